@@ -1,0 +1,145 @@
+"""The game contract: a starting array and a few plain functions over it.
+
+The solver compiles the functions with Numba, so they use integers, NumPy arrays, loops and
+other such functions. ``docs/games.md`` is the reference.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.errors import RulesError
+
+State = NDArray[Any]
+MoveList = NDArray[np.int64]
+Heuristic = Callable[[State], float]
+
+FIRST, SECOND = 0, 1
+NO_KEY = -1
+
+MOST_MOVES = 4096
+MOST_PLIES = 10_000
+MOST_SCORE = 250_000
+MOST_STATE_BYTES = 4096
+
+# In a win/loss game a sooner win is a larger number, and all of them are above any score.
+WIN = 520_000
+
+
+def win_in(plies: int) -> int:
+    """For ``Game.bounds`` in a win/loss game: the mover wins after this many plies."""
+    return WIN - plies
+
+
+def loss_in(plies: int) -> int:
+    """For ``Game.bounds`` in a win/loss game: the mover loses after this many plies."""
+    return plies - WIN
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notation:
+    """How people write a game. These functions are never compiled.
+
+    ``parse`` raises ``InputError`` for an impossible position, and reads what ``format`` writes.
+    """
+
+    parse: Callable[[str], State] | None = None
+    format: Callable[[State], str] | None = None
+    draw: Callable[[State], str] | None = None
+    move_name: Callable[[State, int], str] | None = None
+    players: tuple[str, str] = ("the first player", "the second player")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endgames:
+    """How a game's positions are numbered in an endgame database.
+
+    The database has a layer for each ``level``, which no move raises. The byte at a position's
+    ``index`` in its layer is the mover's final margin, less what is ``banked``.
+    """
+
+    family: str
+    parameters: Mapping[str, int | str]
+    most_level: int
+    layer_size: Callable[[int], int]
+    level: Callable[[State], int]
+    index: Callable[[State], int]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Game:
+    """A two-player, zero-sum game of perfect information.
+
+    ``score`` speaks for the first player. Every optional hook speaks for the player to move.
+    """
+
+    initial: State
+    """The starting position. Every position has its shape and type."""
+    player: Callable[[State], int]
+    """Whose turn it is, 0 or 1. An extra turn is the same player again."""
+    moves: Callable[[State, MoveList], int]
+    """Write the legal moves, as integers, and return how many. None means the game is over."""
+    play: Callable[[State, int], None]
+    """Apply a move in place, to a copy that the kernel made."""
+    score: Callable[[State], int]
+    """The finished game's result for the first player."""
+
+    name: str = "game"
+    max_moves: int = 256
+    """The most legal moves in any position."""
+    max_plies: int = 1024
+    """The longest line that a search may follow."""
+    max_score: int = 1
+    """The largest score either way. At 1 the game is win/loss, and sooner wins are better."""
+
+    key: Callable[[State], int] | Callable[[State], tuple[int, int]] | None = None
+    """One or two words, equal only where the values less ``banked`` are. Or ``NO_KEY``."""
+    canonical: Callable[[State], None] | None = None
+    """Turn a position, in place, into the one that stands for all its symmetric twins."""
+    banked: Callable[[State], int] | None = None
+    """The lead that the mover already has, which ``key`` may then leave out."""
+    bounds: Callable[[State], tuple[int, int]] | None = None
+    """The least and most that the position, finished or not, can be worth."""
+    candidates: Callable[[State, MoveList], int] | None = None
+    """Like ``moves``, but free to leave out any move as long as a best one remains."""
+    priority: Callable[[State, int, State], int] | None = None
+    """Given a position, a move and the position after it: higher is searched sooner."""
+    endgames: Endgames | None = None
+    heuristics: Mapping[str, Heuristic] = field(default_factory=dict)
+    """Named guesses at a position's worth, between -1 and 1. The first is the default."""
+
+    notation: Notation = Notation()
+    position_bound: int | None = None
+    """A theoretical upper bound on the number of positions."""
+
+    def __post_init__(self) -> None:
+        initial = np.array(self.initial, order="C")
+        if initial.dtype.kind not in "iub" or initial.ndim == 0 or not initial.dtype.isnative:
+            raise RulesError(f"{self.name}: initial must be an array of integers")
+        if not 0 < initial.nbytes <= MOST_STATE_BYTES:
+            raise RulesError(f"{self.name}: initial must hold 1 to {MOST_STATE_BYTES} bytes")
+        initial.flags.writeable = False
+        object.__setattr__(self, "initial", initial)
+
+        limits = {"max_moves": MOST_MOVES, "max_plies": MOST_PLIES, "max_score": MOST_SCORE}
+        for name, most in limits.items():
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or not 1 <= value <= most:
+                raise RulesError(f"{self.name}: {name} must be a whole number from 1 to {most}")
+            object.__setattr__(self, name, int(value))
+        for name in ("player", "moves", "play", "score"):
+            if not callable(getattr(self, name)):
+                raise RulesError(f"{self.name}: {name} must be a function")
+        if self.is_win_loss and (self.banked or self.endgames):
+            raise RulesError(f"{self.name}: banked and endgames need a max_score above 1")
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name}>"
+
+    @property
+    def is_win_loss(self) -> bool:
+        """Whether the only results are win, draw and loss."""
+        return self.max_score == 1

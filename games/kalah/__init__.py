@@ -1,0 +1,44 @@
+"""Kalah, with any number of holes and seeds, under either capture rule."""
+
+from math import comb
+
+from games.errors import InputError
+from games.game import Game
+from games.kalah import hints, notation, numbering, rules
+from games.text import quoted, whole_number
+
+CAPTURE_RULES = ("standard", "empty")
+
+
+def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
+    """Kalah with ``holes`` pits a side and ``seeds`` in each at the start.
+
+    A last seed that lands in an empty pit of one's own captures the facing pit. Under
+    ``standard`` that needs seeds in the facing pit; under ``empty`` it always happens.
+    """
+    holes = whole_number(holes, "Kalah's holes", 1, rules.MOST_HOLES)
+    seeds = whole_number(
+        seeds, f"the seeds a hole on {holes} holes", 1, rules.MOST_SEEDS // (2 * holes)
+    )
+    if capture not in CAPTURE_RULES:
+        raise InputError(f"capture must be standard or empty, not {quoted(capture)}")
+    places = 2 * holes + 2
+    return Game(
+        name=f"kalah:{holes},{seeds}" + (",capture=empty" if capture == "empty" else ""),
+        initial=rules.make_state([[seeds] * holes] * 2, [0, 0], 0),
+        player=rules.player,
+        moves=rules.make_moves(holes),
+        play=rules.make_play(holes, capture == "empty"),
+        score=rules.score,
+        max_moves=holes,
+        max_plies=4096,
+        max_score=rules.MOST_SEEDS,
+        key=hints.make_key(holes),
+        banked=hints.banked,
+        bounds=hints.bounds,
+        priority=hints.priority,
+        endgames=numbering.endgames(holes, capture),
+        heuristics={"stores": hints.store_difference},
+        notation=notation.notation(holes),
+        position_bound=2 * comb(2 * holes * seeds + places - 1, places - 1),
+    )

@@ -1,0 +1,57 @@
+"""What speeds up a search of Kalah: its key, bounds, move order and heuristic."""
+
+from collections.abc import Callable
+
+from games.bits import extract
+from games.game import NO_KEY, State
+from games.kalah.rules import (
+    OTHER,
+    OTHER_STORE,
+    OWN,
+    OWN_STORE,
+    PLAYER,
+    final_margin,
+    in_play,
+    is_over,
+)
+
+_FEWEST_BITS_A_PIT = 5
+_EXTRA_TURN = 1 << 16
+
+
+def banked(state: State) -> int:
+    return int(state[OWN_STORE] - state[OTHER_STORE])
+
+
+def make_key(holes: int) -> Callable[[State], int] | Callable[[State], tuple[int, int]]:
+    """The pits alone: neither the stores nor the mover's name changes the rest of the game."""
+    pit_bits = min(8, 31 // holes)
+    kept = sum(((1 << pit_bits) - 1) << 8 * index for index in range(holes))
+
+    def both_sides(state: State) -> tuple[int, int]:
+        return state[OWN], state[OTHER]
+
+    def packed_sides(state: State) -> int:
+        if (state[OWN] | state[OTHER]) & ~kept:
+            return NO_KEY  # A pit this full is rare, and one word makes entries half the size.
+        return extract(state[OWN], kept) << 32 | extract(state[OTHER], kept)
+
+    return packed_sides if pit_bits >= _FEWEST_BITS_A_PIT else both_sides
+
+
+def bounds(state: State) -> tuple[int, int]:
+    if is_over(state):
+        return final_margin(state), final_margin(state)
+    return banked(state) - in_play(state), banked(state) + in_play(state)
+
+
+def priority(state: State, move: int, child: State) -> int:
+    """Extra turns first, then the most seeds gained, then the pit nearest the store."""
+    if child[PLAYER] == state[PLAYER]:
+        return _EXTRA_TURN + move
+    return int(8 * (child[OTHER_STORE] - state[OWN_STORE]) + move)
+
+
+def store_difference(state: State) -> float:
+    """The difference of the stores over all the seeds."""
+    return float(banked(state) / max(1, in_play(state) + state[OWN_STORE] + state[OTHER_STORE]))

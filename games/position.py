@@ -1,0 +1,134 @@
+"""One position of a game, for people: read it, list its moves, play one, print it.
+
+This runs the game's functions as plain Python, so it needs no compiling.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from games.errors import InputError, RulesError
+from games.game import Game, State
+from games.text import quoted, whole_number, words
+
+_MOVES_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """A game and a valid state of it. ``read_position`` makes one from outside input."""
+
+    game: Game
+    state: State
+
+    @property
+    def player(self) -> int:
+        """Whose turn it is: 0 or 1."""
+        return int(self.game.player(self.state))
+
+    @cached_property
+    def moves(self) -> dict[str, int]:
+        """The legal moves: each one's name, and the integer that ``Game.play`` takes."""
+        out = np.zeros(self.game.max_moves, np.int64)
+        with np.errstate(over="ignore"):
+            count = self.game.moves(self.state, out)
+        if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
+            raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
+        return {self.name_of(move): move for move in out[:count]}
+
+    def name_of(self, move: int) -> str:
+        """How people write one of this position's moves."""
+        move_name = self.game.notation.move_name
+        return move_name(self.state, int(move)) if move_name else str(move)
+
+    def after(self, move: int) -> "Position":
+        """The position after a move, given as its integer, that is known to be legal."""
+        state = self.state.copy()
+        with np.errstate(over="ignore"):
+            self.game.play(state, np.int64(move))  # type: ignore[arg-type]
+        return Position(self.game, state)
+
+    def play(self, name: str | int) -> "Position":
+        """The position after the move with this name."""
+        text = str(name).strip()
+        any_case = {legal.lower(): move for legal, move in self.moves.items()}
+        move = self.moves.get(text, any_case.get(text.lower()))
+        if move is not None:
+            return self.after(move)
+        if not self.moves:
+            raise InputError(f"{quoted(text)} cannot be played: the game is over")
+        legal = [*self.moves][:_MOVES_SHOWN] + ["..."] * (len(self.moves) > _MOVES_SHOWN)
+        raise InputError(f"{quoted(text)} is not legal; the legal moves are {' '.join(legal)}")
+
+    def draw(self) -> str:
+        """A picture of the board, in text."""
+        draw = self.game.notation.draw
+        return draw(self.state) if draw else str(self.state)
+
+    def __str__(self) -> str:
+        write = self.game.notation.format
+        return write(self.state) if write else " ".join(str(int(n)) for n in self.state.flat)
+
+    def __repr__(self) -> str:
+        return f"<Position {self} of {self.game.name}>"
+
+
+PositionLike = Position | State | str | None
+MovesLike = Iterable[str | int] | str
+
+
+def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
+    """Check a position given as text or an array (the start by default), then play ``moves``."""
+    if not isinstance(game, Game):
+        raise InputError(f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}")
+    if position is None:
+        current = Position(game, game.initial.copy())
+    elif isinstance(position, str):
+        current = Position(game, _parse(game, position))
+    elif isinstance(position, Position):
+        current = Position(game, _checked(game, position.state))
+    else:
+        current = Position(game, _checked(game, position))
+    if not isinstance(moves, Iterable):
+        raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
+    for number, name in enumerate(words(moves) if isinstance(moves, str) else moves, start=1):
+        try:
+            current = current.play(name)
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from None
+    return current
+
+
+def _parse(game: Game, text: str) -> State:
+    if game.notation.parse:
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(game.notation.parse(text), game.initial.dtype)
+    like, cells = game.initial, words(text)
+    if len(cells) != like.size:
+        raise InputError(f"a position of {game.name} has {like.size} numbers, not {len(cells)}")
+    span = (
+        (0, 1) if like.dtype.kind == "b" else (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
+    )
+    numbers = [whole_number(cell, "each number of a position", *span) for cell in cells]
+    return np.array(numbers, like.dtype).reshape(like.shape)
+
+
+def _checked(game: Game, given: object) -> State:
+    """A private copy of an array that survives being written and read back."""
+    like = game.initial
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        array = np.empty(0)
+    if array.shape != like.shape or array.dtype.kind not in "iub":
+        raise InputError(
+            f"a position of {game.name} is text, or an array of integers of shape {like.shape}"
+        )
+    state = array.astype(like.dtype, order="C")
+    if game.notation.format and game.notation.parse:
+        state = _parse(game, game.notation.format(state))
+    if not np.array_equal(state, array):
+        raise InputError(f"the array is not a possible position of {game.name}")
+    return state

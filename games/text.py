@@ -1,0 +1,41 @@
+"""Reading numbers as people type them, and quoting their text back in one line."""
+
+import operator
+import re
+
+from games.errors import InputError
+
+_QUOTED_CHARACTERS = 60
+_MOST_DIGITS = 30
+
+
+def quoted(text: object) -> str:
+    """``text`` in quotes, on one line, and cut short if it is long."""
+    shown = str(text)
+    return repr(shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + "...")
+
+
+def words(text: str) -> list[str]:
+    """Split at spaces, commas, semicolons and bars, dropping brackets and quotes."""
+    return re.findall(r"""[^\s,;|()\[\]{}<>"'\ufeff]+""", text)
+
+
+def whole_number(given: object, what: str, lowest: int, highest: int) -> int:
+    """An integer, or its text, that must lie in a range. ``what`` names it in the error."""
+    number = _integer(given)
+    if number is None or not lowest <= number <= highest:
+        shown = "that" if isinstance(given, int) and given.bit_length() > 99 else quoted(given)
+        raise InputError(f"{what} must be a whole number from {lowest} to {highest}, not {shown}")
+    return number
+
+
+def _integer(given: object) -> int | None:
+    if isinstance(given, str):
+        match = re.fullmatch(rf"\s*([+-]?[0-9]{{1,{_MOST_DIGITS}}})(\.0*)?\s*", given)
+        return int(match[1]) if match else None
+    if isinstance(given, bool) or not hasattr(given, "__index__"):
+        return None
+    try:
+        return operator.index(given)
+    except TypeError:
+        return None

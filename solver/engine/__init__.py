@@ -1,0 +1,1 @@
+"""Running the kernels: binding, threads, clock and progress, and results."""

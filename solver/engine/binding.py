@@ -1,0 +1,121 @@
+"""Binding the kernels to one game, and making workspaces for them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaError
+
+from games.errors import InputError, RulesError
+from games.game import Game, Heuristic, State
+from games.text import quoted
+from solver.jit import compile_function, fingerprint
+from solver.memory import allocate
+from solver.steps import rules
+from solver.steps.workspace import Workspace, layout, state_words
+from solver.table import Table
+
+NO_LIMIT = 1 << 62
+
+
+class Binding:
+    """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches."""
+
+    def __init__(self, game: Game, heuristic: Heuristic | None = None) -> None:
+        if not isinstance(game, Game):
+            raise InputError(
+                f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}"
+            )
+        self.game = game
+        self.layout = layout(game)
+        self._role = "heuristics" if heuristic else "rules"
+        self._names = _required(game) | (_estimating(heuristic) if heuristic else _proving(game))
+        self.key_words: int = self._names["KEY_WORDS"]
+
+    def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+        """Compile an entry point that takes a workspace and then these types."""
+        signature = (numba.from_dtype(self.layout), *argument_types)
+        try:
+            return compile_function(entry, signature, substitutes={rules: self._names})
+        except NumbaError as error:
+            raise RulesError(f"Numba cannot compile the functions of {self.game.name}") from error
+
+    @property
+    def state_type(self) -> Any:
+        """The Numba type of a position that a kernel only reads."""
+        like = self.game.initial
+        return numba.types.Array(numba.from_dtype(like.dtype), like.ndim, "A", readonly=True)
+
+    def claim(self, table: Table) -> None:
+        """Make sure that a user's table holds nothing from other rules."""
+        table._claim(self._role, fingerprint(tuple(sorted(self._names.items()))))
+
+    def workspace(self, table: Table) -> Workspace:
+        """A new workspace, which keeps alive all the memory that it points to."""
+        memory = allocate(self.layout.itemsize, "the search's workspace", huge_pages=False)
+        owner = _Owner(1, self.layout, memory)
+        owner.table, owner.stop = table, np.zeros(1, np.int64)
+        work: Workspace = owner[0]
+        work.stop, work.node_limit, work.database_level = owner.stop.ctypes.data, NO_LIMIT, -1
+        table._attach(work.table)
+        return work
+
+
+class _Owner(np.ndarray[Any, Any]):
+    """The array behind a workspace record: ``work.base``."""
+
+    table: Table
+    stop: np.ndarray[Any, Any]
+
+
+def _required(game: Game) -> dict[str, Any]:
+    most = game.max_score
+
+    def any_score(state: State) -> tuple[int, int]:
+        return -most, most
+
+    return {
+        "MAX_MOVES": game.max_moves,
+        "MAX_PLIES": game.max_plies,
+        "MAX_SCORE": game.max_score,
+        "STATE_WORDS": state_words(game),
+        "KEY_WORDS": min(2, state_words(game)),
+        "player": game.player,
+        "moves": game.moves,
+        "candidates": game.moves,
+        "play": game.play,
+        "score": game.score,
+        "bounds": any_score,
+        "priority": game.priority or rules.priority,
+    }
+
+
+def _proving(game: Game) -> dict[str, Any]:
+    hooks = {name: getattr(game, name) for name in ("canonical", "banked", "bounds", "candidates")}
+    names = {name: hook for name, hook in hooks.items() if hook}
+    names |= {"IS_WIN_LOSS": game.is_win_loss, "HAS_SYMMETRY": game.canonical is not None}
+    if game.key:
+        names |= _key(game.key, game.initial)
+    if game.endgames:
+        level, index = game.endgames.level, game.endgames.index
+        names |= {"HAS_ENDGAMES": True, "endgame_level": level, "endgame_index": index}
+    return names
+
+
+def _estimating(heuristic: Heuristic) -> dict[str, Any]:
+    """A heuristic need not respect a game's key or symmetry, so only whole states are compared."""
+    return {"IS_ESTIMATING": True, "heuristic": heuristic}
+
+
+def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:
+    def one_word(state: State) -> tuple[Any, Any]:
+        return np.int64(key(state)), 0
+
+    def two_words(state: State) -> tuple[Any, Any]:
+        first, second = key(state)
+        return np.int64(first), np.int64(second)
+
+    with np.errstate(over="ignore"):
+        is_wide = isinstance(key(example.copy()), tuple)
+    return {"HAS_KEY": True, "KEY_WORDS": 1 + is_wide, "key": two_words if is_wide else one_word}

@@ -1,0 +1,112 @@
+"""The compiled entry points. Each starts a search, runs a kernel and reports any fault."""
+
+from games.errors import InputError
+from games.game import State
+from solver import kernels
+from solver.steps import rules
+from solver.steps.halts import RUNNING, raise_any_fault
+from solver.steps.knowledge import apply_bounds
+from solver.steps.nodes import make_root, side
+from solver.steps.values import CERTAIN, INFINITY, MOST_DEPTH, TO_THE_END, sign
+from solver.steps.workspace import Node, Workspace
+from solver.table import report_counts
+
+
+def _start(work: Workspace, state: State) -> Node:
+    if state.shape != work.scratch.state.shape:
+        raise InputError("the state does not have the shape of this game's positions")
+    work.nodes = work.next_poll = 0
+    work.halted = RUNNING
+    return make_root(work, state)
+
+
+def _finish(work: Workspace, value: int) -> int:
+    report_counts(work.table)
+    raise_any_fault(work)
+    return value
+
+
+def _checked(depth: int) -> int:
+    if not 0 <= depth <= MOST_DEPTH:
+        raise InputError("depth must be a whole number from 0 to 250")
+    return depth
+
+
+def perft(work: Workspace, state: State, depth: int) -> int:
+    """How many lines of play are exactly ``depth`` moves long."""
+    return _finish(work, kernels.perft(work, _start(work, state), _checked(depth)))
+
+
+def minimax(work: Workspace, state: State) -> int:
+    """The exact value for the first player, from the whole tree."""
+    return _finish(work, kernels.minimax(work, _start(work, state)))
+
+
+def depth_limited_minimax(work: Workspace, state: State, depth: int) -> float:
+    """The first player's value, from -1 to 1, looking ``depth`` moves ahead."""
+    root = _start(work, state)
+    return _finish(work, kernels.depth_limited_minimax(work, root, _checked(depth))) / CERTAIN
+
+
+def negamax(work: Workspace, state: State) -> int:
+    """The exact value for the player to move, from the whole tree."""
+    return _finish(work, kernels.negamax(work, _start(work, state), int(TO_THE_END)))
+
+
+def table_minimax(work: Workspace, state: State) -> int:
+    """The exact value for the first player, searching each position once."""
+    root = _start(work, state)
+    return _finish(work, side(root) * kernels.table_minimax(work, root, int(TO_THE_END)))
+
+
+def alpha_beta(work: Workspace, state: State) -> int:
+    """The exact value for the player to move, with pruning but no table or ordering."""
+    root, widest = _start(work, state), int(INFINITY)
+    return _finish(work, kernels.alpha_beta(work, root, int(TO_THE_END), -widest, widest))
+
+
+def solve(work: Workspace, state: State) -> int:
+    """The exact value for the player to move, by the production search."""
+    root, most = _start(work, state), int(rules.MAX_SCORE)
+    open_root(work, root)
+    kernels.narrow(work, root, -most, most)
+    return _finish(work, sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower)
+
+
+def open_root(work: Workspace, root: Node) -> None:
+    apply_bounds(root)
+    work.guess = rules.banked(root.state)
+
+
+# The engine's proofs can be halted and resumed, so they keep their state in the workspace.
+
+OPEN, NARROW, FOLLOW = range(3)
+
+
+def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
+    """Work on the position in ``work.tree[0, 0]``. One entry point means one compilation.
+
+    ``OPEN`` sets the root's first bounds. ``NARROW`` closes them within ``alpha`` and ``beta``.
+    ``FOLLOW`` writes to ``work.line`` at most ``beta`` moves that keep the value ``alpha``.
+    """
+    root = work.tree[0, 0]
+    work.halted = RUNNING
+    if task == OPEN:
+        open_root(work, root)
+    elif task == NARROW:
+        kernels.narrow(work, root, alpha, beta)
+    else:
+        _follow(work, root, alpha, beta)
+    _finish(work, task)
+
+
+def _follow(work: Workspace, node: Node, value: int, most_moves: int) -> None:
+    work.line_length = 0
+    while work.line_length < most_moves:
+        slot = kernels.achieve(work, node, value)
+        if slot < 0:
+            return
+        work.line[work.line_length] = work.moves[node.ply, slot]
+        work.line_length += 1
+        node = work.tree[node.ply + 1, slot]
+        value *= node.sign

@@ -1,0 +1,188 @@
+"""A frozen copy of a function and all that it can see, with a fingerprint of exactly that.
+
+Numba's own cache looks only at the date of one source file, so it runs old rules after an edit
+to a helper. Here every function is cloned with private globals, and its fingerprint covers its
+bytecode, constants, arrays, closure and, through theirs, every function that it calls.
+"""
+
+import dis
+import enum
+import hashlib
+import inspect
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.errors import RulesError
+from solver.jit.native import EMITTERS
+
+# Their versions are part of every fingerprint, so a name is enough to identify their functions.
+_LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
+
+
+class Frozen(NamedTuple):
+    """A value as compiled code will see it."""
+
+    value: Any
+    fingerprint: str
+    cacheable: bool = True
+
+
+class Traits(NamedTuple):
+    """What is known of a cloned function."""
+
+    fingerprint: str
+    module: str
+    is_recursive: bool
+
+
+class Snapshot:
+    """Freezes values, passing each cloned function through ``finish``.
+
+    ``substitutes`` replaces attributes of modules: it is how kernels are bound to a game.
+    """
+
+    def __init__(
+        self,
+        finish: Callable[[FunctionType, Traits], Any],
+        substitutes: Mapping[ModuleType, Mapping[str, Any]],
+        salt: object,
+    ) -> None:
+        self._finish, self._substitutes, self._salt = finish, substitutes, salt
+        self._functions: dict[FunctionType, Frozen] = {}
+        self._callers: list[FunctionType] = []
+
+    def freeze(self, value: Any, attributes: frozenset[str] = frozenset()) -> Frozen:
+        """Of a module, only ``attributes`` are kept: those that the code at hand names."""
+        value = _undecorated(value)
+        if value is None or isinstance(value, int | float | str | bytes | np.generic | np.dtype):
+            return _combine(value, (type(value).__name__, repr(value)))
+        if isinstance(value, np.ndarray):
+            digest = hashlib.sha256(value.tobytes()).hexdigest()
+            return _combine(value.copy(), (value.dtype, value.shape, digest))
+        if isinstance(value, tuple):
+            items = [self.freeze(item) for item in value]
+            rebuilt = getattr(value, "_make", tuple)(item.value for item in items)
+            return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
+        if isinstance(value, enum.EnumType):
+            return _combine(value, [(name, item.value) for name, item in value.__members__.items()])
+        if library_name := _library_name(value):
+            return _combine(value, library_name)
+        if isinstance(value, ModuleType):
+            return self._freeze_module(value, attributes)
+        if isinstance(value, FunctionType):
+            return self._freeze_function(value)
+        return Frozen(value, uuid.uuid4().hex, cacheable=False)  # Unknown, so never reused.
+
+    def _freeze_module(self, module: ModuleType, attributes: frozenset[str]) -> Frozen:
+        members = {**vars(module), **self._substitutes.get(module, {})}
+        names = sorted(attributes & members.keys())
+        parts = [self.freeze(members[name], attributes - {name}) for name in names]
+        copy = ModuleType(f"{module.__name__}_{uuid.uuid4().hex}")
+        vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})
+        return _combine(copy, names, *parts)
+
+    def _freeze_function(self, function: FunctionType) -> Frozen:
+        if function in EMITTERS:
+            return _combine(function, (function.__name__, _source_digest(EMITTERS[function])))
+        if function in self._callers:
+            raise RulesError(f"{function.__name__} and the functions it calls may not be a cycle")
+        if function not in self._functions:
+            self._callers.append(function)
+            self._functions[function] = self._clone(function)
+            self._callers.pop()
+        return self._functions[function]
+
+    def _clone(self, function: FunctionType) -> Frozen:
+        code = function.__code__
+        global_names, attributes, bytecode = _read_code(code)
+        seen = {n: function.__globals__[n] for n in global_names if n in function.__globals__}
+        seen |= zip(code.co_freevars, map(_contents, function.__closure__ or ()), strict=True)
+        own_names = [name for name, value in seen.items() if _undecorated(value) is function]
+        parts = {
+            n: self.freeze(value, attributes) for n, value in seen.items() if n not in own_names
+        }
+        defaults = self.freeze(function.__defaults__)
+        described = (self._salt, bytecode, own_names, list(parts))
+        whole = _combine(None, described, defaults, *parts.values())
+
+        scope = {name: part.value for name, part in parts.items()} | {"__name__": __name__}
+        cells = {name: CellType(scope.get(name)) for name in code.co_freevars}
+        clone = FunctionType(code, scope, function.__name__, defaults.value, (*cells.values(),))
+        # Compiled symbols are named after this, so two games' kernels can never be confused.
+        clone.__qualname__ = f"{function.__name__}_{whole.fingerprint}"
+        traits = Traits(whole.fingerprint, function.__module__ or "", bool(own_names))
+        finished = self._finish(clone, traits)
+        for name in own_names:
+            scope[name] = finished
+            if name in cells:
+                cells[name].cell_contents = finished
+        return whole._replace(value=finished)
+
+
+def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
+    text = repr((description, [part.fingerprint for part in parts]))
+    fingerprint = hashlib.sha256(text.encode()).hexdigest()[:32]
+    return Frozen(value, fingerprint, all(part.cacheable for part in parts))
+
+
+def _undecorated(value: Any) -> Any:
+    """A user's own ``@njit`` function may hold old code, so start again from its Python."""
+    return value.py_func if type(value).__name__ == "CPUDispatcher" else value
+
+
+def _contents(cell: CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # Never assigned: the compiler complains if it matters.
+        return None
+
+
+def _library_name(value: Any) -> str | None:
+    name = getattr(value, "__name__", None)
+    home = name if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    if isinstance(value, np.ufunc):
+        home = home or "numpy"
+    return f"{home}.{name}" if name and home and home.split(".")[0] in _LIBRARIES else None
+
+
+@cache
+def _source_digest(emitter: Callable[..., Any]) -> str:
+    return hashlib.sha256(Path(inspect.getfile(emitter)).read_bytes()).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _read_code(code: CodeType) -> tuple[list[str], frozenset[str], str]:
+    """The globals that code loads, all the names that it uses, and a digest of its behaviour."""
+    blocks = list(_blocks(code))
+    steps = (step for block in blocks for step in dis.get_instructions(block))
+    loaded = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
+    behaviour = [
+        (
+            (block.co_code, block.co_exceptiontable, block.co_argcount),
+            (block.co_names, block.co_varnames, block.co_freevars),
+            [_constant_text(constant) for constant in block.co_consts],
+        )
+        for block in blocks
+    ]
+    names = frozenset(name for block in blocks for name in block.co_names)
+    return loaded, names, hashlib.sha256(repr(behaviour).encode()).hexdigest()
+
+
+def _blocks(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _blocks(constant)
+
+
+def _constant_text(constant: object) -> str:
+    """The same text in every process, which a code object's or a set's ``repr`` is not."""
+    if isinstance(constant, frozenset):
+        return repr(sorted(map(repr, constant)))
+    return "code" if isinstance(constant, CodeType) else repr(constant)

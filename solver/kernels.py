@@ -1,0 +1,276 @@
+"""The searches that recurse over a game tree. The same code serves every game.
+
+Each kernel takes a workspace (``work``) and a ``node`` in it. These are plain functions:
+``solver.compile(game)`` binds them to a game's rules and compiles them.
+
+``visit`` counts a node in ``work.nodes``. Once it says to stop, every kernel returns at once
+with a value that means nothing, and ``remember`` stores no more.
+
+The file runs from the simplest search to the fastest. Each keeps the value of the one before
+and visits fewer nodes.
+"""
+
+from solver.steps.control import ask, is_taken, unwind, visit
+from solver.steps.knowledge import (
+    apply_bounds,
+    consult,
+    locate,
+    look_up,
+    remember,
+    seen_from_parent,
+)
+from solver.steps.nodes import (
+    final_score,
+    guess,
+    list_candidates,
+    list_moves,
+    make_child,
+    side,
+    timed_score,
+)
+from solver.steps.ordering import enqueue, next_question, queued_child
+from solver.steps.values import INFINITY, PROOF, one_less
+from solver.steps.workspace import Node, Workspace
+
+
+def perft(work: Workspace, node: Node, depth: int) -> int:
+    """How many lines of play from here are exactly ``depth`` moves long."""
+    if not visit(work, node) or depth == 0:
+        return 1
+    count = list_moves(work, node)
+    if depth == 1:
+        return count  # The last moves need only be counted, not played.
+    lines = 0
+    for slot in range(count):
+        lines += perft(work, make_child(work, node, slot), depth - 1)
+    return lines
+
+
+def minimax(work: Workspace, node: Node) -> int:
+    """The value for the first player, who maximises it while the second minimises it."""
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return final_score(work, node)
+
+    maximising = side(node) > 0
+    best = -INFINITY if maximising else INFINITY
+    for slot in range(count):
+        value = minimax(work, make_child(work, node, slot))
+        best = max(best, value) if maximising else min(best, value)
+    return best
+
+
+def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
+    """Minimax that looks ``depth`` moves ahead, and trusts the heuristic beyond that."""
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return final_score(work, node)
+    if depth == 0:
+        return side(node) * guess(node)
+
+    maximising = side(node) > 0
+    best = -INFINITY if maximising else INFINITY
+    for slot in range(count):
+        value = depth_limited_minimax(work, make_child(work, node, slot), depth - 1)
+        best = max(best, value) if maximising else min(best, value)
+    return best
+
+
+def negamax(work: Workspace, node: Node, depth: int) -> int:
+    """The value for the player to move, so that both players maximise.
+
+    A child's value changes sign only if the turn has passed: a player may move twice.
+    """
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return guess(node)
+
+    best = -INFINITY
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        best = max(best, child.sign * negamax(work, child, one_less(depth)))
+    return best
+
+
+def table_minimax(work: Workspace, node: Node, depth: int) -> int:
+    """Minimax that searches a position once, however many lines of play lead to it.
+
+    The value is for the player to move.
+    """
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return guess(node)
+
+    look_up(work, node, depth)
+    if node.lower == node.upper:
+        work.table.cutoffs += 1
+        return int(node.lower)
+
+    best, nodes_before = -INFINITY, work.nodes
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        value = child.sign * table_minimax(work, child, one_less(depth))
+        if value > best:
+            best, node.hint = value, slot
+    node.lower = node.upper = best
+    remember(work, node, depth, work.nodes - nodes_before)
+    return best
+
+
+def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
+    """Negamax that skips what cannot matter.
+
+    The mover is already sure of ``alpha`` elsewhere, and the opponent will never allow ``beta``.
+    A result between them is the value. One at or below ``alpha`` is an upper bound on the value,
+    and one at or above ``beta`` is a lower bound.
+    """
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return guess(node)
+
+    best = -INFINITY
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        if child.sign > 0:
+            value = alpha_beta(work, child, one_less(depth), alpha, beta)
+        else:
+            value = -alpha_beta(work, child, one_less(depth), -beta, -alpha)
+        best, alpha = max(best, value), max(alpha, value)
+        if alpha >= beta:
+            break
+    return best
+
+
+def prove(work: Workspace, node: Node, beta: int) -> int:
+    """Is the value at least ``beta``? This is alpha-beta with the narrowest window.
+
+    A result at or above ``beta`` is a lower bound on the value, and one below is an upper bound.
+    The node must have been through ``apply_bounds`` and ``locate``.
+    """
+    # Step 1. The answer may be known already.
+    ask(work, node, beta)
+    if not visit(work, node):
+        return 0
+    consult(work, node)
+    if not node.lower < beta <= node.upper:
+        work.table.cutoffs += 1
+        return int(node.lower if node.lower >= beta else node.upper)
+    count = list_candidates(work, node)
+    if count == 0:
+        return timed_score(work, node)
+
+    # Step 2. A child's answer may be known, and one good enough answers the question.
+    nodes_before = work.nodes
+    best, undecided = expand(work, node, count, beta)
+
+    # Step 3. Search the others, the most promising first. Those that another thread has taken go
+    # to the back of the queue, once.
+    place, end = 0, undecided
+    while place < end and best < beta:
+        child = queued_child(work, node, place)
+        child_beta = beta if child.sign > 0 else 1 - beta
+        if 0 < place < undecided and is_taken(work, child, child_beta):
+            work.queue[node.ply, end] = work.queue[node.ply, place]
+            end += 1
+        else:
+            best = max(best, child.sign * prove(work, child, child_beta))
+            if work.halted:
+                return unwind(work, node)
+            if best >= beta:
+                node.hint = child.slot
+        place += 1
+
+    # Step 4. Keep the new bound beside the old one on the other side.
+    if best >= beta:
+        node.lower = best
+    else:
+        node.upper = best = max(best, node.lower)
+    remember(work, node, PROOF, work.nodes - nodes_before + 1)
+    return best
+
+
+def expand(work: Workspace, node: Node, count: int, beta: int) -> tuple[int, int]:
+    """Make a node's children, and queue those that only a search can place against ``beta``.
+
+    Returns the best bound among the others, and the length of the queue. If that bound reaches
+    ``beta``, ``node.hint`` is the child that does so.
+    """
+    # Memory is far slower than making a move, so ask for every entry before reading any.
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        apply_bounds(child)
+        lower, upper = seen_from_parent(child)
+        if lower >= beta:
+            node.hint = slot
+            return lower, 0
+        if upper >= beta:
+            locate(work, child)
+
+    best, undecided = -INFINITY, 0
+    for slot in range(count):
+        child = work.tree[node.ply + 1, slot]
+        lower, upper = seen_from_parent(child)
+        if upper >= beta:
+            consult(work, child)
+            lower, upper = seen_from_parent(child)
+            if lower >= beta:
+                node.hint = slot
+                return lower, 0
+        if upper < beta:
+            best = max(best, upper)
+        else:
+            enqueue(work, node, child, undecided)
+            undecided += 1
+    return best, undecided
+
+
+def narrow(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+    """Close ``root.lower`` and ``root.upper`` on the value, with one ``prove`` after another.
+
+    It ends early once the value is known to be at most ``alpha`` or at least ``beta``. The bounds
+    hold at every moment, so a halted call can be reported or resumed.
+    """
+    locate(work, root)
+    while max(root.lower, alpha) < min(root.upper, beta):
+        question = next_question(max(root.lower, alpha), min(root.upper, beta), work.guess)
+        answer = prove(work, root, question)
+        if work.halted:
+            return
+        if answer >= question:
+            root.lower = max(root.lower, answer)
+        else:
+            root.upper = min(root.upper, answer)
+        work.guess = answer
+
+
+def achieve(work: Workspace, node: Node, value: int) -> int:
+    """The slot of a candidate move worth at least ``value``, or -1 if there is none."""
+    locate(work, node)
+    consult(work, node)
+    best, undecided = expand(work, node, list_candidates(work, node), value)
+    if best >= value:
+        return int(node.hint)
+    for place in range(undecided):
+        child = queued_child(work, node, place)
+        answer = child.sign * prove(work, child, value if child.sign > 0 else 1 - value)
+        if work.halted:
+            break
+        if answer >= value:
+            return int(child.slot)
+    return -1

@@ -1,0 +1,73 @@
+"""Counting nodes, noticing a stop, and sharing a proof between threads.
+
+Threads that prove the same root share the table and otherwise run alone. Two rules keep them out
+of each other's way, and neither can change a value:
+
+- a thread marks the nodes that it is deep inside, and the others leave those till last;
+- a thread that finds one of its open questions answered in the table drops the work below it.
+"""
+
+from games.bits import word
+from solver.jit.intrinsics import load, store
+from solver.steps import rules
+from solver.steps.halts import OUT_OF_NODES, OVERTAKEN, RUNNING, STOPPED, TOO_DEEP
+from solver.steps.knowledge import consult
+from solver.steps.workspace import Node, Workspace
+
+NODES_A_POLL = 256
+MARKS = 1 << 14
+_SPREAD = word(0x9E3779B97F4A7C15)
+
+
+def visit(work: Workspace, node: Node) -> bool:
+    """Count a node. Returns whether the search may go on."""
+    work.nodes += 1
+    if node.ply > rules.MAX_PLIES:
+        work.halted = TOO_DEEP
+    elif work.nodes >= work.next_poll and not work.halted:
+        work.next_poll = work.nodes + NODES_A_POLL
+        if load(work.stop):
+            work.halted = STOPPED
+        elif work.nodes >= work.node_limit:
+            work.halted = OUT_OF_NODES
+        elif work.marks:
+            _confer(work, node.ply)
+    return not work.halted
+
+
+def ask(work: Workspace, node: Node, beta: int) -> None:
+    """Note the question being put to a node, so that teammates can be told."""
+    node.beta, work.path[node.ply] = beta, node.slot
+
+
+def _confer(work: Workspace, plies: int) -> None:
+    """Mark each open question above the current node, or give up on the first that is answered."""
+    for ply in range(plies):
+        node = work.tree[ply, work.path[ply]]
+        consult(work, node)
+        if not node.lower < node.beta <= node.upper:
+            work.halted, work.overtaken_ply = OVERTAKEN, ply
+            return
+        address, mark = _mark(work, node, node.beta)
+        if load(address) != mark:  # Writing anyway would take the cache line from its readers.
+            store(address, mark)
+
+
+def _mark(work: Workspace, node: Node, beta: int) -> tuple[int, int]:
+    mark = node.hash ^ _SPREAD * beta
+    return work.marks + 8 * (mark & MARKS - 1), mark
+
+
+def is_taken(work: Workspace, node: Node, beta: int) -> bool:
+    """Whether a teammate seems to be working on this very question."""
+    if not work.marks:
+        return False
+    address, mark = _mark(work, node, beta)
+    return load(address) == mark
+
+
+def unwind(work: Workspace, node: Node) -> int:
+    """Leave a node in a halted search. If a teammate answered this one, go on with that answer."""
+    if work.halted == OVERTAKEN and work.overtaken_ply == node.ply:
+        work.halted = RUNNING
+    return int(node.lower if node.lower >= node.beta else node.upper)

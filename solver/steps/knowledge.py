@@ -1,0 +1,116 @@
+"""What is known of a node without searching it: from the game, the database and the table.
+
+It all lands in ``node.lower`` and ``node.upper``, which bound the value for the node's mover.
+"""
+
+from games.bits import bit_length
+from games.game import WIN
+from solver import table
+from solver.jit.intrinsics import copy_state, load_byte, prefetch, state_word
+from solver.steps import rules
+from solver.steps.values import INFINITY, PROOF, SLOWEST_WIN, TO_THE_END, delayed
+from solver.steps.workspace import Node, Workspace
+
+
+def apply_bounds(node: Node) -> None:
+    """Start from the game's own bounds."""
+    lower, upper = rules.bounds(node.state)
+    if rules.IS_WIN_LOSS:
+        # A plain 1 or -1 says who wins but not when, so allow for any distance.
+        lower = SLOWEST_WIN if lower == 1 else -WIN if lower == -1 else lower
+        upper = WIN if upper == 1 else -SLOWEST_WIN if upper == -1 else upper
+        node.lower, node.upper = delayed(lower, node.ply), delayed(upper, node.ply)
+    else:
+        node.lower, node.upper = max(lower, -rules.MAX_SCORE), min(upper, rules.MAX_SCORE)
+
+
+def locate(work: Workspace, node: Node) -> None:
+    """Work out where the node's database byte or table bucket is, and start fetching it."""
+    if rules.HAS_ENDGAMES:
+        level = rules.endgame_level(node.state)
+        if level <= work.database_level:
+            node.endgame = work.layers[level] + rules.endgame_index(node.state)
+            prefetch(node.endgame)
+            return
+        node.endgame = 0
+    identify(work, node)
+    prefetch(table.bucket_of(work.table, node.hash))
+
+
+def identify(work: Workspace, node: Node) -> None:
+    """Hash the game's key, or without one the whole state. ``NO_KEY`` hashes to ``NO_HASH``."""
+    state = node.state
+    if rules.HAS_SYMMETRY:
+        state = work.scratch.state
+        copy_state(state, node.state, rules.STATE_WORDS)
+        rules.canonical(state)
+    hashed = (-1, 0)
+    if rules.HAS_KEY:
+        key = rules.key(state)
+        hashed = table.absorb(hashed, key[0])
+        if rules.KEY_WORDS == 2:
+            hashed = table.absorb(hashed, key[1])
+    else:
+        for index in range(rules.STATE_WORDS):
+            hashed = table.absorb(hashed, state_word(state, index))
+    node.hash, node.second_hash = hashed
+
+
+def consult(work: Workspace, node: Node) -> None:
+    """Tighten a located node's bounds with the database, or with an earlier proof."""
+    if rules.HAS_ENDGAMES and node.endgame:
+        node.lower = node.upper = rules.banked(node.state) + load_byte(node.endgame)
+    else:
+        _recall(work, node, PROOF)
+
+
+def look_up(work: Workspace, node: Node, depth: int) -> None:
+    """Set the node's bounds to what an earlier search of this depth found, if there was one."""
+    node.lower, node.upper = -INFINITY, INFINITY
+    identify(work, node)
+    _recall(work, node, depth)
+
+
+def _recall(work: Workspace, node: Node, depth: int) -> None:
+    node.hint = table.NO_HINT
+    if node.hash == table.NO_HASH:
+        return
+    data = table.find(work.table, node.hash, node.second_hash)
+    if data != table.EMPTY:
+        node.hint = table.hint_of(data)
+        if table.depth_of(data) == depth:
+            node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
+            node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
+
+
+def remember(work: Workspace, node: Node, depth: int, subtree: int) -> None:
+    """Store the node's bounds and hint, which took ``subtree`` nodes to find."""
+    if work.halted or node.hash == table.NO_HASH:
+        return
+    if work.table.policy == table.LARGEST_SUBTREE:
+        worth = bit_length(subtree)
+    elif depth >= TO_THE_END:
+        worth = max(0, table.MOST_WORTH - node.ply)  # Nearer the root is deeper from the end.
+    else:
+        worth = min(depth, table.MOST_WORTH)
+    lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
+    data = table.pack(lower, upper, node.hint, depth, worth)
+    table.insert(work.table, node.hash, node.second_hash, data)
+
+
+def _to_table(node: Node, value: int) -> int:
+    """An entry must hold for every way of reaching its key, so take out what came before."""
+    if rules.IS_WIN_LOSS:
+        return delayed(value, -node.ply)
+    return value - rules.banked(node.state)
+
+
+def _from_table(node: Node, value: int) -> int:
+    if rules.IS_WIN_LOSS:
+        return delayed(value, node.ply)
+    return value + rules.banked(node.state)
+
+
+def seen_from_parent(child: Node) -> tuple[int, int]:
+    """The child's bounds, for the parent's mover."""
+    return (child.lower, child.upper) if child.sign > 0 else (-child.upper, -child.lower)

@@ -1,0 +1,71 @@
+"""The game, as the kernels see it.
+
+Compiling a kernel replaces the names here with one game's functions and constants. A hook that
+the game lacks keeps the default below, and the compiler removes it.
+"""
+
+from games.game import MoveList, State
+
+MAX_MOVES = 0
+MAX_PLIES = 0
+MAX_SCORE = 0
+STATE_WORDS = 0
+KEY_WORDS = 1
+
+HAS_KEY = False
+HAS_SYMMETRY = False
+HAS_ENDGAMES = False
+IS_WIN_LOSS = False
+IS_ESTIMATING = False
+
+
+def player(state: State) -> int:
+    raise NotImplementedError
+
+
+def moves(state: State, out: MoveList) -> int:
+    raise NotImplementedError
+
+
+def candidates(state: State, out: MoveList) -> int:
+    raise NotImplementedError
+
+
+def play(state: State, move: int) -> None:
+    raise NotImplementedError
+
+
+def score(state: State) -> int:
+    raise NotImplementedError
+
+
+def bounds(state: State) -> tuple[int, int]:
+    raise NotImplementedError
+
+
+def key(state: State) -> tuple[int, int]:
+    return 0, 0
+
+
+def canonical(state: State) -> None:
+    pass
+
+
+def banked(state: State) -> int:
+    return 0
+
+
+def priority(state: State, move: int, child: State) -> int:
+    return 0
+
+
+def heuristic(state: State) -> float:
+    return 0.0
+
+
+def endgame_level(state: State) -> int:
+    return 0
+
+
+def endgame_index(state: State) -> int:
+    return 0

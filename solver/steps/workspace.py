@@ -1,0 +1,70 @@
+"""The layout of all the memory that one thread's search uses.
+
+It is one NumPy record, so the recursion passes a single pointer and never allocates.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from games.game import Game
+from solver.table import HANDLE
+
+Node = Any
+Workspace = Any
+
+MOST_LEVELS = 128
+
+_NODE_FIELDS = (
+    "ply",  # Moves from the root.
+    "slot",  # The place of the move that led here, in the parent's list.
+    "sign",  # 1 if the parent's mover moves again here, or else -1.
+    "lower",  # What is proven of the value, for this node's mover.
+    "upper",
+    "hint",  # The slot of the child to try first.
+    "hash",
+    "second_hash",
+    "endgame",  # The address of the position's byte in the database, or 0.
+    "beta",  # The question being asked here, for teammates to see.
+)
+_WORKSPACE_FIELDS = (
+    "nodes",  # Positions visited.
+    "next_poll",  # The node count at which to look up from the search.
+    "node_limit",
+    "halted",  # Why the search is unwinding, or 0.
+    "stop",  # The address of a word that another thread sets to stop the search.
+    "marks",  # The address of the team's marks, or 0 when searching alone.
+    "overtaken_ply",
+    "database_level",  # The last layer in ``layers``, or -1.
+    "guess",
+    "line_length",
+)
+
+
+def state_words(game: Game) -> int:
+    return -(-game.initial.nbytes // 8)
+
+
+def layout(game: Game) -> np.dtype[Any]:
+    """The record type of a workspace for this game."""
+    state = ("state", game.initial.dtype, game.initial.shape)
+    # Alignment pads the state to whole words, which lets kernels copy and hash it a word at a time.
+    node = _record([state, *((name, np.int64) for name in _NODE_FIELDS)])
+    plies = game.max_plies + 2
+    return _record(
+        [
+            *((name, np.int64) for name in _WORKSPACE_FIELDS),
+            ("table", HANDLE),
+            ("layers", np.int64, (MOST_LEVELS,)),  # The address of each database layer.
+            ("scratch", node),
+            ("path", np.int64, (plies,)),  # The slot of the node being searched, at each ply.
+            ("line", np.int64, (plies,)),
+            ("moves", np.int64, (plies, game.max_moves)),
+            ("queue", np.int64, (plies, 2 * game.max_moves)),
+            ("tree", node, (plies, game.max_moves)),  # [0, 0] is the root.
+        ]
+    )
+
+
+def _record(fields: list[Any]) -> np.dtype[Any]:
+    return np.dtype((np.record, np.dtype(fields, align=True)))

@@ -79,10 +79,15 @@ PositionLike = Position | State | str | None
 MovesLike = Iterable[str | int] | str
 
 
-def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
-    """Check a position given as text or an array (the start by default), then play ``moves``."""
+def checked_game(game: object) -> Game:
     if not isinstance(game, Game):
         raise InputError(f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}")
+    return game
+
+
+def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
+    """Check a position given as text or an array (the start by default), then play ``moves``."""
+    checked_game(game)
     if position is None:
         current = Position(game, game.initial.copy())
     elif isinstance(position, str):

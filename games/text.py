@@ -2,17 +2,23 @@
 
 import operator
 import re
+from decimal import Decimal
 
 from games.errors import InputError
 
 _QUOTED_CHARACTERS = 60
-_MOST_DIGITS = 30
+_MOST_DIGITS = 4000
 
 
 def quoted(text: object) -> str:
     """``text`` in quotes, on one line, and cut short if it is long."""
-    shown = str(text)
+    shown = big_number(text) if isinstance(text, int) and abs(text) >= 10**18 else str(text)
     return repr(shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + "...")
+
+
+def big_number(number: int) -> str:
+    """A count in full, or by its leading digits if it is too long to read."""
+    return f"{number:,}" if abs(number) < 10**18 else f"{Decimal(number):.2e}".replace("e+", "e")
 
 
 def words(text: str) -> list[str]:
@@ -24,8 +30,8 @@ def whole_number(given: object, what: str, lowest: int, highest: int) -> int:
     """An integer, or its text, that must lie in a range. ``what`` names it in the error."""
     number = _integer(given)
     if number is None or not lowest <= number <= highest:
-        shown = "that" if isinstance(given, int) and given.bit_length() > 99 else quoted(given)
-        raise InputError(f"{what} must be a whole number from {lowest} to {highest}, not {shown}")
+        span = f"from {lowest} to {big_number(highest)}"
+        raise InputError(f"{what} must be a whole number {span}, not {quoted(given)}")
     return number
 
 

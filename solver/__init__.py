@@ -1,1 +1,66 @@
-"""Exact values of two-player games."""
+"""Exact values of two-player games, from rules written in plain Python.
+
+>>> import solver
+>>> solver.solve(solver.load("tictactoe")).outcome
+'draw'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from games.catalog import load
+    from games.errors import InputError, LimitError, RulesError, SolverError
+    from games.game import Game, Notation
+    from games.position import Position, read_position
+    from solver import blotto
+    from solver.engine.compiled import Kernels, compile
+    from solver.engine.results import Interrupted, Result
+    from solver.engine.solving import Solver, solve
+    from solver.table import Table
+
+__all__ = [
+    "Game",
+    "InputError",
+    "Interrupted",
+    "Kernels",
+    "LimitError",
+    "Notation",
+    "Position",
+    "Result",
+    "RulesError",
+    "Solver",
+    "SolverError",
+    "Table",
+    "blotto",
+    "compile",
+    "load",
+    "read_position",
+    "solve",
+]
+
+# Importing Numba takes most of a second, so each name is imported when it is first used.
+_HOMES = {
+    "games.catalog": ["load"],
+    "games.errors": ["InputError", "LimitError", "RulesError", "SolverError"],
+    "games.game": ["Game", "Notation"],
+    "games.position": ["Position", "read_position"],
+    "solver.engine.compiled": ["Kernels", "compile"],
+    "solver.engine.results": ["Interrupted", "Result"],
+    "solver.engine.solving": ["Solver", "solve"],
+    "solver.table": ["Table"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'solver' has no attribute {name!r}")
+    home = next((module for module, names in _HOMES.items() if name in names), None)
+    globals()[name] = (
+        getattr(import_module(home), name) if home else import_module(f"solver.{name}")
+    )
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -14,6 +14,7 @@ A move is a pit's byte. Sowing is then two additions, looked up by pit and numbe
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ def make_moves(holes: int) -> Callable[[State, MoveList], int]:
 
 
 def make_play(holes: int, captures_empty: bool) -> Callable[[State, int], None]:
-    sowings = _tabulate_sowing(holes)
+    sowings = tabulate_sowing(holes)
 
     def play(state: State, move: int) -> None:
         sowing = sowings[move, pit(state[OWN], move)]
@@ -110,7 +111,8 @@ def _side(pits: Sequence[int]) -> int:
     return word(sum(count << 8 * index for index, count in enumerate(pits)))
 
 
-def _tabulate_sowing(holes: int) -> NDArray[np.int64]:
+@cache
+def tabulate_sowing(holes: int) -> NDArray[np.int64]:
     """What sowing does, for each pit and each number of seeds in it."""
     ring = 2 * holes + 1  # Every place but the opponent's store.
     table = np.zeros((holes, MOST_SEEDS + 1, 4), np.int64)

@@ -1,15 +1,17 @@
 """Binding the kernels to one game, and making workspaces for them."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaError
+from numpy.typing import NDArray
 
-from games.errors import InputError, RulesError
+from games.errors import RulesError
 from games.game import Game, Heuristic, State
-from games.text import quoted
+from games.position import checked_game
 from solver.jit import compile_function, fingerprint
 from solver.memory import allocate
 from solver.steps import rules
@@ -23,11 +25,7 @@ class Binding:
     """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches."""
 
     def __init__(self, game: Game, heuristic: Heuristic | None = None) -> None:
-        if not isinstance(game, Game):
-            raise InputError(
-                f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}"
-            )
-        self.game = game
+        self.game = checked_game(game)
         self.layout = layout(game)
         self._role = "heuristics" if heuristic else "rules"
         self._names = _required(game) | (_estimating(heuristic) if heuristic else _proving(game))
@@ -52,21 +50,31 @@ class Binding:
         table._claim(self._role, fingerprint(tuple(sorted(self._names.items()))))
 
     def workspace(self, table: Table) -> Workspace:
-        """A new workspace, which keeps alive all the memory that it points to."""
+        """A new workspace that uses this table."""
         memory = allocate(self.layout.itemsize, "the search's workspace", huge_pages=False)
-        owner = _Owner(1, self.layout, memory)
-        owner.table, owner.stop = table, np.zeros(1, np.int64)
+        owner = Owner(1, self.layout, memory)
+        owner.stop, owner.busy = np.zeros(1, np.int64), threading.Lock()
         work: Workspace = owner[0]
-        work.stop, work.node_limit, work.database_level = owner.stop.ctypes.data, NO_LIMIT, -1
-        table._attach(work.table)
+        work.stop, work.node_limit = owner.stop.ctypes.data, NO_LIMIT
+        equip(work, table, ())
         return work
 
 
-class _Owner(np.ndarray[Any, Any]):
-    """The array behind a workspace record: ``work.base``."""
+class Owner(np.ndarray[Any, Any]):
+    """The array behind a workspace, ``work.base``. It keeps alive what the workspace points to."""
 
+    stop: NDArray[np.int64]
+    busy: threading.Lock
     table: Table
-    stop: np.ndarray[Any, Any]
+    layers: Sequence[NDArray[np.int8]]
+
+
+def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> None:
+    """Point a workspace at a table and at the layers of a database."""
+    work.base.table, work.base.layers = table, tuple(layers)
+    table._attach(work.table)
+    work.database_level = len(layers) - 1
+    work.layers[: len(layers)] = [layer.ctypes.data for layer in layers]
 
 
 def _required(game: Game) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
     """Work on the position in ``work.tree[0, 0]``. One entry point means one compilation.
 
     ``OPEN`` sets the root's first bounds. ``NARROW`` closes them within ``alpha`` and ``beta``.
-    ``FOLLOW`` writes to ``work.line`` at most ``beta`` moves that keep the value ``alpha``.
+    ``FOLLOW`` leaves in ``work.path`` a line of at most ``beta`` moves that keep the value ``alpha``.
     """
     root = work.tree[0, 0]
     work.halted = RUNNING
@@ -106,7 +106,7 @@ def _follow(work: Workspace, node: Node, value: int, most_moves: int) -> None:
         slot = kernels.achieve(work, node, value)
         if slot < 0:
             return
-        work.line[work.line_length] = work.moves[node.ply, slot]
         work.line_length += 1
+        work.path[work.line_length] = slot
         node = work.tree[node.ply + 1, slot]
         value *= node.sign

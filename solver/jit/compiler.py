@@ -4,10 +4,10 @@ import contextlib
 import functools
 import hashlib
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import llvmlite
@@ -17,7 +17,7 @@ from numba.core import config
 from numba.core.compiler_lock import global_compiler_lock
 
 from solver.jit import bitops, cache, cpu
-from solver.jit.snapshot import Snapshot, Traits
+from solver.jit.snapshot import Frozen, Snapshot, Substitutes, Traits
 
 bitops.register()
 
@@ -41,7 +41,7 @@ def compile_function(
     function: Callable[..., Any],
     argument_types: Sequence[Any],
     *,
-    substitutes: Mapping[ModuleType, Mapping[str, Any]] | None = None,
+    substitutes: Substitutes | None = None,
     checked: bool = False,
 ) -> Callable[..., Any]:
     """Compile an undecorated function, and all that it calls, for these Numba types alone.
@@ -54,12 +54,9 @@ def compile_function(
         plain = Snapshot(lambda clone, _: clone, substitutes or {}, None).freeze(function).value
         return np.errstate(over="ignore")(plain)  # type: ignore[no-any-return]
 
-    options = {"boundscheck": checked, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = _options(checked)
     with global_compiler_lock:
-        snapshot = Snapshot(
-            functools.partial(_helper, options), substitutes or {}, (options, _toolchain())
-        )
-        frozen = snapshot.freeze(function)
+        frozen = _freeze(function, options, substitutes or {})
         signature = tuple(argument_types)
         name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
         if name not in _entries:
@@ -75,9 +72,24 @@ def compile_function(
         return _entries[name]  # type: ignore[no-any-return]
 
 
+def compile_helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for other compiled code to call, with any types. Python must not call it."""
+    with global_compiler_lock:
+        return _freeze(function, _options(checked=False), {}).value  # type: ignore[no-any-return]
+
+
 def fingerprint(value: Any) -> str:
     """A digest of a value, and for a function of all that it can see."""
     return Snapshot(lambda clone, _: clone, {}, None).freeze(value).fingerprint
+
+
+def _options(checked: bool) -> dict[str, Any]:
+    return {"boundscheck": checked, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _freeze(function: Callable[..., Any], options: dict[str, Any], names: Substitutes) -> Frozen:
+    finish = functools.partial(_helper, options)
+    return Snapshot(finish, names, (options, _toolchain())).freeze(function)
 
 
 def _helper(options: dict[str, Any], clone: FunctionType, traits: Traits) -> Any:

@@ -24,6 +24,8 @@ from solver.jit.native import EMITTERS
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
 
+Substitutes = Mapping[ModuleType, Mapping[str, Any]]
+
 
 class Frozen(NamedTuple):
     """A value as compiled code will see it."""
@@ -50,7 +52,7 @@ class Snapshot:
     def __init__(
         self,
         finish: Callable[[FunctionType, Traits], Any],
-        substitutes: Mapping[ModuleType, Mapping[str, Any]],
+        substitutes: Substitutes,
         salt: object,
     ) -> None:
         self._finish, self._substitutes, self._salt = finish, substitutes, salt

@@ -58,7 +58,6 @@ def layout(game: Game) -> np.dtype[Any]:
             ("layers", np.int64, (MOST_LEVELS,)),  # The address of each database layer.
             ("scratch", node),
             ("path", np.int64, (plies,)),  # The slot of the node being searched, at each ply.
-            ("line", np.int64, (plies,)),
             ("moves", np.int64, (plies, game.max_moves)),
             ("queue", np.int64, (plies, 2 * game.max_moves)),
             ("tree", node, (plies, game.max_moves)),  # [0, 0] is the root.

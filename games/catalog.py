@@ -1,0 +1,67 @@
+"""From a name such as ``kalah:6,4`` to a game, importing only that game."""
+
+import re
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from games.errors import InputError
+from games.text import quoted
+
+if TYPE_CHECKING:
+    from games.game import Game
+
+
+class Entry(NamedTuple):
+    """A family of games. Its factory is the function ``games.MODULE.MODULE``."""
+
+    module: str
+    usage: str
+    about: str
+    numbers: tuple[str, ...] = ()
+    """The parameters that may be given by position: all of them, or none."""
+    options: tuple[str, ...] = ()
+
+
+CATALOG = {
+    "tictactoe": Entry("mnk", "tictactoe", "Three in a row on 3 by 3"),
+    "mnk": Entry(
+        "mnk", "mnk:ROWS,COLUMNS,K", "K in a row, on up to 63 cells", ("rows", "columns", "k")
+    ),
+    "kalah": Entry(
+        "kalah",
+        "kalah:HOLES,SEEDS[,capture=standard|empty]",
+        "Up to 8 holes a side and 255 seeds in all",
+        ("holes", "seeds"),
+        ("capture",),
+    ),
+}
+
+
+def load(name: str) -> "Game":
+    """The game with this name. ``solver games`` lists the forms.
+
+    >>> load("Kalah(6, 4)")
+    <Game kalah:6,4>
+    """
+    if not isinstance(name, str):
+        raise InputError(f"a game's name is text, such as 'kalah:6,4', not {quoted(name)}")
+    family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
+    entry = CATALOG.get(re.sub(r"[\s_,-]", "", family))
+    if entry is None:
+        raise InputError(f"unknown game {quoted(name)}; the games are {', '.join(CATALOG)}")
+    factory = getattr(import_module(f"games.{entry.module}"), entry.module)
+    game: Game = factory(**_parameters(entry, "".join(arguments)))
+    return game
+
+
+def _parameters(entry: Entry, text: str) -> dict[str, str]:
+    parts = re.findall(
+        r"[^\s,;]+", re.sub(r"(?<=\d)x(?=\d)", ",", "=".join(map(str.strip, text.split("="))))
+    )
+    numbers = [part for part in parts if "=" not in part]
+    named = [part.split("=", 1) for part in parts if "=" in part]
+    parameters = dict(zip(entry.numbers, numbers, strict=False)) | dict(named)
+    is_whole = len(numbers) in (0, len(entry.numbers)) and len(parameters) == len(parts)
+    if not is_whole or not parameters.keys() <= {*entry.numbers, *entry.options}:
+        raise InputError(f"expected {entry.usage}, not the parameters {quoted(text)}")
+    return parameters

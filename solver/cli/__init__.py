@@ -1,0 +1,59 @@
+"""The ``solver`` command: a module for each verb, which parses and prints and nothing more.
+
+A verb imports the engine only when it runs, so that ``--help`` answers at once.
+"""
+
+import argparse
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from typing import NoReturn
+
+from games.errors import InputError, SolverError
+from solver.cli import blotto, games, solve
+from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
+
+VERBS = (solve, games, blotto)
+_CLOSED_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: object) -> None:
+        # An abbreviation that works today would break when a later flag shares its start.
+        super().__init__(allow_abbrev=False, **options)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="solver", description="Exact values of two-player games.")
+    verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
+    for verb in VERBS:
+        verb.register(verbs)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        options = build_parser().parse_args(arguments)
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except SolverError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except MemoryError:
+        complain("there is not enough memory for this job")
+        return BAD_INPUT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exit would flush again.
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        complain("interrupted")
+        if any(thread.name == "solver" for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)  # Nothing else stops a compilation.
+        return INTERRUPTED
+    return status

@@ -1,0 +1,98 @@
+"""Flags and output that several verbs have in common."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from games.errors import InputError
+
+if TYPE_CHECKING:
+    from games.game import Game
+    from games.position import Position
+    from solver.engine.results import Result
+
+Options = argparse.Namespace
+Parser = argparse.ArgumentParser
+Verbs = Any
+
+DONE, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def add_verb(verbs: Verbs, name: str, run: Callable[[Options], int], about: str) -> Parser:
+    parser: Parser = verbs.add_parser(name, help=about, description=about[0].upper() + about[1:])
+    parser.add_argument("--json", action="store_true", help="print JSON instead of words")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_family(verbs: Verbs, name: str, about: str) -> Verbs:
+    """A verb that has verbs of its own."""
+    parser = verbs.add_parser(name, help=about, description=about[0].upper() + about[1:])
+    return parser.add_subparsers(title="verbs", metavar="VERB", required=True)
+
+
+def add_game(parser: Parser) -> None:
+    parser.add_argument("game", metavar="GAME", help="such as kalah:6,4; see `solver games`")
+
+
+def add_position(parser: Parser, *, batches: bool = False) -> None:
+    add_game(parser)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--position", metavar="P", help="start from here")
+    if batches:
+        source.add_argument(
+            "--input", metavar="FILE", help="a position a line; - is standard input"
+        )
+    parser.add_argument("--moves", default="", metavar='"M M"', help="play these moves first")
+
+
+def add_table(parser: Parser) -> None:
+    parser.add_argument("--table", metavar="SIZE", help="the transposition table, such as 256MB")
+
+
+def add_threads(parser: Parser) -> None:
+    parser.add_argument("--threads", metavar="N", help="default: one for each core")
+
+
+def complain(message: str) -> None:
+    print("solver:", " ".join(message.splitlines()), file=sys.stderr, flush=True)
+
+
+def report(options: Options, fields: dict[str, Any], words: object) -> int:
+    """Print the fields as JSON, or else the words."""
+    print(json.dumps(fields) if options.json else words, flush=True)
+    return DONE
+
+
+def report_results(options: Options, game: "Game", find: Callable[["Position"], "Result"]) -> int:
+    """Print a result for the position in the options, or for each one in their file."""
+    from games.position import read_position
+    from solver.engine.results import Interrupted
+    from solver.position_files import read_positions
+
+    def answer(position: "Position", **extra: int) -> None:
+        try:
+            result = find(position)
+        except Interrupted as interruption:
+            report(options, extra | interruption.result.as_dict(), interruption.result)
+            raise
+        words = f"Line {extra['line_number']}: {position}\n{result}\n" if extra else result
+        report(options, extra | result.as_dict(), words)
+
+    if options.input is None:
+        answer(read_position(game, options.position, moves=options.moves))
+        return DONE
+    status = DONE
+    for line in read_positions(game, options.input):
+        try:
+            if line.position is None:
+                raise InputError("skipped as a heading" if line.is_heading else line.problem)
+            position = read_position(game, line.position, moves=options.moves)
+        except InputError as error:
+            complain(f"line {line.number}: {error}")
+            status = status if line.is_heading else BAD_INPUT
+        else:
+            answer(position, line_number=line.number)
+    return status

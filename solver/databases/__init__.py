@@ -1,0 +1,1 @@
+"""Endgame databases: building them, storing them and handing them to the kernels."""

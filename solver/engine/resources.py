@@ -1,0 +1,95 @@
+"""The memory that a solver works in, sized by the user or grown with the job.
+
+Nobody knows how hard a position is before it is solved. So the table and the database start
+small, and whenever the search has doubled they grow in proportion. An easy position never pays
+for a large database, and a hard one wastes little by starting without it.
+"""
+
+import os
+
+import numba
+
+from games.game import Game
+from games.text import whole_number
+from solver.databases.database import COMPILING, Database, checked_level
+from solver.engine.binding import Binding
+from solver.engine.watch import Watch
+from solver.jit import compile_function
+from solver.memory import GB, MB, free_memory
+from solver.table import SLOT_BYTES, Table, move_entries
+
+MOST_THREADS = 256
+
+_FIRST_TABLE, _LARGEST_TABLE, _TABLE_GROWTH = 4 * MB, 4 * GB, 4
+_TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.45  # Of the memory that is free at the start.
+_ENTRIES_A_NODE = 25  # Building this many database entries takes about half as long as a node.
+_BUCKETS_A_MOVE = 1 << 18  # Few enough to answer Ctrl-C in between.
+
+
+def checked_threads(threads: int | None) -> int:
+    """A number of threads: by default, one for each core that this process may use."""
+    if threads is not None:
+        return whole_number(threads, "threads", 1, MOST_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
+
+
+def checked_table(table: Table | int | str, binding: Binding) -> Table:
+    """A user's table, or a new one of the user's size."""
+    if not isinstance(table, Table):
+        return Table(table)
+    binding.claim(table)
+    return table
+
+
+class Resources:
+    """A table and, if the game has one, a database. ``None`` lets either grow."""
+
+    def __init__(
+        self, binding: Binding, table: Table | int | str | None, database: int | None, threads: int
+    ) -> None:
+        game: Game = binding.game
+        self._key_words, self._threads = binding.key_words, threads
+        self._level = None if database is None else checked_level(game, database)
+        self._table_grows = table is None
+        self._free = 0
+        self.table = Table(_FIRST_TABLE) if table is None else checked_table(table, binding)
+        self.database = Database(game.endgames) if game.endgames and self._level != 0 else None
+
+    @property
+    def can_grow(self) -> bool:
+        return self._table_grows or (self.database is not None and self._level is None)
+
+    def prepare(self, watch: Watch) -> None:
+        """Build a database whose size the user chose."""
+        if self.database and self._level:
+            self.database.extend(self._level, self._threads, watch)
+
+    def grow(self, nodes: int, useful_level: int, watch: Watch) -> None:
+        """Suit a search that has taken ``nodes`` and may take as many again."""
+        self._free = self._free or free_memory()
+        if self.database and self._level is None:
+            self._grow_database(self.database, nodes, useful_level, watch)
+        size = self.table.size * _TABLE_GROWTH
+        is_crowded = 2 * nodes * SLOT_BYTES * self._key_words > self.table.size
+        fits = size <= min(_LARGEST_TABLE, _TABLE_SHARE * self._free, free_memory() // 2)
+        if self._table_grows and is_crowded and fits:
+            self._grow_table(size, watch)
+
+    def _grow_database(self, database: Database, nodes: int, useful: int, watch: Watch) -> None:
+        room = min(_DATABASE_SHARE * self._free, database.size(database.level) + free_memory() // 2)
+        affordable, level = min(room, nodes * _ENTRIES_A_NODE), database.level
+        most = min(useful, database.endgames.most_level)
+        while level < most and database.size(level + 1) <= affordable:
+            level += 1
+        database.extend(level, self._threads, watch)
+
+    def _grow_table(self, size: int, watch: Watch) -> None:
+        old, larger = self.table.array, Table(size)
+        with watch.doing(COMPILING):
+            move = compile_function(move_entries, [numba.typeof(old)] * 2 + [numba.int64])
+        for first in range(0, len(old), _BUCKETS_A_MOVE):
+            if watch.stopped:
+                return
+            move(old[first : first + _BUCKETS_A_MOVE], larger.array, self._key_words)
+        self.table = larger

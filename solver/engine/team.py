@@ -1,0 +1,121 @@
+"""The threads that work on one proof.
+
+Every answer comes from the leader. Helpers put the same questions to the same root, and are of
+use only through what they leave in the shared table.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from functools import partial
+
+import numba
+import numpy as np
+
+from games.game import State
+from solver.engine.binding import NO_LIMIT, Binding, equip
+from solver.engine.entries import FOLLOW, NARROW, OPEN, advance
+from solver.engine.resources import Resources
+from solver.engine.watch import Watch, start_thread
+from solver.steps.control import MARKS
+from solver.steps.halts import OUT_OF_NODES
+from solver.steps.workspace import Node, Workspace
+
+_SOLO_NODES = 1 << 14  # Starting threads would take longer than a search this small.
+_FIRST_GROWTH = 1 << 17
+_GRACE_NODES = 1 << 14
+
+
+class Team:
+    def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
+        self._binding, self._resources, self._threads = binding, resources, threads
+        self._leader = binding.workspace(resources.table)
+        self._members = [self._leader]
+        self._marks = np.zeros(MARKS, np.int64)
+        self._next_growth = _FIRST_GROWTH
+        self._advance: Callable[[Workspace, int, int, int], None] | None = None
+        self.root: Node = self._leader.tree[0, 0]
+
+    @property
+    def nodes(self) -> int:
+        """The nodes of every search so far."""
+        return sum(int(work["nodes"]) for work in self._members)
+
+    def compile(self) -> None:
+        if self._advance is None:
+            self._advance = self._binding.compile(advance, *[numba.int64] * 3)
+
+    def open(self, state: State) -> None:
+        """Make ``state`` the root, with the bounds that the game gives it."""
+        self.root["state"] = state
+        self._run(self._leader, OPEN, 0, 0)
+
+    def narrow(self, alpha: int, beta: int, watch: Watch) -> None:
+        """Close the root's bounds, as far as they lie between ``alpha`` and ``beta``."""
+        self._equip(self._leader)
+        if self._lead(NARROW, alpha, beta, _SOLO_NODES, watch.stop_address):
+            self._persist(lambda nodes: self._narrow_together(alpha, beta, nodes, watch), watch)
+
+    def follow(self, value: int, most_moves: int, watch: Watch) -> list[tuple[State, int]]:
+        """The positions and moves of a line that keeps ``value``, cut short if time is."""
+        leader = self._leader
+        self._persist(lambda n: self._lead(FOLLOW, value, most_moves, n, watch.stop_address), watch)
+        if watch.stopped and not leader.line_length:  # The table nearly always holds the move.
+            leader.base.stop[0] = 0
+            self._lead(FOLLOW, value, 1, _GRACE_NODES, leader.base.stop.ctypes.data)
+        slots, states, moves = leader.path, leader.tree["state"], leader.moves
+        slots = [0, *slots[1 : leader.line_length + 1].tolist()]
+        return [(states[ply, slots[ply]], moves[ply, slot]) for ply, slot in enumerate(slots[1:])]
+
+    def _persist(self, attempt: Callable[[int], bool], watch: Watch) -> None:
+        """Repeat an attempt until it does not run out of nodes, with more memory each time."""
+        resources = self._resources
+        while True:
+            if resources.can_grow and self.nodes >= self._next_growth:
+                resources.grow(self.nodes, self._root_level(), watch)
+                self._next_growth = 2 * self.nodes
+                for work in self._members:
+                    self._equip(work)
+            if not attempt(self._next_growth - self.nodes if resources.can_grow else NO_LIMIT // 2):
+                return
+
+    def _narrow_together(self, alpha: int, beta: int, nodes: int, watch: Watch) -> bool:
+        while len(self._members) < self._threads:
+            self._members.append(self._binding.workspace(self._resources.table))
+        leader, *helpers = self._members
+        self._marks[...] = 0
+        for work in helpers:
+            self._equip(work)
+            work.tree[0, 0], work.guess, work.base.stop[0] = self.root, leader.guess, 0
+            work.marks = leader.marks = self._marks.ctypes.data
+        running = []
+        try:
+            for work in helpers:
+                running.append(start_thread(partial(self._run, work, NARROW, alpha, beta)))
+            return self._lead(NARROW, alpha, beta, nodes // self._threads, watch.stop_address)
+        finally:
+            leader.marks = 0
+            for work in helpers:
+                work.base.stop[0] = 1
+            wait(running)
+
+    def _lead(self, task: int, alpha: int, beta: int, nodes: int, stop: int) -> bool:
+        """Run the leader for about ``nodes`` more. Returns whether those were too few."""
+        leader = self._leader
+        leader["stop"], leader["node_limit"] = stop, leader["nodes"] + max(1, nodes)
+        self._run(leader, task, alpha, beta)
+        return bool(leader["halted"] == OUT_OF_NODES)
+
+    def _run(self, work: Workspace, task: int, alpha: int, beta: int) -> None:
+        assert self._advance is not None
+        self._advance(work, task, alpha, beta)
+
+    def _equip(self, work: Workspace) -> None:
+        table, database = self._resources.table, self._resources.database
+        layers = database.layers if database else ()
+        if work.base.table is not table or len(work.base.layers) != len(layers):
+            equip(work, table, layers)
+
+    def _root_level(self) -> int:
+        endgames = self._binding.game.endgames
+        with np.errstate(over="ignore"):
+            return int(endgames.level(self.root["state"])) if endgames else 0

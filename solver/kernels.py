@@ -10,7 +10,7 @@ The file runs from the simplest search to the fastest. Each keeps the value of t
 and visits fewer nodes.
 """
 
-from solver.steps.control import ask, is_taken, unwind, visit
+from solver.steps.control import ask, claim, unwind, visit
 from solver.steps.knowledge import (
     apply_bounds,
     consult,
@@ -185,7 +185,8 @@ def prove(work: Workspace, node: Node, beta: int) -> int:
     while place < end and best < beta:
         child = queued_child(work, node, place)
         child_beta = beta if child.sign > 0 else 1 - beta
-        if 0 < place < undecided and is_taken(work, child, child_beta):
+        effort = work.nodes - nodes_before
+        if place < undecided and not claim(work, child, child_beta, effort, end > undecided):
             work.queue[node.ply, end] = work.queue[node.ply, place]
             end += 1
         else:

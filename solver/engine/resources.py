@@ -71,7 +71,7 @@ class Resources:
         if self.database and self._level is None:
             self._grow_database(self.database, nodes, useful_level, watch)
         size = self.table.size * _TABLE_GROWTH
-        is_crowded = 2 * nodes * SLOT_BYTES * self._key_words > self.table.size
+        is_crowded = nodes * SLOT_BYTES * self._key_words > 1.5 * self.table.size
         fits = size <= min(_LARGEST_TABLE, _TABLE_SHARE * self._free, free_memory() // 2)
         if self._table_grows and is_crowded and fits:
             self._grow_table(size, watch)

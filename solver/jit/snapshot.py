@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.errors import RulesError
+from games.errors import RulesError, SolverError
 from solver.jit.native import EMITTERS
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
@@ -73,6 +73,8 @@ class Snapshot:
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
         if isinstance(value, enum.EnumType):
             return _combine(value, [(name, item.value) for name, item in value.__members__.items()])
+        if isinstance(value, type) and issubclass(value, SolverError):
+            return _combine(value, value.__name__)
         if library_name := _library_name(value):
             return _combine(value, library_name)
         if isinstance(value, ModuleType):

@@ -3,7 +3,7 @@
 Threads that prove the same root share the table and otherwise run alone. Two rules keep them out
 of each other's way, and neither can change a value:
 
-- a thread marks the nodes that it is deep inside, and the others leave those till last;
+- once a node's first child has failed, threads claim the others, and leave claimed ones till last;
 - a thread that finds one of its open questions answered in the table drops the work below it.
 """
 
@@ -15,7 +15,8 @@ from solver.steps.knowledge import consult
 from solver.steps.workspace import Node, Workspace
 
 NODES_A_POLL = 256
-MARKS = 1 << 14
+MARKS = 1 << 12
+_WORTH_SHARING = 24  # Nodes. A claim costs the other threads a cache miss.
 _SPREAD = word(0x9E3779B97F4A7C15)
 
 
@@ -31,7 +32,7 @@ def visit(work: Workspace, node: Node) -> bool:
         elif work.nodes >= work.node_limit:
             work.halted = OUT_OF_NODES
         elif work.marks:
-            _confer(work, node.ply)
+            _check_if_overtaken(work, node.ply)
     return not work.halted
 
 
@@ -40,30 +41,27 @@ def ask(work: Workspace, node: Node, beta: int) -> None:
     node.beta, work.path[node.ply] = beta, node.slot
 
 
-def _confer(work: Workspace, plies: int) -> None:
-    """Mark each open question above the current node, or give up on the first that is answered."""
+def _check_if_overtaken(work: Workspace, plies: int) -> None:
+    """Give up on the first open question above the current node that now has an answer."""
     for ply in range(plies):
         node = work.tree[ply, work.path[ply]]
         consult(work, node)
         if not node.lower < node.beta <= node.upper:
             work.halted, work.overtaken_ply = OVERTAKEN, ply
             return
-        address, mark = _mark(work, node, node.beta)
-        if load(address) != mark:  # Writing anyway would take the cache line from its readers.
-            store(address, mark)
 
 
-def _mark(work: Workspace, node: Node, beta: int) -> tuple[int, int]:
-    mark = node.hash ^ _SPREAD * beta
-    return work.marks + 8 * (mark & MARKS - 1), mark
-
-
-def is_taken(work: Workspace, node: Node, beta: int) -> bool:
-    """Whether a teammate seems to be working on this very question."""
+def claim(work: Workspace, child: Node, beta: int, effort: int, is_shared: bool) -> bool:
+    """Take on a question, unless a teammate has. ``effort`` is the nodes that its siblings took."""
     if not work.marks:
+        return True
+    mark = child.hash ^ _SPREAD * beta
+    address = work.marks + 8 * (mark & MARKS - 1)
+    if load(address) == mark:
         return False
-    address, mark = _mark(work, node, beta)
-    return load(address) == mark
+    if is_shared or effort >= _WORTH_SHARING:
+        store(address, mark)
+    return True
 
 
 def unwind(work: Workspace, node: Node) -> int:

@@ -1,0 +1,90 @@
+"""A game given as its tree: nested lists whose leaves are scores for the first player.
+
+The players alternate, and a dictionary in place of a list names its moves. A state is the number
+of a node, counted level by level, so that a node's children are a range of numbers.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.errors import InputError, LimitError
+from games.game import MOST_MOVES, MOST_SCORE, Game, MoveList, Notation, State
+from games.text import whole_number
+
+MOST_NODES = 100_000
+MOST_DEPTH = 100
+
+
+class Branch(NamedTuple):
+    """A node of the tree: the move that leads to it, and its children or else its leaf."""
+
+    name: str
+    depth: int
+    children: range
+    leaf: Any
+
+
+def flatten(nested: object) -> list[Branch]:
+    """The nodes, level by level."""
+    waiting, nodes = [("", 0, nested)], list[Branch]()
+    for name, depth, item in waiting:  # The list grows as it is read.
+        children = _named_children(item)
+        if len(waiting) + len(children) > MOST_NODES or len(children) > MOST_MOVES:
+            raise LimitError(f"a tree has at most {MOST_NODES:,} nodes, and {MOST_MOVES} a list")
+        if children and depth == MOST_DEPTH:
+            raise LimitError(f"a tree is nested at most {MOST_DEPTH} deep")
+        numbers = range(len(waiting), len(waiting) + len(children))
+        nodes.append(Branch(name, depth, numbers, None if children else item))
+        waiting += [(move, depth + 1, child) for move, child in children]
+    return nodes
+
+
+def _named_children(item: object) -> list[tuple[str, object]]:
+    item = item.tolist() if isinstance(item, np.ndarray) else item
+    if not isinstance(item, Mapping | list | tuple):
+        return []
+    if not item:
+        raise InputError("a tree may not hold an empty list: a leaf is a number")
+    pairs = item.items() if isinstance(item, Mapping) else enumerate(item, start=1)
+    return [(str(name), child) for name, child in pairs]
+
+
+def _whole_score(leaf: object) -> int:
+    return whole_number(leaf, "a leaf", -MOST_SCORE, MOST_SCORE)
+
+
+def tree(nested: object, score_of: Callable[[Any], int] = _whole_score) -> Game:
+    """The game with this tree, such as ``[[3, 12], [2, 4]]``."""
+    nodes = flatten(nested)
+    firsts = np.array([node.children.start for node in nodes], np.int32)
+    counts = np.array([len(node.children) for node in nodes], np.int16)
+    movers = np.array([node.depth % 2 for node in nodes], np.int8)
+    scores = np.array([0 if node.children else score_of(node.leaf) for node in nodes], np.int32)
+
+    def moves(state: State, out: MoveList) -> int:
+        for index in range(counts[state[0]]):
+            out[index] = firsts[state[0]] + index
+        return int(counts[state[0]])
+
+    def play(state: State, move: int) -> None:
+        state[0] = move
+
+    return Game(
+        name="tree",
+        initial=np.zeros(1, np.int64),
+        player=lambda state: movers[state[0]],
+        moves=moves,
+        play=play,
+        score=lambda state: scores[state[0]],
+        max_moves=max(1, int(counts.max())),
+        max_plies=max(1, nodes[-1].depth),
+        max_score=MOST_SCORE,
+        notation=Notation(
+            parse=lambda text: np.array([whole_number(text, "a node", 0, len(nodes) - 1)]),
+            format=lambda state: str(state[0]),
+            move_name=lambda state, move: nodes[move].name,
+        ),
+        position_bound=len(nodes),
+    )

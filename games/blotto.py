@@ -29,9 +29,8 @@ _MOST_ARRAY_RANK = 1 << 62
 
 
 def checked_size(units: int, fields: int) -> tuple[int, int]:
-    return whole_number(units, "units", 0, MOST_UNITS), whole_number(
-        fields, "fields", 1, MOST_FIELDS
-    )
+    units = whole_number(units, "units", 0, MOST_UNITS)
+    return units, whole_number(fields, "fields", 1, MOST_FIELDS)
 
 
 def count(units: int, fields: int) -> int:

@@ -81,9 +81,8 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
         empty = cells - popcount(own | other)
         may_win = 2 * own_need - 1 <= empty and 2 * own_weight >= _URGENCY
         may_lose = 2 * other_need <= empty and other_weight >= _URGENCY
-        return loss_in(2 * other_need) if may_lose else 0, win_in(
-            2 * own_need - 1
-        ) if may_win else 0
+        lower = loss_in(2 * other_need) if may_lose else 0
+        return lower, win_in(2 * own_need - 1) if may_win else 0
 
     def priority(state: State, move: int, child: State) -> int:
         """The weight of the lines that the move extends or blocks."""

@@ -38,7 +38,8 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
     if not lines:
         raise InputError(f"{quoted(path)} holds no positions")
     sample = lines[:_LINES_SAMPLED]
-    best, most_found = _whole_line, 0
+    best: Reading = _whole_line
+    most_found = 0
     for reading in _readings([text for _, text in sample]):
         found = sum(_read(game, reading, *line).position is not None for line in sample)
         if found > most_found:

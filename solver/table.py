@@ -118,7 +118,8 @@ class Table:
         check, data = self._array[self._array[..., 1] != EMPTY].T
         move = np.where(hint_of(data) == NO_HINT, -1, hint_of(data))
         columns = [check ^ data, depth_of(data), lower_of(data), upper_of(data), move]
-        return np.rec.fromarrays(columns, names=("key", "depth", "lower", "upper", "move"))
+        names = ("key", "depth", "lower", "upper", "move")
+        return np.rec.fromarrays(columns, dtype=[(name, np.int64) for name in names])
 
     def clear(self) -> None:
         """Forget every entry, and zero the counters."""

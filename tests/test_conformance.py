@@ -8,13 +8,12 @@ import pytest
 import solver
 from games.catalog import CATALOG
 from games.game import NO_KEY, WIN
+
 from oracles import Oracle
 from support import random_game
 
 SMALL = ["tictactoe", "mnk:2,4,3", "mnk:1,5,2", "kalah:3,2", "kalah:2,4,capture=empty"]
 LARGE = ["mnk:7,9,5", "mnk:5,5,4", "kalah:6,4", "kalah:8,15"]
-
-pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")
 
 
 def sample(game, games=12):

@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-import oracles
 import solver
+
+import oracles
 from support import random_game, reference
 
 GAMES = [game for game in reference("kalah")["games"] if 2 * game["holes"] * game["seeds"] <= 50]

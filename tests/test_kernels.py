@@ -6,11 +6,12 @@ import numba
 import numpy as np
 import pytest
 
-import oracles
-import random_games
 import solver
 from games.tree import tree
 from solver.table import POLICIES
+
+import oracles
+import random_games
 from support import reference
 
 FOR_FIRST_PLAYER = ("minimax", "table_minimax")

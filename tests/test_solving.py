@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import solver
+
 from support import reference, start_python
 
 TICTACTOE = solver.load("tictactoe")

@@ -7,12 +7,10 @@ from games.errors import InputError
 from games.game import Endgames, Game
 from games.text import whole_number
 from solver.databases import kalah
-from solver.engine.watch import Watch
 from solver.memory import allocate, require_memory
+from solver.watch import BUILDING, COMPILING, Watch
 
 _BUILDERS = {"kalah": kalah.Builder}
-
-BUILDING, COMPILING = "building the database", "loading the kernels"
 
 
 def checked_level(game: Game, level: object) -> int:

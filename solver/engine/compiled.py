@@ -17,12 +17,12 @@ from solver.databases.database import Database, checked_level
 from solver.engine import entries
 from solver.engine.binding import Binding, equip
 from solver.engine.resources import checked_table, checked_threads
-from solver.engine.watch import Watch
 from solver.jit import compile_helper
 from solver.steps import rules
 from solver.steps.values import MOST_DEPTH
 from solver.steps.workspace import Workspace
 from solver.table import Table
+from solver.watch import Watch
 
 
 class Kernel:

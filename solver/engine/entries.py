@@ -87,7 +87,7 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
     """Work on the position in ``work.tree[0, 0]``. One entry point means one compilation.
 
     ``OPEN`` sets the root's first bounds. ``NARROW`` closes them within ``alpha`` and ``beta``.
-    ``FOLLOW`` leaves in ``work.path`` a line of at most ``beta`` moves that keep the value ``alpha``.
+    ``FOLLOW`` leaves in ``work.path`` a line of up to ``beta`` moves that keep the value ``alpha``.
     """
     root = work.tree[0, 0]
     work.halted = RUNNING

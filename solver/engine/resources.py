@@ -11,12 +11,12 @@ import numba
 
 from games.game import Game
 from games.text import whole_number
-from solver.databases.database import COMPILING, Database, checked_level
+from solver.databases.database import Database, checked_level
 from solver.engine.binding import Binding
-from solver.engine.watch import Watch
 from solver.jit import compile_function
 from solver.memory import GB, MB, free_memory
 from solver.table import SLOT_BYTES, Table, move_entries
+from solver.watch import COMPILING, Watch
 
 MOST_THREADS = 256
 

@@ -4,16 +4,13 @@ import threading
 
 from games.game import WIN, Game
 from games.position import MovesLike, Position, PositionLike, read_position
-from solver.databases.database import BUILDING, COMPILING
 from solver.engine.binding import Binding
 from solver.engine.resources import Resources, checked_threads
 from solver.engine.results import Interrupted, Result, outcome_of, signed
 from solver.engine.team import Team
-from solver.engine.watch import Watch
 from solver.steps.values import INFINITY, sign
 from solver.table import Table
-
-SEARCHING = "searching"
+from solver.watch import BUILDING, COMPILING, SEARCHING, Watch
 
 
 class Solver:

@@ -15,10 +15,10 @@ from games.game import State
 from solver.engine.binding import NO_LIMIT, Binding, equip
 from solver.engine.entries import FOLLOW, NARROW, OPEN, advance
 from solver.engine.resources import Resources
-from solver.engine.watch import Watch, start_thread
 from solver.steps.control import MARKS
 from solver.steps.halts import OUT_OF_NODES
 from solver.steps.workspace import Node, Workspace
+from solver.watch import Watch, start_thread
 
 _SOLO_NODES = 1 << 14  # Starting threads would take longer than a search this small.
 _FIRST_GROWTH = 1 << 17

@@ -5,6 +5,7 @@ to a helper. Here every function is cloned with private globals, and its fingerp
 bytecode, constants, arrays, closure and, through theirs, every function that it calls.
 """
 
+import builtins
 import dis
 import enum
 import hashlib
@@ -69,7 +70,7 @@ class Snapshot:
             return _combine(value.copy(), (value.dtype, value.shape, digest))
         if isinstance(value, tuple):
             items = [self.freeze(item) for item in value]
-            rebuilt = getattr(value, "_make", tuple)(item.value for item in items)
+            rebuilt = getattr(value, "_make", tuple)([item.value for item in items])
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
         if isinstance(value, enum.EnumType):
             return _combine(value, [(name, item.value) for name, item in value.__members__.items()])
@@ -115,7 +116,8 @@ class Snapshot:
         described = (self._salt, bytecode, own_names, list(parts))
         whole = _combine(None, described, defaults, *parts.values())
 
-        scope = {name: part.value for name, part in parts.items()} | {"__name__": __name__}
+        scope = {name: part.value for name, part in parts.items()}
+        scope |= {"__name__": __name__, "__builtins__": builtins}
         cells = {name: CellType(scope.get(name)) for name in code.co_freevars}
         clone = FunctionType(code, scope, function.__name__, defaults.value, (*cells.values(),))
         # Compiled symbols are named after this, so two games' kernels can never be confused.

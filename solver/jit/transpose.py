@@ -54,6 +54,6 @@ def _emit(builder: Any, strip: Any, sources: Any, first: Any) -> None:
 
 @native(_emit, types.void)
 def transpose_tile(strip: NDArray[np.int8], sources: NDArray[np.int64], first: int) -> None:
-    """Set ``TILE`` rows from ``first``: ``strip[row, lane]`` is byte ``row`` at ``sources[lane]``."""
+    """Set ``TILE`` rows from ``first``: ``strip[row, lane]`` is at ``sources[lane] + row``."""
     for row in range(first, first + TILE):
         strip[row] = [load_byte(source + row) for source in sources]

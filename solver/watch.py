@@ -21,6 +21,8 @@ from solver.jit import on_compile
 
 Answer = TypeVar("Answer")
 
+BUILDING, COMPILING, SEARCHING = "building the database", "loading the kernels", "searching"
+
 _STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
 _TICK = 0.1
 _QUIET_SECONDS = 0.5  # A job this short shows no bar.

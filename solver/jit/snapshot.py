@@ -70,7 +70,8 @@ class Snapshot:
             return _combine(value.copy(), (value.dtype, value.shape, digest))
         if isinstance(value, tuple):
             items = [self.freeze(item) for item in value]
-            rebuilt = getattr(value, "_make", tuple)([item.value for item in items])
+            rebuild: Callable[..., Any] = getattr(value, "_make", tuple)
+            rebuilt = rebuild([item.value for item in items])
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
         if isinstance(value, enum.EnumType):
             return _combine(value, [(name, item.value) for name, item in value.__members__.items()])

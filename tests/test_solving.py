@@ -100,7 +100,7 @@ def test_ctrl_c_reports_the_bounds_so_far():
     output, errors = process.communicate(timeout=30)
     result = json.loads(output)
     assert (process.returncode, errors) == (130, "solver: interrupted\n")
-    assert result["value"] is None and result["upper"] >= 4 and result["nodes"] > 0
+    assert result["value"] is None and 4 <= result["upper"] <= 72 and result["nodes"] > 0
 
 
 @pytest.mark.parametrize(

@@ -107,12 +107,15 @@ class _Proof:
         self._bounds = -most, most
         self._line: tuple[str, ...] = ()
         self._moves: dict[str, int] = {}
-        self._subject = ""
+        self._subject, self._is_narrowing = "", False
         self._nodes_before: int | None = None
 
     def run(self, all_moves: bool, outcome_only: bool) -> None:
         self._nodes_before, self._watch.report = self._team.nodes, self._report
-        lower, upper = self._bounds = self._narrow(self._position, outcome_only)
+        self._team.open(self._position.state)
+        self._is_narrowing = True
+        lower, upper = self._bounds = self._narrow(outcome_only)
+        self._is_narrowing = False
         if lower == upper or outcome_only or lower > -self._game.max_score:
             line = self._team.follow(
                 lower, self._game.max_plies if lower == upper else 1, self._watch
@@ -124,14 +127,14 @@ class _Proof:
     def _value_moves(self, outcome_only: bool) -> None:
         for name, move in self._position.moves.items():
             child, self._subject = self._position.after(move), f"after {name}: "
-            bounds = self._narrow(child, outcome_only or self._game.is_win_loss)
+            self._team.open(child.state)
+            bounds = self._narrow(outcome_only or self._game.is_win_loss)
             lower, upper = map(sign if outcome_only else self._in_units, bounds)
             if lower == upper:
                 self._moves[name] = lower if child.player == self._position.player else -lower
 
-    def _narrow(self, position: Position, outcome_only: bool) -> tuple[int, int]:
+    def _narrow(self, outcome_only: bool) -> tuple[int, int]:
         widest = 1 if outcome_only else INFINITY
-        self._team.open(position.state)
         self._team.narrow(-widest, widest, self._watch)
         return self._root_bounds()
 
@@ -149,8 +152,9 @@ class _Proof:
         return self._nodes(), f"{self._subject}{lower} <= value <= {upper}"
 
     def result(self) -> Result:
-        lower, upper = map(self._in_units, self._bounds)
-        is_timed = self._game.is_win_loss and self._bounds[0] == self._bounds[1] != 0
+        bounds = self._root_bounds() if self._is_narrowing else self._bounds
+        lower, upper = map(self._in_units, bounds)
+        is_timed = self._game.is_win_loss and bounds[0] == bounds[1] != 0
         spent = self._watch.spent
         return Result(
             position=self._position,
@@ -162,7 +166,7 @@ class _Proof:
             best_move=self._line[0] if self._line else None,
             line=self._line,
             moves=dict(self._moves),
-            plies=WIN - abs(self._bounds[0]) if is_timed else None,
+            plies=WIN - abs(bounds[0]) if is_timed else None,
             nodes=self._nodes(),
             seconds=spent.get(SEARCHING, 0.0),
             compile_seconds=spent.get(COMPILING, 0.0),

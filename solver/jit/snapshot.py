@@ -69,9 +69,9 @@ class Snapshot:
             digest = hashlib.sha256(value.tobytes()).hexdigest()
             return _combine(value.copy(), (value.dtype, value.shape, digest))
         if isinstance(value, tuple):
-            items = [self.freeze(item) for item in value]
-            rebuild: Callable[..., Any] = getattr(value, "_make", tuple)
-            rebuilt = rebuild([item.value for item in items])
+            items = [*map(self.freeze, value)]
+            values = [part.value for part in items]
+            rebuilt = getattr(value, "_make", tuple)(values)
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
         if isinstance(value, enum.EnumType):
             return _combine(value, [(name, item.value) for name, item in value.__members__.items()])

@@ -34,6 +34,12 @@ CATALOG = {
         ("holes", "seeds"),
         ("capture",),
     ),
+    "connect4": Entry(
+        "connect4",
+        "connect4[:COLUMNS,ROWS]",
+        "Connect Four, from 4 by 4 to 8 by 7 or 9 by 6",
+        ("columns", "rows"),
+    ),
 }
 
 

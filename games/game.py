@@ -96,7 +96,10 @@ class Game:
     """The largest score either way. At 1 the game is win/loss, and sooner wins are better."""
 
     key: Callable[[State], int] | Callable[[State], tuple[int, int]] | None = None
-    """One or two words, equal only where the values less ``banked`` are. Or ``NO_KEY``."""
+    """One or two words, equal only where the values less ``banked`` are. Or ``NO_KEY``.
+
+    The table then uses it in place of ``canonical``, so it should merge symmetric twins itself.
+    """
     canonical: Callable[[State], None] | None = None
     """Turn a position, in place, into the one that stands for all its symmetric twins."""
     banked: Callable[[State], int] | None = None

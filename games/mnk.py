@@ -31,7 +31,7 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
     columns = whole_number(columns, f"the columns of {rows} rows", 1, MOST_CELLS // rows)
     k = whole_number(k, "k", 1, min(max(rows, columns), _URGENCY.bit_length() - 1))
     cells, lines = rows * columns, _lines(rows, columns, k)
-    board = (1 << cells) - 1
+    board, least_image = (1 << cells) - 1, _make_least_image(rows, columns)
 
     def has_line(stones: int) -> bool:
         found = False
@@ -89,6 +89,13 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
         mover, other = child[player(state)], child[1 - player(state)]
         return prospects(mover, other)[3] - prospects(other, mover)[3]
 
+    def canonical(state: State) -> None:
+        state[0], state[1] = least_image(state)
+
+    def packed_key(state: State) -> int:
+        crosses, noughts = least_image(state)
+        return crosses << 32 | noughts
+
     def open_lines(state: State) -> float:
         """The mover's share of the weight of all open lines, less the opponent's."""
         own, other = state[player(state)], state[1 - player(state)]
@@ -104,8 +111,8 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
         score=score,
         max_moves=cells,
         max_plies=cells,
-        key=_both_in_a_word if cells < 32 else None,
-        canonical=_make_canonical(rows, columns),
+        key=packed_key if cells < 32 else None,
+        canonical=canonical,
         bounds=bounds,
         candidates=candidates,
         priority=priority,
@@ -129,10 +136,6 @@ def play(state: State, move: int) -> None:
     state[player(state)] |= bit(move)
 
 
-def _both_in_a_word(state: State) -> int:
-    return int(state[0] << 32 | state[1])
-
-
 def _list_cells(cells: int, out: MoveList) -> int:
     count = 0
     while cells:
@@ -153,7 +156,8 @@ def _lines(rows: int, columns: int, k: int) -> NDArray[np.int64]:
     return np.array(sorted(map(word, lines)), np.int64)
 
 
-def _make_canonical(rows: int, columns: int) -> Callable[[State], None]:
+def _make_least_image(rows: int, columns: int) -> Callable[[State], tuple[int, int]]:
+    """The least of a position's reflections and rotations."""
     grid = np.arange(rows * columns).reshape(rows, columns)
     images = [grid[::-1], grid[:, ::-1], grid[::-1, ::-1]]
     if rows == columns:
@@ -171,15 +175,15 @@ def _make_canonical(rows: int, columns: int) -> Callable[[State], None]:
             image |= moved[symmetry, index, stones >> 8 * index & 255]
         return image
 
-    def canonical(state: State) -> None:
+    def least_image(state: State) -> tuple[int, int]:
         least = state[0], state[1]
         for symmetry in range(symmetries):
             image = image_of(state[0], symmetry), image_of(state[1], symmetry)
             if image < least:
                 least = image
-        state[0], state[1] = least
+        return least
 
-    return canonical
+    return least_image
 
 
 def _parse(cells: int, lines: NDArray[np.int64], text: str) -> State:

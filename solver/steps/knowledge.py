@@ -39,18 +39,18 @@ def locate(work: Workspace, node: Node) -> None:
 
 def identify(work: Workspace, node: Node) -> None:
     """Hash the game's key, or without one the whole state. ``NO_KEY`` hashes to ``NO_HASH``."""
-    state = node.state
-    if rules.HAS_SYMMETRY:
-        state = work.scratch.state
-        copy_state(state, node.state, rules.STATE_WORDS)
-        rules.canonical(state)
     hashed = (-1, 0)
     if rules.HAS_KEY:
-        key = rules.key(state)
+        key = rules.key(node.state)
         hashed = table.absorb(hashed, key[0])
         if rules.KEY_WORDS == 2:
             hashed = table.absorb(hashed, key[1])
     else:
+        state = node.state
+        if rules.HAS_SYMMETRY:
+            state = work.scratch.state
+            copy_state(state, node.state, rules.STATE_WORDS)
+            rules.canonical(state)
         for index in range(rules.STATE_WORDS):
             hashed = table.absorb(hashed, state_word(state, index))
     node.hash, node.second_hash = hashed

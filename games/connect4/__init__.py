@@ -1,0 +1,34 @@
+"""Connect Four, on any board that fits in a word."""
+
+from games.connect4 import hints, notation, rules
+from games.game import Game
+from games.text import whole_number
+
+SHORTEST_SIDE = 4
+_BITS = 64
+
+
+def connect4(columns: int = 7, rows: int = 6) -> Game:
+    """Connect Four on a board of ``columns`` by ``rows``, with ``columns * (rows + 1) <= 64``."""
+    most_columns = _BITS // (SHORTEST_SIDE + 1)
+    columns = whole_number(columns, "Connect Four's columns", SHORTEST_SIDE, most_columns)
+    rows = whole_number(rows, f"the rows of {columns} columns", SHORTEST_SIDE, _BITS // columns - 1)
+    grid = rules.make_grid(columns, rows)
+    return Game(
+        name="connect4" if (columns, rows) == (7, 6) else f"connect4:{columns},{rows}",
+        initial=rules.make_state(grid, 0, 0),
+        player=rules.player,
+        moves=rules.make_moves(grid),
+        play=rules.make_play(grid),
+        score=rules.score,
+        max_moves=columns,
+        max_plies=columns * rows,
+        key=hints.make_key(grid),
+        canonical=hints.make_canonical(grid),
+        bounds=hints.make_bounds(grid),
+        candidates=hints.make_candidates(grid),
+        priority=hints.make_priority(grid),
+        heuristics={"open-lines": hints.make_open_lines(grid)},
+        notation=notation.notation(grid),
+        position_bound=(2 ** (rows + 1) - 1) ** columns,
+    )

@@ -1,0 +1,1 @@
+"""Other people's programs: how to ask each one a question, and how to read its answer."""

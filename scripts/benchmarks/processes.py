@@ -1,0 +1,82 @@
+"""Running a program, or a Python function, in a fresh process whose peak memory is its own."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.suite import Contestant, Failed, Measurement
+
+Job = Callable[[], Measurement]
+
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    seconds: float
+    peak_bytes: int
+
+
+def run(*command: object, feed: str | bytes = "", **environment: str) -> Finished:
+    """Run a program in an empty folder, where it finds no opening book and no stored database."""
+    with TemporaryDirectory() as folder:
+        given, output, errors = (Path(folder, name) for name in ("input", "output", "errors"))
+        given.write_bytes(feed.encode() if isinstance(feed, str) else feed)
+        own = {"SOLVER_CACHE_DIR": folder, "PYTHONPATH": os.pathsep.join(sys.path)}
+        with given.open() as stdin, output.open("w") as stdout, errors.open("w") as stderr:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                [*map(str, command)],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=folder,
+                env={**os.environ, **own, **environment},
+            )
+            peak_bytes = _wait(process)
+            seconds = time.perf_counter() - start
+        if process.returncode:
+            last_words = errors.read_text(errors="replace").strip().splitlines()[-1:]
+            raise Failed(": ".join([f"status {process.returncode}", *last_words]))
+        return Finished(output.read_text(), seconds, peak_bytes)
+
+
+def _wait(process: subprocess.Popen[bytes]) -> int:
+    """Wait for the end, and return the peak memory, which ``Popen.wait`` throws away."""
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    except KeyboardInterrupt:
+        process.kill()
+        process.wait()
+        raise
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_maxrss * _RSS_UNIT
+
+
+def call(*jobs: Job) -> Measurement:
+    """Do the jobs in one new interpreter, and return the last one's measurement.
+
+    A job is a module's function, or a ``partial`` of one.
+    """
+    finished = run(sys.executable, "-m", "benchmarks.child", feed=pickle.dumps(jobs))
+    fields = json.loads(finished.output.splitlines()[-1])
+    return Measurement(**fields | {"peak_bytes": finished.peak_bytes})
+
+
+def ours(job: Job, *, warm_up: Job, threads: int = 1) -> Contestant:
+    """This project as a contestant. ``warm_up`` is a small job that needs the same machine code.
+
+    It runs once in a process of its own, so that the compiler's memory is not counted, and again
+    before each job, so that loading the code is not timed.
+    """
+    name = "solver" if threads == 1 else f"solver, {threads} threads"
+    return Contestant(name, partial(call, warm_up, job), prepare=partial(call, warm_up))

@@ -1,0 +1,7 @@
+"""A module for each suite. A new one defines ``SUITE`` and joins this list."""
+
+from benchmarks.suites import boards, connect4, kalah_database, kalah_large, kalah_search
+
+_MODULES = (kalah_database, kalah_search, kalah_large, connect4, boards)
+
+SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}

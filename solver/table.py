@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from games.bits import shift_right, word
 from games.errors import InputError
 from games.text import quoted
-from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, store_pair
+from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, select, store_pair
 from solver.memory import allocate, format_size, parse_size
 from solver.steps import rules
 from solver.steps.values import INFINITY
@@ -33,6 +33,8 @@ BOUND_MASK, BYTE_MASK, MOST_WORTH = (1 << 20) - 1, 255, 63
 NO_HINT = 255
 NO_HASH = 0
 EMPTY = 0  # Bounds are stored plus INFINITY + 1, so no entry's data is 0.
+NOTHING_KNOWN = 1 | BOUND_MASK << UPPER_AT | NO_HINT << HINT_AT  # The widest bounds, and no move.
+_SAME_POSITION, _FREE, _UNTOUCHABLE = -2, -1, MOST_WORTH + 1  # Worths, when choosing a slot.
 
 _MIXERS = word(0xBF58476D1CE4E5B9), word(0x94D049BB133111EB)  # SplitMix64's: both are odd.
 
@@ -176,15 +178,15 @@ def bucket_of(table: Handle, hashed: int) -> int:
 
 
 def find(table: Handle, hashed: int, second: int) -> int:
-    """The data stored for a hash (and its second word, if the game has one), or ``EMPTY``."""
+    """The data stored for a hash (and any second word), or else ``NOTHING_KNOWN``."""
     table.probes += 1
-    bucket = bucket_of(table, hashed)
+    bucket, found = bucket_of(table, hashed), NOTHING_KNOWN
     for slot in range(0, SLOTS, rules.KEY_WORDS):
-        check, data = load_pair(bucket + slot * SLOT_BYTES)
-        if check ^ data == hashed and _second_matches(bucket + slot * SLOT_BYTES, second, data):
-            table.hits += 1
-            return data
-    return EMPTY
+        entry = bucket + slot * SLOT_BYTES
+        check, data = load_pair(entry)
+        found = select((check ^ data == hashed) & _second_matches(entry, second, data), data, found)
+    table.hits += found != NOTHING_KNOWN
+    return found
 
 
 def _second_matches(entry: int, second: int, data: int) -> bool:
@@ -195,16 +197,16 @@ def insert(table: Handle, hashed: int, second: int, data: int) -> None:
     """Store data over the position's old entry, or else where the policy says."""
     bucket = bucket_of(table, hashed)
     guarded = SLOTS // 2 if table.policy == TWO_TIER else SLOTS
-    weakest, least = 0, MOST_WORTH + 1
+    # A slot's claim to stay is ``worth * SLOTS + slot``, so that a minimum finds the weakest.
+    least, old_worth = _UNTOUCHABLE * SLOTS, 0
     for slot in range(0, SLOTS, rules.KEY_WORDS):
         check, old = load_pair(bucket + slot * SLOT_BYTES)
-        worth = -1 if old == EMPTY else old >> WORTH_AT
-        if check ^ old == hashed:
-            gained = max(0, worth - (data >> WORTH_AT))
-            _write(bucket + slot * SLOT_BYTES, hashed, second, data + (gained << WORTH_AT))
-            return
-        if worth < least and (slot < guarded or worth < 0):
-            weakest, least = slot, worth
+        is_same = check ^ old == hashed
+        worth = select(old == EMPTY, _FREE, old >> WORTH_AT if slot < guarded else _UNTOUCHABLE)
+        least = min(least, select(is_same, _SAME_POSITION, worth) * SLOTS + slot)
+        old_worth = select(is_same, old >> WORTH_AT, old_worth)
+    data += max(0, old_worth - (data >> WORTH_AT)) << WORTH_AT
+    least, weakest = divmod(least, SLOTS)
 
     if least >= 0:
         outranked = data >> WORTH_AT < least

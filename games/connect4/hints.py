@@ -106,7 +106,7 @@ def make_bounds(grid: Grid) -> Callable[[State], tuple[int, int]]:
         if _has_four(grid, state[OWN] | reachable & ~upper_cells):
             return win_in(3)
         if _has_four(grid, state[OTHER] | upper_cells):
-            return loss_in(popcount(reachable) + popcount(ends & grid.cells) & ~1)
+            return loss_in(popcount(reachable) + 1 & ~1)
         return 0
 
     def bounds(state: State) -> tuple[int, int]:

@@ -36,7 +36,7 @@ def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
         key=hints.make_key(holes),
         banked=hints.banked,
         bounds=hints.bounds,
-        priority=hints.priority,
+        priority=hints.make_priority(holes),
         endgames=numbering.endgames(holes, capture),
         heuristics={"stores": hints.store_difference},
         notation=notation.notation(holes),

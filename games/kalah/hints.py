@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from games.bits import extract
+from games.bits import extract, popcount
 from games.game import NO_KEY, State
 from games.kalah.rules import (
+    EVERY_BYTE,
     OTHER,
     OTHER_STORE,
     OWN,
@@ -17,6 +18,7 @@ from games.kalah.rules import (
 
 _FEWEST_BITS_A_PIT = 5
 _EXTRA_TURN = 1 << 16
+_LOW_SEVEN = 0x7F * EVERY_BYTE
 
 
 def banked(state: State) -> int:
@@ -45,11 +47,27 @@ def bounds(state: State) -> tuple[int, int]:
     return banked(state) - in_play(state), banked(state) + in_play(state)
 
 
-def priority(state: State, move: int, child: State) -> int:
-    """Extra turns first, then the most seeds gained, then the pit nearest the store."""
-    if child[PLAYER] == state[PLAYER]:
-        return _EXTRA_TURN + move
-    return int(8 * (child[OTHER_STORE] - state[OWN_STORE]) + move)
+def _filled(side: int) -> int:
+    """How many bytes are not zero: adding 127 carries into the top bit of those."""
+    return popcount(((side & _LOW_SEVEN) + _LOW_SEVEN | side) & ~_LOW_SEVEN)
+
+
+def make_priority(holes: int) -> Callable[[State, int, State], int]:
+    to_the_store = sum(holes - index << 8 * index for index in range(holes))
+
+    def extra_turns(side: int) -> int:
+        return holes - _filled(side ^ to_the_store)
+
+    def priority(state: State, move: int, child: State) -> int:
+        """Extra turns first. Then seeds gained, and few replies, which make a proof small."""
+        if child[PLAYER] == state[PLAYER]:
+            return _EXTRA_TURN + move
+        own, other = child[OTHER], child[OWN]
+        freedom = _filled(own) + extra_turns(own) - extra_turns(other)
+        gain = child[OTHER_STORE] - state[OWN_STORE]
+        return int(8 * gain - 5 * _filled(other) + 2 * freedom + move)
+
+    return priority
 
 
 def store_difference(state: State) -> float:

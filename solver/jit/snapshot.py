@@ -74,7 +74,7 @@ class Snapshot:
             rebuilt = getattr(value, "_make", tuple)(values)
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
         if isinstance(value, enum.EnumType):
-            return _combine(value, [(name, item.value) for name, item in value.__members__.items()])
+            return _combine(value, repr(dict(value.__members__)))
         if isinstance(value, type) and issubclass(value, SolverError):
             return _combine(value, value.__name__)
         if library_name := _library_name(value):

@@ -6,7 +6,7 @@ It all lands in ``node.lower`` and ``node.upper``, which bound the value for the
 from games.bits import bit_length
 from games.game import WIN
 from solver import table
-from solver.jit.intrinsics import copy_state, load_byte, prefetch, state_word
+from solver.jit.intrinsics import copy_state, load_byte, prefetch, select, state_word
 from solver.steps import rules
 from solver.steps.values import INFINITY, PROOF, SLOWEST_WIN, TO_THE_END, delayed
 from solver.steps.workspace import Node, Workspace
@@ -76,11 +76,10 @@ def _recall(work: Workspace, node: Node, depth: int) -> None:
     if node.hash == table.NO_HASH:
         return
     data = table.find(work.table, node.hash, node.second_hash)
-    if data != table.EMPTY:
-        node.hint = table.hint_of(data)
-        if table.depth_of(data) == depth:
-            node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
-            node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
+    node.hint = table.hint_of(data)
+    data = select(table.depth_of(data) == depth, data, table.NOTHING_KNOWN)
+    node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
+    node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
 
 
 def remember(work: Workspace, node: Node, depth: int, subtree: int) -> None:
@@ -101,7 +100,7 @@ def remember(work: Workspace, node: Node, depth: int, subtree: int) -> None:
 def _to_table(node: Node, value: int) -> int:
     """An entry must hold for every way of reaching its key, so take out what came before."""
     if rules.IS_WIN_LOSS:
-        return delayed(value, -node.ply)
+        return delayed(value, 0 - node.ply)
     return value - rules.banked(node.state)
 
 
@@ -113,4 +112,5 @@ def _from_table(node: Node, value: int) -> int:
 
 def seen_from_parent(child: Node) -> tuple[int, int]:
     """The child's bounds, for the parent's mover."""
-    return (child.lower, child.upper) if child.sign > 0 else (-child.upper, -child.lower)
+    first, second = child.sign * child.lower, child.sign * child.upper
+    return min(first, second), max(first, second)

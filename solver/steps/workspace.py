@@ -6,6 +6,7 @@ It is one NumPy record, so the recursion passes a single pointer and never alloc
 from typing import Any
 
 import numpy as np
+from numba.core import config
 
 from games.game import Game
 from solver.table import HANDLE
@@ -15,9 +16,13 @@ Workspace = Any
 
 MOST_LEVELS = 128
 
+# Unsigned, which spares compiled code a check for a negative index at every use.
+_PLACE: Any = np.int64 if config.DISABLE_JIT else np.uint32
+_NODE_PLACES = (
+    ("ply", _PLACE),  # Moves from the root.
+    ("slot", _PLACE),  # The place of the move that led here, in the parent's list.
+)
 _NODE_FIELDS = (
-    "ply",  # Moves from the root.
-    "slot",  # The place of the move that led here, in the parent's list.
     "sign",  # 1 if the parent's mover moves again here, or else -1.
     "lower",  # What is proven of the value, for this node's mover.
     "upper",
@@ -49,7 +54,7 @@ def layout(game: Game) -> np.dtype[Any]:
     """The record type of a workspace for this game."""
     state = ("state", game.initial.dtype, game.initial.shape)
     # Alignment pads the state to whole words, which lets kernels copy and hash it a word at a time.
-    node = _record([state, *((name, np.int64) for name in _NODE_FIELDS)])
+    node = _record([state, *((name, np.int64) for name in _NODE_FIELDS), *_NODE_PLACES])
     plies = game.max_plies + 2
     return _record(
         [

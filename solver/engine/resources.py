@@ -23,6 +23,8 @@ MOST_THREADS = 256
 _FIRST_TABLE, _LARGEST_TABLE, _TABLE_GROWTH = 4 * MB, 4 * GB, 4
 _TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.45  # Of the memory that is free at the start.
 _ENTRIES_A_NODE = 25  # Building this many database entries takes about half as long as a node.
+_STORED_SHARE = 1 - _TABLE_SHARE  # The system can take these pages back.
+_STORED_ENTRIES_A_NODE = 800  # A stored entry costs only its checksum.
 _BUCKETS_A_MOVE = 1 << 18  # Few enough to answer Ctrl-C in between.
 
 
@@ -61,7 +63,7 @@ class Resources:
         return self._table_grows or (self.database is not None and self._level is None)
 
     def prepare(self, watch: Watch) -> None:
-        """Build a database whose size the user chose."""
+        """Read or build a database whose size the user chose."""
         if self.database and self._level:
             self.database.extend(self._level, self._threads, watch)
 
@@ -78,11 +80,15 @@ class Resources:
 
     def _grow_database(self, database: Database, nodes: int, useful: int, watch: Watch) -> None:
         room = min(_DATABASE_SHARE * self._free, database.size(database.level) + free_memory() // 2)
-        affordable, level = min(room, nodes * _ENTRIES_A_NODE), database.level
-        most = min(useful, database.endgames.most_level)
-        while level < most and database.size(level + 1) <= affordable:
-            level += 1
-        database.extend(level, self._threads, watch)
+        worth_building = min(room, nodes * _ENTRIES_A_NODE)
+        worth_reading = min(_STORED_SHARE * self._free, nodes * _STORED_ENTRIES_A_NODE)
+        while database.level < min(useful, database.endgames.most_level) and not watch.stopped:
+            size = database.size(database.level + 1)
+            if size <= worth_reading and database.reuse_next(watch):
+                continue
+            if size > worth_building:
+                return
+            database.build_next(self._threads, watch)
 
     def _grow_table(self, size: int, watch: Watch) -> None:
         old, larger = self.table.array, Table(size)

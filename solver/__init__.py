@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from games.errors import InputError, LimitError, RulesError, SolverError
     from games.game import Game, Notation
     from games.position import Position, read_position
-    from solver import blotto
+    from solver import blotto, db
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
     from solver.engine.solving import Solver, solve
@@ -34,6 +34,7 @@ __all__ = [
     "Table",
     "blotto",
     "compile",
+    "db",
     "load",
     "read_position",
     "solve",

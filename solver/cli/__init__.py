@@ -7,14 +7,15 @@ import argparse
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from games.errors import InputError, SolverError
-from solver.cli import blotto, games, solve
+from solver.cli import blotto, db, games, solve
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
 
-VERBS = (solve, games, blotto)
+VERBS = (solve, db, games, blotto)
 _CLOSED_PIPE = 141
 
 
@@ -39,7 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         options = build_parser().parse_args(arguments)
-        status: int = options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(str(message))
+            status: int = options.run(options)
         sys.stdout.flush()
     except SolverError as error:
         complain(str(error))

@@ -1,0 +1,111 @@
+"""Finding, listing and removing stored databases of any kind."""
+
+import itertools
+import os
+from collections import Counter
+from pathlib import Path
+
+from games.catalog import load
+from games.errors import InputError, LimitError
+from games.game import Game
+from games.text import quoted
+from solver.databases import container, folders, layers
+from solver.databases.container import Header, Subject, Unusable
+from solver.databases.reports import Summary
+from solver.files import PathLike
+
+Target = Game | PathLike
+
+
+def stored() -> tuple[Summary, ...]:
+    """Every database in the cache. Only headers are read, so this is quick."""
+    return tuple(Survey(path).summary() for path in folders.in_cache())
+
+
+def remove(target: Target) -> Summary:
+    """Delete a database, or one file of it, and say what it held. No other file is touched."""
+    path = locate(target)
+    folder = path if path.is_dir() else path.parent
+
+    def refuse() -> None:
+        raise LimitError(f"a build is running in {folder}; stop it first")
+
+    summary = Survey(path).summary()
+    with folders.changing(folder, on_busy=refuse):
+        # From the top down, so that whatever an interruption leaves is still a database.
+        for file in reversed(folders.own_files(path)):
+            file.unlink(missing_ok=True)
+    folders.discard_if_empty(folder)
+    return summary
+
+
+def locate(target: Target) -> Path:
+    """The folder or file that a game, a game's name or a path stands for."""
+    if isinstance(target, Game):
+        folder = layers.StoredLayers(layers.endgames_of(target)).folder
+        if not folders.own_files(folder):
+            raise InputError(f"no database is stored for {target.name}; see `solver db list`")
+        return folder
+    if not isinstance(target, str | os.PathLike):
+        raise InputError(f"expected a game or a database's path, not {quoted(target)}")
+    path = Path(os.path.expanduser(target)).absolute()
+    if target and folders.own_files(path):
+        return path
+    if isinstance(target, str) and not os.path.exists(path) and os.sep not in target:
+        return locate(load(target))
+    raise InputError(f"there is no database at {quoted(target)}; see `solver db list`")
+
+
+class Survey:
+    """The headers in a folder, or of one file, and what is wrong with them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problems: list[str] = []
+        self.headers: dict[Path, Header] = {}
+        """Of the files that have shown no fault so far."""
+        for file in folders.finished_files(path):
+            try:
+                self.headers[file] = container.read_header(file)
+            except Unusable as fault:
+                self.reject(file, fault)
+        votes = Counter(header.subject for header in self.headers.values())
+        self.subject: Subject | None = max(votes, key=votes.__getitem__, default=None)
+        if self.subject and path.is_dir():
+            self._check_places(self.subject)
+
+    def reject(self, file: Path, fault: Unusable) -> None:
+        self.headers.pop(file, None)
+        self.problems.append(f"{file.name} {fault}")
+
+    @property
+    def first_gap(self) -> int:
+        """The lowest level that has no sound file."""
+        levels = {header.level for header in self.headers.values()}
+        return next(level for level in itertools.count() if level not in levels)
+
+    def summary(self) -> Summary:
+        kind, rules, _ = self.subject or (None, None, None)
+        return Summary(
+            path=self.path,
+            kind=kind,
+            rules=rules,
+            seeds=self.first_gap - 1 if kind == layers.KIND and self.first_gap else None,
+            entries=sum(header.entries for header in self.headers.values()),
+            bytes=folders.disk_use(self.path),
+            problems=tuple(self.problems),
+        )
+
+    def _check_places(self, subject: Subject) -> None:
+        for file, header in list(self.headers.items()):
+            try:
+                container.require_match(header, header._replace(subject=subject))
+                if file != folders.layer_path(self.path, header.level):
+                    raise Unusable(f"is out of place: it holds level {header.level}")
+            except Unusable as fault:
+                self.reject(file, fault)
+        gap = folders.layer_path(self.path, self.first_gap)
+        if len(self.headers) > self.first_gap and not gap.exists():
+            self.problems.append(f"{gap.name} is missing")
+        if self.path.parent == folders.root() and self.path != folders.folder_of(subject):
+            self.problems.append(f"the folder's name is not that of its rules, {subject.rules}")

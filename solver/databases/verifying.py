@@ -1,0 +1,95 @@
+"""Checking a stored database: first its files, then what its kind says they must hold."""
+
+import time
+from collections.abc import Sequence
+
+from games.catalog import load
+from games.errors import InputError
+from solver.databases import container, folders, layers
+from solver.databases.container import Subject, Unusable
+from solver.databases.database import CHECKING
+from solver.databases.inventory import Survey, Target, locate
+from solver.databases.layers import Layer, StoredLayers, endgames_of
+from solver.databases.rederiving import Rederiver
+from solver.databases.reports import Verification
+from solver.engine.resources import checked_threads
+from solver.watch import COMPILING, Watch
+
+
+def verify(
+    target: Target, *, every_entry: bool = False, threads: int | None = None, progress: bool = True
+) -> Verification:
+    """Check a database's checksums, and work out its entries again from their children.
+
+    ``target`` is a game, a game's name, or the path of a database or of any file in it. Of a
+    large layer about a million entries are worked out, unless ``every_entry`` is set.
+    """
+    path, watch = locate(target), Watch(progress=progress)
+    survey = Survey(path if path.is_dir() else path.parent)
+    audit, start = _Audit(survey, every_entry, checked_threads(threads), watch), time.perf_counter()
+    watch.run(audit.run)
+    return Verification(
+        **vars(survey.summary()),
+        ok=not survey.problems,
+        rederived=audit.rederived,
+        seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
+    )
+
+
+class _Audit:
+    """Adds what it finds to a survey."""
+
+    def __init__(self, survey: Survey, every_entry: bool, threads: int, watch: Watch) -> None:
+        self._survey, self._watch = survey, watch
+        self._every_entry, self._threads = every_entry, threads
+        self.rederived = 0
+        watch.unit = "entries"
+
+    def run(self) -> None:
+        survey, checks = self._survey, {layers.KIND: self._check_endgames}
+        with self._watch.doing(CHECKING):
+            payloads = self._sound_payloads()
+            if survey.subject is None:
+                survey.problems.append("no layer can be used")
+            elif survey.subject.kind not in checks:
+                survey.problems.append(f"this version does not know the kind {survey.subject.kind}")
+            elif not self._watch.stopped:
+                checks[survey.subject.kind](survey.subject, payloads)
+
+    def _sound_payloads(self) -> list[Layer]:
+        """Check every checksum, and return the payloads below the first gap."""
+        payloads = {}
+        for file, header in list(self._survey.headers.items()):
+            try:
+                payloads[header.level] = container.read(file, header, self._watch)
+            except Unusable as fault:
+                self._survey.reject(file, fault)
+        wanted = (payloads[level] for level in range(self._survey.first_gap))
+        return [payload for payload in wanted if payload is not None]
+
+    def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
+        survey, watch = self._survey, self._watch
+        try:
+            game = load(subject.rules)
+            stored = StoredLayers(endgames_of(game))
+        except InputError:
+            survey.problems.append(f"this version does not know the rules {subject.rules}")
+            return
+        with watch.doing(COMPILING):
+            rederiver = Rederiver(game, payloads)
+        watch.report = lambda: (rederiver.entries_done, "")
+        for level in range(len(payloads)):
+            if watch.stopped:
+                break
+            file = folders.layer_path(survey.path, level)
+            try:
+                container.require_match(survey.headers[file], stored.header(level))
+                wrong = rederiver.first_wrong(level, self._every_entry, self._threads, watch)
+                if wrong is not None:
+                    raise Unusable(
+                        f"is wrong at entry {wrong:,}; remove the database and rebuild it"
+                    )
+            except Unusable as fault:
+                survey.reject(file, fault)
+                break  # The layers above rest on this one.
+        self.rederived = rederiver.entries_done

@@ -12,8 +12,23 @@ from games.game import NO_KEY, WIN
 from oracles import Oracle
 from support import random_game
 
-SMALL = ["tictactoe", "mnk:2,4,3", "mnk:1,5,2", "kalah:3,2", "kalah:2,4,capture=empty"]
-LARGE = ["mnk:7,9,5", "mnk:5,5,4", "kalah:6,4", "kalah:8,15"]
+SMALL = [
+    "tictactoe",
+    "mnk:2,4,3",
+    "mnk:1,5,2",
+    "kalah:3,2",
+    "kalah:2,4,capture=empty",
+    "connect4:4,4",
+]
+LARGE = [
+    "mnk:7,9,5",
+    "mnk:5,5,4",
+    "kalah:6,4",
+    "kalah:8,15",
+    "connect4",
+    "connect4:8,7",
+    "connect4:12,4",
+]
 
 
 def sample(game, games=12):

@@ -14,8 +14,9 @@ from games.connect4.rules import (
     column_cells,
     is_lost,
     playable,
+    player,
 )
-from games.game import MoveList, State, loss_in, win_in
+from games.game import FIRST, MoveList, State, loss_in, win_in
 
 
 def mirrored(grid: Grid, cells: int) -> int:
@@ -125,9 +126,19 @@ def make_bounds(grid: Grid) -> Callable[[State], tuple[int, int]]:
 
 
 def make_priority(grid: Grid) -> Callable[[State, int, State], int]:
+    odd_rows = sum(grid.bottom << row for row in range(0, grid.rows, 2))
+
     def priority(state: State, move: int, child: State) -> int:
-        """The mover's open threats."""
-        return popcount(child[OTHER_THREATS] & ~(child[OWN] | child[OTHER]))
+        """The mover's open threats, twice if they wait on a row that zugzwang gives to the mover.
+
+        A move that lets the opponent fill an old threat is worth a little less.
+        """
+        stone = child[OTHER] ^ state[OWN]
+        open_threats = child[OTHER_THREATS] & ~(child[OWN] | child[OTHER])
+        own_rows = odd_rows if player(state) == FIRST else ~odd_rows
+        lasting = open_threats & own_rows & ~playable(grid, child)
+        spoilt = stone << 1 & state[OWN_THREATS]
+        return 2 * popcount(open_threats) + 2 * popcount(lasting) - popcount(spoilt)
 
     return priority
 

@@ -6,7 +6,7 @@ other such functions. ``docs/games.md`` is the reference.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ MOST_STATE_BYTES = 4096
 
 # In a win/loss game a sooner win is a larger number, and all of them are above any score.
 WIN = 520_000
+_NEARLY_ALL = 0.9999
 
 
 def win_in(plies: int) -> int:
@@ -37,6 +38,13 @@ def win_in(plies: int) -> int:
 def loss_in(plies: int) -> int:
     """For ``Game.bounds`` in a win/loss game: the mover loses after this many plies."""
     return plies - WIN
+
+
+def share(own: float, other: float) -> float:
+    """For a heuristic: the mover's lead as a share of what both have, strictly within -1 and 1."""
+    return (
+        max(-_NEARLY_ALL, min((own - other) / (own + other), _NEARLY_ALL)) if own + other else 0.0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +58,21 @@ class Notation:
     format: Callable[[State], str] | None = None
     draw: Callable[[State], str] | None = None
     move_name: Callable[[State, int], str] | None = None
+    read_move: Callable[[State, str], int | None] | None = None
+    """For other ways to write a move than its name. ``None`` if the text is no legal move."""
     players: tuple[str, str] = ("the first player", "the second player")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repetition:
+    """What happens when a position comes round again."""
+
+    rule: Literal["draw", "forbidden"] = "draw"
+    """Its third appearance is a draw; or no move that changes the position may bring it back."""
+    compared: int | None = None
+    """How many of the state's first numbers must match. By default, all but its ``counters``."""
+    reversible: Callable[[State], int] | None = None
+    """How many of the last plies might yet be undone. By default, all of them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +117,12 @@ class Game:
     max_score: int = 1
     """The largest score either way. At 1 the game is win/loss, and sooner wins are better."""
 
+    repetition: Repetition | None = None
+    is_drawn: Callable[[State], bool] | None = None
+    """Whether a rule such as chess's fifty moves ends the game in a draw, though moves remain."""
+    counters: int = 0
+    """How many of the state's last numbers only count moves, and are no part of a position."""
+
     key: Callable[[State], int] | Callable[[State], tuple[int, int]] | None = None
     """One or two words, equal only where the values less ``banked`` are. Or ``NO_KEY``.
 
@@ -108,11 +136,17 @@ class Game:
     """The least and most that the position, finished or not, can be worth."""
     candidates: Callable[[State, MoveList], int] | None = None
     """Like ``moves``, but free to leave out any move as long as a best one remains."""
-    priority: Callable[[State, int, State], int] | None = None
-    """Given a position, a move and the position after it: higher is searched sooner."""
+    priority: Callable[[State, int], int] | Callable[[State, int, State], int] | None = None
+    """Of a position, a move and, if it takes a third, the next position: higher is tried sooner."""
+    is_noisy: Callable[[State, int], bool] | None = None
+    """Whether a move, such as a good capture, is worth following past a search's horizon."""
+    is_forced: Callable[[State], bool] | None = None
+    """Whether the mover must deal with something, such as check, before a guess can be trusted."""
     endgames: Endgames | None = None
     heuristics: Mapping[str, Heuristic] = field(default_factory=dict)
     """Named guesses at a position's worth, between -1 and 1. The first is the default."""
+    weighted: Mapping[str, Callable[..., Heuristic]] = field(default_factory=dict)
+    """For a heuristic with weights: a function that makes it from them, given as keywords."""
 
     notation: Notation = Notation()
     position_bound: int | None = None
@@ -136,8 +170,21 @@ class Game:
         for name in ("player", "moves", "play", "score"):
             if not callable(getattr(self, name)):
                 raise RulesError(f"{self.name}: {name} must be a function")
+        if not isinstance(self.counters, int) or not 0 <= self.counters < initial.size:
+            raise RulesError(f"{self.name}: counters must be from 0 to {initial.size - 1}")
+        if self.repetition is not None:
+            self._check_repetition(self.repetition)
         if self.is_win_loss and (self.banked or self.endgames):
             raise RulesError(f"{self.name}: banked and endgames need a max_score above 1")
+
+    def _check_repetition(self, repetition: Repetition) -> None:
+        if not isinstance(repetition, Repetition) or repetition.rule not in ("draw", "forbidden"):
+            raise RulesError(f"{self.name}: repetition must be a Repetition, draw or forbidden")
+        most = self.initial.size - self.counters
+        if repetition.compared not in (None, *range(1, most + 1)):
+            raise RulesError(f"{self.name}: a repetition compares from 1 to {most} numbers")
+        if self.banked or self.endgames:
+            raise RulesError(f"{self.name}: banked and endgames cannot allow for repetition")
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
@@ -146,3 +193,9 @@ class Game:
     def is_win_loss(self) -> bool:
         """Whether the only results are win, draw and loss."""
         return self.max_score == 1
+
+
+def compared_size(game: Game) -> int:
+    """How many of a state's first numbers decide whether it repeats another."""
+    chosen = game.repetition.compared if game.repetition else None
+    return chosen or game.initial.size - game.counters

@@ -3,6 +3,7 @@
 This runs the game's functions as plain Python, so it needs no compiling.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from games.errors import InputError, RulesError
-from games.game import Game, State
+from games.game import Game, State, compared_size
 from games.text import quoted, whole_number, words
 
 _MOVES_SHOWN = 20
@@ -22,6 +23,8 @@ class Position:
 
     game: Game
     state: State
+    history: tuple[State, ...] = ()
+    """The earlier states that might yet be repeated, in a game where that matters."""
 
     @property
     def player(self) -> int:
@@ -36,7 +39,44 @@ class Position:
             count = self.game.moves(self.state, out)
         if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
             raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
-        return {self.name_of(move): move for move in out[:count]}
+        return {self.name_of(move): move for move in out[:count] if not self._is_forbidden(move)}
+
+    @property
+    def is_over(self) -> bool:
+        """Whether there are no moves, or a rule has drawn the game although there are."""
+        return not self.moves or self._is_drawn()
+
+    @property
+    def score(self) -> int | None:
+        """The first player's result, once the game is over."""
+        if self.moves:
+            return 0 if self._is_drawn() else None
+        with np.errstate(over="ignore"):
+            return int(self.game.score(self.state))
+
+    def appearances(self, state: State) -> int:
+        """How many times a state has come up before this position."""
+        return self._seen[self._compared(state)]
+
+    @cached_property
+    def _seen(self) -> Counter[bytes]:
+        return Counter(map(self._compared, self.history))
+
+    def _compared(self, state: State) -> bytes:
+        return state.ravel()[: compared_size(self.game)].tobytes()
+
+    def _is_drawn(self) -> bool:
+        repetition, is_drawn = self.game.repetition, self.game.is_drawn
+        if repetition and repetition.rule == "draw" and self.appearances(self.state) >= 2:
+            return True
+        with np.errstate(over="ignore"):
+            return bool(is_drawn and is_drawn(self.state))
+
+    def _is_forbidden(self, move: int) -> bool:
+        if not self.game.repetition or self.game.repetition.rule != "forbidden":
+            return False
+        state = self.after(move).state
+        return self.appearances(state) > 0 and self._compared(state) != self._compared(self.state)
 
     def name_of(self, move: int) -> str:
         """How people write one of this position's moves."""
@@ -48,14 +88,21 @@ class Position:
         state = self.state.copy()
         with np.errstate(over="ignore"):
             self.game.play(state, np.int64(move))  # type: ignore[arg-type]
-        return Position(self.game, state)
+        if not (repetition := self.game.repetition):
+            return Position(self.game, state)
+        history = (*self.history, self.state)
+        kept = int(repetition.reversible(state)) if repetition.reversible else len(history)
+        return Position(self.game, state, history[max(0, len(history) - kept) :])
 
     def play(self, name: str | int) -> "Position":
         """The position after the move with this name."""
         text = str(name).strip()
         any_case = {legal.lower(): move for legal, move in self.moves.items()}
         move = self.moves.get(text, any_case.get(text.lower()))
-        if move is not None:
+        if move is None and self.game.notation.read_move:
+            with np.errstate(over="ignore"):
+                move = self.game.notation.read_move(self.state, text)
+        if move is not None and move in self.moves.values():
             return self.after(move)
         if not self.moves:
             raise InputError(f"{quoted(text)} cannot be played: the game is over")
@@ -93,7 +140,7 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
     elif isinstance(position, str):
         current = Position(game, _parse(game, position))
     elif isinstance(position, Position):
-        current = Position(game, _checked(game, position.state))
+        current = Position(game, _checked(game, position.state), _history(game, position))
     else:
         current = Position(game, _checked(game, position))
     if not isinstance(moves, Iterable):
@@ -104,6 +151,12 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
         except InputError as error:
             raise InputError(f"move {number}: {error}") from None
     return current
+
+
+def _history(game: Game, position: Position) -> tuple[State, ...]:
+    if any(np.shape(state) != game.initial.shape for state in position.history):
+        raise InputError(f"the position's history is not of {game.name}")
+    return position.history
 
 
 def _parse(game: Game, text: str) -> State:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from games.catalog import load
     from games.errors import InputError, LimitError, RulesError, SolverError
-    from games.game import Game, Notation
+    from games.game import Game, Notation, Repetition
     from games.position import Position, read_position
     from solver import blotto, db
     from solver.engine.compiled import Kernels, compile
@@ -27,6 +27,7 @@ __all__ = [
     "LimitError",
     "Notation",
     "Position",
+    "Repetition",
     "Result",
     "RulesError",
     "Solver",
@@ -44,7 +45,7 @@ __all__ = [
 _HOMES = {
     "games.catalog": ["load"],
     "games.errors": ["InputError", "LimitError", "RulesError", "SolverError"],
-    "games.game": ["Game", "Notation"],
+    "games.game": ["Game", "Notation", "Repetition"],
     "games.position": ["Position", "read_position"],
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],

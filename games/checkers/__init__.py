@@ -1,0 +1,27 @@
+"""English checkers, also called English draughts or American checkers."""
+
+from games.checkers import hints, notation, rules
+from games.checkers.placements import placements
+from games.game import Game, Repetition
+
+
+def checkers() -> Game:
+    """Checkers on 8 by 8, with forced jumps and kings that move one square. Black moves first."""
+    return Game(
+        name="checkers",
+        initial=notation.parse(notation.START),
+        player=rules.player,
+        moves=rules.moves,
+        play=rules.play,
+        score=rules.score,
+        max_moves=rules.MOST_MOVES,
+        repetition=Repetition(reversible=rules.clock),
+        is_drawn=rules.is_drawn,
+        counters=1,
+        priority=hints.priority,
+        is_forced=hints.is_forced,
+        heuristics={"material": hints.make_material(), "pieces": hints.pieces},
+        weighted={"material": hints.make_material},
+        notation=notation.NOTATION,
+        position_bound=sum(placements()[1:]),
+    )

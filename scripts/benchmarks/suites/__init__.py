@@ -1,7 +1,14 @@
 """A module for each suite. A new one defines ``SUITE`` and joins this list."""
 
-from benchmarks.suites import boards, connect4, kalah_database, kalah_large, kalah_search
+from benchmarks.suites import (
+    boards,
+    checkers_perft,
+    connect4,
+    kalah_database,
+    kalah_large,
+    kalah_search,
+)
 
-_MODULES = (kalah_database, kalah_search, kalah_large, connect4, boards)
+_MODULES = (kalah_database, kalah_search, kalah_large, connect4, boards, checkers_perft)
 
 SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}

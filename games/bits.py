@@ -46,7 +46,7 @@ def shift_right(bits: int, places: int) -> int:
 
 def swap_bytes(bits: int) -> int:
     """Reverse the order of the eight bytes."""
-    return int.from_bytes((int(bits) & _ALL_64).to_bytes(8, "little"), "big", signed=True)
+    return _as_int64(int.from_bytes((int(bits) & _ALL_64).to_bytes(8, "little"), "big"))
 
 
 def extract(bits: int, mask: int) -> int:

@@ -40,6 +40,7 @@ CATALOG = {
         "Connect Four, from 4 by 4 to 8 by 7 or 9 by 6",
         ("columns", "rows"),
     ),
+    "chess": Entry("chess", "chess", "Chess, with FEN or EPD positions"),
     "checkers": Entry("checkers", "checkers", "English checkers, with PDN FEN positions"),
 }
 

@@ -28,6 +28,7 @@ LARGE = [
     "connect4",
     "connect4:8,7",
     "connect4:12,4",
+    "chess",
     "checkers",
 ]
 

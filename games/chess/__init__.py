@@ -1,0 +1,42 @@
+"""Chess in full."""
+
+from games.chess import algebraic, fen, generator, heuristics, hints, notation, rules
+from games.chess.algebraic import san
+from games.game import Game, Notation, Repetition
+
+__all__ = ["chess", "san"]
+
+# John Tromp's upper bound on the legal positions, from his Chess Position Ranking.
+_POSITION_BOUND = 8726713169886222032347729969256422370854716254
+
+
+def chess() -> Game:
+    """Chess, in which threefold repetition and fifty moves are draws without a claim."""
+    return Game(
+        name="chess",
+        initial=fen.read_fen(fen.START),
+        player=rules.player,
+        moves=generator.moves,
+        play=rules.play,
+        score=rules.score,
+        max_moves=generator.MOST_MOVES,
+        max_plies=1024,
+        repetition=Repetition(reversible=rules.clock),
+        is_drawn=rules.is_drawn,
+        counters=2,
+        bounds=hints.bounds,
+        priority=hints.priority,
+        is_noisy=hints.is_noisy,
+        is_forced=rules.is_check,
+        heuristics={"material": heuristics.make_material()},
+        weighted={"material": heuristics.make_material},
+        notation=Notation(
+            parse=fen.read_fen,
+            format=fen.write_fen,
+            draw=notation.draw,
+            move_name=notation.uci,
+            read_move=algebraic.read_move,
+            players=notation.PLAYERS,
+        ),
+        position_bound=_POSITION_BOUND,
+    )

@@ -1,8 +1,10 @@
 """Chess in full."""
 
+from collections.abc import Callable
+
 from games.chess import algebraic, fen, generator, heuristics, hints, notation, rules
 from games.chess.algebraic import san
-from games.game import Game, Notation, Repetition
+from games.game import Game, Heuristic, Notation, Repetition
 
 __all__ = ["chess", "san"]
 
@@ -12,6 +14,10 @@ _POSITION_BOUND = 8726713169886222032347729969256422370854716254
 
 def chess() -> Game:
     """Chess, in which threefold repetition and fifty moves are draws without a claim."""
+    weighted: dict[str, Callable[..., Heuristic]] = {
+        "positional": heuristics.make_positional,
+        "material": heuristics.make_material,
+    }
     return Game(
         name="chess",
         initial=fen.read_fen(fen.START),
@@ -28,8 +34,8 @@ def chess() -> Game:
         priority=hints.priority,
         is_noisy=hints.is_noisy,
         is_forced=rules.is_check,
-        heuristics={"material": heuristics.make_material()},
-        weighted={"material": heuristics.make_material},
+        heuristics={name: make() for name, make in weighted.items()},
+        weighted=weighted,
         notation=Notation(
             parse=fen.read_fen,
             format=fen.write_fen,

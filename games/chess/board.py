@@ -21,7 +21,7 @@ castling is the king's move::
     | promotion |   target   |   origin   |
 """
 
-from games.bits import bit, lowest_bit
+from games.bits import bit, lowest_bit, swap_bytes
 from games.chess.squares import (
     DIAGONALLY,
     STRAIGHT_ON,
@@ -40,6 +40,9 @@ PLAYER, CLOCK, MOVE_NUMBER, STATE_SIZE = range(8, 12)
 KING, PAWN, KNIGHT, BISHOP, ROOK, QUEEN = 0b0000, 0b0001, 0b0010, 0b0100, 0b1000, 0b1100
 PIECE_BITS = 4
 
+View = tuple[int, int, int, int, int, int, int]
+"""A state's sets from OWN to RIGHTS, as either side sees them."""
+
 
 def make_move(origin: int, target: int, promotion: int) -> int:
     """``promotion`` is the piece that a pawn becomes, or else 0."""
@@ -51,6 +54,22 @@ def move_parts(move: int) -> tuple[int, int, int]:
     return move & 63, move >> 6 & 63, move >> 12 & 15
 
 
+def views(state: State) -> tuple[View, View]:
+    """The board as the mover sees it, and as the opponent does."""
+    own, other, rights = state[OWN], state[OTHER], state[RIGHTS]
+    pawns, knights = state[PAWNS], state[KNIGHTS]
+    diagonal, straight = state[DIAGONAL], state[STRAIGHT]
+    return (own, other, pawns, knights, diagonal, straight, rights), (
+        swap_bytes(other),
+        swap_bytes(own),
+        swap_bytes(pawns),
+        swap_bytes(knights),
+        swap_bytes(diagonal),
+        swap_bytes(straight),
+        swap_bytes(rights),
+    )
+
+
 def piece_at(state: State, square: int) -> int:
     """The piece on a square that is known to hold one."""
     piece = 0
@@ -59,13 +78,13 @@ def piece_at(state: State, square: int) -> int:
     return piece
 
 
-def kings(state: State) -> int:
+def kings(state: State | View) -> int:
     others: int = state[PAWNS] | state[KNIGHTS] | state[DIAGONAL] | state[STRAIGHT]
     pieces: int = state[OWN] | state[OTHER]
     return pieces & ~others
 
 
-def king_square(state: State, side: int) -> int:
+def king_square(state: State | View, side: int) -> int:
     """Where the king of ``OWN`` or ``OTHER`` stands."""
     return lowest_bit(kings(state) & state[side])
 

@@ -3,10 +3,54 @@
 import math
 
 from games.bits import popcount
-from games.chess.board import DIAGONAL, KNIGHTS, OTHER, OWN, PAWNS, STRAIGHT
+from games.chess import features
+from games.chess.board import DIAGONAL, KNIGHTS, OTHER, OWN, PAWNS, STRAIGHT, View, views
 from games.errors import InputError
 from games.game import Heuristic, State, share
 from games.text import quoted
+
+HALF_WAY = 600
+"""The lead, in hundredths of a pawn, that the positional heuristic values at 0.5."""
+
+
+def make_positional(
+    *,
+    material: float = 1,
+    mobility: float = 1,
+    attack: float = 1,
+    castling: float = 1,
+    pawns: float = 1,
+    king_safety: float = 1,
+) -> Heuristic:
+    """The mover's lead in a weighted sum of features, as ``lead / (abs(lead) + HALF_WAY)``."""
+    scale, weights = _scaled(
+        material=material,
+        mobility=mobility,
+        attack=attack,
+        castling=castling,
+        pawns=pawns,
+        king_safety=king_safety,
+    )
+    ballast = scale * HALF_WAY / 2
+
+    def worth(view: View) -> float:
+        danger = features.danger_to(view)
+        freedom, aggression = features.activity(view)
+        return (
+            weights[0] * features.material(view)
+            + weights[1] * freedom
+            + weights[2] * aggression
+            + weights[3] * features.castling(view, danger)
+            + weights[4] * features.pawns(view, danger)
+            + weights[5] * features.king_safety(view, danger)
+        )
+
+    def positional(state: State) -> float:
+        own, other = views(state)
+        lead = worth(own) - worth(other)
+        return share(ballast + max(lead, 0.0), ballast + max(-lead, 0.0))
+
+    return positional
 
 
 def make_material(

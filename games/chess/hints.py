@@ -49,9 +49,8 @@ def priority(state: State, move: int) -> int:
         gain += _value_at(state, target)
     elif not promotion:
         gain = _VALUES[PAWN]
-    if gain < attacker and (loss := _loss(state, origin, target, attacker - gain)) > 0:
-        return -loss
-    return int(_PER_VICTIM * gain - attacker)
+    loss = _loss(state, origin, target, attacker - gain) if gain < attacker else 0
+    return -loss if loss > 0 else int(_PER_VICTIM * gain - attacker)
 
 
 def is_noisy(state: State, move: int) -> bool:

@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from games.game import Game, Notation, Repetition
     from games.position import Position, read_position
     from solver import blotto, db
+    from solver.counting.counts import Count, count
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
+    from solver.engine.searching import Searcher, search
     from solver.engine.solving import Solver, solve
     from solver.table import Table
 
 __all__ = [
+    "Count",
     "Game",
     "InputError",
     "Interrupted",
@@ -30,14 +33,17 @@ __all__ = [
     "Repetition",
     "Result",
     "RulesError",
+    "Searcher",
     "Solver",
     "SolverError",
     "Table",
     "blotto",
     "compile",
+    "count",
     "db",
     "load",
     "read_position",
+    "search",
     "solve",
 ]
 
@@ -47,8 +53,10 @@ _HOMES = {
     "games.errors": ["InputError", "LimitError", "RulesError", "SolverError"],
     "games.game": ["Game", "Notation", "Repetition"],
     "games.position": ["Position", "read_position"],
+    "solver.counting.counts": ["Count", "count"],
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],
+    "solver.engine.searching": ["Searcher", "search"],
     "solver.engine.solving": ["Solver", "solve"],
     "solver.table": ["Table"],
 }

@@ -6,8 +6,9 @@ Each kernel takes a workspace (``work``) and a ``node`` in it. These are plain f
 ``visit`` counts a node in ``work.nodes``. Once it says to stop, every kernel returns at once
 with a value that means nothing, and ``remember`` stores no more.
 
-The file runs from the simplest search to the fastest. Each keeps the value of the one before
-and visits fewer nodes.
+The file starts with the textbook searches, each of which keeps the value of the one before and
+visits fewer nodes. Then come the two for real use: ``principal_variation`` estimates a value, and
+``prove`` proves one.
 """
 
 from solver.steps.control import ask, claim, unwind, visit
@@ -16,6 +17,7 @@ from solver.steps.knowledge import (
     consult,
     locate,
     look_up,
+    place_in_window,
     remember,
     seen_from_parent,
 )
@@ -23,21 +25,33 @@ from solver.steps.nodes import (
     final_score,
     guess,
     list_candidates,
+    list_legal,
     list_moves,
     make_child,
+    prefer,
     side,
     timed_score,
+    window,
 )
-from solver.steps.ordering import enqueue, next_question, queued_child
-from solver.steps.values import INFINITY, PROOF, one_less
+from solver.steps.ordering import (
+    enqueue,
+    next_child,
+    next_question,
+    queued_child,
+    rank_moves,
+    reward,
+)
+from solver.steps.selection import UNDECIDED, extension, is_calm, reduction, verdict
+from solver.steps.values import INFINITY, MOST_DEPTH, PROOF, one_less
 from solver.steps.workspace import Node, Workspace
+from solver.table import NO_HINT
 
 
 def perft(work: Workspace, node: Node, depth: int) -> int:
     """How many lines of play from here are exactly ``depth`` moves long."""
     if not visit(work, node) or depth == 0:
         return 1
-    count = list_moves(work, node)
+    count = list_legal(work, node)
     if depth == 1:
         return count  # The last moves need only be counted, not played.
     lines = 0
@@ -70,13 +84,16 @@ def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
     if count == 0:
         return final_score(work, node)
     if depth == 0:
-        return side(node) * guess(node)
+        return side(node) * guess(work, node)
 
     maximising = side(node) > 0
     best = -INFINITY if maximising else INFINITY
     for slot in range(count):
-        value = depth_limited_minimax(work, make_child(work, node, slot), depth - 1)
-        best = max(best, value) if maximising else min(best, value)
+        child = make_child(work, node, slot)
+        value = depth_limited_minimax(work, child, depth - 1)
+        if value > best if maximising else value < best:
+            best = value
+            prefer(work, node, child)
     return best
 
 
@@ -91,12 +108,15 @@ def negamax(work: Workspace, node: Node, depth: int) -> int:
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(node)
+        return guess(work, node)
 
     best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        best = max(best, child.sign * negamax(work, child, one_less(depth)))
+        value = child.sign * negamax(work, child, one_less(depth))
+        if value > best:
+            best = value
+            prefer(work, node, child)
     return best
 
 
@@ -111,10 +131,11 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(node)
+        return guess(work, node)
 
+    locate(work, node)
     look_up(work, node, depth)
-    if node.lower == node.upper:
+    if node.lower == node.upper and node.ply > 0:
         work.table.cutoffs += 1
         return int(node.lower)
 
@@ -123,7 +144,8 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
         child = make_child(work, node, slot)
         value = child.sign * table_minimax(work, child, one_less(depth))
         if value > best:
-            best, node.hint = value, slot
+            best = value
+            prefer(work, node, child)
     node.lower = node.upper = best
     remember(work, node, depth, work.nodes - nodes_before)
     return best
@@ -142,19 +164,102 @@ def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(node)
+        return guess(work, node)
 
     best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        if child.sign > 0:
-            value = alpha_beta(work, child, one_less(depth), alpha, beta)
-        else:
-            value = -alpha_beta(work, child, one_less(depth), -beta, -alpha)
-        best, alpha = max(best, value), max(alpha, value)
+        low, high = window(child, alpha, beta)
+        value = child.sign * alpha_beta(work, child, one_less(depth), low, high)
+        if value > best:
+            best, alpha = value, max(alpha, value)
+            prefer(work, node, child)
         if alpha >= beta:
             break
     return best
+
+
+def quiesce(work: Workspace, node: Node, alpha: int, beta: int) -> int:
+    """Alpha-beta past the horizon, over noisy moves alone, until a guess can be trusted."""
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+
+    calm = is_calm(node)
+    best = guess(work, node) if calm else -INFINITY
+    if best >= beta or node.ply >= MOST_DEPTH:
+        return best
+    node.hint = NO_HINT
+    length = rank_moves(work, node, count, calm)
+    for place in range(length):
+        child = next_child(work, node, place, length)
+        low, high = window(child, max(alpha, best), beta)
+        best = max(best, child.sign * quiesce(work, child, low, high))
+        if best >= beta:
+            break
+    return best
+
+
+def principal_variation(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
+    """Alpha-beta with the table and move ordering, which bets that the first move is the best.
+
+    Every later move gets only a cheap test of that bet, and a full search if the bet is lost.
+    The result is bounded as ``alpha_beta``'s is.
+    """
+    known = verdict(node) if work.is_selective else UNDECIDED
+    if depth == 0 and work.is_selective and known == UNDECIDED:
+        return quiesce(work, node, alpha, beta)
+    if not visit(work, node) or known != UNDECIDED:
+        return known
+    if depth > 0:
+        locate(work, node)  # The entry arrives while the moves are being listed.
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return guess(work, node)
+
+    # An entry may answer a test. The best line is always searched, so that it can be reported.
+    look_up(work, node, depth)
+    if beta - alpha == 1 and node.ply > 0 and not node.lower < beta <= node.upper:
+        work.table.cutoffs += 1
+        return int(node.lower if node.lower >= beta else node.upper)
+
+    best, nodes_before = -INFINITY, work.nodes
+    for place in range(rank_moves(work, node, count, False)):
+        child, floor = next_child(work, node, place, count), max(alpha, best)
+        full = depth - 1 + extension(work, child, depth, count)
+        reach = full - reduction(work, node, child, depth, place)
+        ceiling = beta if place == 0 else floor + 1
+        while True:  # A move that does well is tried again: first in full, then with more room.
+            low, high = window(child, floor, ceiling)
+            value = child.sign * principal_variation(work, child, reach, low, high)
+            if work.halted or value <= floor or (reach == full and not ceiling <= value < beta):
+                break
+            reach, ceiling = full, ceiling if reach < full else beta
+        if value > floor:
+            prefer(work, node, child)
+        best = max(best, value)
+        if best >= beta or work.halted:
+            reward(work, node, child, depth * depth)
+            break
+
+    place_in_window(node, best, alpha, beta)
+    remember(work, node, depth, work.nodes - nodes_before)
+    return best
+
+
+def mtdf(work: Workspace, root: Node, depth: int) -> int:
+    """Find a depth-limited value by tests alone, each at the last answer, from ``work.guess``."""
+    lower, upper = -INFINITY, INFINITY
+    while lower < upper and not work.halted:
+        beta = max(work.guess, lower + 1)
+        work.guess = principal_variation(work, root, depth, beta - 1, beta)
+        lower, upper = (work.guess, upper) if work.guess >= beta else (lower, work.guess)
+    work.line_lengths[0] = min(depth, 1)  # Only a test that succeeds writes the first move.
+    return lower
 
 
 def prove(work: Workspace, node: Node, beta: int) -> int:

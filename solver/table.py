@@ -3,8 +3,8 @@
 The array is ``[bucket, slot, 2]`` words, and a bucket is one 64-byte cache line. A slot is::
 
     word 0    hash XOR data
-    word 1    data:  63    62     56      48     40      20      0
-                      | 0 | worth | depth | hint | upper | lower |
+    word 1    data:  63        62      56      48     40      20       0
+                      | guessed | worth | depth | hint | upper | lower |
 
 Hashing is a bijection and the slot holds the whole hash, so a one-word key is identified exactly.
 An entry with a two-word hash takes two slots, which carry the same data. A slot is read and
@@ -30,6 +30,7 @@ ALWAYS, DEEPEST, TWO_TIER, LARGEST_SUBTREE = range(4)
 SLOTS, SLOT_BYTES, BUCKET_BYTES = 4, 16, 64
 UPPER_AT, HINT_AT, DEPTH_AT, WORTH_AT = 20, 40, 48, 56
 BOUND_MASK, BYTE_MASK, MOST_WORTH = (1 << 20) - 1, 255, 63
+GUESSED = 1 << 62  # The bounds rest on a heuristic.
 NO_HINT = 255
 NO_HASH = 0
 EMPTY = 0  # Bounds are stored plus INFINITY + 1, so no entry's data is 0.
@@ -172,6 +173,10 @@ def depth_of(data: Any) -> Any:
     return data >> DEPTH_AT & BYTE_MASK
 
 
+def _worth_of(data: int) -> int:
+    return data >> WORTH_AT & MOST_WORTH
+
+
 def bucket_of(table: Handle, hashed: int) -> int:
     """The address of a hash's bucket. Multiplying maps it to any number of buckets."""
     return int(table.address + BUCKET_BYTES * multiply_high(hashed, table.buckets))
@@ -202,14 +207,14 @@ def insert(table: Handle, hashed: int, second: int, data: int) -> None:
     for slot in range(0, SLOTS, rules.KEY_WORDS):
         check, old = load_pair(bucket + slot * SLOT_BYTES)
         is_same = check ^ old == hashed
-        worth = select(old == EMPTY, _FREE, old >> WORTH_AT if slot < guarded else _UNTOUCHABLE)
+        worth = select(old == EMPTY, _FREE, _worth_of(old) if slot < guarded else _UNTOUCHABLE)
         least = min(least, select(is_same, _SAME_POSITION, worth) * SLOTS + slot)
-        old_worth = select(is_same, old >> WORTH_AT, old_worth)
-    data += max(0, old_worth - (data >> WORTH_AT)) << WORTH_AT
+        old_worth = select(is_same, _worth_of(old), old_worth)
+    data += max(0, old_worth - _worth_of(data)) << WORTH_AT
     least, weakest = divmod(least, SLOTS)
 
     if least >= 0:
-        outranked = data >> WORTH_AT < least
+        outranked = _worth_of(data) < least
         if table.policy == DEEPEST and outranked:
             return
         if table.policy == ALWAYS:

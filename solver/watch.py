@@ -24,7 +24,8 @@ Answer = TypeVar("Answer")
 BUILDING, COMPILING, SEARCHING = "building the database", "loading the kernels", "searching"
 
 _STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
-_TICK = 0.1
+_TICK, _EVENT_TICK = 0.1, 0.01
+_BRIEF = 0.07  # Seconds. Longer than this, the job was loading or compiling its kernels.
 _QUIET_SECONDS = 0.5  # A job this short shows no bar.
 _PATIENCE = 0.25  # How long Ctrl-C waits for the job, which cannot stop while it is compiling.
 _stack_lock = threading.Lock()
@@ -62,7 +63,15 @@ def checked_seconds(seconds: object) -> float:
 class Watch:
     """One job's clock, stop word and progress bar."""
 
-    def __init__(self, *, seconds: float | None = None, progress: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        seconds: float | None = None,
+        progress: bool = False,
+        stop: threading.Event | None = None,
+    ) -> None:
+        self.is_timed = seconds is not None or stop is not None
+        self._made, self._event = time.perf_counter(), stop
         self._budget, self._deadline = checked_seconds(seconds), math.inf
         self._shows_progress = progress and sys.stderr is not None and sys.stderr.isatty()
         self._stop = np.zeros(1, np.int64)
@@ -88,9 +97,11 @@ class Watch:
         self._stop[0] = 1
 
     def start_clock(self) -> None:
-        """The job calls this once it has compiled."""
-        self._deadline = time.perf_counter() + self._budget
-        if self._budget == 0:
+        """The job calls this once it has compiled. A brief set-up comes out of the budget."""
+        now = time.perf_counter()
+        set_up = now - self._made
+        self._deadline = now + self._budget - (set_up if set_up < _BRIEF else 0)
+        if self._budget == 0 or (self._event and self._event.is_set()):
             self.stop()
         elif self._budget < math.inf:
             self._wake.set()
@@ -115,14 +126,15 @@ class Watch:
                 return job()
 
         started, future = time.perf_counter(), None
+        tick = _EVENT_TICK if self._event else _TICK
         try:
             future = start_thread(announced)
             future.add_done_callback(lambda _: self._wake.set())
             while not future.done():
                 left = self._deadline - time.perf_counter()
-                if left <= 0:
+                if left <= 0 or (self._event and self._event.is_set()):
                     self.stop()
-                self._wake.wait(min(left, _TICK) if left > 0 else _TICK)
+                self._wake.wait(min(left, tick) if left > 0 else tick)
                 self._wake.clear()
                 if self._shows_progress and time.perf_counter() - started > _QUIET_SECONDS:
                     self._draw()

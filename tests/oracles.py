@@ -2,6 +2,9 @@
 
 from functools import cache
 
+from games.game import WIN
+from solver.steps.values import CERTAIN
+
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
 
@@ -103,3 +106,20 @@ def lines_of_length(position, depth):
     if depth == 0:
         return 1
     return sum(lines_of_length(position.after(move), depth - 1) for move in position.moves.values())
+
+
+def estimate(position, depth, first=None, path=()):
+    """Depth-limited minimax for the mover, on the kernels' scale. ``first`` forces a move."""
+    game = position.game
+    here = position.state.ravel()[: position.state.size - game.counters].tobytes()
+    if position.is_over or (game.repetition and here in path):
+        score = (position.score or 0) * (1 - 2 * position.player)
+        return (WIN - len(path)) * ((score > 0) - (score < 0))
+    if depth == 0:
+        guess = next(iter(game.heuristics.values()))(position.state)
+        return round(max(1 - CERTAIN, min(CERTAIN * guess, CERTAIN - 1)))
+    children = map(position.play, [first] if first else position.moves)
+    return max(
+        estimate(child, depth - 1, None, (*path, here)) * (-1) ** (child.player != position.player)
+        for child in children
+    )

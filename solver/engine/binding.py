@@ -1,5 +1,6 @@
 """Binding the kernels to one game, and making workspaces for them."""
 
+import inspect
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,10 +9,11 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError
 from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
 
-from games.errors import RulesError
-from games.game import Game, Heuristic, State
-from games.position import checked_game
+from games.errors import LimitError, RulesError
+from games.game import Game, Heuristic, Repetition, State, compared_size
+from games.position import Position, checked_game
 from solver.jit import compile_function, fingerprint
 from solver.memory import allocate
 from solver.steps import rules
@@ -27,8 +29,9 @@ class Binding:
     def __init__(self, game: Game, heuristic: Heuristic | None = None) -> None:
         self.game = checked_game(game)
         self.layout = layout(game)
-        self._role = "heuristics" if heuristic else "rules"
-        self._names = _required(game) | (_estimating(heuristic) if heuristic else _proving(game))
+        self._role = "heuristics or settings" if heuristic else "rules"
+        special = _estimating(game, heuristic) if heuristic else _proving(game)
+        self._names = _required(game) | special
         self.key_words: int = self._names["KEY_WORDS"]
 
     def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
@@ -45,9 +48,9 @@ class Binding:
         like = self.game.initial
         return numba.types.Array(numba.from_dtype(like.dtype), like.ndim, "A", readonly=True)
 
-    def claim(self, table: Table) -> None:
-        """Make sure that a user's table holds nothing from other rules."""
-        table._claim(self._role, fingerprint(tuple(sorted(self._names.items()))))
+    def claim(self, table: Table, *settings: object) -> None:
+        """Make sure that a user's table holds nothing from other rules or settings."""
+        table._claim(self._role, fingerprint((*sorted(self._names.items()), settings)))
 
     def workspace(self, table: Table) -> Workspace:
         """A new workspace that uses this table."""
@@ -77,6 +80,23 @@ def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> 
     work.layers[: len(layers)] = [layer.ctypes.data for layer in layers]
 
 
+def set_past(work: Workspace, position: Position | None) -> None:
+    """Tell a workspace which of the states before its root may not come up again."""
+    past: list[State] = []
+    if position and position.history and (repetition := position.game.repetition):
+        enough = 2 if repetition.rule == "draw" else 1
+        past = [state for state in position.history if position.appearances(state) >= enough]
+    elif not work["past_length"]:
+        return
+    if len(past) > len(work.past):
+        raise LimitError("the moves before this position are more than the game's max_plies")
+    digest = xxh3_128_digest(b"".join(state.tobytes() for state in past)) if past else bytes(16)
+    work.past_hash, work.second_past_hash = np.frombuffer(digest, np.int64)
+    work.past_length = len(past)
+    for index, state in enumerate(past):
+        work.past["state"][index] = state
+
+
 def _required(game: Game) -> dict[str, Any]:
     most = game.max_score
 
@@ -94,26 +114,55 @@ def _required(game: Game) -> dict[str, Any]:
         "candidates": game.moves,
         "play": game.play,
         "score": game.score,
-        "bounds": any_score,
-        "priority": game.priority or rules.priority,
+        "bounds": game.bounds or any_score,
+        "is_drawn": game.is_drawn or rules.is_drawn,
+        "HAS_BOUNDS": game.bounds is not None,
+        "IS_WIN_LOSS": game.is_win_loss,
+        **(_priority(game.priority) if game.priority else {}),
+        **(_repetition(game, game.repetition) if game.repetition else {}),
     }
 
 
+def _priority(priority: Callable[..., int]) -> dict[str, Any]:
+    def without_child(state: State, move: int, child: State) -> int:
+        return priority(state, move)
+
+    sees_child = len(inspect.signature(priority).parameters) > 2
+    hook = priority if sees_child else without_child
+    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": sees_child, "priority": hook}
+
+
+def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:
+    return {
+        "REPETITION_DRAWS": repetition.rule == "draw",
+        "REPETITION_IS_FORBIDDEN": repetition.rule == "forbidden",
+        "COMPARED": compared_size(game),
+        "KEY_WORDS": 2,
+        "reversible": repetition.reversible or rules.reversible,
+    }
+
+
+def _hooks(game: Game, *names: str) -> dict[str, Any]:
+    return {name: getattr(game, name) for name in names if getattr(game, name)}
+
+
 def _proving(game: Game) -> dict[str, Any]:
-    hooks = {name: getattr(game, name) for name in ("canonical", "banked", "bounds", "candidates")}
-    names = {name: hook for name, hook in hooks.items() if hook}
-    names |= {"IS_WIN_LOSS": game.is_win_loss, "HAS_SYMMETRY": game.canonical is not None}
+    if game.repetition:
+        return {}  # Twins with different histories differ, and a candidate may be a repetition.
+    names = _hooks(game, "banked", "candidates")
     if game.key:
         names |= _key(game.key, game.initial)
+    elif game.canonical:
+        names |= {"HAS_SYMMETRY": True, "canonical": game.canonical}
     if game.endgames:
         level, index = game.endgames.level, game.endgames.index
         names |= {"HAS_ENDGAMES": True, "endgame_level": level, "endgame_index": index}
     return names
 
 
-def _estimating(heuristic: Heuristic) -> dict[str, Any]:
+def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
     """A heuristic need not respect a game's key or symmetry, so only whole states are compared."""
-    return {"IS_ESTIMATING": True, "heuristic": heuristic}
+    return {"IS_ESTIMATING": True, "heuristic": heuristic, **_hooks(game, "is_noisy", "is_forced")}
 
 
 def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:

@@ -12,13 +12,13 @@ from numba.extending import typeof_impl
 from games.errors import InputError
 from games.game import Game, Heuristic
 from games.position import PositionLike, read_position
-from games.text import quoted, whole_number
+from games.text import whole_number
 from solver.databases.database import Database, checked_level
 from solver.engine import entries
-from solver.engine.binding import Binding, equip
+from solver.engine.binding import Binding, equip, set_past
+from solver.engine.heuristics import choose_heuristic
 from solver.engine.resources import checked_table, checked_threads
 from solver.jit import compile_helper
-from solver.steps import rules
 from solver.steps.values import MOST_DEPTH
 from solver.steps.workspace import Workspace
 from solver.table import Table
@@ -45,7 +45,8 @@ class Kernel:
     ) -> Any:
         if getattr(getattr(work, "base", None), "kernels", None) is not self._kernels:
             raise InputError("a kernel's first argument must come from its kernels.workspace()")
-        arguments: list[Any] = [read_position(self._binding.game, state).state]
+        position = read_position(self._binding.game, state)
+        arguments: list[Any] = [position.state]
         if self._takes_depth:
             arguments.append(whole_number(depth, "depth", 0, MOST_DEPTH))
         elif depth is not None:
@@ -56,9 +57,11 @@ class Kernel:
             with owner.busy:
                 work.stop = watch.stop_address
                 try:
+                    set_past(work, position)
                     return self._machine_code(work, *arguments)
                 finally:
                     work.stop = owner.stop.ctypes.data
+                    set_past(work, None)
 
         return watch.run(job)
 
@@ -133,18 +136,6 @@ def compile(
     (0, 549946)
     """
     return Kernels(game, table, heuristic, database)
-
-
-def choose_heuristic(game: Game, choice: str | Heuristic | None) -> Heuristic:
-    """A function, one of the game's by name, or by default its first."""
-    if callable(choice):
-        return choice
-    if choice is None:
-        return next(iter(game.heuristics.values()), rules.heuristic)
-    if not isinstance(choice, str) or choice not in game.heuristics:
-        known = ", ".join(game.heuristics) or "none"
-        raise InputError(f"unknown heuristic {quoted(choice)}; {game.name} has {known}")
-    return game.heuristics[choice]
 
 
 def _layers(game: Game, level: int) -> list[Any]:

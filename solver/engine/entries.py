@@ -7,7 +7,7 @@ from solver.steps import rules
 from solver.steps.halts import RUNNING, raise_any_fault
 from solver.steps.knowledge import apply_bounds
 from solver.steps.nodes import make_root, side
-from solver.steps.values import CERTAIN, INFINITY, MOST_DEPTH, TO_THE_END, sign
+from solver.steps.values import INFINITY, MOST_DEPTH, TO_THE_END, as_fraction, sign
 from solver.steps.workspace import Node, Workspace
 from solver.table import report_counts
 
@@ -20,7 +20,7 @@ def _start(work: Workspace, state: State) -> Node:
     return make_root(work, state)
 
 
-def _finish(work: Workspace, value: int) -> int:
+def finish(work: Workspace, value: int) -> int:
     report_counts(work.table)
     raise_any_fault(work)
     return value
@@ -34,43 +34,43 @@ def _checked(depth: int) -> int:
 
 def perft(work: Workspace, state: State, depth: int) -> int:
     """How many lines of play are exactly ``depth`` moves long."""
-    return _finish(work, kernels.perft(work, _start(work, state), _checked(depth)))
+    return finish(work, kernels.perft(work, _start(work, state), _checked(depth)))
 
 
 def minimax(work: Workspace, state: State) -> int:
     """The exact value for the first player, from the whole tree."""
-    return _finish(work, kernels.minimax(work, _start(work, state)))
+    return finish(work, kernels.minimax(work, _start(work, state)))
 
 
 def depth_limited_minimax(work: Workspace, state: State, depth: int) -> float:
     """The first player's value, from -1 to 1, looking ``depth`` moves ahead."""
     root = _start(work, state)
-    return _finish(work, kernels.depth_limited_minimax(work, root, _checked(depth))) / CERTAIN
+    return as_fraction(finish(work, kernels.depth_limited_minimax(work, root, _checked(depth))))
 
 
 def negamax(work: Workspace, state: State) -> int:
     """The exact value for the player to move, from the whole tree."""
-    return _finish(work, kernels.negamax(work, _start(work, state), int(TO_THE_END)))
+    return finish(work, kernels.negamax(work, _start(work, state), int(TO_THE_END)))
 
 
 def table_minimax(work: Workspace, state: State) -> int:
     """The exact value for the first player, searching each position once."""
     root = _start(work, state)
-    return _finish(work, side(root) * kernels.table_minimax(work, root, int(TO_THE_END)))
+    return finish(work, side(root) * kernels.table_minimax(work, root, int(TO_THE_END)))
 
 
 def alpha_beta(work: Workspace, state: State) -> int:
     """The exact value for the player to move, with pruning but no table or ordering."""
     root, widest = _start(work, state), int(INFINITY)
-    return _finish(work, kernels.alpha_beta(work, root, int(TO_THE_END), -widest, widest))
+    return finish(work, kernels.alpha_beta(work, root, int(TO_THE_END), -widest, widest))
 
 
 def solve(work: Workspace, state: State) -> int:
     """The exact value for the player to move, by the production search."""
-    root, most = _start(work, state), int(rules.MAX_SCORE)
+    root, most = _start(work, state), int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
     open_root(work, root)
     kernels.narrow(work, root, -most, most)
-    return _finish(work, sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower)
+    return finish(work, sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower)
 
 
 def open_root(work: Workspace, root: Node) -> None:
@@ -97,7 +97,7 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
         kernels.narrow(work, root, alpha, beta)
     else:
         _follow(work, root, alpha, beta)
-    _finish(work, task)
+    finish(work, task)
 
 
 def _follow(work: Workspace, node: Node, value: int, most_moves: int) -> None:

@@ -21,7 +21,7 @@ from solver.watch import COMPILING, Watch
 MOST_THREADS = 256
 
 _FIRST_TABLE, _LARGEST_TABLE, _TABLE_GROWTH = 4 * MB, 4 * GB, 4
-_TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.45  # Of the memory that is free at the start.
+_TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.4  # Of the memory that is free at the start.
 _ENTRIES_A_NODE = 25  # Building this many database entries takes about half as long as a node.
 _STORED_SHARE = 1 - _TABLE_SHARE  # The system can take these pages back.
 _STORED_ENTRIES_A_NODE = 800  # A stored entry costs only its checksum.

@@ -30,6 +30,8 @@ class Result:
     """With ``all_moves``: the value of each move."""
     plies: int | None = None
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
+    depth: int | None = None
+    """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
     nodes: int = 0
     seconds: float = 0.0
     """The time spent searching, without the next two."""
@@ -46,7 +48,9 @@ class Result:
         """The board, then the result in words."""
         lines = [self.position.draw(), "", self._verdict()]
         if self.best_move is not None:
-            lines.append(f"{'Best move' if self.exact else 'Achieved by'}: {self.best_move}")
+            lines.append(
+                f"{'Achieved by' if self.value is None else 'Best move'}: {self.best_move}"
+            )
         if len(self.line) > 1:
             lines.append(f"Best line: {' '.join(self.line)}")
         if self.moves:
@@ -66,12 +70,14 @@ class Result:
             verdict = f"{names[mover if self.outcome == 'win' else 1 - mover]} wins"
             if self.plies:
                 verdict += f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}"
-            elif self.exact and not game.is_win_loss:
+            elif self.exact and not game.is_win_loss and self.depth is None:
                 verdict += f" by {abs(self.lower)}"
         value = f"is {signed(self.lower)}"
-        if not self.exact:
+        if not self.exact and self.value is not None:
+            value = f"is estimated at {signed(round(self.value, 4))}, at depth {self.depth}"
+        elif not self.exact:
             value = f"lies between {signed(self.lower)} and {signed(self.upper)}"
-        if not self.position.moves:
+        if self.position.is_over:
             return f"The game is over: {verdict}."
         return f"{verdict[0].upper()}{verdict[1:]}. The value for {names[mover]}, to move, {value}."
 

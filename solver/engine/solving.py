@@ -112,7 +112,7 @@ class _Proof:
 
     def run(self, all_moves: bool, outcome_only: bool) -> None:
         self._nodes_before, self._watch.report = self._team.nodes, self._report
-        self._team.open(self._position.state)
+        self._team.open(self._position)
         self._is_narrowing = True
         lower, upper = self._bounds = self._narrow(outcome_only)
         self._is_narrowing = False
@@ -121,20 +121,22 @@ class _Proof:
                 lower, self._game.max_plies if lower == upper else 1, self._watch
             )
             self._line = tuple(Position(self._game, state).name_of(move) for state, move in line)
-        if all_moves:
+        if all_moves and not self._position.is_over:
             self._value_moves(outcome_only)
 
     def _value_moves(self, outcome_only: bool) -> None:
         for name, move in self._position.moves.items():
             child, self._subject = self._position.after(move), f"after {name}: "
-            self._team.open(child.state)
+            self._team.open(child)
             bounds = self._narrow(outcome_only or self._game.is_win_loss)
             lower, upper = map(sign if outcome_only else self._in_units, bounds)
             if lower == upper:
                 self._moves[name] = lower if child.player == self._position.player else -lower
 
     def _narrow(self, outcome_only: bool) -> tuple[int, int]:
-        widest = 1 if outcome_only else INFINITY
+        # Where play can go round and round, the outcome is found by way of the distance.
+        is_cyclic = self._game.is_win_loss and self._game.repetition is not None
+        widest = 1 if outcome_only and not is_cyclic else INFINITY
         self._team.narrow(-widest, widest, self._watch)
         return self._root_bounds()
 

@@ -12,7 +12,8 @@ import numba
 import numpy as np
 
 from games.game import State
-from solver.engine.binding import NO_LIMIT, Binding, equip
+from games.position import Position
+from solver.engine.binding import NO_LIMIT, Binding, equip, set_past
 from solver.engine.entries import FOLLOW, NARROW, OPEN, advance
 from solver.engine.resources import Resources
 from solver.steps.control import MARKS
@@ -33,6 +34,7 @@ class Team:
         self._marks = np.zeros(MARKS, np.int64)
         self._next_growth = _FIRST_GROWTH
         self._advance: Callable[[Workspace, int, int, int], None] | None = None
+        self._position: Position | None = None
         self.root: Node = self._leader.tree[0, 0]
 
     @property
@@ -44,9 +46,10 @@ class Team:
         if self._advance is None:
             self._advance = self._binding.compile(advance, *[numba.int64] * 3)
 
-    def open(self, state: State) -> None:
-        """Make ``state`` the root, with the bounds that the game gives it."""
-        self.root["state"] = state
+    def open(self, position: Position) -> None:
+        """Make a position the root, with the bounds that the game gives it."""
+        self.root["state"], self._position = position.state, position
+        set_past(self._leader, position)
         self._run(self._leader, OPEN, 0, 0)
 
     def narrow(self, alpha: int, beta: int, watch: Watch) -> None:
@@ -85,6 +88,7 @@ class Team:
         self._marks[...] = 0
         for work in helpers:
             self._equip(work)
+            set_past(work, self._position)
             work.tree[0, 0], work.guess, work.base.stop[0] = self.root, leader.guess, 0
             work.marks = leader.marks = self._marks.ctypes.data
         running = []

@@ -7,22 +7,23 @@ of each other's way, and neither can change a value:
 - a thread that finds one of its open questions answered in the table drops the work below it.
 """
 
-from games.bits import word
 from solver.jit.intrinsics import load, store
 from solver.steps import rules
 from solver.steps.halts import OUT_OF_NODES, OVERTAKEN, RUNNING, STOPPED, TOO_DEEP
 from solver.steps.knowledge import consult
+from solver.steps.values import SPREAD
 from solver.steps.workspace import Node, Workspace
 
 NODES_A_POLL = 256
 MARKS = 1 << 12
 _WORTH_SHARING = 24  # Nodes. A claim costs the other threads a cache miss.
-_SPREAD = word(0x9E3779B97F4A7C15)
 
 
 def visit(work: Workspace, node: Node) -> bool:
     """Count a node. Returns whether the search may go on."""
     work.nodes += 1
+    if rules.IS_ESTIMATING:
+        work.line_lengths[node.ply] = 0
     if node.ply > rules.MAX_PLIES:
         work.halted = TOO_DEEP
     elif work.nodes >= work.next_poll and not work.halted:
@@ -55,7 +56,7 @@ def claim(work: Workspace, child: Node, beta: int, effort: int, is_shared: bool)
     """Take on a question, unless a teammate has. ``effort`` is the nodes that its siblings took."""
     if not work.marks:
         return True
-    mark = child.hash ^ _SPREAD * beta
+    mark = child.hash ^ SPREAD * beta
     address = work.marks + 8 * (mark & MARKS - 1)
     if load(address) == mark:
         return False

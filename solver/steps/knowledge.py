@@ -8,7 +8,8 @@ from games.game import WIN
 from solver import table
 from solver.jit.intrinsics import copy_state, load_byte, prefetch, select, state_word
 from solver.steps import rules
-from solver.steps.values import INFINITY, PROOF, SLOWEST_WIN, TO_THE_END, delayed
+from solver.steps.history import lineage
+from solver.steps.values import INFINITY, MOST_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, delayed
 from solver.steps.workspace import Node, Workspace
 
 
@@ -53,6 +54,9 @@ def identify(work: Workspace, node: Node) -> None:
             rules.canonical(state)
         for index in range(rules.STATE_WORDS):
             hashed = table.absorb(hashed, state_word(state, index))
+    if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
+        past = lineage(work, node)  # A value that depends on history must not serve another.
+        hashed = table.absorb(table.absorb(hashed, past[0]), past[1])
     node.hash, node.second_hash = hashed
 
 
@@ -65,9 +69,8 @@ def consult(work: Workspace, node: Node) -> None:
 
 
 def look_up(work: Workspace, node: Node, depth: int) -> None:
-    """Set the node's bounds to what an earlier search of this depth found, if there was one."""
-    node.lower, node.upper = -INFINITY, INFINITY
-    identify(work, node)
+    """Set a located node's bounds to what an earlier search of this depth found, if any."""
+    node.lower, node.upper, node.guesses = -INFINITY, INFINITY, work.guesses
     _recall(work, node, depth)
 
 
@@ -77,7 +80,11 @@ def _recall(work: Workspace, node: Node, depth: int) -> None:
         return
     data = table.find(work.table, node.hash, node.second_hash)
     node.hint = table.hint_of(data)
-    data = select(table.depth_of(data) == depth, data, table.NOTHING_KNOWN)
+    serves = table.depth_of(data) == depth
+    if rules.IS_ESTIMATING:
+        serves |= work.reuses_deeper != 0 and depth < table.depth_of(data) <= MOST_DEPTH
+        work.guesses += serves and data & table.GUESSED != 0
+    data = select(serves, data, table.NOTHING_KNOWN)
     node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
     node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
 
@@ -94,18 +101,27 @@ def remember(work: Workspace, node: Node, depth: int, subtree: int) -> None:
         worth = min(depth, table.MOST_WORTH)
     lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
     data = table.pack(lower, upper, node.hint, depth, worth)
+    if rules.IS_ESTIMATING and work.guesses != node.guesses:
+        data |= table.GUESSED
     table.insert(work.table, node.hash, node.second_hash, data)
+
+
+def place_in_window(node: Node, best: int, alpha: int, beta: int) -> None:
+    """Tighten a node's bounds with a search's result. An old bound that disagrees is dropped."""
+    lower = best if best > alpha else node.lower if node.lower <= best else -INFINITY
+    node.upper = best if best < beta else node.upper if node.upper >= best else INFINITY
+    node.lower = lower
 
 
 def _to_table(node: Node, value: int) -> int:
     """An entry must hold for every way of reaching its key, so take out what came before."""
-    if rules.IS_WIN_LOSS:
+    if rules.IS_WIN_LOSS or rules.IS_ESTIMATING:
         return delayed(value, 0 - node.ply)
     return value - rules.banked(node.state)
 
 
 def _from_table(node: Node, value: int) -> int:
-    if rules.IS_WIN_LOSS:
+    if rules.IS_WIN_LOSS or rules.IS_ESTIMATING:
         return delayed(value, node.ply)
     return value + rules.banked(node.state)
 

@@ -4,6 +4,7 @@ from games.game import FIRST, WIN, State
 from solver.jit.intrinsics import copy_state
 from solver.steps import rules
 from solver.steps.halts import BAD_SCORE, TOO_MANY_MOVES
+from solver.steps.history import drop_repeating, is_drawn
 from solver.steps.values import CERTAIN, sign
 from solver.steps.workspace import Node, Workspace
 
@@ -27,21 +28,39 @@ def make_child(work: Workspace, node: Node, slot: int) -> Node:
     return child
 
 
+def list_legal(work: Workspace, node: Node) -> int:
+    """List the legal moves, whatever a draw rule says, and return how many."""
+    return _allowed(work, node, rules.moves(node.state, work.moves[node.ply]))
+
+
 def list_moves(work: Workspace, node: Node) -> int:
-    """List the legal moves and return how many."""
-    return _checked_count(work, rules.moves(node.state, work.moves[node.ply]))
+    """List the legal moves and return how many, or 0 if the game is over."""
+    return _unless_drawn(work, node, list_legal(work, node))
 
 
 def list_candidates(work: Workspace, node: Node) -> int:
-    """List the moves that might be best and return how many."""
-    return _checked_count(work, rules.candidates(node.state, work.moves[node.ply]))
+    """Like ``list_moves``, but only those that might be best."""
+    count = _allowed(work, node, rules.candidates(node.state, work.moves[node.ply]))
+    return _unless_drawn(work, node, count)
 
 
-def _checked_count(work: Workspace, count: int) -> int:
-    if 0 <= count <= rules.MAX_MOVES:
-        return int(count)
-    work.halted = TOO_MANY_MOVES
-    return 0
+def _allowed(work: Workspace, node: Node, count: int) -> int:
+    if not 0 <= count <= rules.MAX_MOVES:
+        work.halted = TOO_MANY_MOVES
+        return 0
+    if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
+        work.path[node.ply] = node.slot
+    return drop_repeating(work, node, count) if rules.REPETITION_IS_FORBIDDEN else int(count)
+
+
+def _unless_drawn(work: Workspace, node: Node, count: int) -> int:
+    node.is_drawn = count > 0 and is_drawn(work, node)
+    return 0 if node.is_drawn else count
+
+
+def window(child: Node, alpha: int, beta: int) -> tuple[int, int]:
+    """The parent's window as the child's mover sees it: the same, or turned over."""
+    return (alpha, beta) if child.sign > 0 else (-beta, -alpha)
 
 
 def side(node: Node) -> int:
@@ -51,10 +70,10 @@ def side(node: Node) -> int:
 
 def final_score(work: Workspace, node: Node) -> int:
     """A finished game's value for the first player."""
-    score = int(rules.score(node.state))
+    score = 0 if node.is_drawn else int(rules.score(node.state))
     if abs(score) > rules.MAX_SCORE:
         work.halted = BAD_SCORE
-    return CERTAIN * sign(score) if rules.IS_ESTIMATING else score
+    return sign(score) * int(WIN - node.ply) if rules.IS_ESTIMATING else score
 
 
 def timed_score(work: Workspace, node: Node) -> int:
@@ -63,9 +82,20 @@ def timed_score(work: Workspace, node: Node) -> int:
     return sign(score) * int(WIN - node.ply) if rules.IS_WIN_LOSS else score
 
 
-def guess(node: Node) -> int:
+def guess(work: Workspace, node: Node) -> int:
     """The heuristic's value for the mover. It never reaches that of a win or a loss."""
+    work.guesses += 1
     scaled = CERTAIN * rules.heuristic(node.state)
     if scaled != scaled:  # Not a number.
         return 0
     return round(max(1.0 - CERTAIN, min(scaled, CERTAIN - 1.0)))
+
+
+def prefer(work: Workspace, node: Node, child: Node) -> None:
+    """Note a child as the node's best so far. A depth-limited search keeps the whole line."""
+    node.hint = child.slot
+    if rules.IS_ESTIMATING:
+        length = work.line_lengths[node.ply] = work.line_lengths[child.ply] + 1
+        work.lines[node.ply, 0] = work.moves[node.ply, child.slot]
+        for index in range(1, length):
+            work.lines[node.ply, index] = work.lines[child.ply, index - 1]

@@ -11,10 +11,16 @@ MAX_PLIES = 0
 MAX_SCORE = 0
 STATE_WORDS = 0
 KEY_WORDS = 1
+COMPARED = 0
 
 HAS_KEY = False
 HAS_SYMMETRY = False
+HAS_BOUNDS = False
 HAS_ENDGAMES = False
+HAS_PRIORITY = False
+PRIORITY_SEES_CHILD = False
+REPETITION_DRAWS = False
+REPETITION_IS_FORBIDDEN = False
 IS_WIN_LOSS = False
 IS_ESTIMATING = False
 
@@ -57,6 +63,22 @@ def banked(state: State) -> int:
 
 def priority(state: State, move: int, child: State) -> int:
     return 0
+
+
+def is_drawn(state: State) -> bool:
+    return False
+
+
+def reversible(state: State) -> int:
+    return 1 << 30
+
+
+def is_noisy(state: State, move: int) -> bool:
+    return False
+
+
+def is_forced(state: State) -> bool:
+    return False
 
 
 def heuristic(state: State) -> float:

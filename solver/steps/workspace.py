@@ -9,12 +9,15 @@ import numpy as np
 from numba.core import config
 
 from games.game import Game
+from solver.steps.values import MOST_DEPTH
 from solver.table import HANDLE
 
 Node = Any
 Workspace = Any
 
 MOST_LEVELS = 128
+MERITS = 1 << 13
+LINES = MOST_DEPTH + 2
 
 # Unsigned, which spares compiled code a check for a negative index at every use.
 _PLACE: Any = np.int64 if config.DISABLE_JIT else np.uint32
@@ -31,6 +34,8 @@ _NODE_FIELDS = (
     "second_hash",
     "endgame",  # The address of the position's byte in the database, or 0.
     "beta",  # The question being asked here, for teammates to see.
+    "is_drawn",  # Whether a rule has drawn the game, although there are moves.
+    "guesses",  # The workspace's count when the node was looked up.
 )
 _WORKSPACE_FIELDS = (
     "nodes",  # Positions visited.
@@ -43,6 +48,14 @@ _WORKSPACE_FIELDS = (
     "database_level",  # The last layer in ``layers``, or -1.
     "guess",
     "line_length",
+    "past_length",
+    "past_hash",
+    "second_past_hash",
+    # These serve depth-limited searches.
+    "depth",  # The root's.
+    "guesses",  # How often a value has rested on the heuristic.
+    "is_selective",
+    "reuses_deeper",
 )
 
 
@@ -63,6 +76,11 @@ def layout(game: Game) -> np.dtype[Any]:
             ("layers", np.int64, (MOST_LEVELS,)),  # The address of each database layer.
             ("scratch", node),
             ("path", np.int64, (plies,)),  # The slot of the node being searched, at each ply.
+            ("killers", np.int64, (plies,)),  # The last move to refute, at each ply.
+            ("merit", np.int64, (MERITS,)),  # How well each move has refuted, by a hash of it.
+            ("line_lengths", np.int64, (LINES,)),
+            ("lines", np.int64, (LINES, LINES)),  # The best line from each ply on the path.
+            ("past", node, (plies if game.repetition else 1,)),
             ("moves", np.int64, (plies, game.max_moves)),
             ("queue", np.int64, (plies, 2 * game.max_moves)),
             ("tree", node, (plies, game.max_moves)),  # [0, 0] is the root.

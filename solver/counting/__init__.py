@@ -1,0 +1,1 @@
+"""How large games are: counted, estimated and bounded."""

@@ -1,0 +1,58 @@
+"""Repetition: comparing a position with those on the way to it.
+
+Within a search the first return to a position already counts as a draw. That changes no proven
+value, because whoever can win after going round in a circle could have won without.
+``work.past`` holds the states from before the root that may not come up again.
+"""
+
+from games.game import State
+from solver.jit.intrinsics import copy_state
+from solver.steps import rules
+from solver.steps.workspace import Node, Workspace
+
+
+def is_drawn(work: Workspace, node: Node) -> bool:
+    """Whether a rule ends the game here, although there are moves."""
+    if rules.REPETITION_DRAWS and _repeats(work, node.state, node.ply):
+        return True
+    return rules.is_drawn(node.state)
+
+
+def drop_repeating(work: Workspace, node: Node, count: int) -> int:
+    """Take the moves that bring back a position off the node's list, and return its new length."""
+    moves, after, kept = work.moves[node.ply], work.scratch.state, 0
+    for slot in range(count):
+        copy_state(after, node.state, rules.STATE_WORDS)
+        rules.play(after, moves[slot])
+        if _match(after, node.state) or not _repeats(work, after, node.ply + 1):
+            moves[kept] = moves[slot]
+            kept += 1
+    return kept
+
+
+def lineage(work: Workspace, node: Node) -> tuple[int, int]:
+    """A hash of as much of the past as can still matter. The parent must have been identified."""
+    if rules.reversible(node.state) == 0:
+        return 0, 0
+    if node.ply == 0:
+        return work.past_hash, work.second_past_hash
+    parent = work.tree[node.ply - 1, work.path[node.ply - 1]]
+    return parent.hash, parent.second_hash
+
+
+def _repeats(work: Workspace, state: State, ply: int) -> bool:
+    first = ply - rules.reversible(state)
+    for earlier in range(max(0, first), ply):
+        if _match(state, work.tree[earlier, work.path[earlier]].state):
+            return True
+    for index in range(work.past_length if first < 0 else 0):
+        if _match(state, work.past[index].state):
+            return True
+    return False
+
+
+def _match(state: State, other: State) -> bool:
+    index = 0
+    while index < rules.COMPARED and state.flat[index] == other.flat[index]:
+        index += 1
+    return index == rules.COMPARED

@@ -98,10 +98,12 @@ class Position:
         """The position after the move with this name."""
         text = str(name).strip()
         any_case = {legal.lower(): move for legal, move in self.moves.items()}
-        move = self.moves.get(text, any_case.get(text.lower()))
+        move = self.moves.get(text)
         if move is None and self.game.notation.read_move:
             with np.errstate(over="ignore"):
                 move = self.game.notation.read_move(self.state, text)
+        if move is None:  # Case is ignored last, since in chess B2b4 need not be b2b4.
+            move = any_case.get(text.lower())
         if move is not None and move in self.moves.values():
             return self.after(move)
         if not self.moves:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from games.bits import bit_length, lowest_bit, popcount
+from games.bits import lowest_bit, popcount
 from games.chess.board import (
     CHECKERS,
     DIAGONAL,
@@ -45,24 +45,15 @@ def check_material(marks: Mapping[str, str]) -> None:
 
 
 def check_kings(state: State) -> None:
-    """Check that a legal move could have left the kings under these attacks."""
+    """Check that only the mover is in check, and from no more pieces than one move allows."""
     mover, waiter = PLAYERS[state[PLAYER]], PLAYERS[1 - state[PLAYER]]
     if attackers(state, king_square(state, OTHER), state[OWN] | state[OTHER]) & state[OWN]:
         raise InputError(f"{waiter} is in check, so it cannot be {mover}'s move")
-    count = popcount(state[CHECKERS])
-    if count > 2 or (count == 2 and not _is_double_check_possible(state)):
+    # Of two checks, one was uncovered. Two along one line pass, as published perft tests have them.
+    has_slider = state[CHECKERS] & (state[DIAGONAL] | state[STRAIGHT])
+    if popcount(state[CHECKERS]) > (2 if has_slider else 1):
         squares = [square_name(state, n) for n in range(64) if state[CHECKERS] >> n & 1]
         raise InputError(f"no move could give check from {' and '.join(sorted(squares))} at once")
-
-
-def _is_double_check_possible(state: State) -> bool:
-    """One check must have been uncovered, and the other cannot lie on the same line."""
-    king, pair = king_square(state, OWN), state[CHECKERS]
-    (rank_a, file_a), (rank_b, file_b) = (
-        (square // 8 - king // 8, square % 8 - king % 8)
-        for square in (lowest_bit(pair), bit_length(pair) - 1)
-    )
-    return bool(pair & (state[DIAGONAL] | state[STRAIGHT])) and rank_a * file_b != rank_b * file_a
 
 
 def check_double_step(state: State, passed: int) -> None:

@@ -53,3 +53,8 @@ def extract(bits: int, mask: int) -> int:
     """Pack the bits that ``mask`` selects into the low end of a word."""
     places = (place for place in range(64) if int(mask) >> place & 1)
     return _as_int64(sum((int(bits) >> place & 1) << index for index, place in enumerate(places)))
+
+
+def select(condition: bool, chosen: int, otherwise: int) -> int:
+    """``chosen if condition else otherwise`` without a jump, for what cannot be predicted."""
+    return chosen if condition else otherwise

@@ -138,6 +138,8 @@ class Game:
     """Like ``moves``, but free to leave out any move as long as a best one remains."""
     priority: Callable[[State, int], int] | Callable[[State, int, State], int] | None = None
     """Of a position, a move and, if it takes a third, the next position: higher is tried sooner."""
+    has_move: Callable[[State], bool] | None = None
+    """A quick test that is never true without a legal move. It saves listing them at a horizon."""
     is_noisy: Callable[[State, int], bool] | None = None
     """Whether a move, such as a good capture, is worth following past a search's horizon."""
     is_forced: Callable[[State], bool] | None = None

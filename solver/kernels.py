@@ -30,6 +30,7 @@ from solver.steps.nodes import (
     make_child,
     prefer,
     side,
+    surely_goes_on,
     timed_score,
     window,
 )
@@ -183,14 +184,17 @@ def quiesce(work: Workspace, node: Node, alpha: int, beta: int) -> int:
     """Alpha-beta past the horizon, over noisy moves alone, until a guess can be trusted."""
     if not visit(work, node):
         return 0
-    count = list_moves(work, node)
-    if count == 0:
-        return side(node) * final_score(work, node)
-
     calm = is_calm(node)
     best = guess(work, node) if calm else -INFINITY
+    if best >= beta and surely_goes_on(work, node):
+        return best
+    count = list_moves(work, node)
+    if count == 0:
+        work.guesses -= calm  # The guess was not needed after all.
+        return side(node) * final_score(work, node)
     if best >= beta or node.ply >= MOST_DEPTH:
         return best
+
     node.hint = NO_HINT
     length = rank_moves(work, node, count, calm)
     for place in range(length):
@@ -215,6 +219,8 @@ def principal_variation(work: Workspace, node: Node, depth: int, alpha: int, bet
         return known
     if depth > 0:
         locate(work, node)  # The entry arrives while the moves are being listed.
+    elif surely_goes_on(work, node):
+        return guess(work, node)
     count = list_moves(work, node)
     if count == 0:
         return side(node) * final_score(work, node)

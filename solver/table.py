@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.bits import shift_right, word
+from games.bits import select, shift_right, word
 from games.errors import InputError
 from games.text import quoted
-from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, select, store_pair
+from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, store_pair
 from solver.memory import allocate, format_size, parse_size
 from solver.steps import rules
 from solver.steps.values import INFINITY

@@ -51,6 +51,7 @@ def test_rules_and_notation(name):
         assert position.player in (0, 1)
         assert position.moves or abs(game.score(position.state)) <= game.max_score
         assert all(-1 <= guess(position.state) <= 1 for guess in game.heuristics.values())
+        assert position.moves or not (game.has_move and game.has_move(position.state))
         assert position.draw()
         assert np.array_equal(position.state, before)
         assert np.array_equal(solver.read_position(game, str(position)).state, before)

@@ -32,6 +32,7 @@ def chess() -> Game:
         counters=2,
         bounds=hints.bounds,
         priority=hints.priority,
+        has_move=hints.has_move,
         is_noisy=hints.is_noisy,
         is_forced=rules.is_check,
         heuristics={name: make() for name, make in weighted.items()},

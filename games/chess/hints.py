@@ -15,11 +15,12 @@ from games.chess.board import (
     RIGHTS,
     ROOK,
     attackers,
+    king_square,
     move_parts,
     piece_at,
 )
 from games.chess.rules import is_check
-from games.chess.squares import RANK_6
+from games.chess.squares import RANK_6, ahead, lines_through
 from games.game import State, loss_in, win_in
 
 _VALUES = np.zeros(QUEEN + 1, np.int64)
@@ -30,6 +31,13 @@ _UNDER_PROMOTION = -20
 
 def bounds(state: State) -> tuple[int, int]:
     return loss_in(0 if is_check(state) else 2), win_in(1)
+
+
+def has_move(state: State) -> bool:
+    """Whether a pawn can step forward that is on no line with its king, and so is not pinned."""
+    king, occupied = king_square(state, OWN), state[OWN] | state[OTHER]
+    free_pawns = state[OWN] & state[PAWNS] & ~lines_through(king)
+    return not is_check(state) and ahead(free_pawns) & ~occupied != 0
 
 
 def priority(state: State, move: int) -> int:

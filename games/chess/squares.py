@@ -60,6 +60,7 @@ _LINES = np.array(
     [[[_halves(sq, step) for step in steps] for sq in range(64)] for steps in _LINE_STEPS.values()],
     np.int64,
 )
+_QUEEN = np.bitwise_or.reduce(_LINES, axis=(0, 2, 3))
 
 
 def knight_attacks(square: int) -> int:
@@ -70,6 +71,12 @@ def knight_attacks(square: int) -> int:
 def king_attacks(square: int) -> int:
     attacks: int = _KING[square]
     return attacks
+
+
+def lines_through(square: int) -> int:
+    """What a queen would attack on an empty board."""
+    squares: int = _QUEEN[square]
+    return squares
 
 
 def slider_attacks(way: int, square: int, occupied: int) -> int:

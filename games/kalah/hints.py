@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from games.bits import extract, popcount
+from games.bits import extract, popcount, select
 from games.game import NO_KEY, State
 from games.kalah.rules import (
     EVERY_BYTE,
@@ -60,12 +60,11 @@ def make_priority(holes: int) -> Callable[[State, int, State], int]:
 
     def priority(state: State, move: int, child: State) -> int:
         """Extra turns first. Then seeds gained, and few replies, which make a proof small."""
-        if child[PLAYER] == state[PLAYER]:
-            return _EXTRA_TURN + move
         own, other = child[OTHER], child[OWN]
         freedom = _filled(own) + extra_turns(own) - extra_turns(other)
         gain = child[OTHER_STORE] - state[OWN_STORE]
-        return int(8 * gain - 5 * _filled(other) + 2 * freedom + move)
+        worth = 8 * gain - 5 * _filled(other) + 2 * freedom
+        return select(child[PLAYER] == state[PLAYER], _EXTRA_TURN, worth) + move
 
     return priority
 

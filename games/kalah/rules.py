@@ -19,7 +19,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from games.bits import word
+from games.bits import select, word
 from games.game import FIRST, MoveList, State
 
 OWN, OTHER, OWN_STORE, OTHER_STORE, PLAYER = range(5)
@@ -84,19 +84,19 @@ def make_play(holes: int, captures_empty: bool) -> Callable[[State, int], None]:
         sowing = sowings[move, pit(state[OWN], move)]
         own, other = state[OWN] + sowing[ADD_OWN], state[OTHER] + sowing[ADD_OTHER]
         store, last = state[OWN_STORE] + sowing[STORED], sowing[LAST]
-        if last < holes and pit(own, last) == 1:
-            facing = holes - 1 - last
-            taken = pit(other, facing)
-            if taken or captures_empty:
-                store += taken + 1
-                own -= 1 << 8 * last
-                other -= taken << 8 * facing
-        if last == holes:
-            state[OWN], state[OTHER], state[OWN_STORE] = own, other, store
-        else:
-            state[OWN], state[OTHER] = other, own
-            state[OWN_STORE], state[OTHER_STORE] = state[OTHER_STORE], store
-            state[PLAYER] ^= 1
+        landing = min(last, holes - 1)
+        facing = holes - 1 - landing
+        taken = pit(other, facing)
+        captures = (last < holes) & (pit(own, landing) == 1) & (captures_empty | (taken > 0))
+        store += select(captures, taken + 1, 0)
+        own -= select(captures, 1 << 8 * landing, 0)
+        other -= select(captures, taken << 8 * facing, 0)
+
+        passes, other_store = last != holes, state[OTHER_STORE]
+        state[OWN], state[OTHER] = select(passes, other, own), select(passes, own, other)
+        state[OWN_STORE] = select(passes, other_store, store)
+        state[OTHER_STORE] = select(passes, store, other_store)
+        state[PLAYER] ^= passes
 
     return play
 

@@ -162,7 +162,7 @@ def _proving(game: Game) -> dict[str, Any]:
 
 def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
     """A heuristic need not respect a game's key or symmetry, so only whole states are compared."""
-    return {"IS_ESTIMATING": True, "heuristic": heuristic, **_hooks(game, "is_noisy", "is_forced")}
+    return {"IS_ESTIMATING": True, "heuristic": heuristic, **_hooks(game, "has_move", "is_noisy", "is_forced")}
 
 
 def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:

@@ -24,6 +24,12 @@ def _emit_extract(builder: Any, word: Any, mask: Any) -> Any:
     return builder.load(packed)
 
 
+def _emit_select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    choice = builder.select(builder.icmp_signed("!=", condition, WORD(0)), chosen, otherwise)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
 def register() -> None:
     """Teach Numba the functions of ``games.bits``."""
     native(lambda b, index: b.shl(WORD(1), index))(bits.bit)
@@ -32,4 +38,5 @@ def register() -> None:
     native(lambda b, word: b.sub(WORD(64), b.ctlz(word, _ZERO_IS_ALLOWED)))(bits.bit_length)
     native(lambda b, word, places: b.lshr(word, places))(bits.shift_right)
     native(lambda b, word: b.bswap(word))(bits.swap_bytes)
+    native(_emit_select)(bits.select)
     native(_emit_extract)(bits.extract)

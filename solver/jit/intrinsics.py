@@ -114,18 +114,6 @@ def multiply_high(left: int, right: int) -> int:
     return word((int(left) % (1 << 64)) * (int(right) % (1 << 64)) >> 64)
 
 
-def _emit_select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    choice = builder.select(builder.trunc(condition, ir.IntType(1)), chosen, otherwise)
-    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-    return choice
-
-
-@native(_emit_select)
-def select(condition: bool, chosen: int, otherwise: int) -> int:
-    """``chosen if condition else otherwise`` without a jump, for what cannot be predicted."""
-    return chosen if condition else otherwise
-
-
 def _word_of(builder: Any, array: Any, index: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, WORD.as_pointer()), [index])
 

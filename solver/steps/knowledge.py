@@ -3,10 +3,10 @@
 It all lands in ``node.lower`` and ``node.upper``, which bound the value for the node's mover.
 """
 
-from games.bits import bit_length
+from games.bits import bit_length, select
 from games.game import WIN
 from solver import table
-from solver.jit.intrinsics import copy_state, load_byte, prefetch, select, state_word
+from solver.jit.intrinsics import copy_state, load_byte, prefetch, state_word
 from solver.steps import rules
 from solver.steps.history import lineage
 from solver.steps.values import INFINITY, MOST_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, delayed

@@ -44,6 +44,13 @@ def list_candidates(work: Workspace, node: Node) -> int:
     return _unless_drawn(work, node, count)
 
 
+def surely_goes_on(work: Workspace, node: Node) -> bool:
+    """Whether it is plain, without listing the moves, that the game is not over."""
+    if rules.REPETITION_IS_FORBIDDEN:
+        return False
+    return rules.has_move(node.state) and not is_drawn(work, node)
+
+
 def _allowed(work: Workspace, node: Node, count: int) -> int:
     if not 0 <= count <= rules.MAX_MOVES:
         work.halted = TOO_MANY_MOVES

@@ -1,6 +1,6 @@
 """Which child to search first, and which question to ask next."""
 
-from games.bits import shift_right
+from games.bits import select, shift_right
 from games.game import MOST_MOVES, WIN
 from solver.steps import rules
 from solver.steps.nodes import make_child
@@ -13,15 +13,12 @@ _MOST_PRIORITY, _MOST_MERIT = 1 << 29, 1 << 20
 
 def enqueue(work: Workspace, node: Node, child: Node, length: int) -> None:
     """Insert a child among the first ``length`` of the node's queue, the most promising first."""
-    priority = _HINTED
-    if child.slot != node.hint:
-        priority = rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
-    item = _item(priority, child.slot)
-    queue, place = work.queue[node.ply], length
-    while place > 0 and queue[place - 1] < item:
-        queue[place] = queue[place - 1]
-        place -= 1
-    queue[place] = item
+    priority = rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
+    item = _item(select(child.slot == node.hint, _HINTED, priority), child.slot)
+    queue = work.queue[node.ply]
+    for place in range(length):
+        queue[place], item = max(queue[place], item), min(queue[place], item)
+    queue[length] = item
 
 
 def _item(priority: int, slot: int) -> int:

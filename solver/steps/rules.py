@@ -73,6 +73,10 @@ def reversible(state: State) -> int:
     return 1 << 30
 
 
+def has_move(state: State) -> bool:
+    return False
+
+
 def is_noisy(state: State, move: int) -> bool:
     return False
 

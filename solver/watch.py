@@ -60,6 +60,10 @@ def checked_seconds(seconds: object) -> float:
     return float(min(seconds, sys.float_info.max))  # type: ignore[call-overload]
 
 
+def _nothing_to_report() -> tuple[int, str]:
+    return 0, ""
+
+
 class Watch:
     """One job's clock, stop word and progress bar."""
 
@@ -79,7 +83,7 @@ class Watch:
         self._bar: Any = None
         self.activity = "starting"
         self.unit = "nodes"
-        self.report: Callable[[], tuple[int, str]] = lambda: (0, "")
+        self.report: Callable[[], tuple[int, str]] = _nothing_to_report
         """Gives the work done and a remark, such as the bounds so far, for the bar."""
         self.spent: dict[str, float] = {}
         """The seconds spent on each activity."""
@@ -144,6 +148,7 @@ class Watch:
                 future and future.exception(_PATIENCE)
             raise
         finally:
+            self.report = _nothing_to_report  # Or a cycle would keep the job's memory alive.
             if self._bar is not None:
                 self._bar.close()
         return future.result()

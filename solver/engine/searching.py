@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import time
 from collections.abc import Callable
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from solver.engine.results import Interrupted, Result
 from solver.steps.values import MOST_DEPTH
 from solver.steps.workspace import Workspace
 from solver.table import Table
-from solver.watch import COMPILING, SEARCHING, Watch
+from solver.watch import COMPILING, SEARCHING, Watch, checked_seconds
 
 REUSES = ("same", "deeper")
 _TABLE, _DISTANCE_TABLE = "64MB", "16MB"
@@ -147,6 +148,7 @@ def search(
     >>> result.value, result.exact, result.plies
     (1, True, 3)
     """
+    started = time.perf_counter()
     searcher = Searcher(
         game,
         heuristic=heuristic,
@@ -156,6 +158,8 @@ def search(
         reuse=reuse,
         table=table,
     )
+    if seconds is not None:
+        seconds = max(0, checked_seconds(seconds) - (time.perf_counter() - started))
     return searcher.search(
         position,
         moves=moves,

@@ -8,6 +8,7 @@ from solver.steps.values import SLOWEST_WIN, SPREAD
 from solver.steps.workspace import MERITS, Node, Workspace
 
 _HINTED = 1 << 50
+_WORTH_CHOOSING = 12  # Once this many moves have failed, the rest are likely to.
 _MOST_PRIORITY, _MOST_MERIT = 1 << 29, 1 << 20
 
 
@@ -53,11 +54,11 @@ def rank_moves(work: Workspace, node: Node, count: int, only_noisy: bool) -> int
 
 def next_child(work: Workspace, node: Node, place: int, length: int) -> Node:
     """Play the best move left in an unsorted queue. Most nodes need only the first."""
-    queue, best = work.queue[node.ply], place
-    for other in range(place + 1, length):
-        best = other if queue[other] > queue[best] else best
-    queue[place], queue[best] = queue[best], queue[place]
-    return make_child(work, node, _slot_of(queue[place]))
+    queue = work.queue[node.ply]
+    best = queue[place]
+    for other in range(place + 1, length if place < _WORTH_CHOOSING else 0):
+        best, queue[other] = max(best, queue[other]), min(best, queue[other])
+    return make_child(work, node, _slot_of(best))
 
 
 def reward(work: Workspace, node: Node, child: Node, weight: int) -> None:

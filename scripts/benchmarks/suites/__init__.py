@@ -1,23 +1,13 @@
-"""A module for each suite. A new one defines ``SUITE`` and joins this list."""
+"""A module for each subject. Any ``Suite`` that one defines can be run."""
 
-from benchmarks.suites import (
-    boards,
-    checkers_perft,
-    chess_perft,
-    connect4,
-    kalah_database,
-    kalah_large,
-    kalah_search,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-_MODULES = (
-    kalah_database,
-    kalah_search,
-    kalah_large,
-    connect4,
-    boards,
-    checkers_perft,
-    chess_perft,
-)
+from benchmarks.suite import Suite
 
-SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}
+SUITES = {
+    found.name: found
+    for module in iter_modules(__path__)
+    for found in vars(import_module(f"{__name__}.{module.name}")).values()
+    if isinstance(found, Suite)
+}

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from games.errors import InputError, SolverError
-from solver.cli import blotto, count, db, games, search, solve
+from solver.cli import blotto, count, db, games, play, search, solve, uci
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
 
-VERBS = (solve, search, count, db, games, blotto)
+VERBS = (solve, search, count, play, uci, db, games, blotto)
 _CLOSED_PIPE = 141
 
 

@@ -1,6 +1,7 @@
 """Flags and output that several verbs have in common."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -21,8 +22,14 @@ DONE, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
 def add_verb(verbs: Verbs, name: str, run: Callable[[Options], int], about: str) -> Parser:
-    parser: Parser = verbs.add_parser(name, help=about, description=about[0].upper() + about[1:])
+    parser = add_dialogue(verbs, name, run, about)
     parser.add_argument("--json", action="store_true", help="print JSON instead of words")
+    return parser
+
+
+def add_dialogue(verbs: Verbs, name: str, run: Callable[[Options], int], about: str) -> Parser:
+    """A verb that holds a conversation, and so has no report to print as JSON."""
+    parser: Parser = verbs.add_parser(name, help=about, description=about[0].upper() + about[1:])
     parser.set_defaults(run=run)
     return parser
 
@@ -54,6 +61,13 @@ def add_table(parser: Parser) -> None:
 
 def add_threads(parser: Parser) -> None:
     parser.add_argument("--threads", metavar="N", help="default: one for each core")
+
+
+def tolerate_any_bytes() -> None:
+    """Keep a dialogue going when a line in it is not of the terminal's encoding."""
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
 
 
 def complain(message: str) -> None:

@@ -1,0 +1,129 @@
+"""``solver play``."""
+
+from typing import TYPE_CHECKING
+
+import solver
+from games.errors import InputError
+from games.text import quoted
+from solver.cli import shared
+from solver.cli.shared import Options, Verbs
+
+if TYPE_CHECKING:
+    from games.game import Game
+    from games.position import Position
+    from solver.engine.results import Result
+    from solver.playing.player import Player
+
+_HELP = """\
+Type a move, or one of these:
+  moves  list the legal moves
+  hint   ask the engine what it would play
+  undo   take back your last move
+  help   show this
+  quit   leave the game"""
+
+
+def register(verbs: Verbs) -> None:
+    parser = shared.add_dialogue(verbs, "play", run, "play a game against the engine")
+    shared.add_position(parser)
+    parser.add_argument("--side", help="yours: first, second or a name; default: the side to move")
+    effort = parser.add_mutually_exclusive_group()
+    effort.add_argument("--seconds", type=float, metavar="S", help="for each move; default: 1")
+    effort.add_argument("--depth", metavar="D", help="look only this many moves ahead")
+    parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
+    shared.add_threads(parser)
+
+
+def run(options: Options) -> int:
+    from solver.playing.player import Player
+
+    game = solver.load(options.game)
+    position = solver.read_position(game, options.position, moves=options.moves)
+    side = position.player if options.side is None else _read_side(game, options.side)
+    engine = Player(
+        game,
+        seconds=options.seconds,
+        depth=options.depth,
+        heuristic=options.heuristic,
+        threads=options.threads,
+    )
+    shared.tolerate_any_bytes()
+    print(f"You are {game.notation.players[side]}. Type help for the commands.")
+    _play(position, side, engine)
+    return shared.DONE
+
+
+def _read_side(game: "Game", text: str) -> int:
+    for side, names in enumerate([("first", "1"), ("second", "2")]):
+        if text.strip().lower() in (*names, game.notation.players[side].lower()):
+            return side
+    raise InputError(f"--side must be first, second or a player's name, not {quoted(text)}")
+
+
+def _play(position: "Position", side: int, engine: "Player") -> None:
+    earlier_turns: list[Position] = []
+    while not position.is_over:
+        if position.player != side:
+            move = str(engine.choose(position, progress=True).best_move)
+            print(f"The engine plays {move}.", flush=True)
+            position = position.play(move)
+        elif following := _take_turn(position, earlier_turns, engine):
+            position = following
+        else:
+            return
+    print(f"\n{position.draw()}\n\n{_ending(position, side)}")
+
+
+def _take_turn(
+    position: "Position", earlier_turns: list["Position"], engine: "Player"
+) -> "Position | None":
+    """Ask until the person moves or takes a move back. ``None`` if they leave."""
+    print(f"\n{position.draw()}\n")
+    while True:
+        match (text := _ask()).lower():
+            case "quit" | "exit":
+                return None
+            case "undo" if earlier_turns:
+                return earlier_turns.pop()
+            case "undo":
+                print("You have no move to take back.")
+            case "hint":
+                print(_hint(engine.choose(position, progress=True)))
+            case "moves":
+                print(*position.moves)
+            case "help" | "?" | "":
+                print(_HELP)
+            case _:
+                try:
+                    following = position.play(text)
+                except InputError as error:
+                    print(error)
+                else:
+                    earlier_turns.append(position)
+                    return following
+
+
+def _ask() -> str:
+    try:
+        return input("Your move: ").lstrip("\ufeff").strip()
+    except EOFError:
+        print()
+        return "quit"
+
+
+def _hint(result: "Result") -> str:
+    if result.outcome is None:
+        return f"Try {result.best_move}: a guess of {result.value:+.2f}, at depth {result.depth}."
+    verdict = {"win": "you win", "draw": "it is a draw", "loss": "you lose"}[result.outcome]
+    if result.plies:
+        verdict += f" in {result.plies} {'ply' if result.plies == 1 else 'plies'}"
+    elif result.depth is None and result.lower and not result.position.game.is_win_loss:
+        verdict += f" by {abs(result.lower)}{'' if result.exact else ' or more'}"
+    return f"Try {result.best_move}: with best play {verdict}."
+
+
+def _ending(position: "Position", side: int) -> str:
+    if not (score := position.score):
+        return "The game is a draw."
+    winner = "You win" if (score > 0) == (side == 0) else "The engine wins"
+    return f"{winner}." if position.game.is_win_loss else f"{winner} by {abs(score)}."

@@ -61,9 +61,9 @@ def make_priority(holes: int) -> Callable[[State, int, State], int]:
     def priority(state: State, move: int, child: State) -> int:
         """Extra turns first. Then seeds gained, and few replies, which make a proof small."""
         own, other = child[OTHER], child[OWN]
-        freedom = _filled(own) + extra_turns(own) - extra_turns(other)
+        tempo = extra_turns(own) - extra_turns(other)
         gain = child[OTHER_STORE] - state[OWN_STORE]
-        worth = 8 * gain - 5 * _filled(other) + 2 * freedom
+        worth = 8 * gain - 3 * _filled(other) + 2 * tempo
         return select(child[PLAYER] == state[PLAYER], _EXTRA_TURN, worth) + move
 
     return priority

@@ -63,7 +63,7 @@ def make_priority(holes: int) -> Callable[[State, int, State], int]:
         own, other = child[OTHER], child[OWN]
         tempo = extra_turns(own) - extra_turns(other)
         gain = child[OTHER_STORE] - state[OWN_STORE]
-        worth = 8 * gain - 3 * _filled(other) + 2 * tempo
+        worth = 8 * gain - 4 * _filled(other) + 2 * tempo + _filled(own)
         return select(child[PLAYER] == state[PLAYER], _EXTRA_TURN, worth) + move
 
     return priority

@@ -41,10 +41,10 @@ class Builder:
             self._sweep_pair(board, *sides, block(own), block(level - own), scratch)
 
         block(0)[...], block(level)[...] = -level, level  # Each player keeps their side.
-        # The largest pairs go first. That balances the threads, and their scratch memory is
-        # returned before the rest of the layer is touched.
+        # The pair that tabulates a new side goes first, and then the largest. That balances the
+        # threads, and the most scratch memory is returned before the rest of the layer is touched.
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(sweep, range(level // 2, 0, -1)))
+            list(pool.map(sweep, sorted(range(level // 2, 0, -1), key=lambda own: own != 1)))
 
     def _side(self, total: int) -> Side:
         if total not in self._sides:

@@ -1,0 +1,1 @@
+"""Colonel Blotto: equilibria, tournaments and best replies."""

@@ -1,6 +1,18 @@
 """Colonel Blotto: two players share their units among weighted fields, both at once."""
 
 from games.blotto import chunks, count, rank, unrank
-from solver.simultaneous.payoffs import payoff_matrix, strategies
+from solver.simultaneous.blotto.equilibria import Equilibrium, Exploit, solve, verify
+from solver.simultaneous.blotto.payoffs import payoff_matrix, strategies
 
-__all__ = ["chunks", "count", "payoff_matrix", "rank", "strategies", "unrank"]
+__all__ = [
+    "Equilibrium",
+    "Exploit",
+    "chunks",
+    "count",
+    "payoff_matrix",
+    "rank",
+    "solve",
+    "strategies",
+    "unrank",
+    "verify",
+]

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from games.errors import LimitError
 from games.text import big_number, whole_number
-from solver.cli import shared
+from solver.cli import blotto_solve, blotto_tournament, shared
 from solver.cli.shared import Options, Verbs
 
 MOST_LISTED = 10**9
 
 
 def register(verbs: Verbs) -> None:
-    family = shared.add_family(verbs, "blotto", "Colonel Blotto's plans")
+    family = shared.add_family(verbs, "blotto", "Colonel Blotto: plans, equilibria and tournaments")
     counting = shared.add_verb(family, "count", count, "count the plans")
     listing = shared.add_verb(family, "list", list_plans, "list the plans in order, one a line")
     for parser in (counting, listing):
@@ -20,6 +20,8 @@ def register(verbs: Verbs) -> None:
         parser.add_argument("--fields", required=True, metavar="K")
     listing.add_argument("--start", default=0, metavar="RANK", help="the first plan, from 0")
     listing.add_argument("--limit", metavar="N", help="list no more than this")
+    blotto_solve.register(family)
+    blotto_tournament.register(family)
 
 
 def count(options: Options) -> int:

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from solver.engine.results import Interrupted, Result
     from solver.engine.searching import Searcher, search
     from solver.engine.solving import Solver, solve
+    from solver.simultaneous.matrices import MatrixSolution, solve_matrix
+    from solver.simultaneous.normal_form import normal_form
+    from solver.simultaneous.normal_form_result import NormalForm
     from solver.table import Table
 
 __all__ = [
@@ -28,6 +31,8 @@ __all__ = [
     "Interrupted",
     "Kernels",
     "LimitError",
+    "MatrixSolution",
+    "NormalForm",
     "Notation",
     "Position",
     "Repetition",
@@ -42,9 +47,11 @@ __all__ = [
     "count",
     "db",
     "load",
+    "normal_form",
     "read_position",
     "search",
     "solve",
+    "solve_matrix",
 ]
 
 # Importing Numba takes most of a second, so each name is imported when it is first used.
@@ -58,6 +65,9 @@ _HOMES = {
     "solver.engine.results": ["Interrupted", "Result"],
     "solver.engine.searching": ["Searcher", "search"],
     "solver.engine.solving": ["Solver", "solve"],
+    "solver.simultaneous.matrices": ["MatrixSolution", "solve_matrix"],
+    "solver.simultaneous.normal_form": ["normal_form"],
+    "solver.simultaneous.normal_form_result": ["NormalForm"],
     "solver.table": ["Table"],
 }
 

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from games.errors import InputError, SolverError
-from solver.cli import blotto, count, db, games, play, search, solve, uci
+from solver.cli import blotto, count, db, games, matrix, normal_form, play, search, solve, uci
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
 
-VERBS = (solve, search, count, play, uci, db, games, blotto)
+VERBS = (solve, search, count, play, uci, db, games, blotto, matrix, normal_form)
 _CLOSED_PIPE = 141
 
 

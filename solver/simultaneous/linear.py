@@ -42,7 +42,7 @@ def linear_program(matrix: Floats) -> highspy.Highs:
     model.a_matrix_.index_ = constraints
     model.a_matrix_.value_ = coefficients[variables, constraints]
 
-    program = highspy.Highs()
+    program = highspy.Highs()  # type: ignore[no-untyped-call]
     program.setOptionValue("output_flag", False)
     program.setOptionValue("primal_feasibility_tolerance", _TOLERANCE)
     program.setOptionValue("dual_feasibility_tolerance", _TOLERANCE)

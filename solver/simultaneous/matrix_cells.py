@@ -48,7 +48,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells) and not re.match(r"#\s|sep=", cells[0]):
+            if any(cells) and not re.match(r"#\s|sep=|```", cells[0]):
                 yield Row(reader.line_num, cells)
     except csv.Error:
         raise InputError(f"line {reader.line_num}: a cell is too long; is a quote open?") from None

@@ -72,7 +72,8 @@ def _table(rows: list[Row]) -> tuple[list[str], list[Row]]:
     above = takewhile(lambda row: _is_text(row) or _may_be_title(row, width), rows)
     start = max((n for n, row in enumerate(above, start=1) if _is_text(row)), default=0)
     header, body = rows[start - 1].cells if start else [], rows[start:]
-    if len(body) > 1 and _is_numbered_header(body[0].cells):
+    is_whole = len(header) == width and all(header[1:])
+    if not is_whole and len(body) > 1 and _is_numbered_header(body[0].cells):
         return body[0].cells, body[1:]
     return header, body
 
@@ -83,6 +84,8 @@ def _may_be_title(row: Row, width: int) -> bool:
 
 def _is_numbered_header(cells: list[str]) -> bool:
     corner, *labels = cells
+    if "/" in corner:  # It may as well name a strategy, so the labels must count from 0 or 1.
+        return any(labels == [*map(str, range(n, n + max(2, len(labels))))] for n in (0, 1))
     return bool(_CORNER.fullmatch(corner)) and len({*labels}) == len(labels) > 1
 
 

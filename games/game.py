@@ -151,6 +151,8 @@ class Game:
     """For a heuristic with weights: a function that makes it from them, given as keywords."""
 
     notation: Notation = Notation()
+    is_layered: bool = False
+    """Whether a position always comes at the same ply. Counting then needs far less memory."""
     position_bound: int | None = None
     """A theoretical upper bound on the number of positions."""
 

@@ -124,6 +124,7 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
             move_name=lambda state, move: str(move + 1),
             players=("X", "O"),
         ),
+        is_layered=True,
         position_bound=3**cells,
     )
 

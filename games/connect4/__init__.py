@@ -30,5 +30,6 @@ def connect4(columns: int = 7, rows: int = 6) -> Game:
         priority=hints.make_priority(grid),
         heuristics={"open-lines": hints.make_open_lines(grid)},
         notation=notation.notation(grid),
+        is_layered=True,
         position_bound=(2 ** (rows + 1) - 1) ** columns,
     )

@@ -116,6 +116,8 @@ def _required(game: Game) -> dict[str, Any]:
         "score": game.score,
         "bounds": game.bounds or any_score,
         "is_drawn": game.is_drawn or rules.is_drawn,
+        "canonical": game.canonical or rules.canonical,
+        "COUNTERS": game.counters,
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
         **(_priority(game.priority) if game.priority else {}),
@@ -153,7 +155,7 @@ def _proving(game: Game) -> dict[str, Any]:
     if game.key:
         names |= _key(game.key, game.initial)
     elif game.canonical:
-        names |= {"HAS_SYMMETRY": True, "canonical": game.canonical}
+        names |= {"HAS_SYMMETRY": True}
     if game.endgames:
         level, index = game.endgames.level, game.endgames.index
         names |= {"HAS_ENDGAMES": True, "endgame_level": level, "endgame_index": index}
@@ -162,7 +164,11 @@ def _proving(game: Game) -> dict[str, Any]:
 
 def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
     """A heuristic need not respect a game's key or symmetry, so only whole states are compared."""
-    return {"IS_ESTIMATING": True, "heuristic": heuristic, **_hooks(game, "has_move", "is_noisy", "is_forced")}
+    return {
+        "IS_ESTIMATING": True,
+        "heuristic": heuristic,
+        **_hooks(game, "has_move", "is_noisy", "is_forced"),
+    }
 
 
 def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:

@@ -1,0 +1,173 @@
+"""An exact set of positions, and the compiled steps that grow one from its own children.
+
+States are kept whole, in the order of their arrival. An open-addressing index finds them, and each
+of its slots is a word, or 0 if it is free::
+
+    63                40                0
+     | part of the hash | the row + 1  |
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from games.game import Game, State
+from solver.engine.binding import Binding
+from solver.engine.entries import finish
+from solver.jit.intrinsics import copy_state, multiply_high, prefetch, state_word
+from solver.memory import allocate
+from solver.steps import rules
+from solver.steps.halts import TOO_MANY_MOVES
+from solver.steps.workspace import Workspace, state_words
+from solver.table import BUCKET_BYTES, Table, absorb
+
+Rows = NDArray[Any]
+"""States, each a record with the one field ``state``, padded with zeros to whole words."""
+Numbers = NDArray[np.int64]
+
+BATCH = 1 << 15  # Few enough rows to stay in the processor's cache.
+_ROW_BITS = 40
+_ROW_MASK = (1 << _ROW_BITS) - 1
+_SLOTS_A_ROW = 1.5
+_LOOK_AHEAD = 16
+
+
+class Brood(NamedTuple):
+    """Some consecutive parents and all their children, until the next brood is made."""
+
+    first: int
+    degrees: Numbers
+    """How many children each parent has. None means that its game is over."""
+    children: Rows
+
+
+class Explorer:
+    """One game's compiled steps. Move counters are zeroed, and history is ignored."""
+
+    def __init__(self, game: Game, *, symmetry: bool = False) -> None:
+        self.game, self._symmetry = game, symmetry
+        field = (game.initial.dtype, game.initial.shape)
+        layout = {"names": ["state"], "formats": [field], "itemsize": 8 * state_words(game)}
+        self.row_type: np.dtype[Any] = np.dtype(layout, align=True)  # type: ignore[call-overload]
+        self._children = np.zeros(BATCH + game.max_moves, self.row_type)
+        self._degrees = np.zeros(BATCH, np.int64)
+
+        self.binding = binding = Binding(game)
+        self.work = binding.workspace(Table(BUCKET_BYTES))
+        rows, numbers, flag = numba.typeof(self._children), numba.int64[::1], numba.boolean
+        self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag)
+        self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)
+
+    def rows_of(self, state: State) -> Rows:
+        rows = np.zeros(1, self.row_type)
+        rows["state"] = state
+        rows["state"].reshape(-1)[state.size - self.game.counters :] = 0
+        if self._symmetry and self.game.canonical:
+            with np.errstate(over="ignore"):
+                self.game.canonical(rows["state"][0])
+        return rows
+
+    def broods(self, parents: Rows, first: int = 0, *, plays: bool = True) -> Iterator[Brood]:
+        """Without ``plays`` the children are only counted."""
+        while first < len(parents):
+            batch, degrees = parents[first : first + BATCH], self._degrees
+            done = self._breed(self.work, batch, self._children, degrees, plays, self._symmetry)
+            yield Brood(first, degrees[:done], self._children[: degrees[:done].sum() * plays])
+            first += done
+
+
+class PositionSet:
+    def __init__(self, explorer: Explorer, capacity: int = 0) -> None:
+        self._explorer, self._size = explorer, 0
+        self._allocate(capacity)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def rows(self) -> Rows:
+        return self._rows[: self._size]
+
+    @staticmethod
+    def bytes_a_row(explorer: Explorer) -> float:
+        return explorer.row_type.itemsize + 8 * _SLOTS_A_ROW
+
+    def add(self, rows: Rows) -> Numbers:
+        """Each state's row in the set. A new state gets the next."""
+        if self._size + len(rows) > len(self._rows):
+            old, self._size = self.rows, 0
+            self._allocate(2 * len(old) + len(rows))
+            for first in range(0, len(old), BATCH):
+                self.add(old[first : first + BATCH])
+        places, explorer = np.empty(len(rows), np.int64), self._explorer
+        self._size = explorer.insert(
+            explorer.work, self._rows, self._slots, self._size, rows, places
+        )
+        return places
+
+    def _allocate(self, capacity: int) -> None:
+        row_type, capacity = self._explorer.row_type, capacity + BATCH
+        self._slots = allocate(8 * int(_SLOTS_A_ROW * capacity), "counting").view(np.int64)
+        self._rows = allocate(capacity * row_type.itemsize, "counting").view(row_type)
+
+
+def _breed(
+    work: Workspace, parents: Rows, children: Rows, degrees: Numbers, plays: bool, symmetry: bool
+) -> int:
+    """Make the children of as many parents as there is room for, and return how many that is."""
+    moves, parent, made = work.moves[0], 0, 0
+    while parent < len(parents) and made < BATCH:
+        state = work.scratch.state
+        copy_state(state, parents[parent].state, rules.STATE_WORDS)
+        count = 0 if rules.is_drawn(state) else rules.moves(state, moves)
+        if not 0 <= count <= rules.MAX_MOVES:
+            work.halted, count = TOO_MANY_MOVES, 0
+        for slot in range(count * plays):
+            child = children[made].state
+            copy_state(child, state, rules.STATE_WORDS)
+            rules.play(child, moves[slot])
+            for index in range(child.size - rules.COUNTERS, child.size):
+                child.flat[index] = 0
+            if symmetry:
+                rules.canonical(child)
+            made += 1
+        degrees[parent] = count
+        parent += 1
+    return finish(work, parent)
+
+
+def _insert(
+    work: Workspace, rows: Rows, slots: Numbers, size: int, new: Rows, places: Numbers
+) -> int:
+    """Put each new state's row in ``places``, and return the set's new size. There must be room."""
+    for index in range(len(new)):
+        hashed = (-1, 0)
+        for word in range(rules.STATE_WORDS):
+            hashed = absorb(hashed, state_word(new[index].state, word))
+        places[index] = hashed[0]
+
+    for index in range(len(new)):
+        coming = places[min(index + _LOOK_AHEAD, len(new) - 1)]
+        prefetch(slots.ctypes.data + 8 * multiply_high(coming, len(slots)))
+        state, tag = new[index].state, places[index] << _ROW_BITS
+        slot = multiply_high(places[index], len(slots))
+        while slots[slot] and not _holds(rows, slots[slot] ^ tag, state):
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        if not slots[slot]:
+            copy_state(rows[size].state, state, rules.STATE_WORDS)
+            size += 1
+            slots[slot] = tag | size
+        places[index] = (slots[slot] & _ROW_MASK) - 1
+    return size
+
+
+def _holds(rows: Rows, untagged: int, state: State) -> bool:
+    if untagged & ~_ROW_MASK:
+        return False
+    difference = 0
+    for word in range(rules.STATE_WORDS):
+        difference |= state_word(rows[untagged - 1].state, word) ^ state_word(state, word)
+    return difference == 0

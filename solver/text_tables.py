@@ -13,6 +13,7 @@ from typing import NamedTuple
 from games.errors import InputError
 from games.text import quoted
 from solver.files import PathLike, read_text
+from solver.memory import require_memory
 
 Number = int | Fraction
 Source = PathLike | Iterable[Iterable[object]]
@@ -20,12 +21,15 @@ Source = PathLike | Iterable[Iterable[object]]
 _SEPARATORS = ";\t,| "
 _ROWS_SAMPLED = 200
 _LONGEST_NUMBER = 100
+_BYTES_A_CHARACTER = 40
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{marks}][0-9]{{3}})+({point}[0-9]*)?")
     for mark, marks, point in ((".", ",'\u2019\\s", r"\."), (",", ".'\u2019\\s", ","))
 }
-_SIGNS = str.maketrans("\u2212\u2013", "--", "\u200b\u200e\u200f")
+_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789+-./%"}
+_TO_ASCII = str.maketrans("\u2212\u2013", "--", "\u200b\u200e\u200f") | _FULL_WIDTH
+_COMMENT = re.compile(r"\s*(#([ #]|[^,;\t]*$)|```)")  # Not a cell such as #N/A.
 
 
 class Row(NamedTuple):
@@ -49,9 +53,12 @@ def read_rows(source: Source) -> list[Row]:
 
 def split_rows(text: str) -> list[Row]:
     """The whole text is split one way: by the separator that makes the most of its first rows."""
+    require_memory(_BYTES_A_CHARACTER * len(text), "reading this table")
     lines = text.split("\n")
     separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
     records = [(line, _unpacked(cells)) for line, cells in _records(lines, separator)]
+    if separator == " ":
+        records = [(line, _with_whole_name(cells)) for line, cells in records]
     return _with_numbers(records, _decimal_mark(records, separator))
 
 
@@ -63,7 +70,7 @@ def number(text: str, decimal_mark: str = ".") -> Number | None:
     """
     if len(text) > _LONGEST_NUMBER:
         return None
-    text = text.translate(_SIGNS).strip()
+    text = text.translate(_TO_ASCII).strip()
     above, is_ratio, below = text.removesuffix("%").partition("/")
     value, divisor = _decimal(above, decimal_mark), _decimal(below, decimal_mark) if is_ratio else 1
     if value is None or not divisor:
@@ -74,6 +81,8 @@ def number(text: str, decimal_mark: str = ".") -> Number | None:
 
 def _decimal(text: str, mark: str) -> Fraction | None:
     text = text.strip()
+    if text.endswith(","):  # That comma separates it from the next number.
+        return None
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(f"[^0-9{mark}-]", "", text)
     text = text.replace(mark, ".")
@@ -97,7 +106,7 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
     start = 0
     while start < len(lines):
         line, length = lines[start], 1
-        if re.match(r"\s*#(?![A-Z0-9/]+[!?A]|[0-9]*[,;\t])", line):  # Not #N/A, #REF! or #1.
+        if _COMMENT.match(line):
             cells = []
         elif '"' not in line:
             cells = line.split(None if separator == " " else separator)
@@ -131,9 +140,11 @@ def _fit(lines: list[str], separator: str) -> int:
     """How many characters of the first rows this separator puts in numbers that have company."""
     if not any(separator in line for line in lines[: 10 * _ROWS_SAMPLED]):
         return 0
-    sample = islice(_records(lines, separator), _ROWS_SAMPLED)
-    found = ([*filter(_is_number, cells[:_ROWS_SAMPLED])] for _, cells in sample if len(cells) > 1)
-    return sum(len(cell) + 1 for cells in found for cell in cells)
+    sample = (
+        cells[:_ROWS_SAMPLED] for _, cells in islice(_records(lines, separator), _ROWS_SAMPLED)
+    )
+    split = (cells for cells in sample if sum(map(bool, cells)) > 1)
+    return sum(len(cell) + 1 for cells in split for cell in cells if _is_number(cell))
 
 
 def _unpacked(cells: list[str]) -> list[str]:
@@ -142,6 +153,12 @@ def _unpacked(cells: list[str]) -> list[str]:
         return cells
     parts = re.findall(r"[^\s;|()\[\]]+" if ";" in cells[0] else r"[^\s,|()\[\]]+", cells[0])
     return parts if parts and all(map(_is_number, parts)) else cells
+
+
+def _with_whole_name(cells: list[str]) -> list[str]:
+    """Join the words before a row's numbers, which splitting at spaces took apart."""
+    length = next((index for index, cell in enumerate(cells) if _is_number(cell)), 0)
+    return [" ".join(cells[:length]), *cells[length:]] if length else cells
 
 
 def _decimal_mark(records: list[tuple[int, list[str]]], separator: str) -> str:

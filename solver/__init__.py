@@ -15,10 +15,14 @@ if TYPE_CHECKING:
     from games.position import Position, read_position
     from solver import blotto, db
     from solver.counting.counts import Count, count
+    from solver.counting.sizes import Sizes, sizes
+    from solver.databases.solutions import Solution, solve_all
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
     from solver.engine.searching import Searcher, search
     from solver.engine.solving import Solver, solve
+    from solver.experiments.against_theory import time_against_theory
+    from solver.experiments.timings import Timings
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
     from solver.simultaneous.normal_form import normal_form
     from solver.simultaneous.normal_form_result import NormalForm
@@ -39,9 +43,12 @@ __all__ = [
     "Result",
     "RulesError",
     "Searcher",
+    "Sizes",
+    "Solution",
     "Solver",
     "SolverError",
     "Table",
+    "Timings",
     "blotto",
     "compile",
     "count",
@@ -50,8 +57,11 @@ __all__ = [
     "normal_form",
     "read_position",
     "search",
+    "sizes",
     "solve",
+    "solve_all",
     "solve_matrix",
+    "time_against_theory",
 ]
 
 # Importing Numba takes most of a second, so each name is imported when it is first used.
@@ -61,10 +71,14 @@ _HOMES = {
     "games.game": ["Game", "Notation", "Repetition"],
     "games.position": ["Position", "read_position"],
     "solver.counting.counts": ["Count", "count"],
+    "solver.databases.solutions": ["Solution", "solve_all"],
+    "solver.counting.sizes": ["Sizes", "sizes"],
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],
     "solver.engine.searching": ["Searcher", "search"],
     "solver.engine.solving": ["Solver", "solve"],
+    "solver.experiments.against_theory": ["time_against_theory"],
+    "solver.experiments.timings": ["Timings"],
     "solver.simultaneous.matrices": ["MatrixSolution", "solve_matrix"],
     "solver.simultaneous.normal_form": ["normal_form"],
     "solver.simultaneous.normal_form_result": ["NormalForm"],

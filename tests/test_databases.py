@@ -142,7 +142,7 @@ def test_remove_spares_other_files_and_running_builds(folder, command):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ("build", "tictactoe"),
+        ("build", "tictactoe", "--seeds", "3"),
         ("build", NAME, "--seeds", "0"),
         ("build", NAME, "--seeds", "many"),
         ("verify", NAME),

@@ -14,10 +14,10 @@ _TARGET = "a game, or a path from `solver db list`"
 
 
 def register(verbs: Verbs) -> None:
-    family = shared.add_family(verbs, "db", "stored endgame databases")
+    family = shared.add_family(verbs, "db", "stored databases of endgames and solved games")
 
     building = shared.add_verb(family, "build", build, "store, extend or repair a database")
-    shared.add_game(building)
+    shared.add_position(building)
     building.add_argument("--seeds", metavar="N", help="default: the most that fit in 256 MB")
     shared.add_threads(building)
 
@@ -34,9 +34,19 @@ def register(verbs: Verbs) -> None:
 
 
 def build(options: Options) -> int:
-    built = solver.db.build(solver.load(options.game), seeds=options.seeds, threads=options.threads)
+    built = solver.db.build(
+        solver.load(options.game),
+        options.position,
+        moves=options.moves,
+        seeds=options.seeds,
+        threads=options.threads,
+    )
     done = f"Built in {built.seconds:.2f} s" if built.new_entries else "Already stored"
-    return shared.report(options, _fields(built), f"{done}: {_contents(built)}\n  {built.path}")
+    words = f"{done}: {_contents(built)}\n  {built.path}"
+    if built.draws is not None:
+        wins = f"The first player wins {built.first_wins:,} and the second {built.second_wins:,}"
+        words += f"\n  {wins}; {built.draws:,} are drawn. The most plies: {built.longest_plies}."
+    return shared.report(options, _fields(built), words)
 
 
 def verify(options: Options) -> int:

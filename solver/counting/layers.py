@@ -89,7 +89,7 @@ def _joined(limbs: Numbers) -> int:
 
 
 def _carried(limbs: Numbers) -> Numbers:
-    rows, carry = [], np.zeros(limbs.shape[1], np.int64)
+    rows, carry = list[Numbers](), np.zeros(limbs.shape[1], np.int64)
     while len(rows) < len(limbs) or carry.any():
         carry += limbs[len(rows)] if len(rows) < len(limbs) else 0
         rows.append(carry & (1 << _LIMB_BITS) - 1)
@@ -134,6 +134,6 @@ def refuse_runaway(explorer: Explorer, sizes: list[int], plies_left: int) -> Non
         size *= math.exp(max(0, growth - slowing * step))
     if (needed := size * PositionSet.bytes_a_row(explorer)) > _SURELY_TOO_MUCH * free_memory():
         raise LimitError(
-            f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate the later "
-            f"ones need over {format_size(int(needed))} of memory"
+            f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate "
+            f"the later ones need over {format_size(int(needed))} of memory"
         )

@@ -35,6 +35,26 @@ _SLOTS_A_ROW = 1.5
 _LOOK_AHEAD = 16
 
 
+def row_type(game: Game) -> np.dtype[Any]:
+    field = (game.initial.dtype, game.initial.shape)
+    layout: Any = {"names": ["state"], "formats": [field], "itemsize": 8 * state_words(game)}
+    kind: np.dtype[Any] = np.dtype(layout, align=True)
+    return kind
+
+
+def rows_of(game: Game, states: State) -> Rows:
+    """One state or an array of them, with the move counters zeroed."""
+    cells = states.reshape(-1, game.initial.size).copy()
+    cells[:, game.initial.size - game.counters :] = 0
+    rows = np.zeros(len(cells), row_type(game))
+    rows["state"] = cells.reshape(-1, *game.initial.shape)
+    return rows
+
+
+def words_of(rows: Rows) -> Numbers:
+    return rows.view(np.int64).reshape(len(rows), -1)
+
+
 class Brood(NamedTuple):
     """Some consecutive parents and all their children, until the next brood is made."""
 
@@ -49,9 +69,7 @@ class Explorer:
 
     def __init__(self, game: Game, *, symmetry: bool = False) -> None:
         self.game, self._symmetry = game, symmetry
-        field = (game.initial.dtype, game.initial.shape)
-        layout = {"names": ["state"], "formats": [field], "itemsize": 8 * state_words(game)}
-        self.row_type: np.dtype[Any] = np.dtype(layout, align=True)  # type: ignore[call-overload]
+        self.row_type = row_type(game)
         self._children = np.zeros(BATCH + game.max_moves, self.row_type)
         self._degrees = np.zeros(BATCH, np.int64)
 
@@ -61,10 +79,8 @@ class Explorer:
         self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag)
         self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)
 
-    def rows_of(self, state: State) -> Rows:
-        rows = np.zeros(1, self.row_type)
-        rows["state"] = state
-        rows["state"].reshape(-1)[state.size - self.game.counters :] = 0
+    def rows_of(self, states: State) -> Rows:
+        rows = rows_of(self.game, states)
         if self._symmetry and self.game.canonical:
             with np.errstate(over="ignore"):
                 self.game.canonical(rows["state"][0])
@@ -109,9 +125,9 @@ class PositionSet:
         return places
 
     def _allocate(self, capacity: int) -> None:
-        row_type, capacity = self._explorer.row_type, capacity + BATCH
+        kind, capacity = self._explorer.row_type, capacity + BATCH
         self._slots = allocate(8 * int(_SLOTS_A_ROW * capacity), "counting").view(np.int64)
-        self._rows = allocate(capacity * row_type.itemsize, "counting").view(row_type)
+        self._rows = allocate(capacity * kind.itemsize, "counting").view(kind)
 
 
 def _breed(

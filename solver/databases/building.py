@@ -1,45 +1,107 @@
-"""Building an endgame database on disk, a layer at a time."""
+"""Building a database on disk: endgames a layer at a time, or a solution from a root."""
 
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from games.errors import LimitError
+from games.errors import InputError, LimitError
 from games.game import Game
+from games.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.text import whole_number
 from solver.databases import container, folders
 from solver.databases.container import HEADER_BYTES, TooNew, Unusable
 from solver.databases.database import Database
 from solver.databases.layers import StoredLayers, endgames_of
 from solver.databases.reports import Build
+from solver.databases.solutions import Solution, analyse_from, sorted_solution
+from solver.databases.stored_solutions import StoredSolution
 from solver.engine.resources import checked_threads
 from solver.memory import MB, format_size, require_memory
 from solver.watch import COMPILING, Watch
 
 _USUAL_SIZE, _WORTH_A_NOTICE = 256 * MB, 16 * MB
+_WAITING, _NEWER_ADVICE = "waiting for another build in", "upgrade, or see `solver db remove`"
 
 
 def build(
-    game: Game, *, seeds: int | None = None, threads: int | None = None, progress: bool = True
+    game: Game,
+    position: PositionLike = None,
+    *,
+    moves: MovesLike = (),
+    seeds: int | None = None,
+    threads: int | None = None,
+    progress: bool = True,
 ) -> Build:
-    """Store a game's endgames of up to ``seeds``, for every later ``solve`` to use.
+    """Store a database for every later ``solve`` to use.
 
-    Sound layers are kept and damaged ones replaced. By default ``seeds`` is the most that fit
-    in 256 MB. ``progress`` allows notices and a bar on standard error.
+    Given a position, or a game that has no endgame database, it holds all that can be reached.
+    Otherwise it holds the endgames of up to ``seeds``: by default, the most that fit in 256 MB.
+    What is sound is kept and what is damaged replaced. ``progress`` allows notices and a bar.
     """
+    if seeds is None and (position is not None or moves or not checked_game(game).endgames):
+        return _build_solution(read_position(game, position, moves=moves), progress)
+    if position is not None or moves:
+        raise InputError("give either a position to solve from or a number of seeds, not both")
+    return _build_endgames(game, seeds, threads, progress)
+
+
+def _say(progress: bool, notice: str) -> None:
+    if progress:
+        print(f"solver: {notice}", file=sys.stderr, flush=True)
+
+
+def _build_solution(root: Position, progress: bool) -> Build:
+    stored, watch = StoredSolution(root.game), Watch(progress=progress)
+    say = partial(_say, progress)
+
+    def job() -> tuple[Solution | None, int]:
+        try:
+            old = stored.read(watch)
+        except TooNew as fault:
+            raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
+        except Unusable:
+            old = None
+        if (old and old._row(root) is not None) or not (analysis := analyse_from(root, watch)):
+            return old, 0
+        solution = sorted_solution(root.game, analysis, *([old._analysis] if old else []))
+        if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
+            say(f"writing {format_size(size)} to {stored.folder}")
+        stored.write(solution, watch)
+        return solution, len(solution) - len(old or ())
+
+    try:
+        with folders.changing(stored.folder, partial(say, f"{_WAITING} {stored.folder}")):
+            start = time.perf_counter()
+            solution, new_entries = watch.run(job)
+    finally:
+        folders.discard_if_empty(stored.folder)
+    assert solution is not None  # Only Ctrl-C stops it, and that is raised.
+    return Build(
+        path=stored.folder,
+        seeds=None,
+        entries=len(solution),
+        bytes=HEADER_BYTES + stored.header(len(solution)).size,
+        new_entries=new_entries,
+        seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
+        first_wins=int((solution.scores > 0).sum()),
+        second_wins=int((solution.scores < 0).sum()),
+        draws=int((solution.scores == 0).sum()),
+        longest_plies=max(0, int(solution.plies.max())),
+    )
+
+
+def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress: bool) -> Build:
     database = Database(endgames_of(game), on_fault=lambda path, fault: None)
     level, threads = _chosen_level(game, database, seeds), checked_threads(threads)
     folder, watch = database.stored.folder, Watch(progress=progress)
     watch.unit = "entries"
     watch.report = lambda: (database.size(database.level), f"{database.level} of {level} seeds")
+    say = partial(_say, progress)
 
-    def say(notice: str) -> None:
-        if progress:
-            print(f"solver: {notice}", file=sys.stderr, flush=True)
-
-    with folders.changing(folder, lambda: say(f"waiting for another build in {folder}")):
+    with folders.changing(folder, partial(say, f"{_WAITING} {folder}")):
         start = time.perf_counter()
         if size := sum(_bytes_to_write(database.stored, n) for n in range(level + 1)):
             folders.require_disk(folder, size, f"a database of {level} seeds")
@@ -72,7 +134,7 @@ def _bytes_to_write(stored: StoredLayers, level: int) -> int:
     try:
         container.require_match(container.read_header(path), expected)
     except TooNew as fault:
-        raise LimitError(f"{path} {fault}; upgrade, or see `solver db remove`") from None
+        raise LimitError(f"{path} {fault}; {_NEWER_ADVICE}") from None
     except Unusable:
         return HEADER_BYTES + expected.size
     return 0

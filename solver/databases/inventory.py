@@ -12,6 +12,7 @@ from games.text import quoted
 from solver.databases import container, folders, layers
 from solver.databases.container import Header, Subject, Unusable
 from solver.databases.reports import Summary
+from solver.databases.stored_solutions import StoredSolution
 from solver.files import PathLike
 
 Target = Game | PathLike
@@ -42,10 +43,11 @@ def remove(target: Target) -> Summary:
 def locate(target: Target) -> Path:
     """The folder or file that a game, a game's name or a path stands for."""
     if isinstance(target, Game):
-        folder = layers.StoredLayers(layers.endgames_of(target)).folder
-        if not folders.own_files(folder):
-            raise InputError(f"no database is stored for {target.name}; see `solver db list`")
-        return folder
+        endgames = [layers.StoredLayers(target.endgames).folder] if target.endgames else []
+        for folder in (*endgames, StoredSolution(target).folder):
+            if folders.own_files(folder):
+                return folder
+        raise InputError(f"no database is stored for {target.name}; see `solver db list`")
     if not isinstance(target, str | os.PathLike):
         raise InputError(f"expected a game or a database's path, not {quoted(target)}")
     path = Path(os.path.expanduser(target)).absolute()

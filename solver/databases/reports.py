@@ -23,15 +23,20 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class Build:
-    """The layers that were asked for, whether they are new or were already there."""
+    """What was asked for, whether it is new or was already there."""
 
     path: Path
-    seeds: int
+    seeds: int | None
     entries: int
     bytes: int
     new_entries: int
     seconds: float
     """Checking, building and writing, but neither compiling nor waiting for another build."""
+    first_wins: int | None = None
+    """Of a solution: how many of its positions the first player wins."""
+    second_wins: int | None = None
+    draws: int | None = None
+    longest_plies: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

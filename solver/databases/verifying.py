@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from games.catalog import load
 from games.errors import InputError
 from solver.databases import container, folders, layers
@@ -12,6 +14,10 @@ from solver.databases.inventory import Survey, Target, locate
 from solver.databases.layers import Layer, StoredLayers, endgames_of
 from solver.databases.rederiving import Rederiver
 from solver.databases.reports import Verification
+from solver.databases.retrograde import analyse
+from solver.databases.solutions import hashes_of
+from solver.databases.stored_solutions import KIND as SOLUTION
+from solver.databases.stored_solutions import OWN_GAME, StoredSolution
 from solver.engine.resources import checked_threads
 from solver.watch import COMPILING, Watch
 
@@ -46,7 +52,10 @@ class _Audit:
         watch.unit = "entries"
 
     def run(self) -> None:
-        survey, checks = self._survey, {layers.KIND: self._check_endgames}
+        survey, checks = (
+            self._survey,
+            {layers.KIND: self._check_endgames, SOLUTION: self._check_solution},
+        )
         with self._watch.doing(CHECKING):
             payloads = self._sound_payloads()
             if survey.subject is None:
@@ -54,7 +63,11 @@ class _Audit:
             elif survey.subject.kind not in checks:
                 survey.problems.append(f"this version does not know the kind {survey.subject.kind}")
             elif not self._watch.stopped:
-                checks[survey.subject.kind](survey.subject, payloads)
+                try:
+                    checks[survey.subject.kind](survey.subject, payloads)
+                except InputError:
+                    rules = survey.subject.rules
+                    survey.problems.append(f"this version does not know the rules {rules}")
 
     def _sound_payloads(self) -> list[Layer]:
         """Check every checksum, and return the payloads below the first gap."""
@@ -67,14 +80,26 @@ class _Audit:
         wanted = (payloads[level] for level in range(self._survey.first_gap))
         return [payload for payload in wanted if payload is not None]
 
-    def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
-        survey, watch = self._survey, self._watch
-        try:
-            game = load(subject.rules)
-            stored = StoredLayers(endgames_of(game))
-        except InputError:
-            survey.problems.append(f"this version does not know the rules {subject.rules}")
+    def _check_solution(self, subject: Subject, payloads: Sequence[Layer]) -> None:
+        """Solve its positions again. A user's own game cannot be found from its name."""
+        if not payloads or OWN_GAME in subject.rules:
             return
+        game, file = load(subject.rules), folders.layer_path(self._survey.path, 0)
+        stored, header = StoredSolution(game), self._survey.headers[file]
+        try:
+            container.require_match(header, stored.header(header.entries))
+            old = stored.unpack(payloads[0])
+            if new := analyse(game, old.states, self._watch):
+                is_same = np.array_equal(hashes_of(new.rows), old._hashes)
+                if not is_same or not np.array_equal(new[1:], old._analysis[1:]):
+                    raise Unusable("is wrong; remove the database and rebuild it")
+                self.rederived = len(old)
+        except Unusable as fault:
+            self._survey.reject(file, fault)
+
+    def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
+        survey, watch, game = self._survey, self._watch, load(subject.rules)
+        stored = StoredLayers(endgames_of(game))
         with watch.doing(COMPILING):
             rederiver = Rederiver(game, payloads)
         watch.report = lambda: (rederiver.entries_done, "")

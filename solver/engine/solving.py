@@ -1,9 +1,12 @@
 """Proving values: ``solve`` for one position, and ``Solver`` for many."""
 
+import dataclasses
 import threading
 
 from games.game import WIN, Game
 from games.position import MovesLike, Position, PositionLike, read_position
+from solver.databases.solutions import Solution
+from solver.databases.stored_solutions import StoredSolution, may_be_stored
 from solver.engine.binding import Binding
 from solver.engine.resources import Resources, checked_threads
 from solver.engine.results import Interrupted, Result, outcome_of, signed
@@ -33,6 +36,8 @@ class Solver:
         self._resources = Resources(binding, table, database, threads)
         self._team = Team(binding, self._resources, threads)
         self._busy = threading.Lock()
+        self._may_be_stored = database is None and may_be_stored(game)
+        self._solution: Solution | None = None
 
     def solve(
         self,
@@ -46,7 +51,11 @@ class Solver:
     ) -> Result:
         """Prove the value of a position. The options are those of ``solver.solve``."""
         watch = Watch(seconds=seconds, progress=progress)
-        proof = _Proof(read_position(self._game, position, moves=moves), self._team, watch)
+        root = read_position(self._game, position, moves=moves)
+        if known := self._look_up(root, all_moves):
+            signs = {move: sign(int(value)) for move, value in known.moves.items()}
+            return dataclasses.replace(known, moves=signs) if outcome_only else known
+        proof = _Proof(root, self._team, watch)
 
         def job() -> None:
             with self._busy:
@@ -62,6 +71,13 @@ class Solver:
         except KeyboardInterrupt:
             raise Interrupted(proof.result()) from None
         return proof.result()
+
+    def _look_up(self, root: Position, all_moves: bool = False) -> Result | None:
+        """The answer of a stored solution, if there is one."""
+        if self._may_be_stored:
+            self._solution = StoredSolution(self._game).read_or_warn(Watch())
+            self._may_be_stored = False
+        return self._solution._answer(root, all_moves) if self._solution else None
 
 
 def solve(

@@ -35,16 +35,17 @@ class Player:
         self._depth = None if depth is None else whole_number(depth, "depth", 1, MOST_DEPTH)
         self._seconds = USUAL_SECONDS if seconds is None else checked_seconds(seconds)
         self._searcher = Searcher(game, heuristic=heuristic)
-        # Where positions can repeat, a short solve proves little that the search would not.
-        tries_proofs = depth is None and game.repetition is None
-        self._solver = Solver(game, threads=threads) if tries_proofs else None
+        self._solver = Solver(game, threads=threads)
 
     def choose(self, position: Position, *, progress: bool = False) -> Result:
         """A result with a ``best_move``, unless the game is over. A proof has no ``depth``."""
         if self._depth is not None:
             return self._searcher.search(position, depth=self._depth, progress=progress)
         seconds = self._seconds
-        if self._solver:
+        if known := self._solver._look_up(position):
+            return known
+        # Where positions can repeat, a short solve proves little that the search would not.
+        if position.game.repetition is None:
             proof = self._solver.solve(position, seconds=seconds * _PROOF_SHARE, progress=progress)
             if proof.best_move is not None and (proof.exact or proof.outcome == "win"):
                 return proof

@@ -1,0 +1,88 @@
+"""A game's solved positions on disk: one file, which grows with each root that is added."""
+
+import os
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.catalog import load
+from games.errors import SolverError
+from games.game import Game
+from solver.counting.sets import row_type, words_of
+from solver.databases import container, folders
+from solver.databases.container import Header, Subject, Unusable
+from solver.databases.retrograde import Analysis
+from solver.databases.solutions import Solution
+from solver.jit import fingerprint
+from solver.watch import Watch
+
+KIND = "solution"
+RULES_VERSION = 1  # Raise it if a built-in game's states or values ever change.
+OWN_GAME = "#"
+
+_MOST_NAME = 80
+_BESIDE_A_STATE = 16  # Bytes: its hash, score and plies.
+
+
+def rules_of(game: Game) -> str:
+    """A built-in game's name. Any other's is followed by a digest, which every edit changes."""
+    digest = _digest(game)
+    try:
+        if _digest(load(game.name)) == digest:
+            return game.name
+    except SolverError:
+        pass
+    return f"{game.name[:_MOST_NAME]}{OWN_GAME}{digest}"
+
+
+def _digest(game: Game) -> str:
+    rules = (game.player, game.moves, game.play, game.score, game.is_drawn)
+    return fingerprint((*rules, game.counters, game.initial.dtype, game.initial.shape))
+
+
+def may_be_stored(game: Game) -> bool:
+    """A quick look, which spares most solves the work of a digest."""
+    start = folders.folder_of(Subject(KIND, game.name[:_MOST_NAME], 0)).name.removesuffix("v0")
+    return any(path.name.startswith(start) for path in folders.in_cache())
+
+
+class StoredSolution:
+    """The file for one set of rules, whether it exists yet or not."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.subject = Subject(KIND, rules_of(game), RULES_VERSION)
+        self.folder = folders.folder_of(self.subject)
+        self.path = folders.layer_path(self.folder, 0)
+
+    def header(self, entries: int) -> Header:
+        size = entries * (row_type(self._game).itemsize + _BESIDE_A_STATE)
+        return Header(self.subject, 0, entries, size)
+
+    def read(self, watch: Watch) -> Solution | None:
+        if not os.path.isfile(self.path):
+            return None
+        header = self.header(container.read_header(self.path).entries)
+        payload = container.read(self.path, header, watch)
+        return None if payload is None else self.unpack(payload)
+
+    def read_or_warn(self, watch: Watch) -> Solution | None:
+        try:
+            return self.read(watch)
+        except Unusable as fault:
+            warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
+            return None
+
+    def unpack(self, payload: NDArray[np.int8]) -> Solution:
+        count = len(payload) // self.header(1).size
+        hashes, scores, plies, rows = np.split(payload, [8 * count, 12 * count, 16 * count])
+        columns = rows.view(row_type(self._game)), scores.view(np.int32), plies.view(np.int32)
+        return Solution(self._game, hashes.view(np.uint64), Analysis(*columns))
+
+    def write(self, solution: Solution, watch: Watch) -> None:
+        header = self.header(len(solution))
+        folders.require_disk(self.folder, header.size, f"a solution of {len(solution):,} positions")
+        words = words_of(solution._analysis.rows).ravel()
+        parts = solution._hashes, solution.scores, solution.plies, words
+        container.write(self.path, header, np.concatenate([p.view(np.int8) for p in parts]), watch)

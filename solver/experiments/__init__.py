@@ -1,0 +1,1 @@
+"""Studies that run many searches, and the tables and plots that report them."""

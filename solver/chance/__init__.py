@@ -1,0 +1,1 @@
+"""Games with dice, solved by expectimax: Yahtzee."""

@@ -42,6 +42,13 @@ CATALOG = {
     ),
     "chess": Entry("chess", "chess", "Chess, with FEN or EPD positions"),
     "checkers": Entry("checkers", "checkers", "English checkers, with PDN FEN positions"),
+    "go": Entry(
+        "go",
+        "go:ROWS,COLUMNS[,komi=K]",
+        "Go under the Tromp-Taylor rules, on up to 63 points",
+        ("rows", "columns"),
+        ("komi",),
+    ),
 }
 
 
@@ -51,15 +58,21 @@ def load(name: str) -> "Game":
     >>> load("Kalah(6, 4)")
     <Game kalah:6,4>
     """
+    entry, parameters = read_name(name)
+    factory = getattr(import_module(f"games.{entry.module}"), entry.module)
+    game: Game = factory(**parameters)
+    return game
+
+
+def read_name(name: str) -> tuple[Entry, dict[str, str]]:
+    """The family that a name belongs to, and its parameters as text."""
     if not isinstance(name, str):
         raise InputError(f"a game's name is text, such as 'kalah:6,4', not {quoted(name)}")
     family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
     entry = CATALOG.get(re.sub(r"[\s_,-]", "", family))
     if entry is None:
         raise InputError(f"unknown game {quoted(name)}; the games are {', '.join(CATALOG)}")
-    factory = getattr(import_module(f"games.{entry.module}"), entry.module)
-    game: Game = factory(**_parameters(entry, "".join(arguments)))
-    return game
+    return entry, _parameters(entry, "".join(arguments))
 
 
 def _parameters(entry: Entry, text: str) -> dict[str, str]:

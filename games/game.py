@@ -60,6 +60,8 @@ class Notation:
     move_name: Callable[[State, int], str] | None = None
     read_move: Callable[[State, str], int | None] | None = None
     """For other ways to write a move than its name. ``None`` if the text is no legal move."""
+    are_valid: Callable[[State], NDArray[np.bool_]] | None = None
+    """Which of an array of states are possible: quicker than reading each one back."""
     players: tuple[str, str] = ("the first player", "the second player")
 
 
@@ -116,6 +118,8 @@ class Game:
     """The longest line that a search may follow."""
     max_score: int = 1
     """The largest score either way. At 1 the game is win/loss, and sooner wins are better."""
+    score_scale: int = 1
+    """How many units of ``score`` make one point, such as 2 for half points. Results are points."""
 
     repetition: Repetition | None = None
     is_drawn: Callable[[State], bool] | None = None
@@ -166,6 +170,7 @@ class Game:
         object.__setattr__(self, "initial", initial)
 
         limits = {"max_moves": MOST_MOVES, "max_plies": MOST_PLIES, "max_score": MOST_SCORE}
+        limits["score_scale"] = self.max_score
         for name, most in limits.items():
             value = getattr(self, name)
             if not isinstance(value, int | np.integer) or not 1 <= value <= most:
@@ -197,6 +202,11 @@ class Game:
     def is_win_loss(self) -> bool:
         """Whether the only results are win, draw and loss."""
         return self.max_score == 1
+
+
+def in_points(game: Game, score: int) -> float:
+    """A score as people count it."""
+    return score if game.score_scale == 1 else score / game.score_scale
 
 
 def compared_size(game: Game) -> int:

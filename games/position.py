@@ -48,7 +48,7 @@ class Position:
 
     @property
     def score(self) -> int | None:
-        """The first player's result, once the game is over."""
+        """The first player's result, once the game is over, in the units of ``Game.score``."""
         if self.moves:
             return 0 if self._is_drawn() else None
         with np.errstate(over="ignore"):
@@ -96,6 +96,10 @@ class Position:
 
     def play(self, name: str | int) -> "Position":
         """The position after the move with this name."""
+        return self.after(self.read_move(name))
+
+    def read_move(self, name: str | int) -> int:
+        """The integer of the legal move with this name."""
         text = str(name).strip()
         any_case = {legal.lower(): move for legal, move in self.moves.items()}
         move = self.moves.get(text)
@@ -105,7 +109,7 @@ class Position:
         if move is None:  # Case is ignored last, since in chess B2b4 need not be b2b4.
             move = any_case.get(text.lower())
         if move is not None and move in self.moves.values():
-            return self.after(move)
+            return move
         if not self.moves:
             raise InputError(f"{quoted(text)} cannot be played: the game is over")
         legal = [*self.moves][:_MOVES_SHOWN] + ["..."] * (len(self.moves) > _MOVES_SHOWN)

@@ -8,10 +8,12 @@ with a value that means nothing, and ``remember`` stores no more.
 
 The file starts with the textbook searches, each of which keeps the value of the one before and
 visits fewer nodes. Then come the two for real use: ``principal_variation`` estimates a value, and
-``prove`` proves one.
+``prove`` proves one. Last is ``prove_within``, for games in which play can wander almost for ever.
 """
 
+from solver.steps import rules
 from solver.steps.control import ask, claim, unwind, visit
+from solver.steps.horizon import keep_hint, recall_hint
 from solver.steps.knowledge import (
     apply_bounds,
     consult,
@@ -386,3 +388,52 @@ def achieve(work: Workspace, node: Node, value: int) -> int:
         if answer >= value:
             return int(child.slot)
     return -1
+
+
+def prove_within(work: Workspace, node: Node, beta: int, prover: int) -> None:
+    """Like ``prove``, but lines end at ``work.horizon``, where the player ``prover`` loses the bet.
+
+    The horizon only ends the search, and is never given a value. So the answer, if there is one,
+    is in the node's own bounds, and they are as true as any others.
+    """
+    if not visit(work, node) or not node.lower < beta <= node.upper or node.ply >= work.horizon:
+        return
+    count = list_candidates(work, node)
+    if count == 0:
+        node.lower = node.upper = timed_score(work, node)
+        return
+
+    # The prover needs a move that is proven good. The other needs only one not proven bad.
+    is_prover, nodes_before = rules.player(node.state) == prover, work.nodes
+    recall_hint(work, node, count, is_prover)
+    best, undecided = expand(work, node, count, beta)
+    if best >= beta:
+        node.lower = best
+    for place in range(undecided):
+        child = queued_child(work, node, place)
+        prove_within(work, child, beta if child.sign > 0 else 1 - beta, prover)
+        if work.halted:
+            return
+        lower, upper = seen_from_parent(child)
+        node.lower, best = max(node.lower, lower), max(best, upper)
+        if (lower if is_prover else upper) >= beta:
+            keep_hint(work, node, child.slot, is_prover)
+            break
+
+    if best < beta:
+        node.upper = best
+    if not node.lower < beta <= node.upper:
+        remember(work, node, PROOF, work.nodes - nodes_before + 1)
+
+
+def deepen(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+    """Like ``narrow``, but each player proves all they can before the horizon moves a ply on."""
+    locate(work, root)
+    consult(work, root)
+    mover = rules.player(root.state)
+    while max(root.lower, alpha) < min(root.upper, beta) and not work.halted:
+        lower, upper = max(root.lower, alpha), min(root.upper, beta)
+        prove_within(work, root, lower + 1, mover)  # Pessimistic: can the mover be sure of more?
+        prove_within(work, root, upper, 1 - mover)  # Optimistic: can the mover be held to less?
+        if root.lower <= lower and root.upper >= upper and not work.halted:
+            work.horizon += 1

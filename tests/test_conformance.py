@@ -30,6 +30,8 @@ LARGE = [
     "connect4:12,4",
     "chess",
     "checkers",
+    "go:3,3",
+    "go:7,9,komi=7.5",
 ]
 
 
@@ -47,7 +49,9 @@ def test_rules_and_notation(name):
     assert solver.load(game.name).name == game.name
     for position in sample(game, 3):
         before, out = position.state.copy(), np.zeros(game.max_moves, np.int64)
-        assert len(position.moves) == game.moves(position.state, out)  # So names are distinct.
+        unencumbered = solver.Position(game, position.state)  # History may forbid some moves.
+        assert len(unencumbered.moves) == game.moves(position.state, out)  # So names are distinct.
+        assert position.moves.items() <= unencumbered.moves.items()
         assert position.player in (0, 1)
         assert position.moves or abs(game.score(position.state)) <= game.max_score
         assert all(-1 <= guess(position.state) <= 1 for guess in game.heuristics.values())

@@ -126,4 +126,5 @@ def _ending(position: "Position", side: int) -> str:
     if not (score := position.score):
         return "The game is a draw."
     winner = "You win" if (score > 0) == (side == 0) else "The engine wins"
-    return f"{winner}." if position.game.is_win_loss else f"{winner} by {abs(score)}."
+    margin = abs(score) / position.game.score_scale
+    return f"{winner}." if position.game.is_win_loss else f"{winner} by {margin:g}."

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from games.errors import LimitError
 from games.text import whole_number
+from solver.watch import Watch
 
 MOST_SHORT_SIDE = 9
 MOST_LONG_SIDE = 19
@@ -26,7 +27,7 @@ Borders = NDArray[np.int8]
 """Many borders side by side: ``borders[column, n]``."""
 
 
-def legal_positions(rows: int, columns: int) -> int:
+def legal_positions(rows: int, columns: int, *, progress: bool = True) -> int:
     """The exact number of legal positions on a Go board, whoever is to move.
 
     >>> legal_positions(2, 2)
@@ -39,10 +40,21 @@ def legal_positions(rows: int, columns: int) -> int:
             f"legal positions are counted on boards up to {MOST_SHORT_SIDE}x{MOST_LONG_SIDE}, not"
             f" {rows}x{columns}: each line on the shorter side takes four times the memory"
         )
-    borders = np.full((width, 1), _EDGE, np.int8)
+    watch = Watch(progress=progress)
+    with watch.doing("counting"):
+        return watch.run(lambda: _count(width, length, watch))
+
+
+legal_go_positions = legal_positions  # Its name in ``solver``.
+
+
+def _count(width: int, length: int, watch: Watch) -> int:
+    borders, point = np.full((width, 1), _EDGE, np.int8), 0
     boards = np.ones(1, object)  # How many boards have each border, as Python integers.
-    for point in range(width * length):
+    watch.unit, watch.report = "points", lambda: (point, f"of {width * length}")
+    while point < width * length and not watch.stopped:
         borders, boards = _fill(borders, boards, point % width)
+        point += 1
     return int(boards[(borders < _NEEDY).all(axis=0)].sum())
 
 
@@ -83,8 +95,8 @@ def _with_empty(borders: Borders, column: int) -> Borders:
 def _smothers(borders: Borders, column: int, colour: int) -> NDArray[np.bool_]:
     """Whether a stone here would take the last chance of a liberty from the group above it."""
     above = borders[column]
-    is_last: NDArray[np.bool_] = (borders == above).sum(axis=0) == 1
-    return is_last & (above >= _NEEDY) & (above & 1 != colour)
+    is_last = (borders == above).sum(axis=0) == 1
+    return np.asarray(is_last & (above >= _NEEDY) & (above & 1 != colour))
 
 
 def _with_stone(borders: Borders, column: int, colour: int) -> Borders:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import InputError, LimitError
-from games.game import Game
+from games.game import Game, in_points
 from games.position import MovesLike, Position, PositionLike, read_position
 from games.text import big_number
 from solver.counting.counts import is_vast
@@ -64,17 +64,17 @@ class Solution:
         outcomes = {name: self._after(root, name) for name in names}
         if None in outcomes.values():
             return None
-        line = self._line(root)
+        line, points = self._line(root), in_points(self._game, value)
         return Result(
             position=root,
-            value=value,
-            lower=value,
-            upper=value,
+            value=points,
+            lower=points,
+            upper=points,
             exact=True,
             outcome=outcome_of(value, value),
             best_move=line[0] if line else None,
             line=line,
-            moves={name: outcome[0] for name, outcome in outcomes.items() if outcome},
+            moves={name: in_points(self._game, end[0]) for name, end in outcomes.items() if end},
             plies=plies if value and self._game.is_win_loss else None,
             seconds=time.perf_counter() - start,
         )

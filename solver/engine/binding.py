@@ -17,7 +17,7 @@ from games.position import Position, checked_game
 from solver.jit import compile_function, fingerprint
 from solver.memory import allocate
 from solver.steps import rules
-from solver.steps.workspace import Workspace, layout, state_words
+from solver.steps.workspace import Workspace, deepens, layout, state_words
 from solver.table import Table
 
 NO_LIMIT = 1 << 62
@@ -138,6 +138,7 @@ def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:
     return {
         "REPETITION_DRAWS": repetition.rule == "draw",
         "REPETITION_IS_FORBIDDEN": repetition.rule == "forbidden",
+        "DEEPENS": deepens(game),
         "COMPARED": compared_size(game),
         "KEY_WORDS": 2,
         "reversible": repetition.reversible or rules.reversible,

@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 
-from games.game import WIN, Game
+from games.game import WIN, Game, in_points
 from games.position import MovesLike, Position, PositionLike, read_position
 from solver.databases.solutions import Solution
 from solver.databases.stored_solutions import StoredSolution, may_be_stored
@@ -53,7 +53,7 @@ class Solver:
         watch = Watch(seconds=seconds, progress=progress)
         root = read_position(self._game, position, moves=moves)
         if known := self._look_up(root, all_moves):
-            signs = {move: sign(int(value)) for move, value in known.moves.items()}
+            signs = {move: (value > 0) - (value < 0) for move, value in known.moves.items()}
             return dataclasses.replace(known, moves=signs) if outcome_only else known
         proof = _Proof(root, self._team, watch)
 
@@ -122,7 +122,7 @@ class _Proof:
         most = WIN if self._game.is_win_loss else self._game.max_score
         self._bounds = -most, most
         self._line: tuple[str, ...] = ()
-        self._moves: dict[str, int] = {}
+        self._moves: dict[str, float] = {}
         self._subject, self._is_narrowing = "", False
         self._nodes_before: int | None = None
 
@@ -159,8 +159,8 @@ class _Proof:
     def _root_bounds(self) -> tuple[int, int]:
         return int(self._team.root["lower"]), int(self._team.root["upper"])
 
-    def _in_units(self, value: int) -> int:
-        return sign(value) if self._game.is_win_loss else value
+    def _in_units(self, value: int) -> float:
+        return sign(value) if self._game.is_win_loss else in_points(self._game, value)
 
     def _nodes(self) -> int:
         return 0 if self._nodes_before is None else self._team.nodes - self._nodes_before

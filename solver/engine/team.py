@@ -18,7 +18,7 @@ from solver.engine.entries import FOLLOW, NARROW, OPEN, advance
 from solver.engine.resources import Resources
 from solver.steps.control import MARKS
 from solver.steps.halts import OUT_OF_NODES
-from solver.steps.workspace import Node, Workspace
+from solver.steps.workspace import Node, Workspace, deepens
 from solver.watch import Watch, start_thread
 
 _SOLO_NODES = 1 << 14  # Starting threads would take longer than a search this small.
@@ -28,7 +28,9 @@ _GRACE_NODES = 1 << 14
 
 class Team:
     def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
-        self._binding, self._resources, self._threads = binding, resources, threads
+        self._binding, self._resources = binding, resources
+        # Most of a deepening proof's work ends undecided, which leaves helpers nothing to share.
+        self._threads = 1 if deepens(binding.game) else threads
         self._leader = binding.workspace(resources.table)
         self._members = [self._leader]
         self._marks = np.zeros(MARKS, np.int64)

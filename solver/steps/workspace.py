@@ -17,6 +17,7 @@ Workspace = Any
 
 MOST_LEVELS = 128
 MERITS = 1 << 13
+HINTS = 1 << 20
 LINES = MOST_DEPTH + 2
 
 # Unsigned, which spares compiled code a check for a negative index at every use.
@@ -63,12 +64,22 @@ def state_words(game: Game) -> int:
     return -(-game.initial.nbytes // 8)
 
 
+def deepens(game: Game) -> bool:
+    """Whether proofs need a horizon. Where repetition draws a win/loss game, distance is one."""
+    repetition = game.repetition
+    return repetition is not None and (repetition.rule == "forbidden" or not game.is_win_loss)
+
+
 def layout(game: Game) -> np.dtype[Any]:
     """The record type of a workspace for this game."""
     state = ("state", game.initial.dtype, game.initial.shape)
     # Alignment pads the state to whole words, which lets kernels copy and hash it a word at a time.
     node = _record([state, *((name, np.int64) for name in _NODE_FIELDS), *_NODE_PLACES])
     plies = game.max_plies + 2
+    deepening = [
+        ("horizon", np.int64),  # The ply at which a proof's lines are cut short.
+        ("hints", np.int64, (HINTS,)),  # A move that did well, by a hash of its position.
+    ]
     return _record(
         [
             *((name, np.int64) for name in _WORKSPACE_FIELDS),
@@ -84,6 +95,7 @@ def layout(game: Game) -> np.dtype[Any]:
             ("moves", np.int64, (plies, game.max_moves)),
             ("queue", np.int64, (plies, 2 * game.max_moves)),
             ("tree", node, (plies, game.max_moves)),  # [0, 0] is the root.
+            *(deepening if deepens(game) else ()),
         ]
     )
 

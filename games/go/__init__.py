@@ -1,0 +1,49 @@
+"""Go under the Tromp-Taylor rules, on any board that fits in a word."""
+
+import re
+from fractions import Fraction
+
+from games.errors import InputError, LimitError
+from games.game import Game, Repetition
+from games.go import hints, notation, rules
+from games.text import quoted, whole_number
+
+LONGEST_SIDE = 19
+MOST_POINTS = 63
+MOST_KOMI = 100
+
+
+def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
+    """Go on ``rows`` by ``columns``, with ``komi`` whole or half points added to White's score."""
+    rows = whole_number(rows, "Go's rows", 1, LONGEST_SIDE)
+    columns = whole_number(columns, "Go's columns", 1, LONGEST_SIDE)
+    points, bonus = rows * columns, _checked_komi(komi)
+    if points > MOST_POINTS:
+        raise LimitError(f"a Go board has at most {MOST_POINTS} points, not {points}")
+    board = rules.make_board(rows, columns, bonus)
+    return Game(
+        name=f"go:{rows},{columns}" + (f",komi={float(bonus):g}" if bonus else ""),
+        initial=rules.make_state(0, 0),
+        player=rules.player,
+        moves=rules.make_moves(board),
+        play=rules.make_play(board),
+        score=rules.make_score(board),
+        max_moves=points + 1,
+        max_score=max(2, board.scale * points + abs(board.komi)),  # 1 would mean win or loss.
+        score_scale=board.scale,
+        repetition=Repetition(rule="forbidden", compared=rules.STONE_WORDS),
+        canonical=hints.make_canonical(board),
+        bounds=hints.make_bounds(board),
+        priority=hints.make_priority(board),
+        heuristics={"influence": hints.make_influence(board)},
+        notation=notation.notation(board),
+        position_bound=3**points,
+    )
+
+
+def _checked_komi(komi: object) -> Fraction:
+    match = re.fullmatch(r"[+-]?(?=\.?[0-9])[0-9]{0,9}(\.[05]?0{0,9})?", str(komi).strip())
+    if not match or abs(Fraction(match[0])) > MOST_KOMI:
+        span = f"from {-MOST_KOMI} to {MOST_KOMI}"
+        raise InputError(f"komi must be whole or half points {span}, not {quoted(komi)}")
+    return Fraction(match[0])

@@ -76,10 +76,6 @@ def layout(game: Game) -> np.dtype[Any]:
     # Alignment pads the state to whole words, which lets kernels copy and hash it a word at a time.
     node = _record([state, *((name, np.int64) for name in _NODE_FIELDS), *_NODE_PLACES])
     plies = game.max_plies + 2
-    deepening = [
-        ("horizon", np.int64),  # The ply at which a proof's lines are cut short.
-        ("hints", np.int64, (HINTS,)),  # A move that did well, by a hash of its position.
-    ]
     return _record(
         [
             *((name, np.int64) for name in _WORKSPACE_FIELDS),
@@ -95,7 +91,8 @@ def layout(game: Game) -> np.dtype[Any]:
             ("moves", np.int64, (plies, game.max_moves)),
             ("queue", np.int64, (plies, 2 * game.max_moves)),
             ("tree", node, (plies, game.max_moves)),  # [0, 0] is the root.
-            *(deepening if deepens(game) else ()),
+            ("horizon", np.int64),  # The ply at which a deepening proof's lines are cut short.
+            ("hints", np.int64, (HINTS if deepens(game) else 1,)),  # See ``horizon.py``.
         ]
     )
 

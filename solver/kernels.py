@@ -11,7 +11,6 @@ visits fewer nodes. Then come the two for real use: ``principal_variation`` esti
 ``prove`` proves one. Last is ``prove_within``, for games in which play can wander almost for ever.
 """
 
-from solver.steps import rules
 from solver.steps.control import ask, claim, unwind, visit
 from solver.steps.horizon import keep_hint, recall_hint
 from solver.steps.knowledge import (
@@ -391,7 +390,7 @@ def achieve(work: Workspace, node: Node, value: int) -> int:
 
 
 def prove_within(work: Workspace, node: Node, beta: int, prover: int) -> None:
-    """Like ``prove``, but lines end at ``work.horizon``, where the player ``prover`` loses the bet.
+    """Like ``prove``, but lines end at ``work.horizon``, which counts against the side ``prover``.
 
     The horizon only ends the search, and is never given a value. So the answer, if there is one,
     is in the node's own bounds, and they are as true as any others.
@@ -404,7 +403,7 @@ def prove_within(work: Workspace, node: Node, beta: int, prover: int) -> None:
         return
 
     # The prover needs a move that is proven good. The other needs only one not proven bad.
-    is_prover, nodes_before = rules.player(node.state) == prover, work.nodes
+    is_prover, nodes_before = side(node) == prover, work.nodes
     recall_hint(work, node, count, is_prover)
     best, undecided = expand(work, node, count, beta)
     if best >= beta:
@@ -419,7 +418,6 @@ def prove_within(work: Workspace, node: Node, beta: int, prover: int) -> None:
         if (lower if is_prover else upper) >= beta:
             keep_hint(work, node, child.slot, is_prover)
             break
-
     if best < beta:
         node.upper = best
     if not node.lower < beta <= node.upper:
@@ -430,10 +428,20 @@ def deepen(work: Workspace, root: Node, alpha: int, beta: int) -> None:
     """Like ``narrow``, but each player proves all they can before the horizon moves a ply on."""
     locate(work, root)
     consult(work, root)
-    mover = rules.player(root.state)
     while max(root.lower, alpha) < min(root.upper, beta) and not work.halted:
-        lower, upper = max(root.lower, alpha), min(root.upper, beta)
+        lower, upper, mover = max(root.lower, alpha), min(root.upper, beta), side(root)
         prove_within(work, root, lower + 1, mover)  # Pessimistic: can the mover be sure of more?
-        prove_within(work, root, upper, 1 - mover)  # Optimistic: can the mover be held to less?
+        prove_within(work, root, upper, -mover)  # Optimistic: can the mover be held to less?
         if root.lower <= lower and root.upper >= upper and not work.halted:
             work.horizon += 1
+
+
+def achieve_within(work: Workspace, node: Node, value: int) -> int:
+    """Like ``achieve``, for a node known to be worth ``value``. Proving it again names a move."""
+    locate(work, node)
+    node.lower, node.hint, work.horizon = value - 1, -1, node.ply
+    while node.lower < value <= node.upper and not work.halted:
+        work.horizon += 1
+        prove_within(work, node, value, side(node))
+    slot, node.lower = int(node.hint) if node.lower >= value else -1, value
+    return slot

@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 from games.errors import LimitError, RulesError
 from games.game import Game, Heuristic, Repetition, State, compared_size
 from games.position import Position, checked_game
+from solver import kernels
 from solver.jit import compile_function, fingerprint
 from solver.memory import allocate
 from solver.steps import rules
@@ -21,6 +22,8 @@ from solver.steps.workspace import Workspace, deepens, layout, state_words
 from solver.table import Table
 
 NO_LIMIT = 1 << 62
+# Swapping kernels by name, rather than branching, spares each game compiling those it never runs.
+_DEEPENING = {"narrow": kernels.deepen, "achieve": kernels.achieve_within}
 
 
 class Binding:
@@ -37,8 +40,9 @@ class Binding:
     def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
         """Compile an entry point that takes a workspace and then these types."""
         signature = (numba.from_dtype(self.layout), *argument_types)
+        substitutes = {rules: self._names, kernels: _DEEPENING if deepens(self.game) else {}}
         try:
-            return compile_function(entry, signature, substitutes={rules: self._names})
+            return compile_function(entry, signature, substitutes=substitutes)
         except NumbaError as error:
             raise RulesError(f"Numba cannot compile the functions of {self.game.name}") from error
 

@@ -5,8 +5,8 @@ from games.game import State
 from solver import kernels
 from solver.steps import rules
 from solver.steps.halts import RUNNING, raise_any_fault
-from solver.steps.knowledge import apply_bounds, locate
-from solver.steps.nodes import list_candidates, make_root, side
+from solver.steps.knowledge import apply_bounds
+from solver.steps.nodes import make_root, side
 from solver.steps.values import INFINITY, MOST_DEPTH, TO_THE_END, as_fraction, sign
 from solver.steps.workspace import Node, Workspace
 from solver.table import report_counts
@@ -74,7 +74,7 @@ def value_of(work: Workspace, node: Node) -> int:
     """A node's exact value for its mover, without a win's distance."""
     widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
     open_root(work, node)
-    _narrow(work, node, -widest, widest)
+    kernels.narrow(work, node, -widest, widest)
     return sign(node.lower + node.upper) if rules.IS_WIN_LOSS else int(node.lower)
 
 
@@ -83,13 +83,6 @@ def open_root(work: Workspace, root: Node) -> None:
     work.guess = rules.banked(root.state)
     if rules.DEEPENS:
         work.horizon = 1
-
-
-def _narrow(work: Workspace, root: Node, alpha: int, beta: int) -> None:
-    if rules.DEEPENS:
-        kernels.deepen(work, root, alpha, beta)
-    else:
-        kernels.narrow(work, root, alpha, beta)
 
 
 # The engine's proofs can be halted and resumed, so they keep their state in the workspace.
@@ -108,7 +101,7 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
     if task == OPEN:
         open_root(work, root)
     elif task == NARROW:
-        _narrow(work, root, alpha, beta)
+        kernels.narrow(work, root, alpha, beta)
     else:
         _follow(work, root, alpha, beta)
     finish(work, task)
@@ -117,27 +110,10 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
 def _follow(work: Workspace, node: Node, value: int, most_moves: int) -> None:
     work.line_length = 0
     while work.line_length < most_moves:
-        slot = _achieve(work, node, value)
+        slot = kernels.achieve(work, node, value)
         if slot < 0:
             return
         work.line_length += 1
         work.path[work.line_length] = slot
         node = work.tree[node.ply + 1, slot]
         value *= node.sign
-
-
-def _achieve(work: Workspace, node: Node, value: int) -> int:
-    """The slot of a move worth at least ``value``, which the node is known to be worth, or -1."""
-    if not rules.DEEPENS:
-        return kernels.achieve(work, node, value)
-    if list_candidates(work, node) == 0:
-        return -1
-    # Forget the bound, so that proving it again names the move.
-    locate(work, node)
-    node.lower, work.horizon = value - 1, node.ply
-    while node.lower < value <= node.upper and not work.halted:
-        work.horizon += 1
-        kernels.prove_within(work, node, value, rules.player(node.state))
-    slot = int(node.hint) if node.lower >= value else -1
-    node.lower = value
-    return slot

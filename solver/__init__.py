@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from games.errors import InputError, LimitError, RulesError, SolverError
     from games.game import Game, Notation, Repetition
     from games.position import Position, read_position
-    from solver import blotto, db
+    from solver import blotto, db, yahtzee
     from solver.counting.counts import Count, count
+    from solver.counting.go import legal_go_positions
     from solver.counting.sizes import Sizes, sizes
     from solver.databases.solutions import Solution, solve_all
     from solver.engine.compiled import Kernels, compile
@@ -22,19 +23,33 @@ if TYPE_CHECKING:
     from solver.engine.searching import Searcher, search
     from solver.engine.solving import Solver, solve
     from solver.experiments.against_theory import time_against_theory
+    from solver.experiments.labelling.grading import Blunder, Grade, grade
+    from solver.experiments.labelling.labels import Labels, label
+    from solver.experiments.labelling.sampling import sample
+    from solver.experiments.matches.playing import match
+    from solver.experiments.matches.results import Match
+    from solver.experiments.sweeps.results import Sweep
+    from solver.experiments.sweeps.sweeping import sweep
     from solver.experiments.timings import Timings
+    from solver.experiments.trees.picture import Tree
+    from solver.experiments.trees.tracing import tree
+    from solver.playing.agents import agent
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
     from solver.simultaneous.normal_form import normal_form
     from solver.simultaneous.normal_form_result import NormalForm
     from solver.table import Table
 
 __all__ = [
+    "Blunder",
     "Count",
     "Game",
+    "Grade",
     "InputError",
     "Interrupted",
     "Kernels",
+    "Labels",
     "LimitError",
+    "Match",
     "MatrixSolution",
     "NormalForm",
     "Notation",
@@ -47,21 +62,32 @@ __all__ = [
     "Solution",
     "Solver",
     "SolverError",
+    "Sweep",
     "Table",
     "Timings",
+    "Tree",
+    "agent",
     "blotto",
     "compile",
     "count",
     "db",
+    "grade",
+    "label",
+    "legal_go_positions",
     "load",
+    "match",
     "normal_form",
     "read_position",
+    "sample",
     "search",
     "sizes",
     "solve",
     "solve_all",
     "solve_matrix",
+    "sweep",
     "time_against_theory",
+    "tree",
+    "yahtzee",
 ]
 
 # Importing Numba takes most of a second, so each name is imported when it is first used.
@@ -71,6 +97,7 @@ _HOMES = {
     "games.game": ["Game", "Notation", "Repetition"],
     "games.position": ["Position", "read_position"],
     "solver.counting.counts": ["Count", "count"],
+    "solver.counting.go": ["legal_go_positions"],
     "solver.databases.solutions": ["Solution", "solve_all"],
     "solver.counting.sizes": ["Sizes", "sizes"],
     "solver.engine.compiled": ["Kernels", "compile"],
@@ -79,9 +106,19 @@ _HOMES = {
     "solver.engine.solving": ["Solver", "solve"],
     "solver.experiments.against_theory": ["time_against_theory"],
     "solver.experiments.timings": ["Timings"],
+    "solver.playing.agents": ["agent"],
+    "solver.experiments.trees.picture": ["Tree"],
+    "solver.experiments.trees.tracing": ["tree"],
+    "solver.experiments.matches.playing": ["match"],
+    "solver.experiments.matches.results": ["Match"],
+    "solver.experiments.sweeps.sweeping": ["sweep"],
+    "solver.experiments.sweeps.results": ["Sweep"],
     "solver.simultaneous.matrices": ["MatrixSolution", "solve_matrix"],
     "solver.simultaneous.normal_form": ["normal_form"],
     "solver.simultaneous.normal_form_result": ["NormalForm"],
+    "solver.experiments.labelling.labels": ["Labels", "label"],
+    "solver.experiments.labelling.sampling": ["sample"],
+    "solver.experiments.labelling.grading": ["Blunder", "Grade", "grade"],
     "solver.table": ["Table"],
 }
 

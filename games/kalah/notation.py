@@ -2,9 +2,13 @@
 
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from games.errors import InputError
 from games.game import Notation, State
 from games.kalah.rules import (
+    MOST_HOLES,
     MOST_SEEDS,
     OTHER,
     OTHER_STORE,
@@ -22,6 +26,7 @@ def notation(holes: int) -> Notation:
         parse=partial(_parse, holes),
         format=partial(_format, holes),
         draw=partial(_draw, holes),
+        are_valid=partial(_are_valid, holes),
         move_name=lambda state, move: str(move + 1),
     )
 
@@ -45,6 +50,18 @@ def _parse(holes: int, text: str) -> State:
     mover = whole_number(fields[places], "the player to move", 1, 2) if fields[places:] else 1
     first, second = counts[: holes + 1], counts[holes + 1 :]
     return make_state([first[:-1], second[:-1]], [first[-1], second[-1]], mover - 1)
+
+
+def _are_valid(holes: int, states: State) -> NDArray[np.bool_]:
+    pits = states[:, [OWN, OTHER], None] >> 8 * np.arange(MOST_HOLES) & 255
+    stores = states[:, [OWN_STORE, OTHER_STORE]]
+    faults = [
+        pits[..., holes:].any(axis=(1, 2)),
+        ((stores < 0) | (stores > MOST_SEEDS)).any(axis=1),
+        pits.sum(axis=(1, 2)) + stores.sum(axis=1) > MOST_SEEDS,
+        states[:, PLAYER] >> 1 != 0,
+    ]
+    return np.asarray(~np.any(faults, axis=0))
 
 
 def _from_game_protocol(holes: int, fields: list[str]) -> list[str]:

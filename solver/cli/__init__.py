@@ -12,10 +12,44 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from games.errors import InputError, SolverError
-from solver.cli import blotto, count, db, games, matrix, normal_form, play, search, solve, uci
+from solver.cli import (
+    blotto,
+    count,
+    db,
+    games,
+    label,
+    match,
+    matrix,
+    normal_form,
+    play,
+    search,
+    sizes,
+    solve,
+    sweep,
+    tree,
+    uci,
+    yahtzee,
+)
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
 
-VERBS = (solve, search, count, play, uci, db, games, blotto, matrix, normal_form)
+VERBS = (
+    label,
+    solve,
+    search,
+    count,
+    sizes,
+    match,
+    sweep,
+    play,
+    tree,
+    uci,
+    db,
+    games,
+    blotto,
+    matrix,
+    normal_form,
+    yahtzee,
+)
 _CLOSED_PIPE = 141
 
 

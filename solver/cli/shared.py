@@ -55,6 +55,10 @@ def add_position(parser: Parser, *, batches: bool = False) -> None:
     parser.add_argument("--moves", default="", metavar='"M M"', help="play these moves first")
 
 
+def add_database(parser: Parser) -> None:
+    parser.add_argument("--database", metavar="SEEDS", help="the endgame database; 0 for none")
+
+
 def add_table(parser: Parser) -> None:
     parser.add_argument("--table", metavar="SIZE", help="the transposition table, such as 256MB")
 

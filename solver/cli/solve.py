@@ -13,7 +13,7 @@ def register(verbs: Verbs) -> None:
     parser.add_argument("--all-moves", action="store_true", help="value every move too")
     parser.add_argument("--outcome-only", action="store_true", help="prove only who wins")
     parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
-    parser.add_argument("--database", metavar="SEEDS", help="the endgame database; 0 for none")
+    shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
 

@@ -5,6 +5,7 @@ import csv
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import TextIO
 
 from games.errors import InputError
 from games.text import quoted
@@ -56,7 +57,17 @@ def check_writable(path: PathLike) -> None:
 def write_csv(path: PathLike, rows: Iterable[Sequence[Cell]]) -> None:
     """``None`` is an empty cell. Text that a spreadsheet would run gets a leading quote mark."""
     with writing(path), open(path, "w", newline="", encoding="utf-8", errors="replace") as file:
-        csv.writer(file).writerows(map(_defused, row) for row in rows)
+        print_csv(rows, file)
+
+
+def print_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_defused, row) for row in rows)
+
+
+def is_same_file(path: PathLike, other: PathLike | None) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return other is not None and os.path.samefile(path, other)
+    return False
 
 
 def _defused(cell: Cell) -> Cell:

@@ -1,6 +1,6 @@
 """Compiled functions on disk: one file for each fingerprint, in Numba's own serialisation.
 
-This is the only module that relies on Numba's internals. A file that cannot be read or written
+This and ``folding.py`` are the modules that rely on Numba's internals. A file that cannot be read or written
 costs a compilation and nothing more.
 """
 

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from games.errors import RulesError, SolverError
+from solver.jit.folding import FrozenModule
 from solver.jit.native import EMITTERS
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
@@ -89,7 +90,7 @@ class Snapshot:
         members = {**vars(module), **self._substitutes.get(module, {})}
         names = sorted(attributes & members.keys())
         parts = [self.freeze(members[name], attributes - {name}) for name in names]
-        copy = ModuleType(f"{module.__name__}_{uuid.uuid4().hex}")
+        copy = FrozenModule(f"{module.__name__}_{uuid.uuid4().hex}")
         vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})
         return _combine(copy, names, *parts)
 

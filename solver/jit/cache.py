@@ -1,7 +1,7 @@
 """Compiled functions on disk: one file for each fingerprint, in Numba's own serialisation.
 
-This and ``folding.py`` are the modules that rely on Numba's internals. A file that cannot be read or written
-costs a compilation and nothing more.
+This and ``folding.py`` are the modules that rely on Numba's internals. A file that cannot be read
+or written costs a compilation and nothing more.
 """
 
 import contextlib

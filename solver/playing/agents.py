@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from games.errors import InputError, LimitError
 from games.game import Game
@@ -14,6 +14,7 @@ from solver.engine.results import Result
 from solver.engine.searching import Searcher
 from solver.engine.solving import Solver
 from solver.steps.values import MOST_DEPTH
+from solver.table import Table
 from solver.watch import checked_seconds
 
 Agent = Callable[[Position], str | int]
@@ -21,8 +22,8 @@ Agent = Callable[[Position], str | int]
 MOST_SEED = 2**64 - 1
 PROOF_SECONDS = 30.0
 _FORMS = "random, perfect, search options such as depth=4 or seconds=0.1, or FILE.py:function"
-_SEARCHER_OPTIONS = ("heuristic", "algorithm", "reuse", "table")
-_SEARCH_OPTIONS = ("depth", "seconds", "selective", *_SEARCHER_OPTIONS)
+_TABLE = "16MB"
+_SEARCH_OPTIONS = ("depth", "seconds", "heuristic", "algorithm", "selective", "reuse", "table")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -54,7 +55,7 @@ def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
         if kind == "perfect" and options.keys() <= {"seconds"}:
             return _perfect(game, _seconds(options.get("seconds", PROOF_SECONDS)))
         if kind == "search" and options.keys() & {"depth", "seconds"}:
-            return _searching(game, options)
+            return _Searching(game, options)
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
 
 
@@ -71,14 +72,13 @@ def ask(player: Agent, position: Position) -> str:
     except (Exception, SystemExit) as error:
         file = getattr(getattr(player, "__code__", None), "co_filename", None)
         raise InputError(describe_error(error, file)) from error
-    if isinstance(answer, str) and answer in position.moves:
-        return str(answer)
-    reached = position.play(answer).state
-    return next(
-        name
-        for name, move in position.moves.items()
-        if (position.after(move).state == reached).all()
-    )
+    return position.name_of(position.read_move(answer))
+
+
+def forget(player: Agent) -> None:
+    """Call this before each game, so that a search plays it as if it were its first."""
+    if isinstance(player, _Searching):
+        player.table.clear()
 
 
 def _random(seed: int) -> Agent:
@@ -87,40 +87,72 @@ def _random(seed: int) -> Agent:
 
 
 def _perfect(game: Game, seconds: float) -> Agent:
-    prover = Solver(game, threads=1)  # Threads would race to choose among equal moves.
+    """Which best move a proof names depends on threads and stored databases, so it takes the first.
+
+    Where play can repeat, a worse move may be beyond solving, and one thread's choice stands.
+    """
+    prover = Solver(game, threads=1 if game.repetition else None)
+    solve = partial(prover.solve, seconds=seconds, progress=False)
 
     def choose(position: Position) -> str:
-        proof = prover.solve(_unfinished(position), seconds=seconds, progress=False)
+        proof = solve(_unfinished(position))
         if not proof.exact or proof.best_move is None:
             raise LimitError(
                 f"perfect could not solve {quoted(position)} of {game.name} in {seconds:g} s;"
                 " allow more, as in perfect,seconds=600, or search, as in seconds=1"
             )
+        for name, move in position.moves.items():
+            if game.repetition or name == proof.best_move:
+                break
+            if _keeps_value(proof, solve(position.after(move))):
+                return name
         return proof.best_move
 
     return choose
 
 
-def _searching(game: Game, options: dict[str, str]) -> Agent:
-    limits: dict[str, Any] = {}
-    if "depth" in options:
-        limits["depth"] = whole_number(options["depth"], "depth", 1, MOST_DEPTH)
-    if "seconds" in options:
-        limits["seconds"] = _seconds(options["seconds"])
-    settings: dict[str, Any] = {
-        name: options[name] for name in _SEARCHER_OPTIONS if name in options
-    }
-    if (switch := options.get("selective")) is not None:
-        if switch.lower() not in _SWITCH:
+def _keeps_value(before: Result, after: Result) -> bool:
+    side = 1 if after.position.player == before.position.player else -1
+    is_as_quick = before.plies is None or before.plies - 1 == (after.plies or 0)
+    return after.exact and side * after.lower == before.lower and is_as_quick
+
+
+class _Searching:
+    def __init__(self, game: Game, options: dict[str, str]) -> None:
+        self._depth = self._seconds = None
+        if "depth" in options:
+            self._depth = whole_number(options["depth"], "depth", 1, MOST_DEPTH)
+        if "seconds" in options:
+            self._seconds = _seconds(options["seconds"])
+        switch = options.get("selective")
+        if switch is not None and switch.lower() not in _SWITCH:
             raise InputError(f"selective must be true or false, not {quoted(switch)}")
-        settings["selective"] = _SWITCH[switch.lower()]
-    weights = {
-        name: _number(value, f"{quoted(name)} is none of {', '.join(_SEARCH_OPTIONS)}; a weight")
+        self.table = Table(options.get("table", _TABLE))
+        self._searcher = Searcher(
+            game,
+            heuristic=options.get("heuristic"),
+            weights=_weights(options),
+            algorithm=options.get("algorithm", "pvs"),
+            selective=None if switch is None else _SWITCH[switch.lower()],
+            reuse=options.get("reuse"),
+            table=self.table,
+        )
+
+    def __call__(self, position: Position) -> str:
+        found = self._searcher.search(
+            _unfinished(position), depth=self._depth, seconds=self._seconds, progress=False
+        )
+        assert found.best_move is not None  # A search of an unfinished game always has one.
+        return found.best_move
+
+
+def _weights(options: dict[str, str]) -> dict[str, float]:
+    known = ", ".join(_SEARCH_OPTIONS)
+    return {
+        name: _number(value, f"{quoted(name)} is none of {known}, so it is a weight and")
         for name, value in options.items()
         if name not in _SEARCH_OPTIONS
     }
-    searcher = Searcher(game, weights=weights, **settings)
-    return lambda position: _move(searcher.search(_unfinished(position), progress=False, **limits))
 
 
 def _from_file(path: str, name: str | None) -> Agent:
@@ -138,11 +170,6 @@ def _unfinished(position: Position) -> Position:
     if position.is_over:
         raise InputError(f"there is no move to choose in {quoted(position)}: the game is over")
     return position
-
-
-def _move(result: Result) -> str:
-    assert result.best_move is not None  # A search of an unfinished game always has one.
-    return result.best_move
 
 
 def _seconds(text: str | float) -> float:

@@ -1,0 +1,1 @@
+"""Matches between two agents: fair openings, the games, and what they show."""

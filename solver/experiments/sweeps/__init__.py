@@ -1,0 +1,1 @@
+"""Table studies: one search, repeated with many tables and algorithms."""

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from games.display import InWords
 from games.errors import InputError, RulesError
 from games.game import Game, State, compared_size
 from games.text import quoted, whole_number, words
@@ -18,7 +19,7 @@ _MOVES_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Position:
+class Position(InWords):
     """A game and a valid state of it. ``read_position`` makes one from outside input."""
 
     game: Game
@@ -119,6 +120,9 @@ class Position:
         """A picture of the board, in text."""
         draw = self.game.notation.draw
         return draw(self.state) if draw else str(self.state)
+
+    def _shown(self) -> str:
+        return self.draw()
 
     def __str__(self) -> str:
         write = self.game.notation.format

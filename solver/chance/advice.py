@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from games import yahtzee
+from games.display import InWords
 from games.errors import InputError
 from games.text import whole_number
 from games.yahtzee import BOXES, DICE, OPEN_SHIFT, ROLLS, ROLLS_A_TURN, Rules, Scorecard
@@ -40,7 +41,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Solution:
+class Solution(InWords):
     """``value`` is in the ``objective``'s unit: ``score`` still to come, or the chance to ``win``.
 
     With a roll, ``choices`` holds all that the player may do, the best first.

@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from games.display import InWords
 from games.errors import InputError, LimitError
 from games.game import Game
 from games.position import MovesLike, Position, PositionLike, read_position
@@ -20,7 +21,7 @@ _PLIES_SHOWN = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Count:
+class Count(InWords):
     """Of distinct positions, or with ``tree`` of the tree's nodes. ``None`` is not measured."""
 
     by_ply: tuple[int, ...]

@@ -7,6 +7,7 @@ from typing import Any
 
 from games import blotto
 from games.catalog import load
+from games.display import InWords
 from games.yahtzee import two_player_positions
 from solver.counting.counts import count
 from solver.counting.go import legal_positions
@@ -42,7 +43,7 @@ class Size:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sizes:
+class Sizes(InWords):
     rows: tuple[Size, ...]
     measured_game: str
     positions_a_second: float

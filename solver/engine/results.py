@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from games.display import InWords
 from games.position import Position
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(InWords):
     """What is known of a position. Every value is for the player to move."""
 
     position: Position
@@ -43,6 +44,11 @@ class Result:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
         return {"game": self.position.game.name, **plain}
+
+    def __repr__(self) -> str:
+        names = ("lower", "upper") if self.value is None else ("value",)
+        facts = (f"{name}={getattr(self, name)!r}" for name in (*names, "exact", "best_move"))
+        return f"<Result of {self.position.game.name}: {', '.join(facts)}>"
 
     def __str__(self) -> str:
         """The board, then the result in words."""

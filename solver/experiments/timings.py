@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from games.display import InWords
 from solver.experiments.tables import Cell, aligned, brief
 from solver.experiments.trials import SEARCHES, Trial
 
@@ -41,7 +42,7 @@ class Timing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timings:
+class Timings(InWords):
     rows: tuple[Timing, ...]
     budget: float
     """The seconds that each search and each count was allowed."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from games.display import InWords
 from solver.files import PathLike, read_text
 from solver.simultaneous.gambit import is_gambit, read_gambit
 from solver.simultaneous.linear import Floats, linear_program, strategies_of
@@ -21,7 +22,7 @@ _LONGEST_FRACTION_SHOWN = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatrixSolution:
+class MatrixSolution(InWords):
     """An equilibrium. Values are the row player's, and each pair has the rows first."""
 
     value: float

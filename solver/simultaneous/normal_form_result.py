@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.display import InWords
 from games.text import big_number
 
 Choices = tuple[tuple[str, str], ...]
@@ -15,7 +16,7 @@ _MOST_SHOWN = 32  # Rows or columns.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NormalForm:
+class NormalForm(InWords):
     """Values are for the player to move, who has the rows and comes first in each pair."""
 
     players: tuple[str, str]

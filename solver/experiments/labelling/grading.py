@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from games.display import InWords
 from games.errors import InputError
 from games.position import Position
 from games.text import quoted, whole_number
@@ -22,7 +23,7 @@ class Blunder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grade:
+class Grade(InWords):
     """A move's regret is how much of the position's value it gives away."""
 
     positions: int

@@ -4,7 +4,8 @@ The players alternate, and a dictionary in place of a list names its moves. A st
 of a node, counted level by level, so that a node's children are a range of numbers.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,13 +27,13 @@ class Branch(NamedTuple):
     leaf: Any
 
 
-def flatten(nested: object) -> list[Branch]:
+def flatten(nested: object, most_nodes: int = MOST_NODES) -> list[Branch]:
     """The nodes, level by level."""
     waiting, nodes = [("", 0, nested)], list[Branch]()
     for name, depth, item in waiting:  # The list grows as it is read.
-        children = _named_children(item)
-        if len(waiting) + len(children) > MOST_NODES or len(children) > MOST_MOVES:
-            raise LimitError(f"a tree has at most {MOST_NODES:,} nodes, and {MOST_MOVES} a list")
+        children = [*islice(_named_children(item), MOST_MOVES + 1)]
+        if len(waiting) + len(children) > most_nodes or len(children) > MOST_MOVES:
+            raise LimitError(f"a tree has at most {most_nodes:,} nodes, and {MOST_MOVES:,} a list")
         if children and depth == MOST_DEPTH:
             raise LimitError(f"a tree is nested at most {MOST_DEPTH} deep")
         numbers = range(len(waiting), len(waiting) + len(children))
@@ -41,14 +42,13 @@ def flatten(nested: object) -> list[Branch]:
     return nodes
 
 
-def _named_children(item: object) -> list[tuple[str, object]]:
-    item = item.tolist() if isinstance(item, np.ndarray) else item
-    if not isinstance(item, Mapping | list | tuple):
-        return []
-    if not item:
-        raise InputError("a tree may not hold an empty list: a leaf is a number")
-    pairs = item.items() if isinstance(item, Mapping) else enumerate(item, start=1)
-    return [(str(name), child) for name, child in pairs]
+def _named_children(item: Any) -> Iterator[tuple[str, object]]:
+    is_array = isinstance(item, np.ndarray) and item.ndim > 0
+    if is_array or isinstance(item, Mapping | list | tuple):
+        if len(item) == 0:
+            raise InputError("a tree may not hold an empty list: a leaf is a number")
+        pairs = item.items() if isinstance(item, Mapping) else enumerate(item, start=1)
+        yield from ((str(name), child) for name, child in pairs)
 
 
 def _whole_score(leaf: object) -> int:

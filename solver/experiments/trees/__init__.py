@@ -1,0 +1,1 @@
+"""Pictures of the tree that a kernel searched."""

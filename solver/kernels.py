@@ -39,6 +39,7 @@ from solver.steps.ordering import (
     enqueue,
     next_child,
     next_question,
+    note_refutation,
     queued_child,
     rank_moves,
     reward,
@@ -306,7 +307,7 @@ def prove(work: Workspace, node: Node, beta: int) -> int:
             if work.halted:
                 return unwind(work, node)
             if best >= beta:
-                node.hint = child.slot
+                note_refutation(work, node, child, place)
         place += 1
 
     # Step 4. Keep the new bound beside the old one on the other side.

@@ -14,7 +14,11 @@ _MOST_PRIORITY, _MOST_MERIT = 1 << 29, 1 << 20
 
 def enqueue(work: Workspace, node: Node, child: Node, length: int) -> None:
     """Insert a child among the first ``length`` of the node's queue, the most promising first."""
-    priority = rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
+    move = work.moves[node.ply, child.slot]
+    if rules.HAS_PRIORITY:
+        priority = rules.priority(node.state, move, child.state)
+    else:
+        priority = work.merit[_merit_index(node, move)]
     item = _item(select(child.slot == node.hint, _HINTED, priority), child.slot)
     queue = work.queue[node.ply]
     for place in range(length):
@@ -68,6 +72,19 @@ def reward(work: Workspace, node: Node, child: Node, weight: int) -> None:
         index = _merit_index(node, move)
         work.killers[node.ply] = move
         work.merit[index] = min(work.merit[index] + weight, _MOST_MERIT - 2)
+
+
+def note_refutation(work: Workspace, node: Node, child: Node, place: int) -> None:
+    """Note the child that answered a proof's question, after ``place`` others had failed to.
+
+    A game with no ``priority`` is ordered by this alone: the move gains what the others lose.
+    """
+    node.hint = child.slot
+    if not rules.HAS_PRIORITY:
+        work.merit[_merit_index(node, work.moves[node.ply, child.slot])] += place
+        for earlier in range(place):
+            move = work.moves[node.ply, _slot_of(work.queue[node.ply, earlier])]
+            work.merit[_merit_index(node, move)] -= 1
 
 
 def _merit_index(node: Node, move: int) -> int:

@@ -29,7 +29,8 @@ def mirrored(grid: Grid, cells: int) -> int:
 
 def _code(state: State) -> int:
     """A word that identifies the position: a column of height h sums to under 2 ** (h + 1) - 1."""
-    return int(2 * state[OWN] + state[OTHER])
+    code: int = 2 * state[OWN] + state[OTHER]  # Not int(...), whose mirror would never wrap.
+    return code
 
 
 def make_key(grid: Grid) -> Callable[[State], int]:

@@ -1,5 +1,6 @@
-"""From a name such as ``kalah:6,4`` to a game, importing only that game."""
+"""From a name such as ``kalah:6,4`` or ``mygame.py`` to a game, importing only that game."""
 
+import os
 import re
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,12 +53,29 @@ CATALOG = {
 }
 
 
-def load(name: str) -> "Game":
-    """The game with this name. ``solver games`` lists the forms.
+_FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
+
+
+def load(name: str | os.PathLike[str]) -> "Game":
+    """The game with this name, or in this Python file. ``solver games`` lists the forms.
 
     >>> load("Kalah(6, 4)")
     <Game kalah:6,4>
     """
+    name = os.fspath(name) if isinstance(name, os.PathLike) else name
+    if isinstance(name, str) and (file := _FILE.fullmatch(name.strip())):
+        from games.game_files import load_file
+
+        return load_file(file[1], _parts(file[2] or file[3] or ""))
+    return load_built_in(name)
+
+
+def names_a_file(name: str) -> bool:
+    return _FILE.fullmatch(name.strip()) is not None
+
+
+def load_built_in(name: str) -> "Game":
+    """Like ``load``, but never runs a file: for a name that the user did not type."""
     entry, parameters = read_name(name)
     factory = getattr(import_module(f"games.{entry.module}"), entry.module)
     game: Game = factory(**parameters)
@@ -71,14 +89,18 @@ def read_name(name: str) -> tuple[Entry, dict[str, str]]:
     family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
     entry = CATALOG.get(re.sub(r"[\s_,-]", "", family))
     if entry is None:
-        raise InputError(f"unknown game {quoted(name)}; the games are {', '.join(CATALOG)}")
+        known = ", ".join(CATALOG)
+        raise InputError(f"unknown game {quoted(name)}; the games are {known}, or your FILE.py")
     return entry, _parameters(entry, "".join(arguments))
 
 
+def _parts(text: str) -> list[str]:
+    tight = "=".join(map(str.strip, text.split("=")))
+    return re.findall(r"[^\s,;]+", re.sub(r"(?<=\d)x(?=\d)", ",", tight))
+
+
 def _parameters(entry: Entry, text: str) -> dict[str, str]:
-    parts = re.findall(
-        r"[^\s,;]+", re.sub(r"(?<=\d)x(?=\d)", ",", "=".join(map(str.strip, text.split("="))))
-    )
+    parts = _parts(text)
     numbers = [part for part in parts if "=" not in part]
     named = [part.split("=", 1) for part in parts if "=" in part]
     parameters = dict(zip(entry.numbers, numbers, strict=False)) | dict(named)

@@ -53,6 +53,14 @@ def describe_error(error: BaseException, file: str | os.PathLike[str] | None = N
     return ": ".join(filter(None, parts))
 
 
+def file_behind(error: BaseException) -> str | None:
+    """The file that ``run_file`` ran, if an exception passed through one of its functions."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == _MODULE_NAME:
+            return frame.f_code.co_filename
+    return None
+
+
 def _read(path: str | os.PathLike[str]) -> bytes:
     try:
         with open(os.fspath(path), "rb") as file:

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from games.catalog import load
+from games.catalog import load, names_a_file
 from games.errors import InputError, LimitError
 from games.game import Game
 from games.text import quoted
@@ -53,7 +53,8 @@ def locate(target: Target) -> Path:
     path = Path(os.path.expanduser(target)).absolute()
     if target and folders.own_files(path):
         return path
-    if isinstance(target, str) and not os.path.exists(path) and os.sep not in target:
+    is_name = not os.path.exists(path) and os.sep not in str(target)
+    if isinstance(target, str) and (is_name or names_a_file(target)):
         return locate(load(target))
     raise InputError(f"there is no database at {quoted(target)}; see `solver db list`")
 

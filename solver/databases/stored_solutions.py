@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from games.catalog import load
+from games.catalog import load_built_in
 from games.errors import SolverError
 from games.game import Game
 from solver.counting.sets import row_type, words_of
@@ -29,7 +29,7 @@ def rules_of(game: Game) -> str:
     """A built-in game's name. Any other's is followed by a digest, which every edit changes."""
     digest = _digest(game)
     try:
-        if _digest(load(game.name)) == digest:
+        if _digest(load_built_in(game.name)) == digest:
             return game.name
     except SolverError:
         pass

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.catalog import load
+from games.catalog import load_built_in
 from games.errors import InputError
 from solver.databases import container, folders, layers
 from solver.databases.container import Subject, Unusable
@@ -84,7 +84,7 @@ class _Audit:
         """Solve its positions again. A user's own game cannot be found from its name."""
         if not payloads or OWN_GAME in subject.rules:
             return
-        game, file = load(subject.rules), folders.layer_path(self._survey.path, 0)
+        game, file = load_built_in(subject.rules), folders.layer_path(self._survey.path, 0)
         stored, header = StoredSolution(game), self._survey.headers[file]
         try:
             container.require_match(header, stored.header(header.entries))
@@ -98,7 +98,7 @@ class _Audit:
             self._survey.reject(file, fault)
 
     def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
-        survey, watch, game = self._survey, self._watch, load(subject.rules)
+        survey, watch, game = self._survey, self._watch, load_built_in(subject.rules)
         stored = StoredLayers(endgames_of(game))
         with watch.doing(COMPILING):
             rederiver = Rederiver(game, payloads)

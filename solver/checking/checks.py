@@ -1,0 +1,103 @@
+"""The full check that an author asks for, and the quick one that every new game gets."""
+
+import contextlib
+import time
+from collections.abc import Mapping
+
+import numpy as np
+
+from games.errors import RulesError
+from games.game import Game, Heuristic
+from games.position import checked_game
+from games.text import whole_number
+from solver.checking.callers import Both, Compiled, Function, Mistake, Plain, functions_of
+from solver.checking.explorer import Explorer
+from solver.checking.places import definition, is_authors, refusal
+from solver.checking.results import Check, Fault
+from solver.jit import cache, fingerprint
+from solver.watch import Watch
+
+MOST_EFFORT = 1_000_000
+_QUICK_EFFORT, _QUICK_SECONDS = 2000, 0.15
+
+
+def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = True) -> Check:
+    """Play about ``effort`` moves of seeded random games, and report the first fault.
+
+    The functions run as plain Python, and then beside their bounds-checked machine code.
+    """
+    functions = functions_of(checked_game(game), game.heuristics)
+    effort = whole_number(effort, "effort", 1, MOST_EFFORT)
+    seed = whole_number(seed, "seed", 0, 2**63 - 1)
+    watch, plain = Watch(progress=progress), Plain(functions)
+
+    def explore(explorer: Explorer) -> Check:
+        watch.activity, watch.unit = "checking", "moves"
+        watch.report = lambda: (explorer.moves_played, "")
+        return report(explorer, explorer.run(effort, seed, lambda: watch.stopped))
+
+    def report(explorer: Explorer, fault: Fault | None) -> Check:
+        tried, solved = len(explorer.facts), len(explorer.values)
+        return Check(game=game.name, fault=fault, positions=tried, solved=solved)
+
+    def job() -> Check:
+        first = Explorer(game, functions, plain, is_strict=True)
+        found = explore(first)
+        # With narrower integers the cause may be a sum that wrapped, which only a comparison shows.
+        if watch.stopped or (found.fault and game.initial.dtype == np.int64):
+            return found
+        try:
+            both = Both(plain, Compiled(game, functions))
+        except Mistake as mistake:
+            return report(first, found.fault or first.fault(mistake))
+        return explore(Explorer(game, functions, both, is_strict=True))
+
+    return watch.run(job)
+
+
+def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:
+    """Raise a ``RulesError`` if a brief look at an author's game finds a fault."""
+    files = (definition(function).file for function in functions_of(game, {}).values())
+    if not any(file is None or is_authors(file) for file in files):
+        return
+    functions = functions_of(game, {"": heuristic} if heuristic else {})
+    limits = (game.max_moves, game.max_plies, game.max_score, game.is_layered, not game.repetition)
+    passed = cache.directory() / f"{fingerprint((*functions.items(), game.initial, limits))}.passed"
+    with contextlib.suppress(OSError):
+        if passed.exists():
+            return
+    if fault := _quick_fault(game, functions):
+        raise RulesError(f"{game.name}: {fault}")
+    with contextlib.suppress(OSError):
+        passed.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        passed.touch()
+
+
+def explain_refusal(game: Game, heuristic: Heuristic | None, error: Exception) -> str:
+    """Why a kernel does not compile for this game, in one line."""
+    functions = functions_of(game, {"": heuristic} if heuristic else {})
+    try:
+        Compiled(game, functions)  # One at a time, so that the culprit has a name.
+    except Mistake as mistake:
+        return str(Explorer(game, functions, Plain(functions), is_strict=False).fault(mistake))
+    place, reason = refusal(error)
+    return (
+        f"{place.prefix if place else ''}Numba cannot compile {reason}. `solver check` may say more"
+    )
+
+
+def _quick_fault(game: Game, functions: Mapping[str, Function]) -> Fault | None:
+    deadline = time.perf_counter() + _QUICK_SECONDS
+    plain = Explorer(game, functions, Plain(functions), is_strict=False)
+    fault = plain.run(_QUICK_EFFORT, 0, lambda: time.perf_counter() > deadline)
+    if fault is None or (plain.mistake and plain.mistake.escapes_bounds_checks):
+        return fault
+    # Python's arithmetic is not quite the kernels', so only a fault that they share is raised.
+    try:
+        compiled = Explorer(game, functions, Compiled(game, functions), is_strict=False)
+    except Mistake:
+        return fault
+    confirmed = compiled.run(_QUICK_EFFORT, 0, lambda: compiled.moves_played > plain.moves_played)
+    if confirmed and (confirmed.function, confirmed.position) == (fault.function, fault.position):
+        return fault  # Python knows the very line.
+    return confirmed

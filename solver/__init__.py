@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from games.catalog import load
     from games.errors import InputError, LimitError, RulesError, SolverError
-    from games.game import Game, Notation, Repetition
+    from games.game import NO_KEY, Game, Notation, Repetition, loss_in, share, win_in
     from games.position import Position, read_position
-    from solver import blotto, db, yahtzee
+    from solver import bits, blotto, db, yahtzee
+    from solver.checking.checks import check
+    from solver.checking.results import Check, Fault
     from solver.counting.counts import Count, count
     from solver.counting.go import legal_go_positions
     from solver.counting.sizes import Sizes, sizes
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
     from solver.engine.searching import Searcher, search
-    from solver.engine.solving import Solver, solve
+    from solver.engine.solving import Solver
     from solver.experiments.against_theory import time_against_theory
     from solver.experiments.labelling.grading import Blunder, Grade, grade
     from solver.experiments.labelling.labels import Labels, label
@@ -33,15 +35,20 @@ if TYPE_CHECKING:
     from solver.experiments.timings import Timings
     from solver.experiments.trees.picture import Tree
     from solver.experiments.trees.tracing import tree
+    from solver.jobs.checkpoint import Progress, read_checkpoint
     from solver.playing.agents import agent
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
     from solver.simultaneous.normal_form import normal_form
     from solver.simultaneous.normal_form_result import NormalForm
+    from solver.solving import solve
     from solver.table import Table
 
 __all__ = [
+    "NO_KEY",
     "Blunder",
+    "Check",
     "Count",
+    "Fault",
     "Game",
     "Grade",
     "InputError",
@@ -54,6 +61,7 @@ __all__ = [
     "NormalForm",
     "Notation",
     "Position",
+    "Progress",
     "Repetition",
     "Result",
     "RulesError",
@@ -67,7 +75,9 @@ __all__ = [
     "Timings",
     "Tree",
     "agent",
+    "bits",
     "blotto",
+    "check",
     "compile",
     "count",
     "db",
@@ -75,11 +85,14 @@ __all__ = [
     "label",
     "legal_go_positions",
     "load",
+    "loss_in",
     "match",
     "normal_form",
+    "read_checkpoint",
     "read_position",
     "sample",
     "search",
+    "share",
     "sizes",
     "solve",
     "solve_all",
@@ -87,6 +100,7 @@ __all__ = [
     "sweep",
     "time_against_theory",
     "tree",
+    "win_in",
     "yahtzee",
 ]
 
@@ -94,7 +108,9 @@ __all__ = [
 _HOMES = {
     "games.catalog": ["load"],
     "games.errors": ["InputError", "LimitError", "RulesError", "SolverError"],
-    "games.game": ["Game", "Notation", "Repetition"],
+    "games.game": ["NO_KEY", "Game", "Notation", "Repetition", "loss_in", "share", "win_in"],
+    "solver.checking.checks": ["check"],
+    "solver.checking.results": ["Check", "Fault"],
     "games.position": ["Position", "read_position"],
     "solver.counting.counts": ["Count", "count"],
     "solver.counting.go": ["legal_go_positions"],
@@ -103,7 +119,8 @@ _HOMES = {
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],
     "solver.engine.searching": ["Searcher", "search"],
-    "solver.engine.solving": ["Solver", "solve"],
+    "solver.engine.solving": ["Solver"],
+    "solver.solving": ["solve"],
     "solver.experiments.against_theory": ["time_against_theory"],
     "solver.experiments.timings": ["Timings"],
     "solver.playing.agents": ["agent"],
@@ -119,6 +136,7 @@ _HOMES = {
     "solver.experiments.labelling.labels": ["Labels", "label"],
     "solver.experiments.labelling.sampling": ["sample"],
     "solver.experiments.labelling.grading": ["Blunder", "Grade", "grade"],
+    "solver.jobs.checkpoint": ["Progress", "read_checkpoint"],
     "solver.table": ["Table"],
 }
 
@@ -130,6 +148,9 @@ def __getattr__(name: str) -> Any:
     globals()[name] = (
         getattr(import_module(home), name) if home else import_module(f"solver.{name}")
     )
+    if name == "Game":  # Rules may say solver.win_in, and the compiler sees only what is loaded.
+        for helper in ("NO_KEY", "bits", "loss_in", "share", "win_in"):
+            __getattr__(helper)
     return globals()[name]
 
 

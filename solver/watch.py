@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -64,6 +64,12 @@ def _nothing_to_report() -> tuple[int, str]:
     return 0, ""
 
 
+class Signal(Protocol):
+    """Such as a ``threading.Event``."""
+
+    def is_set(self) -> bool: ...
+
+
 class Watch:
     """One job's clock, stop word and progress bar."""
 
@@ -72,7 +78,7 @@ class Watch:
         *,
         seconds: float | None = None,
         progress: bool = False,
-        stop: threading.Event | None = None,
+        stop: Signal | None = None,
     ) -> None:
         self.is_timed = seconds is not None or stop is not None
         self._made, self._event = time.perf_counter(), stop

@@ -123,3 +123,9 @@ def estimate(position, depth, first=None, path=()):
         estimate(child, depth - 1, None, (*path, here)) * (-1) ** (child.player != position.player)
         for child in children
     )
+
+
+def timed_value(position):
+    """The mover's value on the scale of proofs, where a sooner win is worth more."""
+    value, plies = Oracle().result(position)
+    return value * (WIN - plies) if position.game.is_win_loss else value

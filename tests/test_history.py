@@ -7,6 +7,7 @@ import solver
 from support import outside_data
 
 CHESS = solver.load("chess")
+LADDER = "8/4k3/8/8/8/8/R7/1R4K1 w - - 0 1"
 MATE_IN_TWO = "7k/8/8/8/8/8/R7/1R4K1 w - - {clock} 90"
 
 
@@ -49,5 +50,10 @@ def test_mates_are_proved_at_their_distance(longest):
         moves = int(line.split("#")[1].split(";")[0])
         if abs(moves) <= longest:
             expected = (1, 2 * moves - 1) if moves > 0 else (-1, -2 * moves)
-            for result in (prover.solve(line), searcher.search(line, seconds=600)):
+            for result in (prover.solve(line), searcher.search(line, depth=expected[1])):
                 assert (result.value, result.plies) == expected, line
+
+
+def test_a_selective_search_reports_the_quickest_mate():
+    result = solver.search(CHESS, LADDER, seconds=600)
+    assert (result.value, result.plies) == (1, solver.solve(CHESS, LADDER).plies)

@@ -12,8 +12,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from games.errors import InputError, SolverError
+from games.user_files import describe_error, file_behind
 from solver.cli import (
     blotto,
+    check,
+    checkpoint,
     count,
     db,
     games,
@@ -33,6 +36,7 @@ from solver.cli import (
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
 
 VERBS = (
+    checkpoint,
     label,
     solve,
     search,
@@ -45,6 +49,7 @@ VERBS = (
     uci,
     db,
     games,
+    check,
     blotto,
     matrix,
     normal_form,
@@ -93,4 +98,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             os._exit(INTERRUPTED)  # Nothing else stops a compilation.
         return INTERRUPTED
+    except Exception as error:
+        if (file := file_behind(error)) is None:
+            raise
+        complain(describe_error(error, file))
+        return BAD_INPUT
     return status

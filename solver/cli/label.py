@@ -24,6 +24,7 @@ def register(verbs: Verbs) -> None:
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
+    shared.add_cluster(parser)
 
 
 def run(options: Options) -> int:
@@ -46,6 +47,7 @@ def run(options: Options) -> int:
         table=options.table,
         database=options.database,
         threads=options.threads,
+        cluster=options.cluster,
     )
     for line, reason in labels.rejected:
         shared.complain(f"line {line}: {reason}")

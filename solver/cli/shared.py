@@ -41,7 +41,7 @@ def add_family(verbs: Verbs, name: str, about: str) -> Verbs:
 
 
 def add_game(parser: Parser) -> None:
-    parser.add_argument("game", metavar="GAME", help="such as kalah:6,4; see `solver games`")
+    parser.add_argument("game", metavar="GAME", help="kalah:6,4 or FILE.py; see `solver games`")
 
 
 def add_position(parser: Parser, *, batches: bool = False) -> None:
@@ -57,6 +57,10 @@ def add_position(parser: Parser, *, batches: bool = False) -> None:
 
 def add_database(parser: Parser) -> None:
     parser.add_argument("--database", metavar="SEEDS", help="the endgame database; 0 for none")
+
+
+def add_cluster(parser: Parser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, local or local:N")
 
 
 def add_table(parser: Parser) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 
 import solver
+from games.errors import InputError
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -16,17 +17,22 @@ def register(verbs: Verbs) -> None:
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
+    parser.add_argument("--checkpoint", metavar="DIR", help="record the work here, and resume it")
+    shared.add_cluster(parser)
+    parser.add_argument("--job-nodes", metavar="N", help="with either: split a job after this many")
 
 
 def run(options: Options) -> int:
     game = solver.load(options.game)
-    prover = solver.Solver(
-        game, table=options.table, database=options.database, threads=options.threads
-    )
-    solve = partial(
-        prover.solve,
-        all_moves=options.all_moves,
-        outcome_only=options.outcome_only,
-        seconds=options.seconds,
-    )
+    equipment = {name: getattr(options, name) for name in ("table", "database", "threads")}
+    question = {name: getattr(options, name) for name in ("all_moves", "outcome_only", "seconds")}
+    jobs = {name: getattr(options, name) for name in ("checkpoint", "cluster", "job_nodes")}
+    if all(option is None for option in jobs.values()):
+        solve = partial(solver.Solver(game, **equipment).solve, **question)
+    elif options.input is None:
+        solve = partial(solver.solve, game, **equipment, **question, **jobs)
+    else:
+        raise InputError(
+            "a checkpoint or a cluster solves one position; for many, see solver label"
+        )
     return shared.report_results(options, game, solve)

@@ -1,21 +1,21 @@
 """Binding the kernels to one game, and making workspaces for them."""
 
-import inspect
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
-from games.errors import LimitError, RulesError
+from games.errors import LimitError, RulesError, SolverError
 from games.game import Game, Heuristic, Repetition, State, compared_size
 from games.position import Position, checked_game
 from solver import kernels
-from solver.jit import compile_function, fingerprint
+from solver.checking.callers import sees_child
+from solver.checking.checks import check_if_new, explain_refusal
+from solver.jit import compile_function, fingerprint, self_contained
 from solver.memory import allocate
 from solver.steps import rules
 from solver.steps.workspace import Workspace, deepens, layout, state_words
@@ -30,7 +30,8 @@ class Binding:
     """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches."""
 
     def __init__(self, game: Game, heuristic: Heuristic | None = None) -> None:
-        self.game = checked_game(game)
+        self.game, self._heuristic = checked_game(game), heuristic
+        check_if_new(game, heuristic)
         self.layout = layout(game)
         self._role = "heuristics or settings" if heuristic else "rules"
         special = _estimating(game, heuristic) if heuristic else _proving(game)
@@ -43,8 +44,19 @@ class Binding:
         substitutes = {rules: self._names, kernels: _DEEPENING if deepens(self.game) else {}}
         try:
             return compile_function(entry, signature, substitutes=substitutes)
-        except NumbaError as error:
-            raise RulesError(f"Numba cannot compile the functions of {self.game.name}") from error
+        except (SolverError, MemoryError):
+            raise
+        except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
+            reason = explain_refusal(self.game, self._heuristic, error)
+            raise RulesError(f"{self.game.name}: {reason}") from error
+
+    def interpret(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function bound to the game, but left as plain Python."""
+        return self_contained(function, {rules: self._names})
+
+    def digest(self, *settings: object) -> str:
+        """Of all that the kernels see."""
+        return fingerprint((*sorted(self._names.items()), settings))
 
     @property
     def state_type(self) -> Any:
@@ -54,7 +66,7 @@ class Binding:
 
     def claim(self, table: Table, *settings: object) -> None:
         """Make sure that a user's table holds nothing from other rules or settings."""
-        table._claim(self._role, fingerprint((*sorted(self._names.items()), settings)))
+        table._claim(self._role, self.digest(*settings))
 
     def workspace(self, table: Table) -> Workspace:
         """A new workspace that uses this table."""
@@ -133,9 +145,8 @@ def _priority(priority: Callable[..., int]) -> dict[str, Any]:
     def without_child(state: State, move: int, child: State) -> int:
         return priority(state, move)
 
-    sees_child = len(inspect.signature(priority).parameters) > 2
-    hook = priority if sees_child else without_child
-    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": sees_child, "priority": hook}
+    hook = priority if sees_child(priority) else without_child
+    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": hook is priority, "priority": hook}
 
 
 def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from solver.watch import COMPILING, Watch
 Entry = Callable[[Workspace, int, int, int], int]
 
 _GRACE_NODES = 20_000  # What the first depth may take even when time is up.
-# The nodes worth spending on a win's true distance, by the most plies that it can be.
-_DISTANCE_NODES = ((9, 100_000_000), (11, 10_000_000), (WIN, 300_000))
+# The nodes worth spending on a win's true distance: up to mate in four, and then beyond.
+_SHORT_WIN, _SHORT_WIN_NODES, _LONG_WIN_NODES = 8, 100_000_000, 3_000_000
 
 
 class Finding(NamedTuple):
@@ -82,9 +82,9 @@ class Deepening:
         assert self._best is not None
         best, plies = self._best, WIN - abs(self._best.value)
         window = (CERTAIN, INFINITY) if best.value > 0 else (-INFINITY, -CERTAIN)
-        allowance = next(nodes for most, nodes in _DISTANCE_NODES if plies <= most)
         self._enlist(work)
         for depth in range(1, min(plies, MOST_DEPTH) + 1):
+            allowance = _SHORT_WIN_NODES if depth <= _SHORT_WIN else _LONG_WIN_NODES
             found = self._attempt(work, entry, depth, allowance - work.nodes, window=window)
             if found is None:
                 return

@@ -6,6 +6,7 @@ for a large database, and a hard one wastes little by starting without it.
 """
 
 import os
+from collections.abc import Callable
 
 import numba
 
@@ -45,16 +46,24 @@ def checked_table(table: Table | int | str, binding: Binding) -> Table:
 
 
 class Resources:
-    """A table and, if the game has one, a database. ``None`` lets either grow."""
+    """A table and, if the game has one, a database. ``None`` lets either grow.
+
+    ``store`` may put the database on disk up to a level, before that is built in memory.
+    """
 
     def __init__(
-        self, binding: Binding, table: Table | int | str | None, database: int | None, threads: int
+        self,
+        binding: Binding,
+        table: Table | int | str | None,
+        database: int | None,
+        threads: int,
+        store: Callable[[int], object] = lambda level: None,
     ) -> None:
         game: Game = binding.game
         self._key_words, self._threads = binding.key_words, threads
         self._level = None if database is None else checked_level(game, database)
         self._table_grows = table is None
-        self._free = 0
+        self._free, self._store = 0, store
         self.table = Table(_FIRST_TABLE) if table is None else checked_table(table, binding)
         self.database = Database(game.endgames) if game.endgames and self._level != 0 else None
 
@@ -64,7 +73,8 @@ class Resources:
 
     def prepare(self, watch: Watch) -> None:
         """Read or build a database whose size the user chose."""
-        if self.database and self._level:
+        if self.database and self._level and self.database.level < self._level:
+            self._store(self._level)
             self.database.extend(self._level, self._threads, watch)
 
     def grow(self, nodes: int, useful_level: int, watch: Watch) -> None:
@@ -88,7 +98,9 @@ class Resources:
                 continue
             if size > worth_building:
                 return
-            database.build_next(self._threads, watch)
+            self._store(database.level + 1)
+            if not database.reuse_next(watch):
+                database.build_next(self._threads, watch)
 
     def _grow_table(self, size: int, watch: Watch) -> None:
         old, larger = self.table.array, Table(size)

@@ -31,18 +31,22 @@ class Team:
         self._binding, self._resources = binding, resources
         # Most of a deepening proof's work ends undecided, which leaves helpers nothing to share.
         self._threads = 1 if deepens(binding.game) else threads
-        self._leader = binding.workspace(resources.table)
-        self._members = [self._leader]
+        self.leader = binding.workspace(resources.table)
+        self._members = [self.leader]
         self._marks = np.zeros(MARKS, np.int64)
         self._next_growth = _FIRST_GROWTH
         self._advance: Callable[[Workspace, int, int, int], None] | None = None
         self._position: Position | None = None
-        self.root: Node = self._leader.tree[0, 0]
+        self.root: Node = self.leader.tree[0, 0]
 
     @property
     def nodes(self) -> int:
         """The nodes of every search so far."""
         return sum(int(work["nodes"]) for work in self._members)
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return int(self.root["lower"]), int(self.root["upper"])
 
     def compile(self) -> None:
         if self._advance is None:
@@ -51,18 +55,24 @@ class Team:
     def open(self, position: Position) -> None:
         """Make a position the root, with the bounds that the game gives it."""
         self.root["state"], self._position = position.state, position
-        set_past(self._leader, position)
-        self._run(self._leader, OPEN, 0, 0)
+        set_past(self.leader, position)
+        self._run(self.leader, OPEN, 0, 0)
 
-    def narrow(self, alpha: int, beta: int, watch: Watch) -> None:
+    def narrow(self, alpha: int, beta: int, watch: Watch, most_nodes: int = NO_LIMIT // 4) -> None:
         """Close the root's bounds, as far as they lie between ``alpha`` and ``beta``."""
-        self._equip(self._leader)
-        if self._lead(NARROW, alpha, beta, _SOLO_NODES, watch.stop_address):
-            self._persist(lambda nodes: self._narrow_together(alpha, beta, nodes, watch), watch)
+        limit = self.nodes + most_nodes
+
+        def attempt(nodes: int) -> bool:
+            left = limit - self.nodes
+            return left > 0 and self._narrow_together(alpha, beta, min(nodes, left), watch)
+
+        self._equip(self.leader)
+        if self._lead(NARROW, alpha, beta, min(_SOLO_NODES, most_nodes), watch.stop_address):
+            self._persist(attempt, watch)
 
     def follow(self, value: int, most_moves: int, watch: Watch) -> list[tuple[State, int]]:
         """The positions and moves of a line that keeps ``value``, cut short if time is."""
-        leader = self._leader
+        leader = self.leader
         self._persist(lambda n: self._lead(FOLLOW, value, most_moves, n, watch.stop_address), watch)
         if watch.stopped and not leader.line_length:  # The table nearly always holds the move.
             leader.base.stop[0] = 0
@@ -106,7 +116,7 @@ class Team:
 
     def _lead(self, task: int, alpha: int, beta: int, nodes: int, stop: int) -> bool:
         """Run the leader for about ``nodes`` more. Returns whether those were too few."""
-        leader = self._leader
+        leader = self.leader
         leader["stop"], leader["node_limit"] = stop, leader["nodes"] + max(1, nodes)
         self._run(leader, task, alpha, beta)
         return bool(leader["halted"] == OUT_OF_NODES)

@@ -1,5 +1,11 @@
 """Compiling plain Python functions with Numba, with a disk cache that cannot go stale."""
 
-from solver.jit.compiler import compile_function, compile_helper, fingerprint, on_compile
+from solver.jit.compiler import (
+    compile_function,
+    compile_helper,
+    fingerprint,
+    on_compile,
+    self_contained,
+)
 
-__all__ = ["compile_function", "compile_helper", "fingerprint", "on_compile"]
+__all__ = ["compile_function", "compile_helper", "fingerprint", "on_compile", "self_contained"]

@@ -51,8 +51,7 @@ def compile_function(
     ``NUMBA_DISABLE_JIT=1`` the result is the same code as plain Python.
     """
     if config.DISABLE_JIT:
-        plain = Snapshot(lambda clone, _: clone, substitutes or {}, None).freeze(function).value
-        return np.errstate(over="ignore")(plain)  # type: ignore[no-any-return]
+        return np.errstate(over="ignore")(self_contained(function, substitutes))
 
     options = _options(checked)
     with global_compiler_lock:
@@ -76,6 +75,18 @@ def compile_helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function for other compiled code to call, with any types. Python must not call it."""
     with global_compiler_lock:
         return _freeze(function, _options(checked=False), {}).value  # type: ignore[no-any-return]
+
+
+def self_contained(
+    function: Callable[..., Any], substitutes: Substitutes | None = None
+) -> Callable[..., Any]:
+    """A plain Python copy of a function that holds its own copy of all that it uses."""
+
+    def finish(clone: FunctionType, traits: Traits) -> FunctionType:
+        clone.__module__ = traits.module
+        return clone
+
+    return Snapshot(finish, substitutes or {}, None).freeze(function).value  # type: ignore[no-any-return]
 
 
 def fingerprint(value: Any) -> str:

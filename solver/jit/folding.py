@@ -13,6 +13,9 @@ from numba.core import ir, ir_utils, rewrites
 class FrozenModule(ModuleType):
     """A snapshot's copy of a module, whose attributes never change."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenModule, (self.__name__,), vars(self)
+
 
 @rewrites.register_rewrite("before-inference")
 class _FoldFlags(rewrites.Rewrite):  # type: ignore[misc]

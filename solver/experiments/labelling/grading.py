@@ -10,8 +10,9 @@ from tqdm import tqdm
 from games.display import InWords
 from games.errors import InputError
 from games.position import Position
-from games.text import quoted, whole_number
+from games.text import whole_number
 from solver.experiments.labelling.labels import Labels
+from solver.playing.agents import ask
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,7 @@ def grade(
     column_of = {name: column for column, name in enumerate(labels.move_names)}
     for row in tqdm(live, "grading", leave=False, delay=0.5, disable=None if progress else True):
         position = Position(labels.game, labels.states[row].copy())
-        answer = agent(position)
-        try:
-            columns[row] = column_of[position.name_of(position.read_move(answer))]
-        except InputError as error:
-            raise InputError(f"the agent's move in {quoted(position)}: {error}") from None
+        columns[row] = column_of[ask(agent, position)]
 
     regrets = labels.values[live] - labels.move_values[live, columns[live]]
     worst = [index for index in np.argsort(-regrets, kind="stable")[:shown] if regrets[index]]

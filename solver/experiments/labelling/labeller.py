@@ -1,5 +1,6 @@
 """Solving a whole array of states in compiled code, on threads that share a table and database."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import wait
 from functools import cached_property, partial
@@ -9,17 +10,16 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.game import Game, State
+from games.game import State
 from solver.counting.sets import Numbers, Rows, row_type
 from solver.engine.binding import NO_LIMIT, Binding, equip
 from solver.engine.entries import finish, value_of
-from solver.engine.resources import Resources, checked_threads
+from solver.engine.resources import Resources
 from solver.jit.intrinsics import copy_state, fetch_add
 from solver.steps import rules
 from solver.steps.halts import RUNNING
 from solver.steps.nodes import list_moves, make_child
 from solver.steps.workspace import Workspace
-from solver.table import Table
 from solver.watch import COMPILING, SEARCHING, Watch, start_thread
 
 _BLOCK_CELLS = 1 << 21
@@ -45,29 +45,28 @@ def joined(parts: list[Findings]) -> Findings:
 class Labeller:
     """It keeps its table and database, and lets them grow with the work."""
 
-    def __init__(
-        self, game: Game, table: Table | int | str | None, database: int | None, threads: int | None
-    ) -> None:
-        self._game, self._binding, threads = game, Binding(game), checked_threads(threads)
-        self._resources = Resources(self._binding, table, database, threads)
+    def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
+        self._game, self._binding, self._resources = binding.game, binding, resources
+        self._busy = threading.Lock()
         self._workspaces = [self._binding.workspace(self._resources.table) for _ in range(threads)]
 
     @property
     def nodes(self) -> int:
         return sum(int(work["nodes"]) for work in self._workspaces)
 
-    def label(self, states: State, all_moves: bool, watch: Watch) -> Findings:
-        """The states must be valid. After a stop, the findings mean nothing."""
+    def label(self, states: State, all_moves: bool, watch: Watch) -> tuple[Findings, int]:
+        """With the nodes that it took. The states must be valid. A stop spoils the findings."""
         with watch.doing(COMPILING):
             kernel = self._kernel
         self._resources.prepare(watch)
         size, parts = max(1, _BLOCK_CELLS // self._game.max_moves), list[Findings]()
         watch.unit = "positions"
-        with watch.doing(SEARCHING):
+        with self._busy, watch.doing(SEARCHING):
+            nodes_before = self.nodes
             for first in range(0, len(states), size):
                 block = states[first : first + size]
                 parts.append(self._block(kernel, block, all_moves, (first, len(states)), watch))
-        return joined(parts)
+            return joined(parts), self.nodes - nodes_before
 
     @cached_property
     def _kernel(self) -> Callable[..., Any]:

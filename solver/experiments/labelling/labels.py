@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 
 from games.game import Game, State
 from games.position import Position, checked_game
+from solver.engine.binding import Binding
+from solver.engine.resources import Resources, checked_threads
 from solver.engine.solving import Solver
 from solver.experiments.labelling.inputs import Batch, Positions, read_batch
 from solver.experiments.labelling.labeller import Findings, Labeller, joined
+from solver.experiments.labelling.spreading import label_on_cluster
 from solver.experiments.tables import check_writable, write_csv, writing
 from solver.files import PathLike
+from solver.jobs.messages import Equipment
 from solver.memory import require_memory
 from solver.table import Table
 from solver.watch import COMPILING, Watch
@@ -81,6 +85,7 @@ def label(
     table: Table | int | str | None = None,
     database: int | None = None,
     threads: int | None = None,
+    cluster: Any = None,
     progress: bool = True,
 ) -> Labels:
     """Prove the values of many positions: a list, an array of states, or a file.
@@ -92,13 +97,16 @@ def label(
     """
     start, watch = time.perf_counter(), Watch(progress=progress)
     batch = read_batch(checked_game(game), positions)
-    if game.repetition:
+    if cluster is not None:
+        equipment = Equipment(table, database, threads)
+        findings, nodes = label_on_cluster(cluster, game, batch, equipment, all_moves, watch)
+    elif game.repetition:
         prover = Solver(game, table=table, database=database, threads=threads)
         findings, nodes = _one_by_one(prover, game, batch, all_moves, progress)
     else:
-        labeller = Labeller(game, table, database, threads)
-        findings = watch.run(lambda: labeller.label(batch.states, all_moves, watch))
-        nodes = labeller.nodes
+        binding, threads = Binding(game), checked_threads(threads)
+        labeller = Labeller(binding, Resources(binding, table, database, threads), threads)
+        findings, nodes = watch.run(lambda: labeller.label(batch.states, all_moves, watch))
 
     rows = np.repeat(np.arange(len(batch.states)), findings.counts)
     names, columns = _columns(game, batch.states, rows, findings)

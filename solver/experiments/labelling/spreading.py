@@ -1,0 +1,48 @@
+"""Labelling on a Dask cluster, a share of the positions to a task."""
+
+from concurrent.futures import wait
+from typing import Any
+
+import numpy as np
+
+from games.errors import InputError
+from games.game import Game, State
+from solver.experiments.labelling.inputs import Batch
+from solver.experiments.labelling.labeller import Findings, Labeller, joined
+from solver.jobs.clusters import connect, submit
+from solver.jobs.messages import Equipment
+from solver.jobs.remote import Remote
+from solver.watch import Watch
+
+_SHARES, _MOST_A_SHARE = 256, 20_000
+_TICK = 0.1
+
+
+def label_on_cluster(
+    cluster: Any, game: Game, batch: Batch, equipment: Equipment, all_moves: bool, watch: Watch
+) -> tuple[Findings, int]:
+    if game.repetition:
+        raise InputError(f"{game.name} has a repetition rule, so it is labelled without a cluster")
+    remote, count = Remote(game, equipment), len(batch.states)
+    shares = np.array_split(batch.states, max(1, min(count, _SHARES), count // _MOST_A_SHARE))
+    with connect(cluster) as client:
+        running = [submit(client, _label_share, remote, share, all_moves) for share in shares]
+        watch.unit, watch.report = "tasks", lambda: (sum(each.done() for each in running), "")
+
+        def await_all() -> None:
+            for each in running:
+                while not watch.stopped and not wait([each], _TICK).done:
+                    pass
+                each.result(0)
+
+        try:
+            watch.run(await_all)
+        except BaseException:
+            client.cancel([vars(each)["task"] for each in running])
+            raise
+    findings, nodes = zip(*(each.result() for each in running), strict=True)
+    return joined([*findings]), sum(nodes)
+
+
+def _label_share(remote: Remote, states: State, all_moves: bool) -> tuple[Findings, int]:
+    return remote.keep(Labeller).label(states, all_moves, Watch())

@@ -1,0 +1,1 @@
+"""Long solves: split into jobs, recorded in a checkpoint, and run here or on a Dask cluster."""

@@ -1,0 +1,125 @@
+"""Proving a value by jobs: ask the planner, keep the runner busy, and record every answer."""
+
+from collections.abc import Hashable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from itertools import islice
+
+from games.game import State
+from games.position import Position
+from solver.engine.binding import Binding
+from solver.jobs.checkpoint import Journal
+from solver.jobs.messages import Answer, Job, Runner
+from solver.jobs.planner import Branch, Lead, Planner, Question
+from solver.steps.ordering import next_question
+from solver.steps.values import delayed
+from solver.watch import Watch
+
+# A job's nodes are a share of all so far, so that the planner's tree stays small.
+_FEWEST_JOB_NODES, _MOST_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
+_LEADS_COMPARED = 32
+_TICK = 0.05
+
+
+class Coordinator:
+    """It takes the place of a ``Team``, so a proof is driven and reported in the same way."""
+
+    def __init__(
+        self, binding: Binding, runner: Runner, journal: Journal, job_nodes: int | None
+    ) -> None:
+        self._runner, self._journal, self._job_nodes = runner, journal, job_nodes
+        self._next_question = binding.interpret(next_question)
+        self._planner = Planner(journal.recall)
+        self._running: dict[Future[Answer], tuple[tuple[Question, ...], Hashable]] = {}
+        self._position = Position(binding.game, binding.game.initial)
+        self._root = self._first_root = Branch("", self._position, 0, 0)
+        self.nodes = 0
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return self._root.lower, self._root.upper
+
+    def open(self, position: Position) -> None:
+        self._position, self._root = position, self._planner.branch(position)
+        if not self._first_root.key:
+            self._first_root = self._root
+
+    def narrow(self, alpha: int, beta: int, watch: Watch) -> None:
+        root, banked = self._root, self._position.game.banked
+        guess = int(banked(root.position.state)) if banked else 0
+        try:
+            while (low := max(root.lower, alpha)) < (high := min(root.upper, beta)):
+                question = Question(root, self._next_question(low, high, guess))
+                while question.is_open:
+                    if watch.stopped:
+                        return
+                    self._employ(question)
+                    self._collect()
+                guess = root.lower if root.lower >= question.beta else root.upper
+        finally:
+            for running in self._running:
+                self._runner.cancel(running)
+        while self._running and not watch.stopped:
+            self._collect()
+
+    def follow(self, value: int, most_moves: int, watch: Watch) -> list[tuple[State, int]]:
+        """Down the planner's tree while it holds the proof, and then by one more job."""
+        position, line = self._position, list[tuple[State, int]]()
+        while len(line) < most_moves and self._planner.branch(position).children:
+            edges = ((move, self._planner.edge(position, move)) for move in position.moves.values())
+            move, edge = next(((m, e) for m, e in edges if e.bounds[0] >= value), (0, None))
+            if edge is None:
+                break
+            line.append((position.state, move))
+            position, value = position.after(move), edge.sign * delayed(value, -1)
+        job = Job(position.state, position.history, value, value, 0, most_moves - len(line))
+        for move in self._line_from(job, watch) if job.line_length else ():
+            line.append((position.state, move))
+            position = position.after(move)
+        return line
+
+    def _line_from(self, job: Job, watch: Watch) -> Sequence[int]:
+        if watch.stopped:
+            return ()
+        running = self._runner.start(job, next(iter(self._runner.places()), None))
+        while not wait([running], _TICK).done:
+            if watch.stopped:
+                self._runner.cancel(running)
+                return ()
+        self.nodes += running.result().nodes
+        return running.result().line
+
+    def _employ(self, root: Question) -> None:
+        """Give each idle place the job that is most needed, and of those one that it knows."""
+        places, busy = self._runner.places(), {place for _, place in self._running.values()}
+        for place in places:
+            if place in busy:
+                continue
+            taken = {path[-1].branch for path, _ in self._running.values()}
+            free = (lead for lead in self._planner.leads(root) if lead.path[-1].branch not in taken)
+            leads = [*islice(free, _LEADS_COMPARED if len(places) > 1 else 1)]
+            if not leads:
+                return
+            path = min(leads, key=partial(_reluctance, place)).path
+            (branch, beta), share = path[-1], self._journal.nodes // _JOBS_A_DOUBLING
+            nodes = self._job_nodes or max(_FEWEST_JOB_NODES, min(share, _MOST_JOB_NODES))
+            job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
+            self._running[self._runner.start(job, place)] = path, place
+
+    def _collect(self) -> None:
+        """Take in the answers that have come, and cancel the jobs that those make needless."""
+        done, _ = wait([*self._running] or [Future()], _TICK, FIRST_COMPLETED)
+        for finished in done:
+            (*_, (branch, _)), place = self._running.pop(finished)
+            answer, branch.place = finished.result(), place
+            self.nodes += answer.nodes
+            self._planner.learn(branch, answer)
+            self._journal.record(branch.key, answer, self._first_root.lower, self._first_root.upper)
+        for running, (path, _) in self._running.items() if done else ():
+            if not all(question.is_open for question in path):
+                self._runner.cancel(running)
+
+
+def _reluctance(place: Hashable, lead: Lead) -> tuple[int, int]:
+    """A place goes on with its own work. Failing that it takes the largest piece of another's."""
+    return lead.doubt, 0 if lead.place == place else len(lead.path)

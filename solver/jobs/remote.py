@@ -1,0 +1,101 @@
+"""A game and its equipment on their way to a Dask worker, and what runs there."""
+
+import contextlib
+import dataclasses
+import pickle
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from games.catalog import load_built_in
+from games.errors import InputError, SolverError
+from games.game import Game, Notation
+from solver.databases.building import build
+from solver.databases.database import checked_level
+from solver.engine.binding import Binding
+from solver.engine.resources import Resources, checked_threads
+from solver.jit import self_contained
+from solver.jobs.messages import Answer, Equipment, Job
+from solver.jobs.worker import Worker
+from solver.memory import parse_size
+from solver.table import Table
+
+Kept = TypeVar("Kept")
+
+_POLL_SECONDS = 0.1
+_kept: dict[object, Any] = {}
+_keeping = threading.Lock()
+
+
+class Remote:
+    """A user's game travels whole, with every helper that it calls, so workers need no file."""
+
+    def __init__(self, game: Game, equipment: Equipment) -> None:
+        table, database, threads = equipment
+        if isinstance(table, Table):
+            raise InputError("each worker has its own table, so give a size and not a Table")
+        self._equipment = Equipment(
+            None if table is None else parse_size(table),
+            None if database is None else checked_level(game, database),
+            None if threads is None else checked_threads(threads),
+        )
+        hooks = {name: hook for name, hook in vars(game).items() if callable(hook)}
+        self._identity = Binding(game).digest(), self._equipment
+        self._game: str | bytes = game.name
+        if not _is_built_in(game):
+            import cloudpickle
+
+            whole: dict[str, Any] = {name: self_contained(hook) for name, hook in hooks.items()}
+            bare = dataclasses.replace(
+                game, **whole, notation=Notation(), heuristics={}, weighted={}
+            )
+            self._game = cloudpickle.dumps(bare)
+
+    def keep(self, make: Callable[[Binding, Resources, int], Kept]) -> Kept:
+        """On a worker: the searcher of the last job if this one is like it, or else a new one."""
+        from distributed import get_worker
+
+        with _keeping:
+            if (make, self._identity) not in _kept:
+                _kept.clear()
+                sent, (table, database, threads) = self._game, self._equipment
+                game = load_built_in(sent) if isinstance(sent, str) else pickle.loads(sent)
+                binding, threads = Binding(game), threads or get_worker().state.nthreads
+                resources = Resources(binding, table, database, threads, partial(_store, game))
+                _kept[make, self._identity] = make(binding, resources, threads)
+            return _kept[make, self._identity]  # type: ignore[no-any-return]
+
+
+def _is_built_in(game: Game) -> bool:
+    with contextlib.suppress(SolverError):
+        return Binding(load_built_in(game.name)).digest() == Binding(game).digest()
+    return False
+
+
+def _store(game: Game, level: int) -> None:
+    """One of a host's workers builds a layer while the others wait, and then all map it."""
+    with contextlib.suppress(SolverError):  # With no room on disk, each builds it in memory.
+        build(game, seeds=max(level, 1), progress=False)
+
+
+class _Stop:
+    """A Dask event, asked about no more often than is worth a message."""
+
+    def __init__(self, name: str) -> None:
+        from distributed import Event
+
+        self._event, self._next_poll = Event(name), time.monotonic() + _POLL_SECONDS
+
+    def is_set(self) -> bool:
+        if time.monotonic() < self._next_poll:
+            return False
+        self._next_poll = time.monotonic() + _POLL_SECONDS
+        if is_set := bool(self._event.is_set()):
+            self._event.clear()
+        return is_set
+
+
+def do_job(remote: Remote, job: Job, stop: str) -> Answer:
+    return remote.keep(Worker).do(job, _Stop(stop))

@@ -1,0 +1,98 @@
+"""Doing jobs in this process, with a table and a database that last from one to the next."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+
+from games.position import Position
+from solver.counting.sets import Numbers
+from solver.engine.binding import Binding
+from solver.engine.entries import finish
+from solver.engine.resources import Resources
+from solver.engine.team import Team
+from solver.jobs.messages import Answer, Job
+from solver.steps.halts import RUNNING
+from solver.steps.knowledge import apply_bounds, consult, locate
+from solver.steps.nodes import list_candidates, make_child
+from solver.steps.ordering import enqueue, queued_child
+from solver.steps.values import delayed
+from solver.steps.workspace import Workspace
+from solver.watch import COMPILING, Signal, Watch, start_thread
+
+
+class Worker:
+    """It is also the ``Runner`` for a solve with no cluster."""
+
+    def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
+        self._binding, self._resources = binding, resources
+        self._team = Team(binding, resources, threads)
+        self._busy = threading.Lock()
+        self._stops: dict[Future[Answer], threading.Event] = {}
+
+    def compile(self) -> Callable[..., Any]:
+        self._team.compile()
+        return self._survey
+
+    @cached_property
+    def _survey(self) -> Callable[..., Any]:
+        return self._binding.compile(_survey, numba.int64[:, ::1])
+
+    def do(self, job: Job, stop: Signal) -> Answer:
+        watch = Watch(stop=stop)
+        with self._busy:
+            return watch.run(lambda: self._answer(job, watch))
+
+    def _answer(self, job: Job, watch: Watch) -> Answer:
+        with watch.doing(COMPILING):
+            survey = self.compile()
+        start, team, nodes_before = time.perf_counter(), self._team, self._team.nodes
+        self._resources.prepare(watch)
+        team.open(Position(self._binding.game, job.state, job.history))
+        line, children = list[int](), np.zeros((self._binding.game.max_moves, 3), np.int64)
+        if job.line_length:
+            line = [int(move) for _, move in team.follow(job.beta, job.line_length, watch)]
+        else:
+            team.narrow(job.alpha, job.beta, watch, job.most_nodes)
+        lower, upper = team.bounds
+        ran_too_long = max(lower, job.alpha) < min(upper, job.beta) and not watch.stopped
+        count = survey(team.leader, children) if ran_too_long else 0
+        nodes, seconds = team.nodes - nodes_before, time.perf_counter() - start
+        return Answer(lower, upper, nodes, seconds, children[:count].tolist(), line)
+
+    def places(self) -> list[Hashable]:
+        return ["here"]
+
+    def start(self, job: Job, place: Hashable) -> Future[Answer]:
+        stop = threading.Event()
+        running = start_thread(lambda: self.do(job, stop))
+        self._stops = {running: stop}
+        return running
+
+    def cancel(self, running: Future[Answer]) -> None:
+        self._stops[running].set()
+
+
+def _survey(work: Workspace, children: Numbers) -> int:
+    """Write the root's candidate moves in order, each with what is known of its child."""
+    root = work.tree[0, 0]
+    work.halted = RUNNING
+    locate(work, root)
+    consult(work, root)
+    count = list_candidates(work, root)
+    for slot in range(count):
+        child = make_child(work, root, slot)
+        apply_bounds(child)
+        locate(work, child)
+        consult(work, child)
+        enqueue(work, root, child, slot)
+    for place in range(count):
+        child = queued_child(work, root, place)
+        children[place, 0] = work.moves[0, child.slot]
+        children[place, 1], children[place, 2] = delayed(child.lower, -1), delayed(child.upper, -1)
+    return finish(work, count)

@@ -1,0 +1,168 @@
+"""Solves that are split into jobs, and their checkpoints."""
+
+import json
+import random
+import shutil
+import sqlite3
+import time
+from concurrent.futures import Future
+
+import pytest
+
+import solver
+from solver.engine.binding import Binding
+from solver.jobs.checkpoint import Journal
+from solver.jobs.coordinator import Coordinator
+from solver.jobs.messages import Answer
+from solver.watch import Watch
+
+import oracles
+import random_games
+from support import ROOT, start_python
+
+KALAH = solver.load("kalah:4,3")
+SMALL_JOBS = {"job_nodes": 500, "database": 0, "threads": 1}
+
+
+def records(folder):
+    with sqlite3.connect(folder / "checkpoint.sqlite") as connection:
+        return [json.loads(text) for (text,) in connection.execute("SELECT record FROM records")]
+
+
+class Shuffler:
+    """Splits jobs at random, and answers the rest by naive minimax in a random order."""
+
+    def __init__(self, game, seed):
+        self.game, self.chance, self.waiting = game, random.Random(seed), {}
+
+    def places(self):
+        for future in self.chance.sample([*self.waiting], min(1, len(self.waiting))):
+            future.set_result(self.answer(self.waiting.pop(future)))
+        return [*range(4)]
+
+    def start(self, job, place):
+        self.waiting[future := Future()] = job
+        return future
+
+    def cancel(self, running):
+        if self.waiting.pop(running, None):
+            running.set_result(Answer(-(10**6), 10**6, 0, 0))
+
+    def answer(self, job):
+        position, most = solver.Position(self.game, job.state), 10**6
+        if position.moves and self.chance.random() < 0.7:
+            return Answer(
+                -most, most, 1, 0, [(move, -most, most) for move in position.moves.values()]
+            )
+        value = oracles.timed_value(position)
+        return Answer(value, most, 1, 0) if value >= job.beta else Answer(-most, value, 1, 0)
+
+
+@pytest.mark.parametrize("game", [random_games.MARGINS, random_games.WINS], ids=["margin", "win"])
+def test_any_splitting_in_any_order_gives_minimax(game, monkeypatch):
+    monkeypatch.setattr("solver.jobs.coordinator._TICK", 0)
+    for seed in range(40):
+        root = random_games.root(game, seed)
+        coordinator = Coordinator(Binding(game), Shuffler(game, seed), Journal(), None)
+        coordinator.open(root)
+        coordinator.narrow(-(10**6), 10**6, Watch())
+        assert coordinator.bounds == (oracles.timed_value(root),) * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "job_nodes"),
+    [
+        ("kalah:4,3", None, 500),
+        ("connect4", "32164625", 2000),
+        ("chess", "8/4k3/8/8/8/8/R7/1R4K1 w - - 0 1", 1000),
+        pytest.param("go:2,3", None, 300, marks=pytest.mark.slow),
+    ],
+)
+def test_jobs_give_what_one_search_gives(tmp_path, name, position, job_nodes):
+    game, options = solver.load(name), {"all_moves": name != "chess", "database": 0}
+    whole = solver.solve(game, position, **options)
+    split = solver.solve(game, position, checkpoint=tmp_path, job_nodes=job_nodes, **options)
+    assert (split.value, split.plies, split.moves) == (whole.value, whole.plies, whole.moves)
+    end = solver.read_position(game, position, moves=split.line)
+    assert end.score * (1 - 2 * split.position.player) == split.value
+    assert split.plies in (None, len(split.line))
+    assert any(record.get("children") for record in records(tmp_path))
+
+
+@pytest.mark.parametrize("kills", [3, pytest.param(20, marks=pytest.mark.slow)])
+def test_a_killed_solve_loses_only_its_jobs_in_flight(tmp_path, command, kills):
+    arguments = ["solve", "kalah:6,3", "--database", 0, "--job-nodes", 4000, "--threads", 1]
+    chance, folder, kept = random.Random(kills), tmp_path / "work", []
+    solver.solve(solver.load("kalah:6,1"), checkpoint=tmp_path / "warm", database=0)
+    for kill in range(kills):
+        process = start_python("-m", "solver", *arguments, "--checkpoint", folder)
+        while not (folder / "checkpoint.sqlite").exists() or len(records(folder)) <= len(kept) + 1:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.01)
+        assert "another solve" in command.error(*arguments, "--checkpoint", folder)
+        assert command.json("checkpoint", folder)["upper"] >= 2
+        time.sleep(chance.random() / 20)
+        process.kill()
+        process.communicate()
+        assert records(folder)[: len(kept)] == kept
+        kept = records(folder)
+        if kills == 20 or kill == kills - 1:
+            copy = shutil.copytree(folder, tmp_path / f"copy{kill}")
+            assert solver.solve(solver.load("kalah:6,3"), checkpoint=copy).value == 2
+    findings = [
+        (each["key"], each["lower"], each["upper"], *map(str, each["children"]))
+        for each in kept[1:]
+    ]
+    assert len(set(findings)) == len(findings)
+
+
+def test_a_clock_and_a_resume(tmp_path, command):
+    game = solver.load("kalah:6,3")
+    assert not solver.solve(game, checkpoint=tmp_path, seconds=0.1, **SMALL_JOBS).exact
+    assert solver.solve(game, checkpoint=tmp_path).value == 2
+    jobs = solver.read_checkpoint(tmp_path).jobs
+    assert solver.solve(game, checkpoint=tmp_path).value == 2
+    assert solver.read_checkpoint(tmp_path).jobs == jobs
+    assert "the value is 2" in command.text("checkpoint", tmp_path)
+
+
+def test_another_solves_checkpoint_is_refused_by_name(tmp_path, command):
+    solver.solve(KALAH, checkpoint=tmp_path)
+    for arguments, said in [
+        (["kalah:4,3,capture=empty"], "kalah:4,3, not kalah:4,3,capture=empty"),
+        (["tictactoe"], "kalah:4,3, not tictactoe"),
+        (["kalah:4,3", "--moves", "1"], "the position 3 3 3 3 0 3 3 3 3 0 1"),
+    ]:
+        assert said in command.error("solve", *arguments, "--checkpoint", tmp_path)
+    assert "no checkpoint" in command.error("checkpoint", tmp_path / "elsewhere")
+    assert "cannot write" in command.error("solve", "tictactoe", "--checkpoint", __file__)
+
+
+def test_damage_never_gives_a_wrong_value(tmp_path):
+    solver.solve(KALAH, checkpoint=tmp_path / "whole", **SMALL_JOBS)
+    whole, chance, refused = (
+        (tmp_path / "whole" / "checkpoint.sqlite").read_bytes(),
+        random.Random(0),
+        0,
+    )
+    for trial in range(60):
+        place = chance.randrange(100 if trial % 3 == 1 else len(whole))
+        flipped = whole[:place] + bytes([whole[place] ^ 1 << trial % 8]) + whole[place + 1 :]
+        (folder := tmp_path / str(trial)).mkdir()
+        (folder / "checkpoint.sqlite").write_bytes(
+            flipped if trial % 3 else whole[: place * (trial > 0)]
+        )
+        try:
+            assert solver.solve(KALAH, checkpoint=folder).value == 6
+        except solver.SolverError as error:
+            assert "checkpoint" in str(error) and "\n" not in str(error)
+            refused += 1
+    assert refused > 30
+
+
+def test_format_1_always_opens(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "checkpoint-1", tmp_path / "old")
+    before = solver.read_checkpoint(folder)
+    assert (before.game, before.lower, before.upper) == ("kalah:4,3", 6, 6)
+    assert solver.solve(KALAH, checkpoint=folder).value == 6
+    assert solver.read_checkpoint(folder) == before

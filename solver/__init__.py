@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from solver.counting.counts import Count, count
     from solver.counting.go import legal_go_positions
     from solver.counting.sizes import Sizes, sizes
-    from solver.databases.solutions import Solution, solve_all
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
     from solver.engine.searching import Searcher, search
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
     from solver.simultaneous.normal_form import normal_form
     from solver.simultaneous.normal_form_result import NormalForm
+    from solver.solutions.solution import Solution, solve_all
     from solver.solving import solve
     from solver.table import Table
 
@@ -114,7 +114,7 @@ _HOMES = {
     "games.position": ["Position", "read_position"],
     "solver.counting.counts": ["Count", "count"],
     "solver.counting.go": ["legal_go_positions"],
-    "solver.databases.solutions": ["Solution", "solve_all"],
+    "solver.solutions.solution": ["Solution", "solve_all"],
     "solver.counting.sizes": ["Sizes", "sizes"],
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],

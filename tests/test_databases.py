@@ -105,7 +105,7 @@ def test_a_build_that_cannot_fit_is_refused_at_once(command, monkeypatch, no_bui
 
 
 def test_a_large_build_is_announced(command, monkeypatch):
-    monkeypatch.setattr("solver.databases.building._WORTH_A_NOTICE", 1)
+    monkeypatch.setattr("solver.db.building._WORTH_A_NOTICE", 1)
     _, _, errors = command(*BUILD, SEEDS)
     assert errors == f"solver: writing 86.7 KB to {db.stored()[0].path}\n"
 

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 import solver
-from solver.databases.stored_solutions import rules_of
+from solver.solutions.stored import rules_of
 
 from support import ROOT
 

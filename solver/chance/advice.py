@@ -18,7 +18,7 @@ from solver.chance.duel import solve_duel
 from solver.chance.lanes import Rows
 from solver.chance.solitaire import solve_solitaire
 from solver.chance.turn import FIRST_ROLL, KEEPS, NOTHING_KEPT, ROW_OF, value_keeps
-from solver.engine.resources import checked_threads
+from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 
 LARGEST_LEAD = 100_000

@@ -12,8 +12,8 @@ from games.yahtzee import two_player_positions
 from solver.counting.counts import count
 from solver.counting.go import legal_positions
 from solver.counting.sets import Explorer, PositionSet
-from solver.experiments.tables import aligned, brief
 from solver.memory import format_size
+from solver.reporting import aligned, brief
 
 _MEASURED_GAME, _MEASUREMENTS = "kalah:3,4", 3
 _YEAR = 365.25 * 86_400

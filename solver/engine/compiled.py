@@ -17,11 +17,12 @@ from solver.databases.database import Database, checked_level
 from solver.engine import entries
 from solver.engine.binding import Binding, equip, set_past
 from solver.engine.heuristics import choose_heuristic
-from solver.engine.resources import checked_table, checked_threads
+from solver.engine.resources import checked_table
 from solver.jit import compile_helper
 from solver.steps.values import MOST_DEPTH
 from solver.steps.workspace import Workspace
 from solver.table import Table
+from solver.threads import checked_threads
 from solver.watch import Watch
 
 

@@ -5,13 +5,11 @@ small, and whenever the search has doubled they grow in proportion. An easy posi
 for a large database, and a hard one wastes little by starting without it.
 """
 
-import os
 from collections.abc import Callable
 
 import numba
 
 from games.game import Game
-from games.text import whole_number
 from solver.databases.database import Database, checked_level
 from solver.engine.binding import Binding
 from solver.jit import compile_function
@@ -19,22 +17,12 @@ from solver.memory import GB, MB, free_memory
 from solver.table import SLOT_BYTES, Table, move_entries
 from solver.watch import COMPILING, Watch
 
-MOST_THREADS = 256
-
 _FIRST_TABLE, _LARGEST_TABLE, _TABLE_GROWTH = 4 * MB, 4 * GB, 4
 _TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.4  # Of the memory that is free at the start.
 _ENTRIES_A_NODE = 25  # Building this many database entries takes about half as long as a node.
 _STORED_SHARE = 1 - _TABLE_SHARE  # The system can take these pages back.
 _STORED_ENTRIES_A_NODE = 800  # A stored entry costs only its checksum.
 _BUCKETS_A_MOVE = 1 << 18  # Few enough to answer Ctrl-C in between.
-
-
-def checked_threads(threads: int | None) -> int:
-    """A number of threads: by default, one for each core that this process may use."""
-    if threads is not None:
-        return whole_number(threads, "threads", 1, MOST_THREADS)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_THREADS)
 
 
 def checked_table(table: Table | int | str, binding: Binding) -> Table:

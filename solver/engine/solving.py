@@ -7,14 +7,15 @@ from collections.abc import Iterator
 
 from games.game import Game
 from games.position import MovesLike, Position, PositionLike, read_position
-from solver.databases.solutions import Solution
-from solver.databases.stored_solutions import StoredSolution, may_be_stored
 from solver.engine.binding import Binding
 from solver.engine.proof import Proof
-from solver.engine.resources import Resources, checked_threads
+from solver.engine.resources import Resources
 from solver.engine.results import Result
 from solver.engine.team import Team
+from solver.solutions.solution import Solution
+from solver.solutions.stored import StoredSolution, may_be_stored
 from solver.table import Table
+from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 
 

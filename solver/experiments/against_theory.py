@@ -10,11 +10,11 @@ from games.position import checked_game
 from games.text import quoted, whole_number
 from solver.counting.counts import count
 from solver.experiments.plots import check_plottable, save
-from solver.experiments.tables import check_writable, write_csv
 from solver.experiments.timing_plot import draw
 from solver.experiments.timings import Timing, Timings, csv_rows
 from solver.experiments.trials import SEARCHES, Budget, count_reachable, time_search
 from solver.files import PathLike
+from solver.reporting import check_writable, write_csv
 from solver.steps.values import MOST_DEPTH
 from solver.table import Table
 from solver.watch import checked_seconds

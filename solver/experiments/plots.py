@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from games.errors import InputError, SolverError
 from games.text import quoted
-from solver.experiments.tables import check_writable, writing
 from solver.files import PathLike
+from solver.reporting import check_writable, writing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

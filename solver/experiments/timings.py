@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from games.display import InWords
-from solver.experiments.tables import Cell, aligned, brief
 from solver.experiments.trials import SEARCHES, Trial
+from solver.reporting import Cell, aligned, brief
 
 _CUT_OFF = "cut off"
 _CSV_HEADER = "game depth search finished nodes seconds reachable bound b d b^d b^(d/2)"

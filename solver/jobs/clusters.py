@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from games.errors import InputError, LimitError, SolverError
 from games.text import quoted, whole_number
-from solver.engine.resources import MOST_THREADS, checked_threads
 from solver.jobs.messages import Answer, Job
 from solver.jobs.remote import Remote, do_job
+from solver.threads import MOST_THREADS, checked_threads
 
 Outcome = TypeVar("Outcome")
 

@@ -8,7 +8,7 @@ from games.position import Position
 from games.text import whole_number
 from solver.engine.binding import Binding
 from solver.engine.proof import Proof
-from solver.engine.resources import Resources, checked_threads
+from solver.engine.resources import Resources
 from solver.engine.results import Result
 from solver.files import PathLike
 from solver.jobs import clusters
@@ -17,6 +17,7 @@ from solver.jobs.coordinator import Coordinator
 from solver.jobs.messages import Equipment, Runner
 from solver.jobs.remote import Remote
 from solver.jobs.worker import Worker
+from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 
 

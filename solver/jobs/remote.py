@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 from games.catalog import load_built_in
 from games.errors import InputError, SolverError
 from games.game import Game, Notation
-from solver.databases.building import build
 from solver.databases.database import checked_level
+from solver.db.building import build
 from solver.engine.binding import Binding
-from solver.engine.resources import Resources, checked_threads
+from solver.engine.resources import Resources
 from solver.jit import self_contained
 from solver.jobs.messages import Answer, Equipment, Job
 from solver.jobs.worker import Worker
 from solver.memory import parse_size
 from solver.table import Table
+from solver.threads import checked_threads
 
 Kept = TypeVar("Kept")
 

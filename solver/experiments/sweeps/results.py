@@ -6,8 +6,8 @@ from typing import Any
 
 from games.position import Position
 from solver.engine.results import signed
-from solver.experiments.tables import Cell, aligned, brief
 from solver.memory import format_size
+from solver.reporting import Cell, aligned, brief
 
 _HEADER = ("Algorithm", "Reuse", "Policy", "Table", "Nodes", "Seconds", "Hit rate", "Evictions")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from games.display import InWords
-from solver.experiments.tables import writing
 from solver.experiments.trees.nodes import HORIZON, PRUNED, TABLE, TreeNode, branches, label
 from solver.experiments.trees.scales import written
 from solver.experiments.trees.svg import draw
 from solver.files import PathLike
+from solver.reporting import writing
 
 _REMARKS = {HORIZON: "guess", TABLE: "table hit", PRUNED: "pruned"}
 

@@ -12,9 +12,9 @@ from games.game import Game
 from solver.counting.sets import row_type, words_of
 from solver.databases import container, folders
 from solver.databases.container import Header, Subject, Unusable
-from solver.databases.retrograde import Analysis
-from solver.databases.solutions import Solution
 from solver.jit import fingerprint
+from solver.solutions.retrograde import Analysis
+from solver.solutions.solution import Solution
 from solver.watch import Watch
 
 KIND = "solution"

@@ -11,9 +11,9 @@ from games.game import Game
 from games.text import quoted
 from solver.databases import container, folders, layers
 from solver.databases.container import Header, Subject, Unusable
-from solver.databases.reports import Summary
-from solver.databases.stored_solutions import StoredSolution
+from solver.db.reports import Summary
 from solver.files import PathLike
+from solver.solutions.stored import StoredSolution
 
 Target = Game | PathLike
 

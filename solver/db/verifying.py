@@ -10,15 +10,15 @@ from games.errors import InputError
 from solver.databases import container, folders, layers
 from solver.databases.container import Subject, Unusable
 from solver.databases.database import CHECKING
-from solver.databases.inventory import Survey, Target, locate
 from solver.databases.layers import Layer, StoredLayers, endgames_of
 from solver.databases.rederiving import Rederiver
-from solver.databases.reports import Verification
-from solver.databases.retrograde import analyse
-from solver.databases.solutions import hashes_of
-from solver.databases.stored_solutions import KIND as SOLUTION
-from solver.databases.stored_solutions import OWN_GAME, StoredSolution
-from solver.engine.resources import checked_threads
+from solver.db.inventory import Survey, Target, locate
+from solver.db.reports import Verification
+from solver.solutions.retrograde import analyse
+from solver.solutions.solution import hashes_of
+from solver.solutions.stored import KIND as SOLUTION
+from solver.solutions.stored import OWN_GAME, StoredSolution
+from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 
 

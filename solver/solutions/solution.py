@@ -12,8 +12,8 @@ from games.position import MovesLike, Position, PositionLike, read_position
 from games.text import big_number
 from solver.counting.counts import is_vast
 from solver.counting.sets import rows_of, words_of
-from solver.databases.retrograde import ENDLESS, Analysis, analyse
 from solver.engine.results import Result, outcome_of
+from solver.solutions.retrograde import ENDLESS, Analysis, analyse
 from solver.steps.values import SPREAD
 from solver.watch import Watch
 

@@ -15,11 +15,11 @@ from solver.databases import container, folders
 from solver.databases.container import HEADER_BYTES, TooNew, Unusable
 from solver.databases.database import Database
 from solver.databases.layers import StoredLayers, endgames_of
-from solver.databases.reports import Build
-from solver.databases.solutions import Solution, analyse_from, sorted_solution
-from solver.databases.stored_solutions import StoredSolution
-from solver.engine.resources import checked_threads
+from solver.db.reports import Build
 from solver.memory import MB, format_size, require_memory
+from solver.solutions.solution import Solution, analyse_from, sorted_solution
+from solver.solutions.stored import StoredSolution
+from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 
 _USUAL_SIZE, _WORTH_A_NOTICE = 256 * MB, 16 * MB

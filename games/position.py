@@ -164,9 +164,14 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
 
 
 def _history(game: Game, position: Position) -> tuple[State, ...]:
-    if any(np.shape(state) != game.initial.shape for state in position.history):
-        raise InputError(f"the position's history is not of {game.name}")
-    return position.history
+    """Earlier states are only ever compared, so the right shape and type make them safe."""
+    like, history = game.initial, position.history
+    if not isinstance(history, tuple | list) or not all(
+        isinstance(state, np.ndarray) and (state.shape, state.dtype) == (like.shape, like.dtype)
+        for state in history
+    ):
+        raise InputError(f"the position's history is not a tuple of states of {game.name}")
+    return tuple(history) if game.repetition else ()
 
 
 def _parse(game: Game, text: str) -> State:

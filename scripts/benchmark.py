@@ -12,6 +12,7 @@ from benchmarks.suite import Missing, Options, Suite
 from benchmarks.suites import SUITES
 from games.errors import InputError
 from games.text import quoted, whole_number, words
+from pipes import end_with_the_reader
 
 
 def parse_options() -> Options:
@@ -72,6 +73,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    end_with_the_reader()
     try:
         sys.exit(main())
     except InputError as error:

@@ -4,10 +4,12 @@ import argparse
 import time
 
 import solver
+from pipes import end_with_the_reader
 from solver import blotto
 
 MOST_LISTED = 10**8
 
+end_with_the_reader()
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("units", nargs="?", type=int, default=10)
 parser.add_argument("fields", nargs="?", type=int, default=4)

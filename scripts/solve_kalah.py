@@ -3,7 +3,9 @@
 import argparse
 
 import solver
+from pipes import end_with_the_reader
 
+end_with_the_reader()
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("holes", nargs="?", default=6)
 parser.add_argument("seeds", nargs="?", default=4)

@@ -4,7 +4,9 @@ import math
 import time
 
 import solver
+from pipes import end_with_the_reader
 
+end_with_the_reader()
 game = solver.load("tictactoe")
 print(solver.solve(game), end="\n\n")
 

@@ -8,6 +8,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from solver.shadowing import require_own_games as _require_own_games
+
 if TYPE_CHECKING:
     from games.catalog import load
     from games.errors import InputError, LimitError, RulesError, SolverError
@@ -103,6 +105,8 @@ __all__ = [
     "win_in",
     "yahtzee",
 ]
+
+_require_own_games()
 
 # Importing Numba takes most of a second, so each name is imported when it is first used.
 _HOMES = {

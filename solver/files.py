@@ -23,8 +23,8 @@ _MARKS = {
 def read_text(path: PathLike) -> str:
     """A file's text, or standard input's for ``-``, with plain line ends."""
     try:
-        if path == "-":
-            content = sys.stdin.buffer.read(MOST_FILE_BYTES + 1)
+        if isinstance(path, str) and path == "-":
+            content = sys.stdin.buffer.read(MOST_FILE_BYTES + 1) if sys.stdin else b""
         else:
             with open(os.fspath(path), "rb") as file:
                 content = file.read(MOST_FILE_BYTES + 1)

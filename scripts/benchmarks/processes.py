@@ -53,6 +53,9 @@ def run(*command: object, feed: str | bytes = "", **environment: str) -> Finishe
 def _wait(process: subprocess.Popen[bytes]) -> int:
     """Wait for the end, and return the peak memory, which ``Popen.wait`` throws away."""
     try:
+        if not hasattr(os, "wait4"):  # Windows keeps no account of a process that has ended.
+            process.wait()
+            return 0
         _, status, usage = os.wait4(process.pid, 0)
     except KeyboardInterrupt:
         process.kill()

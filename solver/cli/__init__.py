@@ -4,6 +4,7 @@ A verb imports the engine only when it runs, so that ``--help`` answers at once.
 """
 
 import argparse
+import errno
 import os
 import sys
 import threading
@@ -33,7 +34,7 @@ from solver.cli import (
     uci,
     yahtzee,
 )
-from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain
+from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain, tolerate_any_bytes
 
 VERBS = (
     checkpoint,
@@ -66,6 +67,9 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see {self.prog} --help")
 
+    def print_help(self, file: object = None) -> None:
+        print(self.format_help(), end="", flush=True)  # While a closed pipe can still be caught.
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="solver", description="Exact values of two-player games.")
@@ -77,7 +81,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    tolerate_any_bytes()
     try:
+        if sys.stdout is None:
+            raise InputError("standard output is closed")
         options = build_parser().parse_args(arguments)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: complain(str(message))
@@ -90,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("there is not enough memory for this job")
         return BAD_INPUT
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exit would flush again.
+        _discard_output()
         return _CLOSED_PIPE
     except KeyboardInterrupt:
         complain("interrupted")
@@ -99,8 +106,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
             os._exit(INTERRUPTED)  # Nothing else stops a compilation.
         return INTERRUPTED
     except Exception as error:
-        if (file := file_behind(error)) is None:
+        if file := file_behind(error):
+            complain(describe_error(error, file))
+        elif isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            complain(f"cannot write the output: {error.strerror}")
+            _discard_output()
+        else:
             raise
-        complain(describe_error(error, file))
         return BAD_INPUT
     return status
+
+
+def _discard_output() -> None:
+    """Or Python would try to write it again on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

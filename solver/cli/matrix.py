@@ -11,6 +11,5 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: Options) -> int:
-    shared.tolerate_any_bytes()  # Labels may be in any script.
     solution = solver.solve_matrix(options.file, progress=True)
     return shared.report(options, solution.as_dict(), solution)

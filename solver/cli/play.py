@@ -47,7 +47,6 @@ def run(options: Options) -> int:
         heuristic=options.heuristic,
         threads=options.threads,
     )
-    shared.tolerate_any_bytes()
     print(f"You are {game.notation.players[side]}. Type help for the commands.")
     _play(position, side, engine)
     return shared.DONE

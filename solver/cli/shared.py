@@ -72,7 +72,7 @@ def add_threads(parser: Parser) -> None:
 
 
 def tolerate_any_bytes() -> None:
-    """Keep a dialogue going when a line in it is not of the terminal's encoding."""
+    """Keep going when a name, a path or a line typed is not of the terminal's encoding."""
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

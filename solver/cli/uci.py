@@ -15,7 +15,6 @@ def register(verbs: Verbs) -> None:
 def run(options: Options) -> int:
     from solver.playing.uci import Session
 
-    shared.tolerate_any_bytes()
     session = Session(partial(print, flush=True))
     session.run(sys.stdin)
     if session.is_compiling:

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from solver.engine.compiled import Kernels, compile
     from solver.engine.results import Interrupted, Result
     from solver.engine.searching import Searcher, search
-    from solver.engine.solving import Solver
     from solver.experiments.against_theory import time_against_theory
     from solver.experiments.labelling.grading import Blunder, Grade, grade
     from solver.experiments.labelling.labels import Labels, label
@@ -36,19 +35,20 @@ if TYPE_CHECKING:
     from solver.experiments.timings import Timings
     from solver.experiments.trees.picture import Tree
     from solver.experiments.trees.tracing import tree
-    from solver.jobs.checkpoint import Progress, read_checkpoint
+    from solver.jobs.checkpoint import CheckpointSummary, read_checkpoint
     from solver.playing.agents import agent
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
     from solver.simultaneous.normal_form import normal_form
     from solver.simultaneous.normal_form_result import NormalForm
     from solver.solutions.solution import Solution, solve_all
-    from solver.solving import solve
+    from solver.solving import Solver, solve
     from solver.table import Table
 
 __all__ = [
     "NO_KEY",
     "Blunder",
     "Check",
+    "CheckpointSummary",
     "Count",
     "Fault",
     "Game",
@@ -63,7 +63,6 @@ __all__ = [
     "NormalForm",
     "Notation",
     "Position",
-    "Progress",
     "Repetition",
     "Result",
     "RulesError",
@@ -123,8 +122,7 @@ _HOMES = {
     "solver.engine.compiled": ["Kernels", "compile"],
     "solver.engine.results": ["Interrupted", "Result"],
     "solver.engine.searching": ["Searcher", "search"],
-    "solver.engine.solving": ["Solver"],
-    "solver.solving": ["solve"],
+    "solver.solving": ["Solver", "solve"],
     "solver.experiments.against_theory": ["time_against_theory"],
     "solver.experiments.timings": ["Timings"],
     "solver.playing.agents": ["agent"],
@@ -140,7 +138,7 @@ _HOMES = {
     "solver.experiments.labelling.labels": ["Labels", "label"],
     "solver.experiments.labelling.sampling": ["sample"],
     "solver.experiments.labelling.grading": ["Blunder", "Grade", "grade"],
-    "solver.jobs.checkpoint": ["Progress", "read_checkpoint"],
+    "solver.jobs.checkpoint": ["CheckpointSummary", "read_checkpoint"],
     "solver.table": ["Table"],
 }
 

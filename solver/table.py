@@ -129,14 +129,17 @@ class Table:
         self._array[...] = EMPTY
         self._totals[...] = 0
 
-    def _claim(self, role: str, fingerprint: str) -> None:
-        """Keys say nothing of their game, so a table must never serve two."""
-        if self._owners.setdefault(role, fingerprint) != fingerprint:
-            raise InputError(f"this table has served other {role}; make a new one")
 
-    def _attach(self, handle: Handle) -> None:
-        handle.address, handle.buckets = self._array.ctypes.data, len(self._array)
-        handle.policy, handle.totals = POLICIES.index(self._policy), self._totals.ctypes.data
+def claim(table: Table, role: str, fingerprint: str) -> None:
+    """Keys say nothing of their game, so a table must never serve two."""
+    if table._owners.setdefault(role, fingerprint) != fingerprint:
+        raise InputError(f"this table has served other {role}; make a new one")
+
+
+def attach(table: Table, handle: Handle) -> None:
+    """Point a workspace's handle at a table."""
+    handle.address, handle.buckets = table.array.ctypes.data, len(table.array)
+    handle.policy, handle.totals = POLICIES.index(table.policy), table._totals.ctypes.data
 
 
 # The rest is compiled into the kernels.

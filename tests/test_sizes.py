@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 import solver
-from solver.experiments import plots, tables
+from solver import reporting
+from solver.experiments import plots
 from solver.experiments.timing_plot import draw
 from solver.experiments.timings import Timing, Timings
 from solver.experiments.trials import SEARCHES, Trial
@@ -117,8 +118,8 @@ def test_refusals_come_before_the_work(options, message, tmp_path, monkeypatch):
 
 def test_text_stays_text_in_csv(tmp_path):
     path = tmp_path / "cells.csv"
-    tables.write_csv(path, [["a", "b", "c", "d"], ["=1+1", " @x", -1, None]])
-    tables.check_writable(path)
+    reporting.write_csv(path, [["a", "b", "c", "d"], ["=1+1", " @x", -1, None]])
+    reporting.check_writable(path)
     assert read_csv(path) == [{"a": "'=1+1", "b": "' @x", "c": "-1", "d": ""}]
 
 

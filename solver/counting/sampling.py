@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.position import Position
-from solver.engine.binding import Binding, set_past
+from solver.engine.binding import Binding, set_root
 from solver.engine.entries import finish
 from solver.steps.nodes import list_moves, make_child
 from solver.steps.workspace import Workspace
-from solver.table import BUCKET_BYTES, Table
 from solver.watch import COMPILING, Watch
 
 _CELLS = 1 << 18
@@ -47,9 +46,8 @@ def estimate(position: Position, depth: int, samples: int, seed: int, watch: Wat
     binding, chance = Binding(position.game), np.random.default_rng(seed)
     with watch.doing(COMPILING):
         play_out = binding.compile(_play_out, numba.float64[:, ::1], numba.int64[:, ::1])
-    work = binding.workspace(Table(BUCKET_BYTES))
-    work.tree["state"][0, 0] = position.state
-    set_past(work, position)
+    work = binding.workspace()
+    set_root(work, position)
 
     log_sums, log_squares, played, plies, moves = np.full(depth, -np.inf), -np.inf, 0, 0, 0
     watch.unit, watch.report = "games", lambda: (played, "")

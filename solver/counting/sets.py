@@ -22,7 +22,7 @@ from solver.memory import allocate
 from solver.steps import rules
 from solver.steps.halts import TOO_MANY_MOVES
 from solver.steps.workspace import Workspace, state_words
-from solver.table import BUCKET_BYTES, Table, absorb
+from solver.table import absorb
 
 Rows = NDArray[Any]
 """States, each a record with the one field ``state``, padded with zeros to whole words."""
@@ -74,7 +74,7 @@ class Explorer:
         self._degrees = np.zeros(BATCH, np.int64)
 
         self.binding = binding = Binding(game)
-        self.work = binding.workspace(Table(BUCKET_BYTES))
+        self.work = binding.workspace()
         rows, numbers, flag = numba.typeof(self._children), numba.int64[::1], numba.boolean
         self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag)
         self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)

@@ -4,10 +4,9 @@ import numba
 
 from games.position import Position
 from solver import kernels
-from solver.engine.binding import Binding, set_past
+from solver.engine.binding import Binding, set_root
 from solver.engine.entries import finish
 from solver.steps.workspace import Workspace
-from solver.table import BUCKET_BYTES, Table
 from solver.watch import COMPILING, Watch
 
 
@@ -20,9 +19,9 @@ def walk(position: Position, depth: int, watch: Watch) -> list[int]:
     binding = Binding(position.game)
     with watch.doing(COMPILING):
         perft = binding.compile(_perft, numba.int64)
-    work = binding.workspace(Table(BUCKET_BYTES))
-    work.tree["state"][0, 0], work.stop = position.state, watch.stop_address
-    set_past(work, position)
+    work = binding.workspace()
+    work.stop = watch.stop_address
+    set_root(work, position)
     by_ply = [1]
     watch.report = lambda: (int(work["nodes"]), f"ply {len(by_ply)}")
     while len(by_ply) <= depth and (lines := perft(work, len(by_ply))) and not watch.stopped:

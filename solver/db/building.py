@@ -17,7 +17,7 @@ from solver.databases.database import Database
 from solver.databases.layers import StoredLayers, endgames_of
 from solver.db.reports import Build
 from solver.memory import MB, format_size, require_memory
-from solver.solutions.solution import Solution, analyse_from, sorted_solution
+from solver.solutions.atlas import Atlas, analyse_from, sorted_atlas
 from solver.solutions.stored import StoredSolution
 from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
@@ -57,16 +57,16 @@ def _build_solution(root: Position, progress: bool) -> Build:
     stored, watch = StoredSolution(root.game), Watch(progress=progress)
     say = partial(_say, progress)
 
-    def job() -> tuple[Solution | None, int]:
+    def job() -> tuple[Atlas | None, int]:
         try:
             old = stored.read(watch)
         except TooNew as fault:
             raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
         except Unusable:
             old = None
-        if (old and old._row(root) is not None) or not (analysis := analyse_from(root, watch)):
+        if (old and old.row_of(root) is not None) or not (analysis := analyse_from(root, watch)):
             return old, 0
-        solution = sorted_solution(root.game, analysis, *([old._analysis] if old else []))
+        solution = sorted_atlas(root.game, analysis, *([old.analysis] if old else []))
         if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {stored.folder}")
         stored.write(solution, watch)
@@ -79,6 +79,7 @@ def _build_solution(root: Position, progress: bool) -> Build:
     finally:
         folders.discard_if_empty(stored.folder)
     assert solution is not None  # Only Ctrl-C stops it, and that is raised.
+    _, scores, plies = solution.analysis
     return Build(
         path=stored.folder,
         seeds=None,
@@ -86,10 +87,10 @@ def _build_solution(root: Position, progress: bool) -> Build:
         bytes=HEADER_BYTES + stored.header(len(solution)).size,
         new_entries=new_entries,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
-        first_wins=int((solution.scores > 0).sum()),
-        second_wins=int((solution.scores < 0).sum()),
-        draws=int((solution.scores == 0).sum()),
-        longest_plies=max(0, int(solution.plies.max())),
+        first_wins=int((scores > 0).sum()),
+        second_wins=int((scores < 0).sum()),
+        draws=int((scores == 0).sum()),
+        longest_plies=max(0, int(plies.max())),
     )
 
 

@@ -14,8 +14,8 @@ from solver.databases.layers import Layer, StoredLayers, endgames_of
 from solver.databases.rederiving import Rederiver
 from solver.db.inventory import Survey, Target, locate
 from solver.db.reports import Verification
+from solver.solutions.atlas import hashes_of
 from solver.solutions.retrograde import analyse
-from solver.solutions.solution import hashes_of
 from solver.solutions.stored import KIND as SOLUTION
 from solver.solutions.stored import OWN_GAME, StoredSolution
 from solver.threads import checked_threads
@@ -89,9 +89,9 @@ class _Audit:
         try:
             container.require_match(header, stored.header(header.entries))
             old = stored.unpack(payloads[0])
-            if new := analyse(game, old.states, self._watch):
-                is_same = np.array_equal(hashes_of(new.rows), old._hashes)
-                if not is_same or not np.array_equal(new[1:], old._analysis[1:]):
+            if new := analyse(game, old.analysis.rows["state"], self._watch):
+                is_same = np.array_equal(hashes_of(new.rows), old.hashes)
+                if not is_same or not np.array_equal(new[1:], old.analysis[1:]):
                     raise Unusable("is wrong; remove the database and rebuild it")
                 self.rederived = len(old)
         except Unusable as fault:

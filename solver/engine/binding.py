@@ -19,7 +19,7 @@ from solver.jit import compile_function, fingerprint, self_contained
 from solver.memory import allocate
 from solver.steps import rules
 from solver.steps.workspace import Workspace, deepens, layout, state_words
-from solver.table import Table
+from solver.table import BUCKET_BYTES, Table, attach, claim
 
 NO_LIMIT = 1 << 62
 # Swapping kernels by name, rather than branching, spares each game compiling those it never runs.
@@ -66,16 +66,16 @@ class Binding:
 
     def claim(self, table: Table, *settings: object) -> None:
         """Make sure that a user's table holds nothing from other rules or settings."""
-        table._claim(self._role, self.digest(*settings))
+        claim(table, self._role, self.digest(*settings))
 
-    def workspace(self, table: Table) -> Workspace:
-        """A new workspace that uses this table."""
+    def workspace(self, table: Table | None = None) -> Workspace:
+        """A new workspace that uses this table, or else the smallest that there can be."""
         memory = allocate(self.layout.itemsize, "the search's workspace", huge_pages=False)
         owner = Owner(1, self.layout, memory)
         owner.stop, owner.busy = np.zeros(1, np.int64), threading.Lock()
         work: Workspace = owner[0]
         work.stop, work.node_limit = owner.stop.ctypes.data, NO_LIMIT
-        equip(work, table, ())
+        equip(work, table or Table(BUCKET_BYTES), ())
         return work
 
 
@@ -91,9 +91,15 @@ class Owner(np.ndarray[Any, Any]):
 def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> None:
     """Point a workspace at a table and at the layers of a database."""
     work.base.table, work.base.layers = table, tuple(layers)
-    table._attach(work.table)
+    attach(table, work.table)
     work.database_level = len(layers) - 1
     work.layers[: len(layers)] = [layer.ctypes.data for layer in layers]
+
+
+def set_root(work: Workspace, position: Position) -> None:
+    """Put a position, with its past, at the top of a workspace's tree."""
+    work.tree["state"][0, 0] = position.state
+    set_past(work, position)
 
 
 def set_past(work: Workspace, position: Position | None) -> None:

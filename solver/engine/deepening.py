@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from games.game import WIN
 from games.position import Position
-from solver.engine.binding import NO_LIMIT, set_past
+from solver.engine.binding import NO_LIMIT, set_root
 from solver.engine.results import Result, outcome_of
 from solver.steps.halts import RUNNING
 from solver.steps.values import CERTAIN, INFINITY, MOST_DEPTH, as_fraction, sign
@@ -94,8 +94,7 @@ class Deepening:
 
     def _enlist(self, work: Workspace) -> None:
         """Start afresh, so that earlier searches count only through the table."""
-        work.tree["state"][0, 0] = self._position.state
-        set_past(work, self._position)
+        set_root(work, self._position)
         work.nodes = work.next_poll = work.guess = work.merit[:] = work.killers[:] = 0
         self._workspaces.append(work)
 

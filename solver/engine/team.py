@@ -13,7 +13,7 @@ import numpy as np
 
 from games.game import State
 from games.position import Position
-from solver.engine.binding import NO_LIMIT, Binding, equip, set_past
+from solver.engine.binding import NO_LIMIT, Binding, equip, set_past, set_root
 from solver.engine.entries import FOLLOW, NARROW, OPEN, advance
 from solver.engine.resources import Resources
 from solver.steps.control import MARKS
@@ -54,8 +54,8 @@ class Team:
 
     def open(self, position: Position) -> None:
         """Make a position the root, with the bounds that the game gives it."""
-        self.root["state"], self._position = position.state, position
-        set_past(self.leader, position)
+        self._position = position
+        set_root(self.leader, position)
         self._run(self.leader, OPEN, 0, 0)
 
     def narrow(self, alpha: int, beta: int, watch: Watch, most_nodes: int = NO_LIMIT // 4) -> None:

@@ -12,7 +12,7 @@ from games.text import quoted, whole_number, words
 from games.user_files import describe_error, run_file
 from solver.engine.results import Result
 from solver.engine.searching import Searcher
-from solver.engine.solving import Solver
+from solver.solving import Solver
 from solver.steps.values import MOST_DEPTH
 from solver.table import Table
 from solver.watch import checked_seconds

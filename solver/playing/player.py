@@ -4,11 +4,12 @@ from games.errors import InputError
 from games.game import Game, Heuristic
 from games.position import Position
 from games.text import whole_number
+from solver.engine.prover import Prover
 from solver.engine.results import Result
 from solver.engine.searching import Searcher
-from solver.engine.solving import Solver
+from solver.solutions.stored import StoredAnswers
 from solver.steps.values import MOST_DEPTH
-from solver.watch import checked_seconds
+from solver.watch import Watch, checked_seconds
 
 USUAL_SECONDS = 1.0
 _PROOF_SHARE = 0.5
@@ -35,18 +36,19 @@ class Player:
         self._depth = None if depth is None else whole_number(depth, "depth", 1, MOST_DEPTH)
         self._seconds = USUAL_SECONDS if seconds is None else checked_seconds(seconds)
         self._searcher = Searcher(game, heuristic=heuristic)
-        self._solver = Solver(game, threads=threads)
+        self._prover, self._stored = Prover(game, threads=threads), StoredAnswers(game)
 
     def choose(self, position: Position, *, progress: bool = False) -> Result:
         """A result with a ``best_move``, unless the game is over. A proof has no ``depth``."""
         if self._depth is not None:
             return self._searcher.search(position, depth=self._depth, progress=progress)
         seconds = self._seconds
-        if known := self._solver._look_up(position):
+        if known := self._stored.look_up(position):
             return known
         # Where positions can repeat, a short solve proves little that the search would not.
         if position.game.repetition is None:
-            proof = self._solver.solve(position, seconds=seconds * _PROOF_SHARE, progress=progress)
+            watch = Watch(seconds=seconds * _PROOF_SHARE, progress=progress)
+            proof = self._prover.prove(position, watch)
             if proof.best_move is not None and (proof.exact or proof.outcome == "win"):
                 return proof
             seconds *= 1 - _PROOF_SHARE

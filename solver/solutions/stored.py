@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from games.catalog import load_built_in
 from games.errors import SolverError
 from games.game import Game
+from games.position import Position
 from solver.counting.sets import row_type, words_of
 from solver.databases import container, folders
 from solver.databases.container import Header, Subject, Unusable
+from solver.engine.results import Result
 from solver.jit import fingerprint
+from solver.solutions.atlas import Atlas
 from solver.solutions.retrograde import Analysis
-from solver.solutions.solution import Solution
 from solver.watch import Watch
 
 KIND = "solution"
@@ -41,7 +43,7 @@ def _digest(game: Game) -> str:
     return fingerprint((*rules, game.counters, game.initial.dtype, game.initial.shape))
 
 
-def may_be_stored(game: Game) -> bool:
+def _may_be_stored(game: Game) -> bool:
     """A quick look, which spares most solves the work of a digest."""
     start = folders.folder_of(Subject(KIND, game.name[:_MOST_NAME], 0)).name.removesuffix("v0")
     return any(path.name.startswith(start) for path in folders.in_cache())
@@ -60,29 +62,43 @@ class StoredSolution:
         size = entries * (row_type(self._game).itemsize + _BESIDE_A_STATE)
         return Header(self.subject, 0, entries, size)
 
-    def read(self, watch: Watch) -> Solution | None:
+    def read(self, watch: Watch) -> Atlas | None:
         if not os.path.isfile(self.path):
             return None
         header = self.header(container.read_header(self.path).entries)
         payload = container.read(self.path, header, watch)
         return None if payload is None else self.unpack(payload)
 
-    def read_or_warn(self, watch: Watch) -> Solution | None:
+    def read_or_warn(self, watch: Watch) -> Atlas | None:
         try:
             return self.read(watch)
         except Unusable as fault:
             warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
             return None
 
-    def unpack(self, payload: NDArray[np.int8]) -> Solution:
+    def unpack(self, payload: NDArray[np.int8]) -> Atlas:
         count = len(payload) // self.header(1).size
         hashes, scores, plies, rows = np.split(payload, [8 * count, 12 * count, 16 * count])
         columns = rows.view(row_type(self._game)), scores.view(np.int32), plies.view(np.int32)
-        return Solution(self._game, hashes.view(np.uint64), Analysis(*columns))
+        return Atlas(self._game, hashes.view(np.uint64), Analysis(*columns))
 
-    def write(self, solution: Solution, watch: Watch) -> None:
-        header = self.header(len(solution))
-        folders.require_disk(self.folder, header.size, f"a solution of {len(solution):,} positions")
-        words = words_of(solution._analysis.rows).ravel()
-        parts = solution._hashes, solution.scores, solution.plies, words
+    def write(self, atlas: Atlas, watch: Watch) -> None:
+        header = self.header(len(atlas))
+        folders.require_disk(self.folder, header.size, f"a solution of {len(atlas):,} positions")
+        words = words_of(atlas.analysis.rows).ravel()
+        parts = atlas.hashes, atlas.analysis.scores, atlas.analysis.plies, words
         container.write(self.path, header, np.concatenate([p.view(np.int8) for p in parts]), watch)
+
+
+class StoredAnswers:
+    """Results from a game's stored solution, which is read when the first is wanted."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._is_unread = game, _may_be_stored(game)
+        self._atlas: Atlas | None = None
+
+    def look_up(self, root: Position, all_moves: bool = False) -> Result | None:
+        if self._is_unread:
+            self._atlas = StoredSolution(self._game).read_or_warn(Watch())
+            self._is_unread = False
+        return self._atlas.answer(root, all_moves) if self._atlas else None

@@ -14,7 +14,6 @@ from games.game import Game, State
 from games.position import Position, checked_game
 from solver.engine.binding import Binding
 from solver.engine.resources import Resources
-from solver.engine.solving import Solver
 from solver.experiments.labelling.inputs import Batch, Positions, read_batch
 from solver.experiments.labelling.labeller import Findings, Labeller, joined
 from solver.experiments.labelling.spreading import label_on_cluster
@@ -22,6 +21,7 @@ from solver.files import PathLike
 from solver.jobs.messages import Equipment
 from solver.memory import require_memory
 from solver.reporting import check_writable, write_csv, writing
+from solver.solving import Solver
 from solver.table import Table
 from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch

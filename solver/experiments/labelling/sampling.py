@@ -8,14 +8,14 @@ from games.game import Game, State
 from games.position import MovesLike, PositionLike, read_position
 from games.text import big_number, whole_number
 from solver.counting.sets import Rows, row_type
-from solver.engine.binding import Binding, set_past
+from solver.engine.binding import Binding, set_root
 from solver.engine.entries import finish
 from solver.jit.intrinsics import copy_state, multiply_high
 from solver.memory import require_memory
 from solver.steps import rules
 from solver.steps.nodes import list_moves, make_child
 from solver.steps.workspace import Workspace
-from solver.table import BUCKET_BYTES, Table, absorb
+from solver.table import absorb
 from solver.watch import COMPILING, Watch
 
 MOST_SAMPLES = 10**9
@@ -56,9 +56,8 @@ def sample(
     def job() -> None:
         with watch.doing(COMPILING):
             pick = binding.compile(_pick, numba.typeof(rows), *[numba.int64] * 5)
-        work = binding.workspace(Table(BUCKET_BYTES))
-        work.tree["state"][0, 0] = root.state
-        set_past(work, root)
+        work = binding.workspace()
+        set_root(work, root)
         for start in range(0, count, _BATCH):
             if watch.stopped or not pick(
                 work, rows[start : start + _BATCH], start, seed, first, last, level

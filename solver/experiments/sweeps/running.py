@@ -12,11 +12,10 @@ from solver.engine.algorithms import ALGORITHMS
 from solver.engine.binding import NO_LIMIT, Binding, equip, set_past
 from solver.engine.deepening import Deepening
 from solver.experiments.sweeps.results import Run
-from solver.experiments.trials import Budget
-from solver.table import BUCKET_BYTES, Table
+from solver.experiments.trials import Budget, best_of
+from solver.table import Table
 
 SOLVE = "solve"
-_STEADY_SECONDS, _MOST_TIMINGS = 0.02, 3  # A shorter run is timed again, and its best counts.
 
 
 def uses_table(algorithm: str) -> bool:
@@ -29,7 +28,7 @@ class Runner:
     def __init__(self, root: Position, heuristic: Heuristic | None, progress: bool) -> None:
         self._root, self._progress = root, progress
         self._binding = Binding(root.game, heuristic)
-        self._work = self._binding.workspace(Table(BUCKET_BYTES))
+        self._work = self._binding.workspace()
         self._compiled: dict[str, Callable[..., int]] = {}
 
     def run(
@@ -74,12 +73,7 @@ class Runner:
             equip(work, table, ())
             work.stop, work.node_limit = watch.stop_address, 0
             self._search(algorithm, depth and 1, watch)
-            runs = [once()]
-            while len(runs) < _MOST_TIMINGS and runs[-1].seconds < _STEADY_SECONDS:
-                if not runs[-1].finished:
-                    break
-                runs.append(once())
-            return min(runs, key=lambda run: (not run.finished, run.seconds))
+            return best_of(once)
 
         watch.report = lambda: (int(work["nodes"]), "")
         return watch.run(quickest)

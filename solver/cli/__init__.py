@@ -37,24 +37,24 @@ from solver.cli import (
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain, tolerate_any_bytes
 
 VERBS = (
-    checkpoint,
-    label,
     solve,
     search,
+    play,
     count,
+    games,
     sizes,
+    label,
     match,
     sweep,
-    play,
     tree,
-    uci,
-    db,
-    games,
-    check,
-    blotto,
     matrix,
     normal_form,
+    blotto,
     yahtzee,
+    db,
+    checkpoint,
+    check,
+    uci,
 )
 _CLOSED_PIPE = 141
 

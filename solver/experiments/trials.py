@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol, TypeVar
 
 import numba
 
@@ -31,7 +32,7 @@ SEARCHES = {  # Each one's kernel that goes to the end, and its algorithm that g
     "alpha-beta": (entries.alpha_beta, "alpha-beta"),
     "production": (entries.solve, "pvs"),
 }
-_NOISY_SECONDS, _REPEATS = 0.02, 3  # A search this short is timed again, and its best counts.
+_NOISY_SECONDS, _REPEATS = 0.02, 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,25 @@ class Budget(Watch):
         return answer, time.perf_counter() - start
 
 
+class _Timed(Protocol):
+    @property
+    def seconds(self) -> float: ...
+
+    @property
+    def finished(self) -> bool: ...
+
+
+Timed = TypeVar("Timed", bound=_Timed)
+
+
+def best_of(once: Callable[[], Timed]) -> Timed:
+    """One run, or the quickest of a few if they are too short to time well."""
+    runs = [once()]
+    while len(runs) < _REPEATS and runs[-1].finished and runs[-1].seconds < _NOISY_SECONDS:
+        runs.append(once())
+    return min(runs, key=lambda run: (not run.finished, run.seconds))
+
+
 def time_search(game: Game, depth: int | None, search: str, table: Table, watch: Budget) -> Trial:
     """Run one of the ``SEARCHES`` to the end, or to a depth, until the watch stops it."""
     binding = Binding(game, None if depth is None else choose_heuristic(game, None))
@@ -73,10 +93,7 @@ def time_search(game: Game, depth: int | None, search: str, table: Table, watch:
         return Trial(nodes=int(work.nodes), seconds=seconds, finished=not watch.stopped)
 
     def job() -> Trial:
-        trials = [once(run := _compiled(binding, work, depth, search, watch))]
-        while len(trials) < _REPEATS and trials[-1].seconds < _NOISY_SECONDS and not watch.stopped:
-            trials.append(once(run))
-        return min(trials, key=lambda trial: (not trial.finished, trial.seconds))
+        return best_of(partial(once, _compiled(binding, work, depth, search, watch)))
 
     return watch.run(job)
 

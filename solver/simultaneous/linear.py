@@ -5,10 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import SolverError
+from solver.simultaneous.highs import precise_highs
 
 Floats = NDArray[np.float64]
-
-_TOLERANCE = 1e-10  # The least that HiGHS accepts.
 
 
 def optimal_strategies(matrix: Floats) -> tuple[Floats, Floats]:
@@ -42,10 +41,7 @@ def linear_program(matrix: Floats) -> highspy.Highs:
     model.a_matrix_.index_ = constraints
     model.a_matrix_.value_ = coefficients[variables, constraints]
 
-    program = highspy.Highs()  # type: ignore[no-untyped-call]
-    program.setOptionValue("output_flag", False)
-    program.setOptionValue("primal_feasibility_tolerance", _TOLERANCE)
-    program.setOptionValue("dual_feasibility_tolerance", _TOLERANCE)
+    program = precise_highs()
     program.setOptionValue("small_matrix_value", 1e-12)
     program.passModel(model)
     return program

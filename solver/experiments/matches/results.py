@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
 from typing import Any
 
+from games.display import InWords
 from games.position import Position
 from solver.engine.results import signed
 
@@ -33,7 +34,7 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Match:
+class Match(InWords):
     position: Position
     """Where every game's moves start."""
     first: str

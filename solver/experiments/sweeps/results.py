@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any
 
+from games.display import InWords
 from games.position import Position
 from solver.engine.results import signed
 from solver.memory import format_size
@@ -31,7 +32,7 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep:
+class Sweep(InWords):
     position: Position
     depth: int | None
     """``None`` is to the end of the game."""

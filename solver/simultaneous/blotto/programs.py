@@ -6,10 +6,10 @@ import highspy
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from solver.simultaneous.highs import precise_highs
 from solver.watch import Watch
 
 Indices = NDArray[np.int64]
-_TOLERANCE = 1e-10
 
 
 class Solution(NamedTuple):
@@ -22,11 +22,8 @@ def new_highs(method: str, watch: Watch) -> Any:
     def poll(event: Any) -> None:
         event.interrupt(watch.stopped)
 
-    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-    highs.silent()
+    highs: Any = precise_highs()
     highs.setOptionValue("solver", method)
-    for side in ("primal", "dual"):
-        highs.setOptionValue(f"{side}_feasibility_tolerance", _TOLERANCE)
     highs.cbSimplexInterrupt += poll
     highs.cbIpmInterrupt += poll
     return highs

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from solver.experiments.timings import Timings
     from solver.experiments.trees.picture import Tree
     from solver.experiments.trees.tracing import tree
+    from solver.files import Rejection
     from solver.jobs.checkpoint import CheckpointSummary, read_checkpoint
     from solver.playing.agents import agent
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
@@ -63,6 +64,7 @@ __all__ = [
     "NormalForm",
     "Notation",
     "Position",
+    "Rejection",
     "Repetition",
     "Result",
     "RulesError",
@@ -139,6 +141,7 @@ _HOMES = {
     "solver.experiments.labelling.sampling": ["sample"],
     "solver.experiments.labelling.grading": ["Blunder", "Grade", "grade"],
     "solver.jobs.checkpoint": ["CheckpointSummary", "read_checkpoint"],
+    "solver.files": ["Rejection"],
     "solver.table": ["Table"],
 }
 

@@ -3,14 +3,12 @@
 from games.blotto import chunks, count, rank, unrank
 from solver.simultaneous.blotto.equilibria import Equilibrium, Exploit, solve, verify
 from solver.simultaneous.blotto.payoffs import payoff_matrix, strategies
-from solver.simultaneous.blotto.plan_files import Rejection
 from solver.simultaneous.blotto.responding import Response, respond
 from solver.simultaneous.blotto.tournaments import Standing, Tournament, tournament
 
 __all__ = [
     "Equilibrium",
     "Exploit",
-    "Rejection",
     "Response",
     "Standing",
     "Tournament",

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import sys
+from dataclasses import dataclass
 
 from games.errors import InputError, LimitError
 from games.text import quoted
@@ -18,6 +19,17 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A line of a file that was left out."""
+
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
 
 
 def read_text(path: PathLike) -> str:

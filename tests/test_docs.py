@@ -2,8 +2,11 @@
 
 import doctest
 import re
+import shlex
 
 import pytest
+
+from solver.cli import build_parser
 
 from support import ROOT
 
@@ -26,3 +29,21 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_are_understood(page):
+    blocks = "".join(re.findall(r"```(?:sh|console)\n(.*?)```", page.read_text(), re.DOTALL))
+    for line in re.findall(
+        r"^(?:\$ )?solver ([^<>|\n]*)", blocks.replace("\\\n", ""), re.MULTILINE
+    ):
+        assert build_parser().parse_args(shlex.split(line, comments=True)).run
+
+
+def test_the_output_in_the_readme_is_real(command):
+    typed, shown = re.findall(
+        r"```console\n\$ solver (.*?)\n(.*?)```", PAGES[0].read_text(), re.DOTALL
+    )[0]
+    varying = ("Best line", "Searched")
+    lines = [line for line in shown.splitlines() if not line.startswith(varying)]
+    assert {*lines} <= {*command.text(*shlex.split(typed)).splitlines()}

@@ -104,9 +104,9 @@ def test_files_in_and_out(command, tmp_path):
     again = command.text("label", "tictactoe", "--input", tmp_path / "a.csv")
     assert again.splitlines() == (tmp_path / "a.csv").read_text().splitlines()
     assert again.splitlines()[2] == "XO.......,1,,,0,1,1,0,1,0,0"
-    rows = command.text("label", "tictactoe", "--sample", 3, "--json").splitlines()
+    rows = command.text("label", "tictactoe", "--samples", 3, "--json").splitlines()
     assert [max(row["moves"].values()) - row["value"] for row in map(json.loads, rows)] == [0] * 3
     assert (
-        command.json("label", "tictactoe", "--sample", 30, "--grade", "random")["positions"] == 30
+        command.json("label", "tictactoe", "--samples", 30, "--grade", "random")["positions"] == 30
     )
     assert "overwrite" in command.error("label", "tictactoe", "--input", boards, "--output", boards)

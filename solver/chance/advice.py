@@ -76,7 +76,7 @@ def solve(
     yahtzee_bonus: int = 100,
     upper_bonus: int = 35,
     threads: int | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Solution:
     """The exact value of a scorecard, by default an empty one, for the player about to move.
 

@@ -11,7 +11,7 @@ from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.simultaneous.blotto.plan_files import Rejection
+    from solver.files import Rejection
     from solver.simultaneous.blotto.tournaments import Standing
 
 

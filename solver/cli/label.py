@@ -13,7 +13,7 @@ def register(verbs: Verbs) -> None:
     shared.add_game(parser)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--input", metavar="FILE", help="a position a line, or .npy or .npz")
-    source.add_argument("--sample", metavar="N", help="positions from N random games")
+    source.add_argument("--samples", metavar="N", help="positions from N random games")
     parser.add_argument("--seed", default=0, metavar="N", help="for the sample")
     parser.add_argument("--min-ply", default=0, metavar="N", help="of a sampled position")
     parser.add_argument("--max-ply", metavar="N", help="of a sampled position")
@@ -39,7 +39,7 @@ def run(options: Options) -> int:
     agent = None if options.grade is None else solver.agent(game, options.grade)
     if positions is None:
         limits = {name: getattr(options, name) for name in ("seed", "min_ply", "max_ply", "seeds")}
-        positions = solver.sample(game, options.sample, **limits)
+        positions = solver.sample(game, options.samples, **limits)
     labels = solver.label(
         game,
         positions,
@@ -49,8 +49,8 @@ def run(options: Options) -> int:
         threads=options.threads,
         cluster=options.cluster,
     )
-    for line, reason in labels.rejected:
-        shared.complain(f"line {line}: {reason}")
+    for rejection in labels.rejected:
+        shared.complain(str(rejection))
     if options.output is not None:
         labels.save(options.output)
 

@@ -29,7 +29,7 @@ _SCHEMA = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Progress:
+class CheckpointSummary:
     """What a checkpoint holds so far, from every run."""
 
     game: str
@@ -93,7 +93,7 @@ def open_checkpoint(path: PathLike, root: Position) -> Iterator[Checkpoint]:
         yield Checkpoint(folder, connection, records)
 
 
-def read_checkpoint(path: PathLike) -> Progress:
+def read_checkpoint(path: PathLike) -> CheckpointSummary:
     """How far a solve has come, whether or not it is still running."""
     if not ((folder := _folder(path)) / _FILE).is_file():
         raise InputError(f"there is no checkpoint in {quoted(path)}")
@@ -102,7 +102,7 @@ def read_checkpoint(path: PathLike) -> Progress:
     most, scale = header["max_score"], header["score_scale"]
     bounds = answers[-1]["root"] if answers else (-most, most)
     lower, upper = (sign(b) if most == 1 else b if scale == 1 else b / scale for b in bounds)
-    return Progress(
+    return CheckpointSummary(
         game=header["rules"].partition(OWN_GAME)[0],
         position=header["position"],
         lower=lower,

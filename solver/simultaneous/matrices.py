@@ -63,7 +63,7 @@ def _shown(number: Any) -> str:
     return f"{number} ({decimal})" if is_readable and str(number) != decimal else decimal
 
 
-def solve_matrix(matrix: ArrayLike | PathLike, *, progress: bool = False) -> MatrixSolution:
+def solve_matrix(matrix: ArrayLike | PathLike, *, progress: bool = True) -> MatrixSolution:
     """Solve the game whose cells the row player wins: an array, or a CSV or ``.nfg`` file.
 
     >>> solve_matrix([[2, 0], [0, 1]]).fraction

@@ -31,7 +31,7 @@ def normal_form(
     matrix: bool = False,
     positions: float | None = None,
     branching: float | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> NormalForm:
     """Count each player's strategies, and for a tiny game find their matrix's saddle point.
 

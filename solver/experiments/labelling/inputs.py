@@ -12,7 +12,7 @@ from games.errors import InputError
 from games.game import Game, State
 from games.position import Position, PositionLike, read_position
 from games.text import quoted
-from solver.files import PathLike
+from solver.files import PathLike, Rejection
 from solver.position_files import read_positions
 
 Positions = Iterable[PositionLike] | State | PathLike
@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     states: State
     histories: dict[int, tuple[State, ...]]
     """By row, for those positions that have one."""
-    rejected: tuple[tuple[int, str], ...] = ()
+    rejected: tuple[Rejection, ...] = ()
 
 
 def read_batch(game: Game, positions: Positions) -> Batch:
@@ -31,7 +31,7 @@ def read_batch(game: Game, positions: Positions) -> Batch:
         if Path(positions).suffix.lower() in (".npy", ".npz"):
             return read_batch(game, _load_array(positions))
         lines = [line for line in read_positions(game, positions) if not line.is_heading]
-        rejected = tuple((line.number, line.problem) for line in lines if line.position is None)
+        rejected = tuple(Rejection(ln.number, ln.problem) for ln in lines if ln.position is None)
         return _stacked(game, [ln.position for ln in lines if ln.position])._replace(
             rejected=rejected
         )

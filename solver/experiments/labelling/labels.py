@@ -17,7 +17,7 @@ from solver.engine.resources import Resources
 from solver.experiments.labelling.inputs import Batch, Positions, read_batch
 from solver.experiments.labelling.labeller import Findings, Labeller, joined
 from solver.experiments.labelling.spreading import label_on_cluster
-from solver.files import PathLike
+from solver.files import PathLike, Rejection
 from solver.jobs.messages import Equipment
 from solver.memory import require_memory
 from solver.reporting import check_writable, write_csv, writing
@@ -39,8 +39,7 @@ class Labels:
     legal: NDArray[np.bool_]
     move_values: NDArray[Any]
     """An illegal move gets less than any value. Without ``all_moves`` there are no columns."""
-    rejected: tuple[tuple[int, str], ...]
-    """The number of each line of a file that was left out, and the reason."""
+    rejected: tuple[Rejection, ...]
     nodes: int
     seconds: float
 
@@ -97,7 +96,7 @@ def label(
     ([0, 1], [-2, -2, 0, 1, 1, 0, 1, 0, 0])
     """
     start, watch = time.perf_counter(), Watch(progress=progress)
-    batch = read_batch(checked_game(game), positions)
+    batch, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
     if cluster is not None:
         equipment = Equipment(table, database, threads)
         findings, nodes = label_on_cluster(cluster, game, batch, equipment, all_moves, watch)

@@ -7,22 +7,12 @@ from decimal import Context
 from games.blotto import MOST_FIELDS, MOST_UNITS
 from games.errors import InputError, LimitError
 from games.text import whole_number
+from solver.files import Rejection
 from solver.simultaneous.blotto.columns import find_columns, numbers_in
 from solver.text_tables import Number, Row, Source, read_rows
 
 MOST_PLANS = 1_000_000
 _DIGITS_SHOWN = Context(prec=40)
-
-
-@dataclass(frozen=True)
-class Rejection:
-    """A row that was left out."""
-
-    line: int
-    reason: str
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.reason}"
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ import numba
 import numpy as np
 
 from games.errors import InputError
+from solver.files import Rejection
 from solver.jit import compile_function
 from solver.simultaneous.blotto.annealing import anneal, draw_steps
 from solver.simultaneous.blotto.boxes import all_plans, search_boxes
-from solver.simultaneous.blotto.plan_files import PlanFile, Rejection, read_plans
+from solver.simultaneous.blotto.plan_files import PlanFile, read_plans
 from solver.simultaneous.blotto.scoreboard import (
     Best,
     Integers,
@@ -48,12 +49,12 @@ class Response:
 
 
 def respond(
-    plans_or_path: Source,
+    plans: Source,
     *,
     units: int | None = None,
     weights: Iterable[float] | None = None,
     seconds: float | None = 30,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Response:
     """The plan of whole units with the most wins plus half of ties against these plans.
 
@@ -64,7 +65,7 @@ def respond(
     (3, True)
     """
     watch = Watch(seconds=seconds, progress=progress)
-    file = read_plans(plans_or_path, units=units)
+    file = read_plans(plans, units=units)
     if (budget := file.units).denominator != 1:
         raise InputError(f"a response is in whole units, but the plans total {float(budget):g}")
     search = _Search(file, whole_weights(weights, file.fields), watch)

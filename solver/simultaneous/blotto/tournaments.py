@@ -7,9 +7,10 @@ from typing import Any
 import numba
 import numpy as np
 
+from solver.files import Rejection
 from solver.jit import compile_function
 from solver.jit.intrinsics import load
-from solver.simultaneous.blotto.plan_files import PlanFile, Rejection, read_plans
+from solver.simultaneous.blotto.plan_files import PlanFile, read_plans
 from solver.simultaneous.blotto.scoreboard import (
     Integers,
     Scoreboard,
@@ -49,11 +50,11 @@ class Tournament:
 
 
 def tournament(
-    plans_or_path: Source,
+    plans: Source,
     *,
     units: int | None = None,
     weights: Iterable[float] | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Tournament:
     """Play every plan against every other. Field k is worth k unless ``weights`` are given.
 
@@ -61,7 +62,7 @@ def tournament(
     >>> best.plan, best.wins, best.ties, best.losses
     ((0, 3, 3), 2, 0, 0)
     """
-    file = read_plans(plans_or_path, units=units)
+    file = read_plans(plans, units=units)
     shares = zip(*(entry.plan for entry in file.entries), strict=True)
     crowd = np.array([*map(_places, shares)])
     board = new_scoreboard(crowd, whole_weights(weights, file.fields), len(file.entries))

@@ -4,7 +4,7 @@ import csv
 import numbers
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -17,6 +17,7 @@ from solver.memory import require_memory
 
 Number = int | Fraction
 Source = PathLike | Iterable[Iterable[object]]
+NumberReader = Callable[[str, str], Number | None]  # From a cell and a decimal mark.
 
 _SEPARATORS = ";\t,| "
 _ROWS_SAMPLED = 200
@@ -29,11 +30,18 @@ _GROUPED = {
 }
 _FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789+-./%"}
 _TO_ASCII = str.maketrans("\u2212\u2013", "--", "\u200b\u200e\u200f") | _FULL_WIDTH
-_COMMENT = re.compile(r"\s*(#([ #]|[^,;\t]*$)|```)")  # Not a cell such as #N/A.
+_COMMENT = re.compile(r"\s*(#(?![A-Z]\S*[/!?])([ #]|[^,;\t]*$)|```)")  # Not a cell such as #N/A.
+
+
+class Record(NamedTuple):
+    """A row's first line, from 1, and its cells."""
+
+    line: int
+    cells: list[str]
 
 
 class Row(NamedTuple):
-    """A row's first line, from 1, and its cells, each with its number if it is one."""
+    """A record, and each cell's number if it is one."""
 
     line: int
     cells: list[str]
@@ -45,24 +53,37 @@ def read_rows(source: Source) -> list[Row]:
     if isinstance(source, str | os.PathLike):
         return split_rows(read_text(source))
     try:
-        records = [(line, [*map(_as_text, _listed(row))]) for line, row in enumerate(source, 1)]
+        records = [Record(n, [*map(_as_text, _listed(row))]) for n, row in enumerate(source, 1)]
     except (TypeError, ValueError):
         raise InputError("give a file's path, or a list of rows that are lists") from None
     return _with_numbers(records, ".")
 
 
 def split_rows(text: str) -> list[Row]:
+    """Rows of names and numbers, in which brackets only group the cells."""
+    records, separator = split_cells(text, number, _bare)
+    records = [Record(line, _unpacked(cells)) for line, cells in records]
+    if separator == " ":
+        records = [Record(line, _with_whole_name(cells)) for line, cells in records]
+    return _with_numbers(records, decimal_mark(records, separator, number))
+
+
+def split_cells(
+    text: str, read: NumberReader, tidy: Callable[[str], str] = str.strip
+) -> tuple[list[Record], str]:
     """The whole text is split one way: by the separator that makes the most of its first rows."""
     require_memory(_BYTES_A_CHARACTER * len(text), "reading this table")
     lines = text.split("\n")
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
-    records = [(line, _unpacked(cells)) for line, cells in _records(lines, separator)]
-    if separator == " ":
-        records = [(line, _with_whole_name(cells)) for line, cells in records]
-    return _with_numbers(records, _decimal_mark(records, separator))
+
+    def fit(separator: str) -> tuple[int, int]:
+        is_used = any(separator in line for line in lines[: 10 * _ROWS_SAMPLED])
+        return _fit(_records(lines, separator, tidy), read) if is_used else (0, 0)
+
+    separator = max(_SEPARATORS, key=fit)
+    return [*_records(lines, separator, tidy)], separator
 
 
-def number(text: str, decimal_mark: str = ".") -> Number | None:
+def number(text: str, mark: str = ".") -> Number | None:
     """The exact value of a whole number, decimal, ratio or percentage, or else ``None``.
 
     >>> number("12.5%"), number("1/3"), number("1.000,5", ","), number("2p")
@@ -72,7 +93,7 @@ def number(text: str, decimal_mark: str = ".") -> Number | None:
         return None
     text = text.translate(_TO_ASCII).strip()
     above, is_ratio, below = text.removesuffix("%").partition("/")
-    value, divisor = _decimal(above, decimal_mark), _decimal(below, decimal_mark) if is_ratio else 1
+    value, divisor = _decimal(above, mark), _decimal(below, mark) if is_ratio else 1
     if value is None or not divisor:
         return None
     value /= divisor * (100 if text.endswith("%") else 1)
@@ -101,7 +122,7 @@ def _as_text(cell: object) -> str:
     return str(cell).strip() if is_plain else "" if cell is None else repr(cell)
 
 
-def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], separator: str, tidy: Callable[[str], str]) -> Iterator[Record]:
     """Each record's first line and cells. A stray quote spoils its own line and no other."""
     start = 0
     while start < len(lines):
@@ -117,9 +138,9 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
                 cells, length = next(reader), reader.line_num
             except csv.Error:
                 cells = line.replace('"', "").split(None if separator == " " else separator)
-        cells = [*map(_bare, cells)]
+        cells = [*map(tidy, cells)]
         if any(cells):
-            yield start + 1, cells
+            yield Record(start + 1, cells)
         start += length
 
 
@@ -132,39 +153,41 @@ def _bare(cell: str) -> str:
     return cell if opens == closes else cell.lstrip("([{ ").rstrip(")]} ")
 
 
-def _is_number(cell: str) -> bool:
-    return cell.isdecimal() or number(cell) is not None or number(cell, ",") is not None
+def is_number(cell: str, read: NumberReader = number) -> bool:
+    return cell.isdecimal() or read(cell, ".") is not None or read(cell, ",") is not None
 
 
-def _fit(lines: list[str], separator: str) -> int:
-    """How many characters of the first rows this separator puts in numbers that have company."""
-    if not any(separator in line for line in lines[: 10 * _ROWS_SAMPLED]):
-        return 0
-    sample = (
-        cells[:_ROWS_SAMPLED] for _, cells in islice(_records(lines, separator), _ROWS_SAMPLED)
-    )
-    split = (cells for cells in sample if sum(map(bool, cells)) > 1)
-    return sum(len(cell) + 1 for cells in split for cell in cells if _is_number(cell))
+def _fit(records: Iterator[Record], read: NumberReader) -> tuple[int, int]:
+    """The first rows' characters in numbers that have company, and in those among empty cells."""
+    accompanied = alone = 0
+    for _, row in islice(records, _ROWS_SAMPLED):
+        cells = row[:_ROWS_SAMPLED]
+        size = sum(len(cell) + 1 for cell in cells if is_number(cell, read))
+        if sum(map(bool, cells)) > 1:
+            accompanied += size
+        elif len(cells) > 1:
+            alone += size
+    return accompanied, alone
 
 
 def _unpacked(cells: list[str]) -> list[str]:
     """A row of numbers that was left in one cell: quoted whole, or typed with other separators."""
-    if any(cells[1:]) or _is_number(cells[0]):
+    if any(cells[1:]) or is_number(cells[0]):
         return cells
     parts = re.findall(r"[^\s;|()\[\]]+" if ";" in cells[0] else r"[^\s,|()\[\]]+", cells[0])
-    return parts if parts and all(map(_is_number, parts)) else cells
+    return parts if parts and all(map(is_number, parts)) else cells
 
 
 def _with_whole_name(cells: list[str]) -> list[str]:
     """Join the words before a row's numbers, which splitting at spaces took apart."""
-    length = next((index for index, cell in enumerate(cells) if _is_number(cell)), 0)
+    length = next((index for index, cell in enumerate(cells) if is_number(cell)), 0)
     return [" ".join(cells[:length]), *cells[length:]] if length else cells
 
 
-def _decimal_mark(records: list[tuple[int, list[str]]], separator: str) -> str:
+def decimal_mark(records: list[Record], separator: str, read: NumberReader) -> str:
     """Whether 1,234 is a little over one, or over a thousand, going by the other cells."""
     marked = {c: line for line, cells in records[::-1] for c in cells if "," in c or "." in c}
-    readings = {cell: (number(cell), number(cell, ",")) for cell in marked}
+    readings = {cell: (read(cell, "."), read(cell, ",")) for cell in marked}
     commas = sum(point is None and comma is not None for point, comma in readings.values())
     points = sum(
         point is not None and (comma is None or (point == comma and "." in cell))
@@ -178,13 +201,13 @@ def _decimal_mark(records: list[tuple[int, list[str]]], separator: str) -> str:
                 return ","
             if "," in cell or separator == ";":
                 raise InputError(
-                    f"line {marked[cell]}: {quoted(cell)} may have decimals or thousands; "
+                    f"line {marked[cell]}: {quoted(cell)} could be decimal or group thousands; "
                     "drop the mark if it is for thousands, or else add a 0"
                 )
     return "."
 
 
-def _with_numbers(records: list[tuple[int, list[str]]], mark: str) -> list[Row]:
+def _with_numbers(records: list[Record], mark: str) -> list[Row]:
     distinct = {cell for _, cells in records for cell in cells}
     values = {cell: number(cell, mark) for cell in distinct}
     return [Row(line, cells, [values[cell] for cell in cells]) for line, cells in records]

@@ -100,7 +100,7 @@ def test_a_bad_mixture(line, problem, saved):
 
 
 def test_an_ambiguous_number_is_named(saved):
-    with pytest.raises(SolverError, match="line 1: '1,234' may have decimals or thousands"):
+    with pytest.raises(SolverError, match="line 1: '1,234' could be decimal or group thousands"):
         read_plans(saved("1,234\t2\n3\t4"))
 
 

@@ -134,6 +134,10 @@ def test_one_game_as_people_save_it(command, saved, text, encoding):
     assert found["strategy_fractions"] == [["6/11", "5/11"], ["4/11", "7/11", "0"]]
 
 
+def test_one_column_among_empty_ones(saved):
+    assert solver.solve_matrix(saved(",1,\n,4,")).fraction == 4
+
+
 def test_outcome_zero_pays_nothing(saved):
     path = saved(NFG + '{ 2 2 } { { "" 1 -1 } } 1 0 0 1')
     assert solver.solve_matrix(path).fraction == Fraction(1, 2)

@@ -13,7 +13,7 @@ import numpy as np
 from games.display import InWords
 from games.errors import InputError, RulesError
 from games.game import Game, State, compared_size
-from games.text import quoted, whole_number, words
+from games.text import as_text, quoted, whole_number, words
 
 _MOVES_SHOWN = 20
 
@@ -101,7 +101,7 @@ class Position(InWords):
 
     def read_move(self, name: str | int) -> int:
         """The integer of the legal move with this name."""
-        text = str(name).strip()
+        text = as_text(name).strip()
         any_case = {legal.lower(): move for legal, move in self.moves.items()}
         move = self.moves.get(text)
         if move is None and self.game.notation.read_move:
@@ -153,7 +153,7 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
         current = Position(game, _checked(game, position.state), _history(game, position))
     else:
         current = Position(game, _checked(game, position))
-    if not isinstance(moves, Iterable):
+    if not np.iterable(moves):
         raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
     for number, name in enumerate(words(moves) if isinstance(moves, str) else moves, start=1):
         try:

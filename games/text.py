@@ -12,8 +12,16 @@ _MOST_DIGITS = 4000
 
 def quoted(text: object) -> str:
     """``text`` in quotes, on one line, and cut short if it is long."""
-    shown = big_number(text) if isinstance(text, int) and abs(text) >= 10**18 else str(text)
+    shown = as_text(text)
     return repr(shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + "...")
+
+
+def as_text(given: object) -> str:
+    """Like ``str``, which refuses an integer of thousands of digits, even inside a list."""
+    try:
+        return big_number(given) if isinstance(given, int) and abs(given) >= 10**20 else str(given)
+    except ValueError:
+        return f"a {type(given).__name__} with a vast number in it"
 
 
 def big_number(number: int) -> str:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.errors import InputError
-from games.text import quoted, whole_number, words
+from games.text import as_text, quoted, whole_number, words
 
 DICE, FACES, ROLLS_A_TURN = 5, 6, 3
 BOXES = (
@@ -160,7 +160,7 @@ def _bits(names: Iterable[str]) -> int:
 def _read_boxes(given: Iterable[str]) -> tuple[str, ...]:
     if not isinstance(given, Iterable):
         raise InputError(f"the open boxes are a list of names, not {quoted(given)}")
-    text = (given if isinstance(given, str) else ",".join(map(str, given))).lower()
+    text = (given if isinstance(given, str) else ",".join(map(as_text, given))).lower()
     text = re.sub(r"\b(three|four)[ _-](?:of[ _-]a[ _-])?kind\b", r"\1_kind", text)
     names = words(re.sub(r"\b(full|small|large)[ -]", r"\1_", text))
     for name in names:

@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from games.errors import InputError
+from games.errors import InputError, LimitError
 from games.text import quoted
 from solver.jit import on_compile
 
@@ -45,6 +45,8 @@ def start_thread(job: Callable[[], Answer]) -> "Future[Answer]":
         usual = threading.stack_size(_STACK_BYTES)
         try:
             threading.Thread(target=run, name="solver").start()
+        except RuntimeError:
+            raise LimitError("the system has no room for another thread; use fewer") from None
         finally:
             threading.stack_size(usual)
     return future
@@ -80,6 +82,8 @@ class Watch:
         progress: bool = False,
         stop: Signal | None = None,
     ) -> None:
+        if stop is not None and not hasattr(stop, "is_set"):
+            raise InputError(f"stop must be a threading.Event, not {quoted(stop)}")
         self.is_timed = seconds is not None or stop is not None
         self._made, self._event = time.perf_counter(), stop
         self._budget, self._deadline = checked_seconds(seconds), math.inf

@@ -27,8 +27,11 @@ def register(family: Verbs) -> None:
 
 
 def solve(options: Options) -> int:
+    from solver.reporting import check_writable
     from solver.simultaneous.blotto.mixtures import write_mixture
 
+    if options.output is not None:
+        check_writable(options.output)
     found = solver.blotto.solve(
         options.units,
         parse_weights(options.weights),

@@ -39,7 +39,7 @@ def run(options: Options) -> int:
     if options.output is not None:
         picture.save(options.output)
     words = str(picture) if options.output is None else picture.summary()
-    if not sys.stdout.encoding.lower().startswith("utf"):
+    if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
         words = words.translate(_IN_ASCII).encode("ascii", "replace").decode()
     return shared.report(options, picture.as_dict(), words)
 

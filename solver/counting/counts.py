@@ -91,6 +91,7 @@ def count(
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     depth = None if depth is None else whole_number(depth, "depth", 0, game.max_plies)
     seed = whole_number(seed, "the seed", 0, 2**64 - 1)
+    tree, symmetry = bool(tree), bool(symmetry)
     if symmetry and (tree or samples is not None):
         raise InputError("symmetry merges positions, so it does not apply to a tree")
     if samples is not None:

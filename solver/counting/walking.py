@@ -1,13 +1,21 @@
 """Counting a game tree by walking all of it."""
 
+import math
+
 import numba
 
+from games.errors import LimitError
 from games.position import Position
+from games.text import big_number
 from solver import kernels
+from solver.counting.sampling import estimate
 from solver.engine.binding import Binding, set_root
 from solver.engine.entries import finish
 from solver.steps.workspace import Workspace
 from solver.watch import COMPILING, Watch
+
+MOST_LINES = 10**15  # Months of work.
+_WORTH_ESTIMATING, _SAMPLES = 10**6, 1000
 
 
 def _perft(work: Workspace, depth: int) -> int:
@@ -26,4 +34,20 @@ def walk(position: Position, depth: int, watch: Watch) -> list[int]:
     watch.report = lambda: (int(work["nodes"]), f"ply {len(by_ply)}")
     while len(by_ply) <= depth and (lines := perft(work, len(by_ply))) and not watch.stopped:
         by_ply.append(int(lines))
+        if by_ply[-2] < _WORTH_ESTIMATING <= lines:
+            _refuse_endless(position, by_ply, depth, watch)
     return by_ply
+
+
+def _refuse_endless(position: Position, by_ply: list[int], depth: int, watch: Watch) -> None:
+    """The growth so far raises the suspicion. Random games, which see lines end, confirm it."""
+    growth, plies_left = by_ply[-1] / by_ply[-2], depth + 1 - len(by_ply)
+    if math.log(by_ply[-1]) + plies_left * math.log(growth) > math.log(MOST_LINES):
+        report = watch.report
+        lines = sum(estimate(position, depth, _SAMPLES, 0, watch).by_ply)
+        watch.report = report
+        if lines > MOST_LINES:
+            raise LimitError(
+                f"there are about {big_number(lines)} lines to that depth, and at most "
+                f"{MOST_LINES:.0e} are walked; give a smaller depth, or samples for an estimate"
+            )

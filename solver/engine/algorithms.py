@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from games.errors import InputError
-from games.text import quoted
+from games.text import as_text, quoted
 from solver import kernels
 from solver.engine.entries import finish
 from solver.steps.nodes import side
@@ -63,7 +63,7 @@ def choose_algorithm(name: str) -> Algorithm:
     """By its name, however that is punctuated."""
 
     def letters(text: object) -> str:
-        return "".join(filter(str.isalpha, str(text).lower()))
+        return "".join(filter(str.isalpha, as_text(text).lower()))
 
     for known, algorithm in ALGORITHMS.items():
         if letters(known) == letters(name):

@@ -73,6 +73,8 @@ class Searcher:
     ) -> Result:
         """Estimate the value of a position. The options are those of ``solver.search``."""
         watch = Watch(seconds=seconds, progress=progress, stop=stop)
+        if on_depth is not None and not callable(on_depth):
+            raise InputError(f"on_depth must be a function of a result, not {quoted(on_depth)}")
         if depth is None and seconds is None:
             raise InputError("a search needs a depth, a number of seconds, or both")
         last = MOST_DEPTH if depth is None else whole_number(depth, "depth", 0, MOST_DEPTH)

@@ -36,7 +36,10 @@ def load(dispatcher: Any, fingerprint: str) -> bool:
     if digest != hashlib.sha256(payload).digest():
         return False
     rtsys.initialize(dispatcher.targetctx)
-    result = compiler.CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(payload))
+    try:
+        result = compiler.CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(payload))
+    except (ImportError, AttributeError):  # It names a module or a type that has since moved.
+        return False
     dispatcher.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
     dispatcher.add_overload(result)
     with contextlib.suppress(OSError):

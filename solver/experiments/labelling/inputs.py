@@ -1,14 +1,13 @@
 """From whatever a user has, a file, a list or an array, to an array of valid states."""
 
 import os
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from games.errors import InputError
+from games.errors import InputError, LimitError
 from games.game import Game, State
 from games.position import Position, PositionLike, read_position
 from games.text import quoted
@@ -70,7 +69,9 @@ def _load_array(path: PathLike) -> State:
         with open(path, "rb") as file:
             loaded = np.load(file, allow_pickle=False)
             return np.atleast_1d(loaded if isinstance(loaded, np.ndarray) else loaded["states"])
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except MemoryError:
+        raise LimitError(f"the array in {quoted(path)} does not fit in memory") from None
+    except Exception as error:  # Damage surfaces from zipfile, zlib, tokenize and more.
         reason = (
             getattr(error, "strerror", None) or "it is not a NumPy file with an array of states"
         )

@@ -96,7 +96,7 @@ def test_a_newer_format_is_never_overwritten(folder, command, monkeypatch):
     with pytest.warns(RuntimeWarning, match="newer format"):
         assert solver.solve(GAME, database=SEEDS).value == VALUE
     assert "newer format" in command.error(*BUILD, SEEDS + 1)
-    assert not db.verify(folder).ok and identities(folder) == before
+    assert not db.verify(folder).passed and identities(folder) == before
 
 
 def test_a_wrong_entry_under_a_valid_checksum(folder):
@@ -120,7 +120,7 @@ def test_a_disk_that_fills_up(folder, command, monkeypatch):
     before = identities(folder)
     monkeypatch.setattr(os, "fsync", full)
     assert "No space left" in command.error(*BUILD, SEEDS + 3)
-    assert identities(folder) == before and db.verify(folder).ok
+    assert identities(folder) == before and db.verify(folder).passed
 
 
 def test_two_builders_at_once():
@@ -130,7 +130,7 @@ def test_two_builders_at_once():
         assert all("waiting" in builder.stderr.readline() for builder in builders)
     builds = [json.loads(output_of(builder)) for builder in builders]
     assert sorted(build["new_entries"] for build in builds) == [0, 43758]
-    assert db.verify(folder).ok
+    assert db.verify(folder).passed
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
@@ -146,4 +146,4 @@ def test_a_killed_build_resumes():
     assert (builder.returncode, left.seeds, left.problems) == (-signal.SIGKILL, 5, ())
     assert len(folders.own_files(left.path)) == 7
     assert db.build(GAME, seeds=SEEDS).new_entries == 43758 - left.entries
-    assert len(folders.own_files(left.path)) == SEEDS + 1 and db.verify(GAME).ok
+    assert len(folders.own_files(left.path)) == SEEDS + 1 and db.verify(GAME).passed

@@ -47,7 +47,7 @@ def test_build_list_verify_remove(command):
 def test_every_entry_agrees_with_its_children(holes, seeds, capture):
     built = db.build(solver.load(f"kalah:{holes},1,capture={capture}"), seeds=seeds)
     found = db.verify(built.path)
-    assert found.ok and found.rederived == built.entries
+    assert found.passed and found.rederived == built.entries
 
 
 def test_large_layers_are_sampled(folder, monkeypatch):
@@ -94,7 +94,7 @@ def test_extending_leaves_earlier_layers_alone(folder, monkeypatch):
     before, larger = identities(folder), db.build(GAME, seeds=SEEDS + 1)
     assert before.items() < identities(folder).items()
     assert larger.new_entries == GAME.endgames.layer_size(SEEDS + 1)
-    assert db.verify(GAME).ok
+    assert db.verify(GAME).passed
 
 
 def test_a_build_that_cannot_fit_is_refused_at_once(command, monkeypatch, no_building):
@@ -114,7 +114,7 @@ def test_a_read_only_cache(folder, command, no_building):
     for path in [*folder.iterdir(), folder]:
         path.chmod(0o555)
     try:
-        assert solver.solve(GAME, database=SEEDS).value == VALUE and db.verify(GAME).ok
+        assert solver.solve(GAME, database=SEEDS).value == VALUE and db.verify(GAME).passed
         if not os.access(folder, os.W_OK):  # Nothing is read-only to root.
             assert "cannot write" in command.error(*BUILD, SEEDS + 1)
     finally:
@@ -160,5 +160,5 @@ def test_bad_requests(arguments, command):
 def test_format_one_always_opens(monkeypatch, no_building):
     monkeypatch.setenv("SOLVER_CACHE_DIR", str(ROOT / "tests" / "fixtures" / "format-1"))
     game = solver.load("kalah:2,1")
-    assert db.verify(game).ok
+    assert db.verify(game).passed
     assert solver.solve(game, database=4).value == oracles.kalah_value((1, 1, 0) * 2, "standard")

@@ -55,7 +55,7 @@ def test_kings_at_checkers():
         solver.db.build(CHECKERS, fen)
         result = solver.solve(CHECKERS, fen)
         assert (result.outcome, result.exact, result.nodes) == (outcome, True, 0)
-    assert solver.db.verify("checkers").ok
+    assert solver.db.verify("checkers").passed
 
 
 def test_a_stored_win_is_not_used_where_a_draw_rule_could_spoil_it():
@@ -92,7 +92,7 @@ def test_a_damaged_solution_is_skipped_and_repaired():
     path.write_bytes(path.read_bytes()[:-1] + b"\x55")
     with pytest.warns(RuntimeWarning, match="damaged"):
         assert solver.solve(TICTACTOE).value == 0
-    assert not solver.db.verify(TICTACTOE).ok
+    assert not solver.db.verify(TICTACTOE).passed
     assert solver.db.build(TICTACTOE).new_entries == 5478
 
 

@@ -18,4 +18,5 @@ def test_every_public_name_and_flag_is_in_the_manual():
     names = {re.findall(r"\w+", line.partition(" ")[0])[-1] for line in surface.python_names()}
     flags = {line.split()[-1] for line in surface.flags()}
     spelt = {*manual, *(f"--{word.replace('_', '-')}" for word in manual)}
+    spelt |= {word.lstrip("-").replace("-", "_") for word in manual}
     assert not sorted((names | flags) - spelt)

@@ -54,9 +54,9 @@ def verify(options: Options) -> int:
         options.target, every_entry=options.every_entry, threads=options.threads
     )
     sound = f"Sound: the checksums hold, and {found.rederived:,} entries agree with their children."
-    verdict = sound if found.ok else "Not sound."
+    verdict = sound if found.passed else "Not sound."
     shared.report(options, _fields(found), f"{_described(found)}\n{verdict}")
-    return shared.DONE if found.ok else shared.CHECK_FAILED
+    return shared.DONE if found.passed else shared.CHECK_FAILED
 
 
 def list_databases(options: Options) -> int:

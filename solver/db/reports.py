@@ -43,7 +43,7 @@ class Build:
 class Verification(Summary):
     """A database after its checksums and its entries have been checked too."""
 
-    ok: bool
+    passed: bool
     rederived: int
     """How many entries were worked out again from their children."""
     seconds: float

@@ -36,7 +36,7 @@ def verify(
     watch.run(audit.run)
     return Verification(
         **vars(survey.summary()),
-        ok=not survey.problems,
+        passed=not survey.problems,
         rederived=audit.rederived,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
     )

@@ -15,7 +15,7 @@ from solver.solutions.stored import rules_of
 
 from support import ROOT
 
-NIM, DOMINEERING = (ROOT / "scripts" / "games" / f"{name}.py" for name in ("nim", "domineering"))
+NIM, DOMINEERING = (ROOT / "scripts" / "examples" / f"{name}.py" for name in ("nim", "domineering"))
 RULES = """
 import numpy as np, solver
 

@@ -9,7 +9,7 @@ from benchmarks.peers import easyai
 from benchmarks.processes import ours
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
 
-_EXAMPLE = Path(__file__).parents[2] / "games" / "domineering.py"
+_EXAMPLE = Path(__file__).parents[2] / "examples" / "domineering.py"
 _VALUES = {4: 1, 5: -1, 6: 1}
 _LARGEST_FOR_EASYAI = 5
 

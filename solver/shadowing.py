@@ -20,7 +20,7 @@ def _in_the_way() -> str | None:
     spec = sys.modules["games"].__spec__ if "games" in sys.modules else find_spec("games")
     if spec is None or (spec.origin and Path(spec.origin).resolve() == _OURS.resolve()):
         return None
-    return next(iter(spec.submodule_search_locations or [spec.origin]))
+    return next(iter(spec.submodule_search_locations or ()), spec.origin)
 
 
 def _is_the_command() -> bool:

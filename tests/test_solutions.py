@@ -82,7 +82,7 @@ def test_roots_add_up(command):
 
 def test_other_rules_under_the_same_name_never_meet_a_solution():
     solver.db.build(TICTACTOE)
-    always_won = dataclasses.replace(TICTACTOE, score=lambda state: 1)
+    always_won = dataclasses.replace(TICTACTOE, score=lambda state: 1, bounds=None, candidates=None)
     solver.db.build(always_won)
     assert [solver.solve(game).value for game in (TICTACTOE, always_won)] == [0, 1]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -95,7 +96,7 @@ def open_checkpoint(path: PathLike, root: Position) -> Iterator[Checkpoint]:
 
 def read_checkpoint(path: PathLike) -> CheckpointSummary:
     """How far a solve has come, whether or not it is still running."""
-    if not ((folder := _folder(path)) / _FILE).is_file():
+    if not os.path.isfile((folder := _folder(path)) / _FILE):  # Even if the name is too long.
         raise InputError(f"there is no checkpoint in {quoted(path)}")
     with _explained(folder), _connect(folder / _FILE) as connection:
         header, *answers = _records(folder, connection)

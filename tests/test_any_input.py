@@ -18,7 +18,7 @@ from solver.watch import Watch
 from support import ROOT, random_game
 
 NAMES = ["tictactoe", "mnk:3,4,3", "kalah:3,2,capture=empty", "connect4:5,4", "go:3,3,komi=0.5"]
-NAMES += ["chess", "checkers", f"{ROOT}/scripts/games/nim.py"]
+NAMES += ["chess", "checkers", f"{ROOT}/scripts/examples/nim.py"]
 PIECES = [*"019 ,;:=-+./x<>()[]\"'#\n\t\0XOKé²٣İ\udcff", "nan", "inf", "1e999", "255", "9" * 5000]
 ABSURD = [-1, 10**5000, float("nan"), "", "a\0\nb", [None], [10**5000], object(), b"x", {1: 2}]
 TICTACTOE = solver.load("tictactoe")

@@ -39,7 +39,7 @@ def wait_for_jobs(folder, jobs, solving):
 
 def test_a_cluster_that_changes(tmp_path):
     alone = solver.solve(CONNECT4, OPENING)
-    options = {"checkpoint": tmp_path / "work", "job_nodes": 3000, "database": 10}
+    options = {"checkpoint": tmp_path / "work", "job_nodes": 10_000, "database": 10}
     with connect("local:1") as client, ThreadPoolExecutor() as pool:
         solving = pool.submit(solver.solve, KALAH, cluster=client, seconds=120, **options)
         wait_for_jobs(tmp_path / "work", 3, solving)
@@ -64,7 +64,7 @@ def test_a_cluster_that_changes(tmp_path):
         address = client.scheduler.address
         assert all(each.startswith("tcp://127.0.0.1:") for each in [address, *client.nthreads()])
         assert solver.solve(KALAH, cluster=address, **options | {"job_nodes": 100_000}).value == 2
-        together = solver.solve(CONNECT4, OPENING, cluster=client, job_nodes=3000)
+        together = solver.solve(CONNECT4, OPENING, cluster=client, job_nodes=20_000)
         assert (together.value, together.plies) == (alone.value, alone.plies)
 
         states = solver.sample(KALAH, 40, seeds=12)

@@ -87,7 +87,7 @@ def test_grades():
     position = solver.read_position(TICTACTOE, worst.position)
     assert oracle.after(position, worst.best_move)[0] - oracle.after(position, worst.move)[0] == 2
     assert worst.regret == 2 and 0 < first.optimal_share < 1
-    with pytest.raises(solver.InputError, match="the agent's move"):
+    with pytest.raises(solver.InputError, match="not legal"):
         solver.grade(lambda position: "0", labels)
 
 

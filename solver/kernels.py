@@ -16,6 +16,7 @@ from solver.steps.horizon import keep_hint, recall_hint
 from solver.steps.knowledge import (
     apply_bounds,
     consult,
+    identify,
     locate,
     look_up,
     place_in_window,
@@ -136,7 +137,7 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
     if depth == 0:
         return guess(work, node)
 
-    locate(work, node)
+    identify(work, node)
     look_up(work, node, depth)
     if node.lower == node.upper and node.ply > 0:
         work.table.cutoffs += 1

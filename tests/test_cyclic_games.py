@@ -65,3 +65,19 @@ def test_deepening_agrees_with_minimax(rule, most):
             assert not root.moves or result.moves[result.best_move] == result.value
             assert (solver.read_position(game, root, moves=result.line).score or 0) == value
             assert prover.solve(root, outcome_only=True).outcome == result.outcome
+
+
+def test_jobs_value_every_move_as_one_search_does(tmp_path):
+    game = cyclic_graphs("draw", 20)
+    for seed in range(60):
+        whole = solver.solve(game, [seed, 0], all_moves=True)
+        split = solver.solve(
+            game, [seed, 0], all_moves=True, checkpoint=tmp_path / str(seed), job_nodes=1
+        )
+        assert (split.value, split.moves) == (whole.value, whole.moves)
+
+
+def test_a_checkpoint_knows_the_repetition_rule(tmp_path):
+    solver.solve(cyclic_graphs("draw", 20), checkpoint=tmp_path)
+    with pytest.raises(solver.InputError, match="other rules"):
+        solver.solve(cyclic_graphs("forbidden", 20), checkpoint=tmp_path)

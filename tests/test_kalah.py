@@ -115,3 +115,10 @@ def test_faults_of_other_solvers(position, value, moves, table, database):
 )
 def test_ways_to_write_a_position(text):
     assert str(solver.read_position(solver.load("kalah:2,1"), text)) == "1 2 3 4 5 6 1"
+
+
+def test_a_database_changes_no_textbook_kernel():
+    game = load(3, 1, "standard")
+    kernels = solver.compile(game, database=3, table="64KB")
+    value = oracles.kalah_value(board_of(solver.read_position(game)), "standard")
+    assert kernels.table_minimax(kernels.workspace()) == value

@@ -50,6 +50,11 @@ def test_a_game_with_history():
     ]
 
 
+def test_a_small_move_number_keeps_its_own_name():
+    labels = solver.label(solver.load("chess"), ["k7/8/1K6/8/8/8/8/7R b - - 0 1"])
+    assert (labels.move_names, labels.move_values.tolist()) == (("a8b8",), [[-1]])
+
+
 def test_samples_are_seeded_live_and_within_their_limits():
     states = solver.sample(KALAH, 2000, seed=3, seeds=12)
     assert np.array_equal(states[:50], solver.sample(KALAH, 50, seed=3, seeds=12))

@@ -3,6 +3,7 @@
 import dataclasses
 import shutil
 
+import numpy as np
 import pytest
 
 import solver
@@ -68,6 +69,31 @@ def test_a_stored_win_is_not_used_where_a_draw_rule_could_spoil_it():
     assert solution.solve(ROOK_ENDING.format(clock=0), moves="a1a2 e5e6 a2a1 e6e5").plies == 27
     with pytest.raises(solver.InputError, match="could draw"):
         solution.solve(ROOK_ENDING.format(clock=0), moves="a1a5 e5e6 a5a1 e6e5 a1a5 e5e6 a5a2 e6e5")
+
+
+def test_a_loser_may_choose_a_longer_line_that_a_counter_draws():
+    """Lose by 1 at once, or by 2 after 200 plies, with a draw at the fifth."""
+
+    def moves(state, out):
+        out[0], out[1] = 1, -100
+        return 2 if state[0] == -99 else int(-100 < state[0] < 100)
+
+    def play(state, move):
+        state[0] = -100 if move < 0 else state[0] + 1
+        state[1] += 1
+
+    game = solver.Game(
+        initial=np.array([-99, 0], np.int8),
+        player=lambda state: 0,
+        moves=moves,
+        play=play,
+        score=lambda state: -1 if state[0] < 0 else -2,
+        max_score=2,
+        is_drawn=lambda state: state[1] >= 5,
+        counters=1,
+    )
+    with pytest.raises(solver.InputError, match="could draw"):
+        solver.solve_all(game).solve()
 
 
 def test_roots_add_up(command):

@@ -107,7 +107,8 @@ def set_past(work: Workspace, position: Position | None) -> None:
     past: list[State] = []
     if position and position.history and (repetition := position.game.repetition):
         enough = 2 if repetition.rule == "draw" else 1
-        past = [state for state in position.history if position.appearances(state) >= enough]
+        distinct = {state.tobytes(): state for state in position.history}.values()
+        past = [state for state in distinct if position.appearances(state) >= enough]
     elif not work["past_length"]:
         return
     if len(past) > len(work.past):

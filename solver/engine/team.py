@@ -73,6 +73,7 @@ class Team:
     def follow(self, value: int, most_moves: int, watch: Watch) -> list[tuple[State, int]]:
         """The positions and moves of a line that keeps ``value``, cut short if time is."""
         leader = self.leader
+        self._equip(leader)
         self._persist(lambda n: self._lead(FOLLOW, value, most_moves, n, watch.stop_address), watch)
         if watch.stopped and not leader.line_length:  # The table nearly always holds the move.
             leader.base.stop[0] = 0
@@ -118,6 +119,7 @@ class Team:
         """Run the leader for about ``nodes`` more. Returns whether those were too few."""
         leader = self.leader
         leader["stop"], leader["node_limit"] = stop, leader["nodes"] + max(1, nodes)
+        leader["next_poll"] = min(leader["next_poll"], leader["node_limit"])
         self._run(leader, task, alpha, beta)
         return bool(leader["halted"] == OUT_OF_NODES)
 

@@ -17,6 +17,7 @@ from solver.engine.entries import finish
 from solver.engine.resources import Resources
 from solver.engine.team import Team
 from solver.jobs.messages import Answer, Job
+from solver.steps import rules
 from solver.steps.halts import RUNNING
 from solver.steps.knowledge import apply_bounds, consult, locate
 from solver.steps.nodes import list_candidates, make_child
@@ -62,6 +63,9 @@ class Worker:
         lower, upper = team.bounds
         ran_too_long = max(lower, job.alpha) < min(upper, job.beta) and not watch.stopped
         count = survey(team.leader, children) if ran_too_long else 0
+        if ran_too_long and not count:  # A finished game cannot be split, and takes a node or two.
+            team.narrow(job.alpha, job.beta, watch)
+            lower, upper = team.bounds
         nodes, seconds = team.nodes - nodes_before, time.perf_counter() - start
         return Answer(lower, upper, nodes, seconds, children[:count].tolist(), line)
 
@@ -88,8 +92,10 @@ def _survey(work: Workspace, children: Numbers) -> int:
     for slot in range(count):
         child = make_child(work, root, slot)
         apply_bounds(child)
-        locate(work, child)
-        consult(work, child)
+        # Below a root, one return to it is a draw. That is not true of the child by itself.
+        if not rules.REPETITION_DRAWS:
+            locate(work, child)
+            consult(work, child)
         enqueue(work, root, child, slot)
     for place in range(count):
         child = queued_child(work, root, place)

@@ -81,12 +81,18 @@ class Atlas:
 
     def _could_be_drawn(self, position: Position, plies: int) -> bool:
         """Whether a win might meet a move counter that rises every ply, or a third repetition."""
-        game, latest = self.game, position.state.copy()
-        latest.reshape(-1)[latest.size - game.counters :] += plies - 1
-        with np.errstate(over="ignore"):
-            if game.is_drawn and game.is_drawn(latest):
-                return True
-        twice = (state for state in position.history if position.appearances(state) >= 2)
+        game = self.game
+        twice = [state for state in position.history if position.appearances(state) >= 2]
+        is_counted = game.is_drawn is not None and game.counters > 0
+        if not game.is_win_loss:  # The loser may prefer a longer line, with a worse margin.
+            return is_counted or bool(twice)
+        if game.is_drawn and is_counted:
+            latest = position.state.astype(np.int64)
+            latest.reshape(-1)[-game.counters :] += plies - 1
+            state = latest.astype(position.state.dtype)
+            with np.errstate(over="ignore"):
+                if not np.array_equal(state, latest) or game.is_drawn(state):
+                    return True
         rows = (self.row_of(Position(game, state)) for state in twice)
         return any(row is not None and 0 <= self.analysis.plies[row] < plies for row in rows)
 

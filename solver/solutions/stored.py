@@ -40,7 +40,8 @@ def rules_of(game: Game) -> str:
 
 def _digest(game: Game) -> str:
     rules = (game.player, game.moves, game.play, game.score, game.is_drawn)
-    return fingerprint((*rules, game.counters, game.initial.dtype, game.initial.shape))
+    repetition = tuple(vars(game.repetition).values()) if game.repetition else None
+    return fingerprint((*rules, repetition, game.counters, game.initial.dtype, game.initial.shape))
 
 
 def _may_be_stored(game: Game) -> bool:

@@ -69,7 +69,7 @@ def consult(work: Workspace, node: Node) -> None:
 
 
 def look_up(work: Workspace, node: Node, depth: int) -> None:
-    """Set a located node's bounds to what an earlier search of this depth found, if any."""
+    """Set an identified node's bounds to what an earlier search of this depth found, if any."""
     node.lower, node.upper, node.guesses = -INFINITY, INFINITY, work.guesses
     _recall(work, node, depth)
 

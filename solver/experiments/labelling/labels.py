@@ -142,8 +142,8 @@ def _one_by_one(
         position = Position(game, state, batch.histories.get(row, ()))
         result = prover.solve(position, all_moves=all_moves, progress=progress)
         moves = {} if position.is_over else position.moves
-        by_move = [result.moves.get(name, 0) * game.score_scale for name in moves]
-        value = result.lower * game.score_scale
+        by_move = [round(result.moves.get(name, 0) * game.score_scale) for name in moves]
+        value = round(result.lower * game.score_scale)
         columns = [value], [position.player], [len(moves)], [*moves.values()], by_move
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
@@ -155,16 +155,17 @@ def _columns(
 ) -> tuple[tuple[str, ...], NDArray[np.int64]]:
     """The moves' names, and each legal move's column.
 
-    Where moves are numbered from 0, that number is the column, the same in every batch.
+    Where moves are numbered from 0 and keep their names, a move's number is its column.
     """
     moves = findings.moves
-    if not len(moves) or (moves.min() >= 0 and moves.max() < game.max_moves):
-        is_stated = game.max_moves != Game.max_moves and len(moves)
-        width = game.max_moves if is_stated else moves.max(initial=-1) + 1
-        return tuple(map(Position(game, game.initial).name_of, range(width))), moves
     # One number may have a name for each player, as it does on a board that is flipped.
-    pairs = np.stack([moves, findings.players[rows]], axis=1)
-    _, firsts, kinds = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+    pairs = 2 * np.unique(moves, return_inverse=True)[1] + findings.players[rows]
+    _, firsts, kinds = np.unique(pairs, return_index=True, return_inverse=True)
     named = [Position(game, states[rows[first]]).name_of(moves[first]) for first in firsts]
-    names, columns = np.unique(named, return_inverse=True)
-    return tuple(names.tolist()), columns[kinds.ravel()]
+    if len(moves) and moves.min() >= 0 and moves.max() < game.max_moves:
+        width = game.max_moves if game.max_moves != Game.max_moves else moves.max() + 1
+        usual = tuple(map(Position(game, game.initial).name_of, range(width)))
+        if named == [usual[move] for move in moves[firsts]]:
+            return usual, moves
+    names, columns = np.unique(np.array(named, str), return_inverse=True)
+    return tuple(names.tolist()), columns[kinds]

@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
+from importlib import import_module
 from typing import Any, TypeVar
 
 from games.errors import InputError, LimitError, SolverError
@@ -17,7 +18,14 @@ from solver.threads import MOST_THREADS, checked_threads
 
 Outcome = TypeVar("Outcome")
 
-_CONNECT_SECONDS, _CENSUS_SECONDS = 10, 0.5
+_CONNECT_SECONDS, _CENSUS_SECONDS = 10, 1.0
+# On one machine, whatever Dask spends on watching itself comes out of the search.
+_LESS_BOOKKEEPING = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.worker.memory.monitor-interval": "5s",
+}
 
 
 def _dask() -> Any:
@@ -44,6 +52,7 @@ def connect(cluster: Any) -> Iterator[Any]:
         where = {"scheduler_file" if cluster.endswith(".json") else "address": cluster}
         if kind == "local":
             workers = whole_number(number or checked_threads(None), "the workers", 1, MOST_THREADS)
+            stack.enter_context(import_module("dask").config.set(_LESS_BOOKKEEPING))
             where = {"address": stack.enter_context(_local_cluster(dask, workers))}
         elif cluster.endswith(".json") and not os.path.isfile(cluster):
             raise InputError(f"there is no scheduler file {quoted(cluster)}")

@@ -17,7 +17,7 @@ from solver.watch import Watch
 
 # A job's nodes are a share of all so far, so that the planner's tree stays small.
 _FEWEST_JOB_NODES, _MOST_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
-_LEADS_COMPARED = 32
+_LEADS_COMPARED, _HASTE = 32, 8
 _TICK = 0.05
 
 
@@ -103,6 +103,8 @@ class Coordinator:
             path = min(leads, key=partial(_reluctance, place)).path
             (branch, beta), share = path[-1], self._journal.nodes // _JOBS_A_DOUBLING
             nodes = self._job_nodes or max(_FEWEST_JOB_NODES, min(share, _MOST_JOB_NODES))
+            if len(self._running) + sum(not lead.doubt for lead in leads) < len(places):
+                nodes = max(1, nodes // _HASTE)  # Split sooner, to make work for the others.
             job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
             self._running[self._runner.start(job, place)] = path, place
 

@@ -25,7 +25,7 @@ from solver.threads import checked_threads
 
 Kept = TypeVar("Kept")
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
 _kept: dict[object, Any] = {}
 _keeping = threading.Lock()
 

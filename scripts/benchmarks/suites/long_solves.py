@@ -9,7 +9,7 @@ from benchmarks.processes import call
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
 from solver.jobs.clusters import connect
 
-_POSITION, _DATABASE = "4 4 4 4 4 4 0 4 4 4 4 4 4 0", 16
+_POSITION, _DATABASE = "5 4 4 4 4 4 0 5 4 4 4 4 4 0", 16
 _QUICK_POSITION, _QUICK_DATABASE = "3 3 3 3 3 3 0 3 3 3 3 3 3 0", 12
 
 
@@ -34,10 +34,10 @@ def solve(
     if workers:
         with connect(f"local:{workers}") as client:
             solver.solve(game, _QUICK_POSITION, cluster=client, job_nodes=1000, **options)
-            result = solver.solve(game, position, cluster=client, all_moves=True, **options)
+            result = solver.solve(game, position, cluster=client, **options)
     else:
-        result = solver.solve(game, position, checkpoint=checkpoint, all_moves=True, **options)
-    return Measurement([*result.moves.values()], result.seconds, result.nodes)
+        result = solver.solve(game, position, checkpoint=checkpoint, **options)
+    return Measurement([result.lower], result.seconds, result.nodes)
 
 
 SUITE = Suite("long-solves", "solve with a checkpoint, and on clusters", cases, by_default=False)

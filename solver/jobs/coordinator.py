@@ -90,23 +90,22 @@ class Coordinator:
         return running.result().line
 
     def _employ(self, root: Question) -> None:
-        """Give each idle place the job that is most needed, and of those one that it knows."""
-        places, busy = self._runner.places(), {place for _, place in self._running.values()}
-        for place in places:
-            if place in busy:
-                continue
+        """Give idle places the jobs that are most needed, each where it is known if possible."""
+        places = self._runner.places()
+        while idle := [p for p in places if all(p != busy for _, busy in self._running.values())]:
             taken = {path[-1].branch for path, _ in self._running.values()}
             free = (lead for lead in self._planner.leads(root) if lead.path[-1].branch not in taken)
             leads = [*islice(free, _LEADS_COMPARED if len(places) > 1 else 1)]
             if not leads:
                 return
-            path = min(leads, key=partial(_reluctance, place)).path
-            (branch, beta), share = path[-1], self._journal.nodes // _JOBS_A_DOUBLING
+            lead = min(leads, key=partial(_reluctance, idle))
+            place = lead.place if lead.place in idle else idle[0]
+            (branch, beta), share = lead.path[-1], self._journal.nodes // _JOBS_A_DOUBLING
             nodes = self._job_nodes or max(_FEWEST_JOB_NODES, min(share, _MOST_JOB_NODES))
-            if len(self._running) + sum(not lead.doubt for lead in leads) < len(places):
+            if sum(not each.doubt for each in leads) < min(len(idle), _LEADS_COMPARED):
                 nodes = max(1, nodes // _HASTE)  # Split sooner, to make work for the others.
             job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
-            self._running[self._runner.start(job, place)] = path, place
+            self._running[self._runner.start(job, place)] = lead.path, place
 
     def _collect(self) -> None:
         """Take in the answers that have come, and cancel the jobs that those make needless."""
@@ -122,6 +121,6 @@ class Coordinator:
                 self._runner.cancel(running)
 
 
-def _reluctance(place: Hashable, lead: Lead) -> tuple[int, int]:
+def _reluctance(idle: list[Hashable], lead: Lead) -> tuple[int, int]:
     """A place goes on with its own work. Failing that it takes the largest piece of another's."""
-    return lead.doubt, 0 if lead.place == place else len(lead.path)
+    return lead.doubt, 0 if lead.place in idle else len(lead.path)

@@ -145,11 +145,11 @@ def _next_steps(
     """Each open child, with the doubt that it adds and the answer expected of it.
 
     One good move answers yes, so the most promising goes before its siblings. Once it has failed,
-    or two have where a yes was expected, the answer is probably no and they are all needed.
+    or three have where a yes was expected, the answer is probably no and they are all needed.
     """
     steps = [(edge, edge.pass_down(question.beta)) for edge in question.branch.children]
     failed = next((index for index, (_, below) in enumerate(steps) if below.is_open), 0)
-    is_failing = failed > bool(expects_yes)
+    is_failing = failed >= (3 if expects_yes else 1)
     expects_yes = False if is_failing else expects_yes
     for rank, (edge, below) in enumerate(step for step in steps if step[1].is_open):
         doubt = 0 if is_failing or not rank else 1 if expects_yes is False else 2 + rank

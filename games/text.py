@@ -1,7 +1,9 @@
 """Reading numbers as people type them, and quoting their text back in one line."""
 
+import contextlib
 import operator
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 from games.errors import InputError
@@ -27,6 +29,16 @@ def as_text(given: object) -> str:
 def big_number(number: int) -> str:
     """A count in full, or by its leading digits if it is too long to read."""
     return f"{number:,}" if abs(number) < 10**18 else f"{Decimal(number):.2e}".replace("e+", "e")
+
+
+@contextlib.contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turn a failure to read ``path`` into one line."""
+    try:
+        yield
+    except (OSError, TypeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or "that is not a path"
+        raise InputError(f"cannot read {quoted(path)}: {reason}") from None
 
 
 def words(text: str) -> list[str]:

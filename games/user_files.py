@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from games.errors import InputError, LimitError
-from games.text import quoted
+from games.text import quoted, reading
 
 MOST_SOURCE_BYTES = 16 << 20
 _MODULE_NAME = "__user_file__"  # Not __main__, so that the file's own script part does not run.
@@ -62,12 +62,8 @@ def file_behind(error: BaseException) -> str | None:
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:
-    try:
-        with open(os.fspath(path), "rb") as file:
-            source = file.read(MOST_SOURCE_BYTES + 1)
-    except (OSError, TypeError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or "that is not a path"
-        raise InputError(f"cannot read {quoted(path)}: {reason}") from None
+    with reading(path), open(os.fspath(path), "rb") as file:
+        source = file.read(MOST_SOURCE_BYTES + 1)
     if len(source) > MOST_SOURCE_BYTES:
         raise LimitError(f"{quoted(path)} is over the limit of {MOST_SOURCE_BYTES >> 20}MB")
     if b"\0" in source:

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 
 from games.errors import InputError, LimitError
-from games.text import quoted
+from games.text import quoted, reading
 from solver.memory import MB, format_size
 
 PathLike = str | os.PathLike[str]
@@ -34,15 +34,12 @@ class Rejection:
 
 def read_text(path: PathLike) -> str:
     """A file's text, or standard input's for ``-``, with plain line ends."""
-    try:
+    with reading(path):
         if isinstance(path, str) and path == "-":
             content = sys.stdin.buffer.read(MOST_FILE_BYTES + 1) if sys.stdin else b""
         else:
             with open(os.fspath(path), "rb") as file:
                 content = file.read(MOST_FILE_BYTES + 1)
-    except (OSError, TypeError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or "that is not a path"
-        raise InputError(f"cannot read {quoted(path)}: {reason}") from None
     if len(content) > MOST_FILE_BYTES:
         raise LimitError(f"{quoted(path)} is over the limit of {format_size(MOST_FILE_BYTES)}")
     text = _decode(content)

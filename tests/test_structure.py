@@ -9,7 +9,7 @@ from support import ROOT, run_python
 
 # From the bottom up. Each part of ``solver`` imports only from the lines above its own.
 LAYERS = [
-    "bits jit memory shadowing threads",
+    "bits identity jit memory shadowing threads",
     "files watch",
     "position_files reporting text_tables",
     "steps table",

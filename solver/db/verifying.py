@@ -14,10 +14,11 @@ from solver.databases.layers import Layer, StoredLayers, endgames_of
 from solver.databases.rederiving import Rederiver
 from solver.db.inventory import Survey, Target, locate
 from solver.db.reports import Verification
+from solver.identity import OWN_GAME
 from solver.solutions.atlas import hashes_of
 from solver.solutions.retrograde import analyse
 from solver.solutions.stored import KIND as SOLUTION
-from solver.solutions.stored import OWN_GAME, StoredSolution
+from solver.solutions.stored import StoredSolution
 from solver.threads import checked_threads
 from solver.watch import COMPILING, Watch
 

@@ -17,9 +17,9 @@ from games.errors import InputError, LimitError
 from games.position import Position
 from games.text import quoted
 from solver.files import PathLike
+from solver.identity import OWN_GAME, RULES_VERSION, rules_of
 from solver.jobs.messages import Answer
 from solver.jobs.planner import key_of
-from solver.solutions.stored import OWN_GAME, RULES_VERSION, rules_of
 from solver.steps.values import sign
 
 FORMAT = 1

@@ -6,47 +6,25 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from games.catalog import load_built_in
-from games.errors import SolverError
 from games.game import Game
 from games.position import Position
 from solver.counting.sets import row_type, words_of
 from solver.databases import container, folders
 from solver.databases.container import Header, Subject, Unusable
 from solver.engine.results import Result
-from solver.jit import fingerprint
+from solver.identity import MOST_NAME, RULES_VERSION, rules_of
 from solver.solutions.atlas import Atlas
 from solver.solutions.retrograde import Analysis
 from solver.watch import Watch
 
 KIND = "solution"
-RULES_VERSION = 1  # Raise it if a built-in game's states or values ever change.
-OWN_GAME = "#"
 
-_MOST_NAME = 80
 _BESIDE_A_STATE = 16  # Bytes: its hash, score and plies.
-
-
-def rules_of(game: Game) -> str:
-    """A built-in game's name. Any other's is followed by a digest, which every edit changes."""
-    digest = _digest(game)
-    try:
-        if _digest(load_built_in(game.name)) == digest:
-            return game.name
-    except SolverError:
-        pass
-    return f"{game.name[:_MOST_NAME]}{OWN_GAME}{digest}"
-
-
-def _digest(game: Game) -> str:
-    rules = (game.player, game.moves, game.play, game.score, game.is_drawn)
-    repetition = tuple(vars(game.repetition).values()) if game.repetition else None
-    return fingerprint((*rules, repetition, game.counters, game.initial.dtype, game.initial.shape))
 
 
 def _may_be_stored(game: Game) -> bool:
     """A quick look, which spares most solves the work of a digest."""
-    start = folders.folder_of(Subject(KIND, game.name[:_MOST_NAME], 0)).name.removesuffix("v0")
+    start = folders.folder_of(Subject(KIND, game.name[:MOST_NAME], 0)).name.removesuffix("v0")
     return any(path.name.startswith(start) for path in folders.in_cache())
 
 

@@ -8,7 +8,7 @@ from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.db import Build, Summary
+    from solver.db import Build, Summary, Verification
 
 _TARGET = "a game, or a path from `solver db list`"
 
@@ -53,9 +53,7 @@ def verify(options: Options) -> int:
     found = solver.db.verify(
         options.target, every_entry=options.every_entry, threads=options.threads
     )
-    sound = f"Sound: the checksums hold, and {found.rederived:,} entries agree with their children."
-    verdict = sound if found.passed else "Not sound."
-    shared.report(options, _fields(found), f"{_described(found)}\n{verdict}")
+    shared.report(options, _fields(found), f"{_described(found)}\n{_verdict(found)}")
     return shared.DONE if found.passed else shared.CHECK_FAILED
 
 
@@ -74,6 +72,17 @@ def remove(options: Options) -> int:
     removed = [*map(solver.db.remove, targets)]
     words = "\n".join(f"Removed {_described(found)}" for found in removed) or "Nothing to remove"
     return shared.report(options, {"removed": [*map(_fields, removed)]}, words)
+
+
+def _verdict(found: "Verification") -> str:
+    if not found.passed:
+        return "Not sound."
+    if not found.rederived:
+        return (
+            "The checksums hold, but no entry was checked. "
+            "To check them, give the game: solver db verify GAME.py"
+        )
+    return f"Sound: the checksums hold, and {found.rederived:,} entries agree with their children."
 
 
 def _fields(result: "Build | Summary") -> dict[str, Any]:

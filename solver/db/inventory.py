@@ -42,12 +42,19 @@ def remove(target: Target) -> Summary:
 
 def locate(target: Target) -> Path:
     """The folder or file that a game, a game's name or a path stands for."""
+    if isinstance(found := game_or_path(target), Path):
+        return found
+    endgames = [layers.StoredLayers(found.endgames).folder] if found.endgames else []
+    for folder in (*endgames, StoredSolution(found).folder):
+        if folders.own_files(folder):
+            return folder
+    raise InputError(f"no database is stored for {found.name}; see `solver db list`")
+
+
+def game_or_path(target: Target) -> Game | Path:
+    """The game that is given or named, or else the path of a database."""
     if isinstance(target, Game):
-        endgames = [layers.StoredLayers(target.endgames).folder] if target.endgames else []
-        for folder in (*endgames, StoredSolution(target).folder):
-            if folders.own_files(folder):
-                return folder
-        raise InputError(f"no database is stored for {target.name}; see `solver db list`")
+        return target
     if not isinstance(target, str | os.PathLike):
         raise InputError(f"expected a game or a database's path, not {quoted(target)}")
     path = Path(os.path.expanduser(target)).absolute()
@@ -55,7 +62,7 @@ def locate(target: Target) -> Path:
         return path
     is_name = not os.path.exists(path) and os.sep not in str(target)
     if isinstance(target, str) and (is_name or names_a_file(target)):
-        return locate(load(target))
+        return load(target)
     raise InputError(f"there is no database at {quoted(target)}; see `solver db list`")
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from games.catalog import load_built_in
 from games.errors import InputError
+from games.game import Game
 from solver.databases import container, folders, layers
 from solver.databases.container import Subject, Unusable
 from solver.databases.database import CHECKING
 from solver.databases.layers import Layer, StoredLayers, endgames_of
 from solver.databases.rederiving import Rederiver
-from solver.db.inventory import Survey, Target, locate
+from solver.db.inventory import Survey, Target, game_or_path, locate
 from solver.db.reports import Verification
 from solver.identity import OWN_GAME
 from solver.solutions.atlas import hashes_of
@@ -29,11 +30,15 @@ def verify(
     """Check a database's checksums, and work out its entries again from their children.
 
     ``target`` is a game, a game's name, or the path of a database or of any file in it. Of a
-    large layer about a million entries are worked out, unless ``every_entry`` is set.
+    large layer about a million entries are worked out, unless ``every_entry`` is set. The entries
+    of a user's game are worked out only if the game is given, and ``rederived`` is otherwise 0.
     """
-    path, watch = locate(target), Watch(progress=progress)
+    given = game_or_path(target)
+    game = given if isinstance(given, Game) else None
+    path, watch = locate(given), Watch(progress=progress)
     survey = Survey(path if path.is_dir() else path.parent)
-    audit, start = _Audit(survey, every_entry, checked_threads(threads), watch), time.perf_counter()
+    audit = _Audit(survey, game, every_entry, checked_threads(threads), watch)
+    start = time.perf_counter()
     watch.run(audit.run)
     return Verification(
         **vars(survey.summary()),
@@ -46,8 +51,10 @@ def verify(
 class _Audit:
     """Adds what it finds to a survey."""
 
-    def __init__(self, survey: Survey, every_entry: bool, threads: int, watch: Watch) -> None:
-        self._survey, self._watch = survey, watch
+    def __init__(
+        self, survey: Survey, game: Game | None, every_entry: bool, threads: int, watch: Watch
+    ) -> None:
+        self._survey, self._game, self._watch = survey, game, watch
         self._every_entry, self._threads = every_entry, threads
         self.rederived = 0
         watch.unit = "entries"
@@ -83,9 +90,10 @@ class _Audit:
 
     def _check_solution(self, subject: Subject, payloads: Sequence[Layer]) -> None:
         """Solve its positions again. A user's own game cannot be found from its name."""
-        if not payloads or OWN_GAME in subject.rules:
+        if not payloads or (self._game is None and OWN_GAME in subject.rules):
             return
-        game, file = load_built_in(subject.rules), folders.layer_path(self._survey.path, 0)
+        game = self._game or load_built_in(subject.rules)
+        file = folders.layer_path(self._survey.path, 0)
         stored, header = StoredSolution(game), self._survey.headers[file]
         try:
             container.require_match(header, stored.header(header.entries))

@@ -5,6 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
 
+from games.errors import LimitError
 from games.game import State
 from games.position import Position
 from solver.engine.binding import Binding
@@ -18,6 +19,9 @@ from solver.watch import Watch
 # A job's nodes are a share of all so far, so that the planner's tree stays small.
 _FEWEST_JOB_NODES, _MOST_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
 _LEADS_COMPARED, _HASTE = 32, 8
+# Planning a job costs time in proportion to its depth. So past this depth a job may take the square
+# of its depth in nodes, and a long line is not split a ply at a time.
+_DEEP = 64
 _TICK = 0.05
 
 
@@ -96,6 +100,11 @@ class Coordinator:
             taken = {path[-1].branch for path, _ in self._running.values()}
             free = (lead for lead in self._planner.leads(root) if lead.path[-1].branch not in taken)
             leads = [*islice(free, _LEADS_COMPARED if len(places) > 1 else 1)]
+            if not leads and not self._running:  # Every open question waits on itself.
+                raise LimitError(
+                    f"a position of {self._position.game.name} can come round again; "
+                    "give the game a Repetition"
+                )
             if not leads:
                 return
             lead = min(leads, key=partial(_reluctance, idle))
@@ -104,6 +113,8 @@ class Coordinator:
             nodes = self._job_nodes or max(_FEWEST_JOB_NODES, min(share, _MOST_JOB_NODES))
             if sum(not each.doubt for each in leads) < min(len(idle), _LEADS_COMPARED):
                 nodes = max(1, nodes // _HASTE)  # Split sooner, to make work for the others.
+            if (depth := len(lead.path)) > _DEEP:
+                nodes = max(nodes, depth**2)
             job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
             self._running[self._runner.start(job, place)] = lead.path, place
 

@@ -1,10 +1,12 @@
 """The top of the game tree, as questions of the form "is this position worth at least beta?".
 
 A position starts as one job. If that runs too long it is *split*: from then on its bounds come from
-its children's. Nothing here knows how jobs are run or stored.
+its children's. Nothing here knows how jobs are run or stored. A line may be thousands of plies
+long, so nothing here recurses.
 """
 
 import heapq
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -13,8 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
+from games.errors import RulesError
 from games.game import WIN
 from games.position import Position
+from games.text import quoted
 from solver.jobs.messages import Answer
 from solver.steps.values import delayed
 
@@ -80,8 +84,23 @@ class Planner:
     def __init__(self, recall: Callable[[str], list[Answer]]) -> None:
         self._recall = recall
         self._branches: dict[str, Branch] = {}
+        self._unread = deque[tuple[Branch, Answer]]()
 
     def branch(self, position: Position) -> Branch:
+        branch = self._find(position)
+        self._read_answers()
+        return branch
+
+    def edge(self, parent: Position, move: int) -> Edge:
+        edge = self._find_edge(parent, move)
+        self._read_answers()
+        return edge
+
+    def learn(self, branch: Branch, answer: Answer) -> None:
+        self._unread.append((branch, answer))
+        self._read_answers()
+
+    def _find(self, position: Position) -> Branch:
         game = position.game
         if game.canonical and not game.repetition:
             position = Position(game, position.state.copy())
@@ -89,54 +108,74 @@ class Planner:
                 game.canonical(position.state)
         if (key := key_of(position)) not in self._branches:
             most = WIN if game.is_win_loss else game.max_score
-            self._branches[key] = Branch(key, position, -most, most)
-            for answer in self._recall(key):
-                self.learn(self._branches[key], answer)
+            branch = self._branches[key] = Branch(key, position, -most, most)
+            self._unread.extend((branch, answer) for answer in self._recall(key))
         return self._branches[key]
 
-    def edge(self, parent: Position, move: int) -> Edge:
+    def _find_edge(self, parent: Position, move: int) -> Edge:
         child = parent.after(move)
-        return Edge(self.branch(child), 1 if child.player == parent.player else -1)
+        return Edge(self._find(child), 1 if child.player == parent.player else -1)
 
-    def learn(self, branch: Branch, answer: Answer) -> None:
-        edges = [self.edge(branch.position, move) for move, _, _ in answer.children]
-        for edge, (_, lower, upper) in zip(edges, answer.children, strict=True):
-            self._tighten(edge.child, lower, upper)
-        if edges and not branch.children:
-            branch.children = [*dict.fromkeys(edges)]
-            for edge in branch.children:
-                edge.child.parents.append(branch)
-        self._tighten(branch, answer.lower, answer.upper)
-
-    def _tighten(self, branch: Branch, lower: int, upper: int) -> None:
-        if branch.children:
-            lowers, uppers = zip(*(edge.bounds for edge in branch.children), strict=True)
-            if (
-                max(lowers) > branch.lower
-                and branch.children[lowers.index(max(lowers))].child.place
-            ):
-                branch.children.insert(0, branch.children.pop(lowers.index(max(lowers))))
-            lower, upper = max(lower, *lowers), min(upper, max(uppers))
-        if lower > branch.lower or upper < branch.upper:
-            branch.lower, branch.upper = max(lower, branch.lower), min(upper, branch.upper)
-            for parent in branch.parents:
-                self._tighten(parent, parent.lower, parent.upper)
+    def _read_answers(self) -> None:
+        """Grow the tree downwards, and only then pass bounds up it, from the deepest."""
+        news: list[tuple[Branch, int, int]] = []
+        while self._unread:
+            branch, answer = self._unread.popleft()
+            news.append((branch, answer.lower, answer.upper))
+            edges = [self._find_edge(branch.position, move) for move, _, _ in answer.children]
+            for edge, (_, lower, upper) in zip(edges, answer.children, strict=True):
+                news.append((edge.child, lower, upper))
+            if edges and not branch.children:
+                branch.children = [*dict.fromkeys(edges)]
+                for edge in branch.children:
+                    edge.child.parents.append(branch)
+        while news:
+            branch, lower, upper = news.pop()
+            if _tighten(branch, lower, upper):
+                news.extend((parent, parent.lower, parent.upper) for parent in branch.parents)
 
     def leads(self, root: Question) -> Iterator[Lead]:
         """The open questions that are not split, the least doubtful first and then depth first."""
-        seen, tie = set[Question](), count()
-        waiting: list[tuple[int, int, tuple[Question, ...], bool | None, Hashable]]
-        waiting = [(0, 0, (root,), None, None)] if root.is_open else []
+        asked_by: dict[Question, Question | None] = {}
+        tie = count()
+        waiting: list[tuple[int, int, Question, Question | None, bool | None, Hashable]]
+        waiting = [(0, 0, root, None, None, None)] if root.is_open else []
         while waiting:
-            doubt, _, path, expects_yes, place = heapq.heappop(waiting)
-            if (question := path[-1]) in seen:
+            doubt, _, question, above, expects_yes, place = heapq.heappop(waiting)
+            if question in asked_by:
                 continue
-            seen.add(question)
+            asked_by[question] = above
             place = question.branch.place or place
             if not question.branch.children:
-                yield Lead(doubt, path, place)
+                yield Lead(doubt, _path_to(question, asked_by), place)
             for more, below, expects in reversed([*_next_steps(question, expects_yes)]):
-                heapq.heappush(waiting, (doubt + more, -next(tie), (*path, below), expects, place))
+                heapq.heappush(waiting, (doubt + more, -next(tie), below, question, expects, place))
+
+
+def _tighten(branch: Branch, lower: int, upper: int) -> bool:
+    """Narrow a branch's bounds by these and by its children's, and say whether they moved."""
+    if branch.children:
+        lowers, uppers = zip(*(edge.bounds for edge in branch.children), strict=True)
+        best = lowers.index(max(lowers))
+        if lowers[best] > branch.lower and branch.children[best].child.place:
+            branch.children.insert(0, branch.children.pop(best))
+        lower, upper = max(lower, *lowers), min(upper, max(uppers))
+    lower, upper = max(lower, branch.lower), min(upper, branch.upper)
+    if lower > upper:
+        raise RulesError(
+            f"{branch.position.game.name}: the bounds of {quoted(str(branch.position))} cross, "
+            "so a rule or a hook such as bounds or key is wrong; see `solver check`"
+        )
+    has_moved = (lower, upper) != (branch.lower, branch.upper)
+    branch.lower, branch.upper = lower, upper
+    return has_moved
+
+
+def _path_to(question: Question, asked_by: dict[Question, Question | None]) -> tuple[Question, ...]:
+    path = [question]
+    while above := asked_by[path[-1]]:
+        path.append(above)
+    return tuple(reversed(path))
 
 
 def _next_steps(

@@ -1,5 +1,6 @@
 """Solves that are split into jobs, and their checkpoints."""
 
+import dataclasses
 import json
 import random
 import shutil
@@ -7,13 +8,16 @@ import sqlite3
 import time
 from concurrent.futures import Future
 
+import numpy as np
 import pytest
 
 import solver
+from games.game import MOST_PLIES, WIN
 from solver.engine.binding import Binding
-from solver.jobs.checkpoint import Journal
+from solver.jobs.checkpoint import Journal, open_checkpoint
 from solver.jobs.coordinator import Coordinator
 from solver.jobs.messages import Answer
+from solver.jobs.planner import Planner, Question, key_of
 from solver.watch import Watch
 
 import oracles
@@ -24,9 +28,51 @@ KALAH = solver.load("kalah:4,3")
 SMALL_JOBS = {"job_nodes": 500, "database": 0, "threads": 1}
 
 
+def count_down(state, out):
+    out[0] = 1
+    return 1 if state[0] else 0
+
+
+def step(state, move):
+    state[0] -= move
+    state[1] ^= 1
+
+
+ONE_LINE = solver.Game(
+    initial=np.array([MOST_PLIES - 2, 0]),
+    player=lambda state: state[1],
+    moves=count_down,
+    play=step,
+    score=lambda state: 1,
+    max_plies=MOST_PLIES,
+)
+SPLIT = Answer(-WIN, WIN, 1, 0, [(1, -WIN, WIN)])
+
+
 def records(folder):
     with sqlite3.connect(folder / "checkpoint.sqlite") as connection:
         return [json.loads(text) for (text,) in connection.execute("SELECT record FROM records")]
+
+
+class Script:
+    """Gives these answers in turn, whatever the jobs."""
+
+    def __init__(self, *answers):
+        self.answers = iter(answers)
+
+    def places(self):
+        return ["here"]
+
+    def start(self, job, place):
+        future = Future()
+        future.set_result(next(self.answers))
+        return future
+
+
+def prove_by_script(root, journal, *answers):
+    coordinator = Coordinator(Binding(ONE_LINE), Script(*answers), journal, None)
+    coordinator.open(root)
+    coordinator.narrow(-WIN, WIN, Watch())
 
 
 class Shuffler:
@@ -136,6 +182,84 @@ def test_another_solves_checkpoint_is_refused_by_name(tmp_path, command):
         assert said in command.error("solve", *arguments, "--checkpoint", tmp_path)
     assert "no checkpoint" in command.error("checkpoint", tmp_path / "elsewhere")
     assert "cannot write" in command.error("solve", "tictactoe", "--checkpoint", __file__)
+
+
+@pytest.mark.parametrize("game", [KALAH, dataclasses.replace(KALAH, name="mine")], ids=repr)
+def test_a_checkpoint_is_tied_to_the_hooks_that_proofs_trust(tmp_path, game):
+    def reopen(**changes):
+        root = solver.read_position(dataclasses.replace(game, **changes))
+        with open_checkpoint(tmp_path, root):
+            pass
+
+    reopen()
+    assert records(tmp_path)[0]["format"] == (1 if game is KALAH else 2)
+    reopen(priority=lambda state, move: 0, heuristics={}, max_plies=999, max_moves=99)
+    for hook in ("bounds", "candidates", "key", "canonical", "banked"):
+        with pytest.raises(solver.InputError, match=rf"other hooks \({hook}\)"):
+            reopen(**{hook: lambda state: 0})
+    for endgames in (None, dataclasses.replace(game.endgames, index=lambda state: 0)):
+        with pytest.raises(solver.InputError, match=r"other hooks \(endgames\)"):
+            reopen(endgames=endgames)
+
+
+def test_a_built_in_game_never_resumes_from_a_replaced_hook(tmp_path):
+    with open_checkpoint(tmp_path, solver.read_position(dataclasses.replace(KALAH, key=None))):
+        assert records(tmp_path)[0]["format"] == 2
+    with pytest.raises(solver.InputError, match=r"other hooks \(key\)"):
+        solver.solve(KALAH, checkpoint=tmp_path)
+
+
+def test_the_longest_line_is_solved_in_few_jobs_and_resumes(tmp_path):
+    for _ in range(2):
+        found = solver.solve(ONE_LINE, checkpoint=tmp_path, job_nodes=1, threads=1)
+        assert (found.value, found.plies, len(found.line)) == (1, *[MOST_PLIES - 2] * 2)
+        assert solver.read_checkpoint(tmp_path).jobs < 200
+
+
+def test_the_planner_recalls_and_proves_a_line_split_at_every_ply():
+    root, end = solver.read_position(ONE_LINE), solver.read_position(ONE_LINE, "0 0")
+    planner = Planner(lambda key: [] if key == key_of(end) else [SPLIT])
+    top = planner.branch(root)
+    (lead,) = planner.leads(Question(top, 1))
+    assert len(lead.path) == MOST_PLIES - 1
+    planner.learn(planner.branch(end), Answer(WIN, WIN, 1, 0))
+    assert top.lower == top.upper == solver.win_in(MOST_PLIES - 2)
+
+
+def test_a_cycle_with_no_repetition_rule_is_refused():
+    def turn(state, move):
+        state[1] ^= 1
+
+    root = solver.read_position(dataclasses.replace(ONE_LINE, play=turn))
+    with pytest.raises(solver.LimitError, match="Repetition"):
+        prove_by_script(root, Journal(), SPLIT, SPLIT)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [Answer(1, 0, 1, 0)],
+        [Answer(-WIN, WIN, 1, 0, [(1, 1, 0)])],
+        [SPLIT._replace(lower=0), Answer(WIN - 5, WIN, 1, 0)],
+    ],
+    ids=["a job's", "a child's", "a child's and its parent's"],
+)
+def test_crossed_bounds_are_an_error_and_are_not_recorded(tmp_path, answers):
+    root = solver.read_position(ONE_LINE)
+    with (
+        open_checkpoint(tmp_path, root) as journal,
+        pytest.raises(solver.RulesError, match="cross"),
+    ):
+        prove_by_script(root, journal, *answers)
+    assert solver.read_checkpoint(tmp_path).jobs == len(answers) - 1
+
+
+def test_a_checkpoint_with_crossed_bounds_is_refused(tmp_path, command):
+    root = solver.read_position(KALAH)
+    with open_checkpoint(tmp_path, root) as journal:
+        journal.record(key_of(root), Answer(2, 24, 1, 0), 2, -2)
+    assert "cross" in command.error("checkpoint", tmp_path)
+    assert "cross" in command.error("solve", "kalah:4,3", "--checkpoint", tmp_path)
 
 
 def test_damage_never_gives_a_wrong_value(tmp_path):

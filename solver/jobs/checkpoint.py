@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sqlite3
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,16 +14,16 @@ from typing import Any
 import filelock
 from xxhash import xxh3_128_hexdigest
 
-from games.errors import InputError, LimitError
+from games.errors import InputError, LimitError, RulesError
 from games.position import Position
 from games.text import quoted
 from solver.files import PathLike
-from solver.identity import OWN_GAME, RULES_VERSION, rules_of
+from solver.identity import OWN_GAME, RULES_VERSION, hooks_of, rules_of
 from solver.jobs.messages import Answer
 from solver.jobs.planner import key_of
 from solver.steps.values import sign
 
-FORMAT = 1
+FORMAT = 2
 _FILE, _LOCK = "checkpoint.sqlite", "checkpoint.lock"
 _SCHEMA = (
     "CREATE TABLE records (id INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum TEXT NOT NULL)"
@@ -91,6 +92,10 @@ def open_checkpoint(path: PathLike, root: Position) -> Iterator[Checkpoint]:
             records = _records(folder, connection)
             _require_match(folder, records[0], header)
             connection.execute("PRAGMA journal_mode = WAL")
+            if _is_unproved(records[0]):
+                _warn_unproved(folder)
+                _set_aside(connection, header)
+                records = [header]
         yield Checkpoint(folder, connection, records)
 
 
@@ -99,7 +104,13 @@ def read_checkpoint(path: PathLike) -> CheckpointSummary:
     if not os.path.isfile((folder := _folder(path)) / _FILE):  # Even if the name is too long.
         raise InputError(f"there is no checkpoint in {quoted(path)}")
     with _explained(folder), _connect(folder / _FILE) as connection:
+        connection.execute("BEGIN")  # Both tables as they are at one moment.
         header, *answers = _records(folder, connection)
+        unproved = _answers_set_aside(folder, connection)
+    if _is_unproved(header):
+        _warn_unproved(folder)
+        answers, unproved = [], answers
+    work = unproved + answers
     most, scale = header["max_score"], header["score_scale"]
     bounds = answers[-1]["root"] if answers else (-most, most)
     lower, upper = (sign(b) if most == 1 else b if scale == 1 else b / scale for b in bounds)
@@ -108,9 +119,9 @@ def read_checkpoint(path: PathLike) -> CheckpointSummary:
         position=header["position"],
         lower=lower,
         upper=upper,
-        jobs=len(answers),
-        nodes=sum(each["nodes"] for each in answers),
-        seconds=sum(each["seconds"] for each in answers),
+        jobs=len(work),
+        nodes=sum(each["nodes"] for each in work),
+        seconds=sum(each["seconds"] for each in work),
     )
 
 
@@ -121,15 +132,43 @@ def _folder(path: PathLike) -> Path:
 
 
 def _header(root: Position) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "rules": rules_of(root.game),
+    rules, hooks = rules_of(root.game), hooks_of(root.game)
+    header = {
+        "format": 1,
+        "rules": rules,
         "rules_version": RULES_VERSION,
         "key": key_of(root),
         "position": str(root),
         "max_score": root.game.max_score,
         "score_scale": root.game.score_scale,
     }
+    # A built-in game's name says all there is to say, so any version can resume its checkpoint.
+    return header | {"format": FORMAT, "hooks": hooks} if hooks or OWN_GAME in rules else header
+
+
+def _is_unproved(header: dict[str, Any]) -> bool:
+    """Format 1 does not say which hooks a user's game had, so its answers may be false."""
+    return header["format"] == 1 and OWN_GAME in header["rules"]
+
+
+def _warn_unproved(folder: Path) -> None:
+    notice = f"the answers that an earlier version left in {folder} must be proved again to count"
+    warnings.warn(notice, RuntimeWarning, stacklevel=1)
+
+
+def _set_aside(connection: sqlite3.Connection, header: dict[str, Any]) -> None:
+    """Keep the records under another name and start new ones, all or nothing."""
+    with connection:
+        connection.execute("BEGIN")
+        connection.execute("ALTER TABLE records RENAME TO unproved")
+        connection.execute(_SCHEMA)
+        _append(connection, header, None)
+
+
+def _answers_set_aside(folder: Path, connection: sqlite3.Connection) -> list[Any]:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'unproved'").fetchone():
+        return []
+    return _records(folder, connection, "unproved")[1:]
 
 
 def _require_match(folder: Path, found: dict[str, Any], wanted: dict[str, Any]) -> None:
@@ -137,8 +176,12 @@ def _require_match(folder: Path, found: dict[str, Any], wanted: dict[str, Any]) 
         return any(found[name] != wanted[name] for name in names)
 
     (name, *_), (own_name, *_) = (each["rules"].partition(OWN_GAME) for each in (found, wanted))
-    if differs("rules", "rules_version", "max_score"):
+    hooks, own_hooks = (each.get("hooks", {}) for each in (found, wanted))
+    changed = sorted(hook for hook in hooks | own_hooks if hooks.get(hook) != own_hooks.get(hook))
+    if differs("rules", "rules_version", "max_score", "score_scale"):
         subject = f"other rules for {name}" if name == own_name else f"{name}, not {own_name}"
+    elif changed and not _is_unproved(found):
+        subject = f"{name} with other hooks ({', '.join(changed)})"
     elif differs("key"):
         subject = f"the position {found['position']}, not {wanted['position']}"
         subject = subject if differs("position") else "this position with another history"
@@ -160,6 +203,7 @@ def _create(folder: Path, header: dict[str, Any]) -> None:
 
 def _connect(path: Path) -> "contextlib.closing[sqlite3.Connection]":
     connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA synchronous = FULL")
     return contextlib.closing(connection)
 
 
@@ -170,13 +214,12 @@ def _checksum(text: str, header: dict[str, Any] | None) -> str:
 
 def _append(connection: sqlite3.Connection, record: dict[str, Any], header: Any) -> None:
     text = json.dumps(record)
-    connection.execute("PRAGMA synchronous = FULL")
     connection.execute("INSERT INTO records VALUES (NULL, ?, ?)", (text, _checksum(text, header)))
 
 
-def _records(folder: Path, connection: sqlite3.Connection) -> list[Any]:
+def _records(folder: Path, connection: sqlite3.Connection, table: str = "records") -> list[Any]:
     records: list[Any] = []
-    for text, checksum in connection.execute("SELECT record, checksum FROM records ORDER BY id"):
+    for text, checksum in connection.execute(f"SELECT record, checksum FROM {table} ORDER BY id"):
         if not isinstance(text, str) or checksum != _checksum(text, next(iter(records), None)):
             raise sqlite3.DatabaseError(f"record {len(records) + 1} fails its checksum")
         records.append(json.loads(text))
@@ -184,7 +227,15 @@ def _records(folder: Path, connection: sqlite3.Connection) -> list[Any]:
             raise InputError(f"the checkpoint in {folder} has a newer format; upgrade to resume it")
     if not records or connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
         raise sqlite3.DatabaseError("part of it is missing")
+    if not _is_unproved(records[0]) and any(map(_is_crossed, records[1:])):
+        raise RulesError(f"the checkpoint in {folder} holds bounds that cross; start afresh")
     return records
+
+
+def _is_crossed(answer: dict[str, Any]) -> bool:
+    children = (child[1:] for child in answer["children"])
+    bounds = [(answer["lower"], answer["upper"]), answer["root"], *children]
+    return any(lower > upper for lower, upper in bounds)
 
 
 @contextlib.contextmanager

@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+GAMES ?= 20
+SEED ?= 0
 
-.PHONY: solve test test-slow lint
+.PHONY: solve test test-slow test-generated lint
 
 solve: .venv/base
 	$(BIN)/python scripts/solve_kalah.py
@@ -11,6 +13,9 @@ test: .venv/test
 
 test-slow: .venv/test
 	$(BIN)/pytest -m slow
+
+test-generated: .venv/base
+	PYTHONPATH=tests $(BIN)/python -m generated --games $(GAMES) --seed $(SEED) $(if $(JOBS),--jobs $(JOBS))
 
 lint: .venv/lint
 	$(BIN)/ruff check .

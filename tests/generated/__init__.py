@@ -1,0 +1,1 @@
+"""Games written from a seed, compiled, and compared with a naive solver."""

@@ -107,3 +107,10 @@ def test_the_matrix_on_request(command):
     game = tree([[0, 1, 2, 3, 4, 5]] * 5)
     assert solver.normal_form(game).matrix is None
     assert solver.normal_form(game, matrix=True).matrix.shape == (5, 6**5)
+
+
+def test_values_are_in_points(command):
+    form = command.json("normal-form", "go:1,1,komi=0.5")
+    assert [form[name] for name in ("value", "maximin", "minimax")] == [-0.5] * 3
+    assert form["matrix"] == [[-0.5]]
+    assert "[-0.5]" in command.text("normal-form", "go:1,1,komi=0.5")

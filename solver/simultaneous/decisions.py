@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from games.errors import RulesError
+from games.game import in_points
 from games.position import Position
 from solver.watch import Watch
 
@@ -18,7 +19,7 @@ class Node(NamedTuple):
 
     side: int
     children: tuple[int, ...]
-    value: int
+    value: float
 
 
 class Sample(NamedTuple):
@@ -68,10 +69,10 @@ def _successors(position: Position) -> Iterator[Position]:
     return map(position.after, () if position.is_over else position.moves.values())
 
 
-def _node(position: Position, mover: int, children: tuple[int, ...], values: list[int]) -> Node:
+def _node(position: Position, mover: int, children: tuple[int, ...], values: list[float]) -> Node:
     if not children:
         score = position.score or 0
-        return Node(0, (), -score if mover else score)
+        return Node(0, (), in_points(position.game, -score if mover else score))
     side = int(position.player != mover)
     return Node(side, children, min(values) if side else max(values))
 

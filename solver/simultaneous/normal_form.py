@@ -56,7 +56,7 @@ def normal_form(
             return _estimated(root, each, branching or seen.branching)
         form = _counted(root, [node for node, _ in listed])
         fits = math.prod(form.counts or ()) <= (MOST_CELLS if matrix else USUAL_CELLS)
-        return _with_matrix(form, listed) if fits else form
+        return _with_matrix(game, form, listed) if fits else form
 
     form = watch.run(job)
     if matrix and form.matrix is None:
@@ -115,14 +115,14 @@ def _counted(root: Position, nodes: list[Node]) -> NormalForm:
     )
 
 
-def _with_matrix(form: NormalForm, listed: list[tuple[Node, Position]]) -> NormalForm:
+def _with_matrix(game: Game, form: NormalForm, listed: list[tuple[Node, Position]]) -> NormalForm:
     """A strategy's number has a digit for each of its player's choices, the root's leading."""
     nodes = [node for node, _ in listed]
     places, counts = [], [1, 1]
     for node in nodes:
         places.append(counts[node.side])
         counts[node.side] *= len(node.children) or 1
-    payoffs = _play_out(nodes, places, counts)
+    payoffs = _play_out(nodes, places, counts, int if game.score_scale == 1 else float)
     saddle = int(payoffs.min(axis=1).argmax()), int(payoffs.max(axis=0).argmin())
     strategies: tuple[list[tuple[str, str]], list[tuple[str, str]]] = [], []
     for (node, position), place in zip(reversed(listed), reversed(places), strict=True):
@@ -133,16 +133,16 @@ def _with_matrix(form: NormalForm, listed: list[tuple[Node, Position]]) -> Norma
     return replace(
         form,
         matrix=payoffs,
-        maximin=int(payoffs[saddle[0]].min()),
-        minimax=int(payoffs[:, saddle[1]].max()),
+        maximin=payoffs[saddle[0]].min().item(),
+        minimax=payoffs[:, saddle[1]].max().item(),
         saddle=saddle,
         saddle_moves=(tuple(strategies[0]), tuple(strategies[1])),
     )
 
 
-def _play_out(nodes: list[Node], places: list[int], counts: list[int]) -> NDArray[np.int64]:
+def _play_out(nodes: list[Node], places: list[int], counts: list[int], kind: type) -> NDArray[Any]:
     """Follow every pair of strategies down from the root, and record the score where each ends."""
-    payoffs = np.empty(counts, np.int64)
+    payoffs: NDArray[Any] = np.empty(counts, kind)
     # The pairs that reach a position by one line are some rows crossed with some columns.
     waiting = [(len(nodes) - 1, [np.arange(count) for count in counts])]
     while waiting:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from games.display import InWords
@@ -25,10 +24,11 @@ class NormalForm(InWords):
     branching: tuple[float, float]
     log10_counts: tuple[float, float]
     counts: tuple[int, int] | None = field(default=None, repr=False)  # Python may refuse to print.
-    value: int | None = None
-    matrix: NDArray[np.int64] | None = None
-    maximin: int | None = None
-    minimax: int | None = None
+    value: float | None = None
+    matrix: NDArray[Any] | None = None
+    """Integers, or floats in a game with half points."""
+    maximin: float | None = None
+    minimax: float | None = None
     saddle: tuple[int, int] | None = None
     saddle_moves: tuple[Choices, Choices] | None = None
 

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import solver
+from solver.simultaneous.highs import accepted, precise_highs
 from solver.simultaneous.linear import optimal_strategies
 from solver.simultaneous.rational import prove
 
@@ -55,6 +56,24 @@ def test_blotto_with_three_equal_fields():
 def test_the_scale_does_not_matter(scale, shift):
     rows, columns = optimal_strategies(np.array([[3.0, -1], [-2, 1]]) * scale + shift)
     assert [*rows, *columns] == pytest.approx([3 / 7, 4 / 7, 2 / 7, 5 / 7])
+
+
+def test_payoffs_of_very_different_sizes():
+    assert solver.solve_matrix([[0], [8 * 10**12], [8], [-5], [5]]).fraction == 8 * 10**12
+    chance = random.Random(1)
+    for _ in range(300):
+        most, shape = chance.choice([12, 13, 40]), (chance.randint(1, 7), chance.randint(1, 7))
+        cells = np.empty(shape, object)
+        for at in np.ndindex(shape):
+            digits = chance.choice([0, 0, most, chance.randint(0, most)])
+            cells[at] = chance.randint(-9, 9) * 10**digits
+        found = solver.solve_matrix(cells)
+        assert_equilibrium(cells, found.fraction, found.strategy_fractions)
+
+
+def test_a_step_that_highs_refuses_is_an_error():
+    with pytest.raises(solver.SolverError, match="refused"):
+        accepted(precise_highs().addRow(0, 1, 1, [5], [1.0]))
 
 
 def test_what_floats_cannot_see_is_still_exact():

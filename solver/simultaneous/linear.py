@@ -1,23 +1,42 @@
 """A matrix game as a linear program, solved in floating point by HiGHS."""
 
+from typing import Any
+
 import highspy
 import numpy as np
 from numpy.typing import NDArray
 
 from games.errors import SolverError
-from solver.simultaneous.highs import precise_highs
+from solver.simultaneous.highs import accepted, precise_highs
+from solver.watch import Watch
 
 Floats = NDArray[np.float64]
 
-
-def optimal_strategies(matrix: Floats) -> tuple[Floats, Floats]:
-    """Both players' probabilities, where the row player maximises a finite, non-empty matrix."""
-    program = linear_program(matrix)
-    program.run()
-    return strategies_of(program)
+_MOST_SIMPLEX_CELLS = 40_000  # Beyond this the interior-point method is quicker.
+_NEGLIGIBLE = (1e-12, 1e-9, 1e-6, 1e-3)  # Shares of the largest payoff, from the finest.
 
 
-def linear_program(matrix: Floats) -> highspy.Highs:
+def optimal_strategies(matrix: Floats, watch: Watch | None = None) -> tuple[Floats, Floats]:
+    """Both players' probabilities, where the row player maximises a finite, non-empty matrix.
+
+    HiGHS can fail where payoffs differ vastly in size, and is then given fewer of the small ones.
+    So the caller must prove or bound what these strategies earn.
+    """
+    watch = watch or Watch()
+    for negligible in _NEGLIGIBLE:
+        program = _linear_program(matrix, negligible)
+        _follow(program, watch)
+        failed = program.run() == highspy.HighsStatus.kError
+        if not failed and program.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+            solution = program.getSolution()
+            return _probabilities(solution.col_value[:-1]), _probabilities(solution.row_dual[:-1])
+        if watch.stopped:
+            break
+    status = program.modelStatusToString(program.getModelStatus())
+    raise SolverError(f"the linear program failed: {status}")
+
+
+def _linear_program(matrix: Floats, negligible: float) -> highspy.Highs:
     """Maximise the value that the rows' probabilities earn against every column.
 
     The variables are those probabilities and then the value. The constraints are one a column,
@@ -42,20 +61,31 @@ def linear_program(matrix: Floats) -> highspy.Highs:
     model.a_matrix_.value_ = coefficients[variables, constraints]
 
     program = precise_highs()
-    program.setOptionValue("small_matrix_value", 1e-12)
-    program.passModel(model)
+    method = "ipm" if matrix.size > _MOST_SIMPLEX_CELLS else "simplex"
+    accepted(program.setOptionValue("solver", method))
+    accepted(program.setOptionValue("presolve", "off"))  # It gains nothing, and cannot be stopped.
+    accepted(program.setOptionValue("small_matrix_value", negligible))
+    accepted(program.passModel(model))
     return program
 
 
-def strategies_of(program: highspy.Highs) -> tuple[Floats, Floats]:
-    """The probabilities in a `linear_program` that has been run."""
-    solution = program.getSolution()
-    rows = np.maximum(solution.col_value[:-1], 0.0)
-    columns = np.maximum(solution.row_dual[:-1], 0.0)
-    if not (rows.sum() > 0 and columns.sum() > 0):
-        status = program.modelStatusToString(program.getModelStatus())
-        raise SolverError(f"the linear program failed: {status}")
-    return rows / rows.sum(), columns / columns.sum()
+def _follow(program: highspy.Highs, watch: Watch) -> None:
+    """Show the program's steps on the watch, and let that stop it."""
+    steps = 0
+
+    def step(event: Any) -> None:
+        nonlocal steps
+        steps += 1
+        event.interrupt(watch.stopped)
+
+    watch.unit, watch.report = "steps", lambda: (steps, "")
+    program.cbSimplexInterrupt.subscribe(step)
+    program.cbIpmInterrupt.subscribe(step)
+
+
+def _probabilities(weights: list[float]) -> Floats:
+    positive = np.maximum(weights, 0.0)
+    return np.asarray(positive / positive.sum())
 
 
 def _normalised(matrix: Floats) -> Floats:

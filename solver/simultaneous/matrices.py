@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 from games.display import InWords
 from solver.files import PathLike, read_text
 from solver.simultaneous.gambit import is_gambit, read_gambit
-from solver.simultaneous.linear import Floats, linear_program, strategies_of
+from solver.simultaneous.linear import Floats, optimal_strategies
 from solver.simultaneous.matrix import Labels, Matrix, from_array
 from solver.simultaneous.matrix_csv import read_csv
 from solver.simultaneous.rational import prove
 from solver.watch import Watch
 
-_MOST_SIMPLEX_CELLS = 40_000  # Beyond this the interior-point method is quicker.
 _LONGEST_FRACTION_SHOWN = 30
 
 
@@ -81,7 +80,7 @@ def solve_matrix(matrix: ArrayLike | PathLike, *, progress: bool = True) -> Matr
 def _solve(game: Matrix, watch: Watch) -> MatrixSolution:
     payoffs = game.cells.astype(np.float64)
     with watch.doing("solving the linear program"):
-        rows, columns = _strategies(payoffs, watch)
+        rows, columns = optimal_strategies(payoffs, watch)
     with watch.doing("proving the value"):
         used = np.flatnonzero(rows).tolist(), np.flatnonzero(columns).tolist()
         proof = prove(game.cells, *used, lambda: watch.stopped)
@@ -100,23 +99,6 @@ def _solve(game: Matrix, watch: Watch) -> MatrixSolution:
         strategy_fractions=proof.strategies if proof else None,
         labels=game.labels,
     )
-
-
-def _strategies(payoffs: Floats, watch: Watch) -> tuple[Floats, Floats]:
-    program, steps = linear_program(payoffs), 0
-
-    def step(event: Any) -> None:
-        nonlocal steps
-        steps += 1
-        event.interrupt(watch.stopped)
-
-    watch.unit, watch.report = "steps", lambda: (steps, "")
-    program.cbSimplexInterrupt.subscribe(step)
-    program.cbIpmInterrupt.subscribe(step)
-    program.setOptionValue("presolve", "off")  # It gains nothing here, and cannot be stopped.
-    program.setOptionValue("solver", "ipm" if payoffs.size > _MOST_SIMPLEX_CELLS else "simplex")
-    program.run()
-    return strategies_of(program)
 
 
 def _guarantee(mix: Floats, payoffs: Floats) -> float:

@@ -9,6 +9,7 @@ from solver.simultaneous.blotto import programs
 from solver.simultaneous.blotto.contest import Contest, Mixture, mixture_of
 from solver.simultaneous.blotto.methods import GAP, Standoff, start_relaxed
 from solver.simultaneous.blotto.replies import is_within_reach
+from solver.simultaneous.highs import accepted
 from solver.watch import Watch
 
 _REPLIES_A_ROUND = 50
@@ -51,18 +52,18 @@ class _GrowingGame:
         self._dropped: list[set[tuple[int, ...]]] = [set(), set()]
         # Taking the commonest payoff from all of them makes the matrix sparse.
         self._usual = 1 if contest.units >= contest.opponent_units else -1
-        self._highs.addCol(-1, -np.inf, np.inf, 0, [], [])
-        self._highs.addRow(1, 1, 0, [], [])
+        accepted(self._highs.addCol(-1, -np.inf, np.inf, 0, [], []))
+        accepted(self._highs.addRow(1, 1, 0, [], []))
 
     def add(self, own: Plans, other: Plans) -> bool:
         """Returns whether any plan was new."""
         before = sum(map(len, self._plans))
         for payoffs in self._contest.payoffs(self._fresh(0, own), self._array(1)):
             terms = np.r_[1, payoffs - self._usual]
-            self._highs.addCol(0, 0, np.inf, len(terms), np.arange(len(terms)), terms)
+            accepted(self._highs.addCol(0, 0, np.inf, len(terms), np.arange(len(terms)), terms))
         for losses in self._contest.payoffs(self._fresh(1, other), self._array(0)):
             terms = -np.r_[1, losses + self._usual]
-            self._highs.addRow(0, np.inf, len(terms), np.arange(len(terms)), terms)
+            accepted(self._highs.addRow(0, np.inf, len(terms), np.arange(len(terms)), terms))
         return sum(map(len, self._plans)) > before
 
     def solve(self) -> tuple[float, Mixture, Mixture] | None:
@@ -72,7 +73,7 @@ class _GrowingGame:
         return found.values[0] + self._usual, own, mixture_of(self._array(1), abs(found.prices[1:]))
 
     def restart(self) -> None:
-        self._highs.clearSolver()
+        accepted(self._highs.clearSolver())
 
     def drop_idle(self, margin: float) -> None:
         """Drop the plans that fall short of the value by a margin: each once, so that this ends."""
@@ -85,7 +86,7 @@ class _GrowingGame:
             for plan in [*compress(plans, is_idle)]:
                 dropped.add(plan)
                 del plans[plan]
-            delete(is_idle.sum(), 1 + np.flatnonzero(is_idle))
+            accepted(delete(is_idle.sum(), 1 + np.flatnonzero(is_idle)))
 
     def _fresh(self, player: int, plans: Plans) -> Plans:
         known = len(self._plans[player])

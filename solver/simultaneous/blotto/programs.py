@@ -6,7 +6,7 @@ import highspy
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solver.simultaneous.highs import precise_highs
+from solver.simultaneous.highs import accepted, precise_highs
 from solver.watch import Watch
 
 Indices = NDArray[np.int64]
@@ -23,7 +23,7 @@ def new_highs(method: str, watch: Watch) -> Any:
         event.interrupt(watch.stopped)
 
     highs: Any = precise_highs()
-    highs.setOptionValue("solver", method)
+    accepted(highs.setOptionValue("solver", method))
     highs.cbSimplexInterrupt += poll
     highs.cbIpmInterrupt += poll
     return highs
@@ -31,8 +31,8 @@ def new_highs(method: str, watch: Watch) -> Any:
 
 def run(highs: Any) -> Solution | None:
     """The optimum, or ``None`` if there is none or the watch stopped first."""
-    highs.run()
-    if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+    failed = highs.run() == highspy.HighsStatus.kError
+    if failed or highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         return None
     found = highs.getSolution()
     return Solution(np.array(found.col_value), np.array(found.row_dual))
@@ -68,11 +68,15 @@ class Program:
         if watch.stopped:
             return None
         highs, count = new_highs(method, watch), len(self._gains)
-        highs.addVars(count, np.array(self._floors, float), np.full(count, np.inf))
-        highs.changeColsCost(count, np.arange(count), -np.array(self._gains, float))
+        accepted(highs.addVars(count, np.array(self._floors, float), np.full(count, np.inf)))
+        accepted(highs.changeColsCost(count, np.arange(count), -np.array(self._gains, float)))
         rows, columns, factors = map(np.concatenate, zip(*self._terms, strict=True))
         order = np.argsort(rows, kind="stable")
         starts = np.searchsorted(rows[order], np.arange(len(self._ranges)))
         least, most = np.array(self._ranges, float).T
-        highs.addRows(len(starts), least, most, len(rows), starts, columns[order], factors[order])
+        accepted(
+            highs.addRows(
+                len(starts), least, most, len(rows), starts, columns[order], factors[order]
+            )
+        )
         return run(highs)

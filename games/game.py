@@ -4,8 +4,9 @@ The solver compiles the functions with Numba, so they use integers, NumPy arrays
 other such functions. ``docs/own-games.md`` is the tutorial and the reference.
 """
 
+import pickle
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -197,6 +198,17 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from games.pickling import dumps
+
+        return pickle.loads, (dumps(self),)
+
+    def __copy__(self) -> "Game":
+        return replace(self)
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return replace(self)  # Not by way of pickling, which would copy the functions too.
 
     @property
     def is_win_loss(self) -> bool:

@@ -100,6 +100,9 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.result = result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
 
 def outcome_of(lower: float, upper: float) -> str | None:
     if lower > 0 or upper < 0:

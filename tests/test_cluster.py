@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from traceback import walk_stack
 
 import numpy as np
 import pytest
@@ -74,6 +75,24 @@ def test_a_cluster_that_changes(tmp_path):
         (tmp_path / "mine.py").write_text(GAME_FILE)
         (tmp_path / "prize.py").write_text("def amount(): return 7")
         assert solver.solve(solver.load(str(tmp_path / "mine.py")), cluster=client).value == 7
+
+
+def test_ctrl_c_stops_the_workers_that_are_labelling():
+    def interrupt_once_searching():
+        while not any(client.run(is_searching).values()):
+            time.sleep(0.05)
+        signal.raise_signal(signal.SIGINT)
+
+    def is_searching():
+        frames = sys._current_frames().values()
+        return any(f.f_code.co_name == "_block" for top in frames for f, _ in walk_stack(top))
+
+    with connect("local:1") as client, ThreadPoolExecutor() as pool:
+        pool.submit(interrupt_once_searching)
+        with pytest.raises(KeyboardInterrupt):
+            solver.label(solver.load("connect4:8,7"), ["start", "1"], cluster=client, table="16MB")
+        # The worker has one thread, so this waits until that is free.
+        assert client.submit(abs, -1).result(timeout=60) == 1
 
 
 @pytest.mark.slow

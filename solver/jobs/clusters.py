@@ -102,6 +102,16 @@ def submit(
     return outcome
 
 
+def new_stop() -> str:
+    """The name of an event for tasks to poll, since Dask cannot cancel one that is running."""
+    return f"solver-stop-{uuid.uuid4().hex}"
+
+
+def set_stop(client: Any, stop: str) -> None:
+    with contextlib.suppress(Exception):  # The cluster is gone, and its tasks with it.
+        _dask().Event(stop, client).set()
+
+
 def _failure(error: BaseException) -> LimitError:
     return LimitError(f"the cluster failed ({type(error).__name__}: {quoted(error)})")
 
@@ -125,7 +135,7 @@ class ClusterRunner:
         return self._places
 
     def start(self, job: Job, place: Hashable) -> Future[Answer]:
-        stop = f"solver-stop-{uuid.uuid4().hex}"
+        stop = new_stop()
         preference = {"workers": [place], "allow_other_workers": True} if place else {}
         running = submit(self._client, do_job, self._remote, job, stop, **preference)
         self._stops = {each: name for each, name in self._stops.items() if not each.done()}
@@ -134,5 +144,4 @@ class ClusterRunner:
 
     def cancel(self, running: Future[Answer]) -> None:
         if stop := self._stops.pop(running, None):
-            with contextlib.suppress(Exception):  # The cluster is gone, and the job with it.
-                _dask().Event(stop, self._client).set()
+            set_stop(self._client, stop)

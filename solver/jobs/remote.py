@@ -81,22 +81,24 @@ def _store(game: Game, level: int) -> None:
         build(game, seeds=max(level, 1), progress=False)
 
 
-class _Stop:
+class Stop:
     """A Dask event, asked about no more often than is worth a message."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_shared: bool = False) -> None:
         from distributed import Event
 
+        self._is_shared = is_shared  # Other tasks have yet to see it, so it is left set.
         self._event, self._next_poll = Event(name), time.monotonic() + _POLL_SECONDS
 
     def is_set(self) -> bool:
         if time.monotonic() < self._next_poll:
             return False
         self._next_poll = time.monotonic() + _POLL_SECONDS
-        if is_set := bool(self._event.is_set()):
+        is_set = bool(self._event.is_set())
+        if is_set and not self._is_shared:
             self._event.clear()
         return is_set
 
 
 def do_job(remote: Remote, job: Job, stop: str) -> Answer:
-    return remote.keep(Worker).do(job, _Stop(stop))
+    return remote.keep(Worker).do(job, Stop(stop))

@@ -1,6 +1,6 @@
 """Labelling on a Dask cluster, a share of the positions to a task."""
 
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from games.errors import InputError
 from games.game import Game, State
 from solver.experiments.labelling.inputs import Batch
 from solver.experiments.labelling.labeller import Findings, Labeller, joined
-from solver.jobs.clusters import connect, submit
+from solver.jobs.clusters import connect, new_stop, set_stop, submit
 from solver.jobs.messages import Equipment
-from solver.jobs.remote import Remote
+from solver.jobs.remote import Remote, Stop
 from solver.watch import Watch
 
 _SHARES, _MOST_A_SHARE = 256, 20_000
@@ -26,7 +26,7 @@ def label_on_cluster(
     remote, count = Remote(game, equipment), len(batch.states)
     shares = np.array_split(batch.states, max(1, min(count, _SHARES), count // _MOST_A_SHARE))
     with connect(cluster) as client:
-        running = [submit(client, _label_share, remote, share, all_moves) for share in shares]
+        running, stop = list[Future[tuple[Findings, int]]](), new_stop()
         watch.unit, watch.report = "tasks", lambda: (sum(each.done() for each in running), "")
 
         def await_all() -> None:
@@ -36,13 +36,17 @@ def label_on_cluster(
                 each.result(0)
 
         try:
+            for share in shares:
+                running.append(submit(client, _label_share, remote, share, all_moves, stop))
             watch.run(await_all)
         except BaseException:
+            set_stop(client, stop)
             client.cancel([vars(each)["task"] for each in running])
             raise
     findings, nodes = zip(*(each.result() for each in running), strict=True)
     return joined([*findings]), sum(nodes)
 
 
-def _label_share(remote: Remote, states: State, all_moves: bool) -> tuple[Findings, int]:
-    return remote.keep(Labeller).label(states, all_moves, Watch())
+def _label_share(remote: Remote, states: State, all_moves: bool, stop: str) -> tuple[Findings, int]:
+    labeller, watch = remote.keep(Labeller), Watch(stop=Stop(stop, is_shared=True))
+    return watch.run(lambda: labeller.label(states, all_moves, watch))

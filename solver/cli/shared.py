@@ -110,11 +110,11 @@ def report_results(options: Options, game: "Game", find: Callable[["Position"], 
     for line in read_positions(game, options.input):
         try:
             if line.position is None:
-                raise InputError("skipped as a heading" if line.is_heading else line.problem)
+                raise InputError(line.problem)
             position = read_position(game, line.position, moves=options.moves)
         except InputError as error:
             complain(f"line {line.number}: {error}")
-            status = status if line.is_heading else BAD_INPUT
+            status = BAD_INPUT
         else:
             answer(position, line_number=line.number)
     return status

@@ -29,7 +29,7 @@ def read_batch(game: Game, positions: Positions) -> Batch:
     if isinstance(positions, str | os.PathLike):
         if Path(positions).suffix.lower() in (".npy", ".npz"):
             return read_batch(game, _load_array(positions))
-        lines = [line for line in read_positions(game, positions) if not line.is_heading]
+        lines = [*read_positions(game, positions)]
         rejected = tuple(Rejection(ln.number, ln.problem) for ln in lines if ln.position is None)
         return _stacked(game, [ln.position for ln in lines if ln.position])._replace(
             rejected=rejected

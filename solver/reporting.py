@@ -1,15 +1,14 @@
 """Rows of results, as aligned text or as a CSV file."""
 
+import codecs
 import contextlib
 import csv
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TextIO
 
-from games.errors import InputError
-from games.text import quoted
-from solver.files import PathLike
+from solver.files import PathLike, writing
 
 Cell = str | int | float | None
 
@@ -34,33 +33,13 @@ def brief(number: int | Decimal | None) -> str:
     return f"{number:,.0f}" if number < 10**9 else f"{Decimal(number):.1e}".replace("e+", "e")
 
 
-@contextlib.contextmanager
-def writing(path: PathLike) -> Iterator[None]:
-    """Turn a failure to write ``path`` into one line."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {quoted(path)}: {error.strerror or error}") from None
-
-
-def check_writable(path: PathLike) -> None:
-    """Call this before long work. It leaves no new file, and does not change an old one."""
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise InputError(f"cannot write {quoted(path)}: that is not a path")
-    is_new = not os.path.lexists(path)
-    with writing(path):
-        open(path, "a").close()
-        if is_new:
-            os.remove(path)
-
-
 def write_csv(path: PathLike, rows: Iterable[Sequence[Cell]]) -> None:
     """``None`` is an empty cell. Text that a spreadsheet would run gets a leading quote mark."""
-    with writing(path), open(path, "w", newline="", encoding="utf-8", errors="replace") as file:
-        print_csv(rows, file)
+    with writing(path) as file:
+        print_csv(rows, codecs.getwriter("utf-8")(file, "replace"))
 
 
-def print_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
+def print_csv(rows: Iterable[Sequence[Cell]], file: TextIO | codecs.StreamWriter) -> None:
     csv.writer(file, lineterminator="\n").writerows(map(_defused, row) for row in rows)
 
 

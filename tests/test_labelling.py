@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -115,3 +116,36 @@ def test_files_in_and_out(command, tmp_path):
         command.json("label", "tictactoe", "--samples", 30, "--grade", "random")["positions"] == 30
     )
     assert "overwrite" in command.error("label", "tictactoe", "--input", boards, "--output", boards)
+
+
+def test_each_row_has_its_own_move_names():
+    checkers, texts = solver.load("checkers"), ["B:WK32:BK1:H79", "B:WK32:BK5:H79"]
+    for chosen in (texts, texts[:1]):
+        names = [{*row["moves"]} for row in solver.label(checkers, chosen).as_dicts()]
+        assert names == [{"1-5", "1-6"}, {"5-1", "5-9"}][: len(chosen)]
+
+
+def renamed(move_name):
+    return replace(TICTACTOE, notation=replace(TICTACTOE.notation, move_name=move_name))
+
+
+def test_names_that_depend_on_the_state_in_a_game_without_history():
+    game = renamed(lambda state, move: f"{move}/{(lambda: state[0])()}")
+    states = solver.sample(TICTACTOE, 60)
+    rows = zip(
+        solver.label(game, states).as_dicts(),
+        solver.label(TICTACTOE, states).as_dicts(),
+        strict=True,
+    )
+    for state, (row, usual) in zip(states, rows, strict=True):
+        moves = usual["moves"].items()
+        assert row["moves"] == {f"{int(name) - 1}/{state[0]}": value for name, value in moves}
+    with pytest.raises(solver.RulesError, match="same name"):
+        solver.label(renamed(lambda state, move: str(move // 2)), states)
+
+
+def test_names_that_ignore_the_state_are_not_asked_for_in_every_row():
+    asked = []
+    game = renamed(lambda state, move: asked.append(move) or str(move))
+    assert solver.label(game, solver.sample(TICTACTOE, 500)).move_names == tuple("012345678")
+    assert len(asked) <= 18

@@ -14,6 +14,7 @@ from solver.experiments import plots
 from solver.experiments.timing_plot import draw
 from solver.experiments.timings import Timing, Timings
 from solver.experiments.trials import SEARCHES, Trial
+from solver.files import check_writable
 
 from support import reference, run_python, start_python
 
@@ -119,7 +120,7 @@ def test_refusals_come_before_the_work(options, message, tmp_path, monkeypatch):
 def test_text_stays_text_in_csv(tmp_path):
     path = tmp_path / "cells.csv"
     reporting.write_csv(path, [["a", "b", "c", "d"], ["=1+1", " @x", -1, None]])
-    reporting.check_writable(path)
+    check_writable(path)
     assert read_csv(path) == [{"a": "'=1+1", "b": "' @x", "c": "-1", "d": ""}]
 
 

@@ -27,7 +27,7 @@ def register(family: Verbs) -> None:
 
 
 def solve(options: Options) -> int:
-    from solver.reporting import check_writable
+    from solver.files import check_writable
     from solver.simultaneous.blotto.mixtures import write_mixture
 
     if options.output is not None:

@@ -29,7 +29,8 @@ def register(verbs: Verbs) -> None:
 
 def run(options: Options) -> int:
     from solver.experiments.labelling.labels import csv_rows
-    from solver.reporting import check_writable, is_same_file, print_csv
+    from solver.files import check_writable
+    from solver.reporting import is_same_file, print_csv
 
     game, positions = solver.load(options.game), options.input
     if options.output is not None:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
 from games.errors import SolverError
+from solver.files import replacing
 from solver.memory import MB
 from solver.watch import Watch
 
@@ -59,25 +60,23 @@ class Header(NamedTuple):
     """The bytes in the payload."""
 
 
+class _Stopped(Exception):
+    """The watch stopped a write, so the file is not whole."""
+
+
 def write(path: Path, header: Header, payload: NDArray[np.int8], watch: Watch) -> None:
     """Put a whole file at ``path``. After a stop or an error, nothing has changed."""
     partial = path.with_name(f"{path.stem}-{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     checksum = xxh3_128()
-    try:
-        with open(partial, "xb") as file:
-            file.seek(HEADER_BYTES)
-            for chunk in _chunks(payload, watch):
-                checksum.update(chunk)
-                file.write(chunk)
-            if watch.stopped:
-                return
-            file.seek(0)
-            file.write(_pack(header, checksum.digest()))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with contextlib.suppress(_Stopped), replacing(path, partial) as file:
+        file.seek(HEADER_BYTES)
+        for chunk in _chunks(payload, watch):
+            checksum.update(chunk)
+            file.write(chunk)
+        if watch.stopped:
+            raise _Stopped
+        file.seek(0)
+        file.write(_pack(header, checksum.digest()))
 
 
 def read_header(path: Path) -> Header:

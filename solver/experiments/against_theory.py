@@ -13,8 +13,8 @@ from solver.experiments.plots import check_plottable, save
 from solver.experiments.timing_plot import draw
 from solver.experiments.timings import Timing, Timings, csv_rows
 from solver.experiments.trials import SEARCHES, Budget, count_reachable, time_search
-from solver.files import PathLike
-from solver.reporting import check_writable, write_csv
+from solver.files import PathLike, check_writable
+from solver.reporting import write_csv
 from solver.steps.values import MOST_DEPTH
 from solver.table import Table
 from solver.watch import checked_seconds

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from games.errors import InputError, SolverError
 from games.text import quoted
-from solver.files import PathLike
-from solver.reporting import check_writable, writing
+from solver.files import PathLike, check_writable, writing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,8 +44,8 @@ def literal(text: str) -> str:
 
 
 def save(figure: "Figure", path: PathLike) -> None:
-    with writing(path):
-        figure.savefig(path, dpi=_DOTS_AN_INCH)
+    with writing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=_DOTS_AN_INCH)
 
 
 def _figure_class() -> "type[Figure]":

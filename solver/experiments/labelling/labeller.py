@@ -31,7 +31,6 @@ class Findings(NamedTuple):
     """An item for each state, and then one for each legal move of them all, in order."""
 
     values: Numbers
-    players: Numbers
     counts: Numbers
     moves: Numbers
     move_values: Numbers
@@ -116,7 +115,7 @@ class Labeller:
 
 def _blank_sheet(rows: int, max_moves: int) -> Findings:
     """Findings with room for every move."""
-    return Findings(*np.full((3, rows), _PENDING), *np.zeros((2, rows, max_moves), np.int64))
+    return Findings(*np.full((2, rows), _PENDING), *np.zeros((2, rows, max_moves), np.int64))
 
 
 def _label(
@@ -147,5 +146,5 @@ def _label(
                 sheet.move_values[row, slot] = node.sign * value
             sheet.values[row] = value
         if not work.halted:
-            sheet.players[row], sheet.counts[row] = rules.player(root.state), count
+            sheet.counts[row] = count
     finish(work, 0)

@@ -10,17 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games.errors import RulesError
 from games.game import Game, State
 from games.position import Position, checked_game
+from games.text import quoted
 from solver.engine.binding import Binding
 from solver.engine.resources import Resources
+from solver.experiments.labelling.columns import move_columns
 from solver.experiments.labelling.inputs import Batch, Positions, read_batch
 from solver.experiments.labelling.labeller import Findings, Labeller, joined
 from solver.experiments.labelling.spreading import label_on_cluster
-from solver.files import PathLike, Rejection
+from solver.files import PathLike, Rejection, check_writable, writing
 from solver.jobs.messages import Equipment
 from solver.memory import require_memory
-from solver.reporting import check_writable, write_csv, writing
+from solver.reporting import write_csv
 from solver.solving import Solver
 from solver.table import Table
 from solver.threads import checked_threads
@@ -55,7 +58,7 @@ class Labels:
         if Path(path).suffix.lower() != ".npz":
             return write_csv(path, csv_rows(self))
         arrays = {n: getattr(self, n) for n in ("states", "values", "legal", "move_values")}
-        with writing(path), open(path, "wb") as file:
+        with writing(path) as file:
             np.savez(file, game=self.game.name, move_names=np.array(self.move_names, str), **arrays)
 
     def as_dicts(self) -> Iterator[dict[str, Any]]:
@@ -109,10 +112,13 @@ def label(
         findings, nodes = watch.run(lambda: labeller.label(batch.states, all_moves, watch))
 
     rows = np.repeat(np.arange(len(batch.states)), findings.counts)
-    names, columns = _columns(game, batch.states, rows, findings)
+    names, columns = move_columns(game, batch.states, rows, findings.moves)
     require_memory(5 * len(batch.states) * len(names), "the table of moves")
     legal = np.zeros((len(batch.states), len(names)), bool)
     legal[rows, columns] = True
+    if len(joined_rows := np.flatnonzero(legal.sum(axis=1) < findings.counts)):
+        where = Position(game, batch.states[joined_rows[0]])
+        raise RulesError(f"{game.name}: two moves have the same name in {quoted(where)}")
     move_values = np.full((len(legal), len(names) * all_moves), -game.max_score - 1, np.int32)
     if all_moves:
         move_values[rows, columns] = findings.move_values
@@ -144,28 +150,7 @@ def _one_by_one(
         moves = {} if position.is_over else position.moves
         by_move = [round(result.moves.get(name, 0) * game.score_scale) for name in moves]
         value = round(result.lower * game.score_scale)
-        columns = [value], [position.player], [len(moves)], [*moves.values()], by_move
+        columns = [value], [len(moves)], [*moves.values()], by_move
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
     return joined(parts), nodes
-
-
-def _columns(
-    game: Game, states: State, rows: NDArray[np.int64], findings: Findings
-) -> tuple[tuple[str, ...], NDArray[np.int64]]:
-    """The moves' names, and each legal move's column.
-
-    Where moves are numbered from 0 and keep their names, a move's number is its column.
-    """
-    moves = findings.moves
-    # One number may have a name for each player, as it does on a board that is flipped.
-    pairs = 2 * np.unique(moves, return_inverse=True)[1] + findings.players[rows]
-    _, firsts, kinds = np.unique(pairs, return_index=True, return_inverse=True)
-    named = [Position(game, states[rows[first]]).name_of(moves[first]) for first in firsts]
-    if len(moves) and moves.min() >= 0 and moves.max() < game.max_moves:
-        width = game.max_moves if game.max_moves != Game.max_moves else moves.max() + 1
-        usual = tuple(map(Position(game, game.initial).name_of, range(width)))
-        if named == [usual[move] for move in moves[firsts]]:
-            return usual, moves
-    names, columns = np.unique(np.array(named, str), return_inverse=True)
-    return tuple(names.tolist()), columns[kinds]

@@ -19,8 +19,8 @@ from solver.experiments.sweeps.choosing import choose_depth, choose_sizes, is_qu
 from solver.experiments.sweeps.plot import draw
 from solver.experiments.sweeps.results import Sweep, csv_rows
 from solver.experiments.sweeps.running import SOLVE, Runner, uses_table
-from solver.files import PathLike
-from solver.reporting import check_writable, write_csv
+from solver.files import PathLike, check_writable
+from solver.reporting import write_csv
 from solver.steps.values import MOST_DEPTH
 from solver.table import BUCKET_BYTES, POLICIES, Table
 from solver.watch import checked_seconds

@@ -8,8 +8,7 @@ from games.display import InWords
 from solver.experiments.trees.nodes import HORIZON, PRUNED, TABLE, TreeNode, branches, label
 from solver.experiments.trees.scales import written
 from solver.experiments.trees.svg import draw
-from solver.files import PathLike
-from solver.reporting import writing
+from solver.files import PathLike, writing
 
 _REMARKS = {HORIZON: "guess", TABLE: "table hit", PRUNED: "pruned"}
 
@@ -55,9 +54,8 @@ class Tree(InWords):
 
     def save(self, path: PathLike) -> None:
         """Write the picture as SVG."""
-        picture = self.svg()
-        with writing(path), open(path, "w", encoding="utf-8") as file:
-            file.write(picture)
+        with writing(path) as file:
+            file.write(self.svg().encode())
 
     def summary(self) -> str:
         """What the search found, in words."""

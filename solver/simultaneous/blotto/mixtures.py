@@ -1,14 +1,12 @@
 """Mixed strategies in files: ``a1,...,ak,probability`` on each line."""
 
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from games.blotto import MOST_UNITS, Plans, checked_size
 from games.errors import InputError
 from games.text import quoted, whole_number
-from solver.files import PathLike
+from solver.files import PathLike, writing
 from solver.simultaneous.blotto.columns import find_columns, numbers_in
 from solver.text_tables import Number, Row, Source, read_rows
 
@@ -43,11 +41,8 @@ def write_mixture(path: PathLike, plans: ArrayLike, probabilities: ArrayLike) ->
     lines = [[*(f"field {n}" for n in range(1, len(rows[0]) + 1)), "probability"]]
     lines += [[*plan, chance] for plan, chance in zip(rows, chances, strict=True)]
     text = "".join(",".join(map(str, line)) + "\n" for line in lines)
-    try:
-        Path(path).write_text(text, "utf-8")
-    except (OSError, TypeError, ValueError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "that is not a path"
-        raise InputError(f"cannot write {quoted(path)}: {reason}") from None
+    with writing(path) as file:
+        file.write(text.encode())
 
 
 def _entry(row: Row, columns: range) -> tuple[list[int], Number]:

@@ -66,7 +66,7 @@ def test_the_sources_define_games_of_every_kind():
     assert len(rules) == 8
 
 
-@pytest.mark.parametrize("design", DESIGNS[:12], ids=lambda design: design.seed)
+@pytest.mark.parametrize("design", [*DESIGNS[:12], DESIGNS[71]], ids=lambda design: design.seed)
 def test_a_game_has_many_positions_with_several_values(design):
     names = define(design)
     naive = Naive(names["game"])

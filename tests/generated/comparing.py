@@ -8,6 +8,7 @@ from unittest import mock
 
 import solver
 
+from generated.layouts import BITS
 from generated.naive import Naive, Situation, cells_of
 from generated.sources import source_of
 
@@ -61,7 +62,8 @@ def choose_cases(design, naive, start):
     """Distinct situations along random games, about half of them with moves behind them."""
     rng, cases = random.Random(f"cases {design.seed}"), {}
     for walk in range(_MOST_WALKS):
-        variant = walk % design.variants
+        # The other variants come in if the chosen ones end too soon to have enough positions.
+        variant = walk % (design.variants if walk < _MOST_WALKS // 2 else 1 << BITS["variant"])
         situation = Situation(cells_of(start(variant)))
         cells, moves = situation.cells, ()
         for _ in range(rng.randrange(design.stages + 8 * bool(design.repetition))):
@@ -136,7 +138,7 @@ class _Comparison:
         design = self.design
         # Only a history or a counter is a reason to refuse a game, or one of its positions.
         needs_history = design.repetition == "forbidden" or design.compared == "board"
-        for variant in range(design.variants):
+        for variant in sorted({case.variant for case in self.cases}):
             solution = None
             with self._trying("solve_all", f"variant {variant}", may_refuse=needs_history):
                 solution = solver.solve_all(self.game, self.start(variant), progress=False)

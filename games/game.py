@@ -126,7 +126,10 @@ class Game:
     is_drawn: Callable[[State], bool] | None = None
     """Whether a rule such as chess's fifty moves ends the game in a draw, though moves remain."""
     counters: int = 0
-    """How many of the state's last numbers only count moves, and are no part of a position."""
+    """How many of the state's last numbers only count moves, and are no part of a position.
+
+    With them at zero the game must play the same, except that ``is_drawn`` may then be false.
+    """
 
     key: Callable[[State], int] | Callable[[State], tuple[int, int]] | None = None
     """One or two words, equal only where the values less ``banked`` are. Or ``NO_KEY``.
@@ -225,3 +228,8 @@ def compared_size(game: Game) -> int:
     """How many of a state's first numbers decide whether it repeats another."""
     chosen = game.repetition.compared if game.repetition else None
     return chosen or game.initial.size - game.counters
+
+
+def compares_in_part(game: Game) -> bool:
+    """Whether different positions can count as repetitions of each other."""
+    return compared_size(game) < game.initial.size - game.counters

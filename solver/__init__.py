@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from games.game import NO_KEY, Game, Notation, Repetition, loss_in, share, win_in
     from games.position import Position, read_position
     from solver import bits, blotto, db, yahtzee
-    from solver.checking.checks import check
     from solver.checking.results import Check, Fault
     from solver.counting.counts import Count, count
     from solver.counting.go import legal_go_positions
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from solver.experiments.trees.picture import Tree
     from solver.experiments.trees.tracing import tree
     from solver.files import Rejection
+    from solver.full_check import check
     from solver.jobs.checkpoint import CheckpointSummary, read_checkpoint
     from solver.playing.agents import agent
     from solver.simultaneous.matrices import MatrixSolution, solve_matrix
@@ -114,7 +114,7 @@ _HOMES = {
     "games.catalog": ["load"],
     "games.errors": ["InputError", "LimitError", "RulesError", "SolverError"],
     "games.game": ["NO_KEY", "Game", "Notation", "Repetition", "loss_in", "share", "win_in"],
-    "solver.checking.checks": ["check"],
+    "solver.full_check": ["check"],
     "solver.checking.results": ["Check", "Fault"],
     "games.position": ["Position", "read_position"],
     "solver.counting.counts": ["Count", "count"],

@@ -17,7 +17,7 @@ LAYERS = [
     "checking databases",
     "engine",
     "counting",
-    "solutions",
+    "full_check solutions",
     "db",
     "jobs",
     "solving",

@@ -1,4 +1,4 @@
-"""The full check that an author asks for, and the quick one that every new game gets."""
+"""Checking a game's functions: at length if its author asks, and quickly whenever it is new."""
 
 import contextlib
 import time
@@ -7,9 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from games.errors import RulesError
-from games.game import Game, Heuristic
-from games.position import checked_game
-from games.text import whole_number
+from games.game import Game, Heuristic, compares_in_part
 from solver.checking.callers import Both, Compiled, Function, Mistake, Plain, functions_of
 from solver.checking.explorer import Explorer
 from solver.checking.places import definition, is_authors, refusal
@@ -17,35 +15,30 @@ from solver.checking.results import Check, Fault
 from solver.jit import cache, fingerprint
 from solver.watch import Watch
 
-MOST_EFFORT = 1_000_000
 _QUICK_EFFORT, _QUICK_SECONDS = 2000, 0.15
 
 
-def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = True) -> Check:
-    """Play about ``effort`` moves of seeded random games, and report the first fault.
+def check_functions(game: Game, effort: int, seed: int, watch: Watch) -> tuple[Check, Explorer]:
+    """Run the functions as plain Python, and then beside their bounds-checked machine code."""
+    functions = functions_of(game, game.heuristics)
+    plain = Plain(functions)
 
-    The functions run as plain Python, and then beside their bounds-checked machine code.
-    """
-    functions = functions_of(checked_game(game), game.heuristics)
-    effort = whole_number(effort, "effort", 1, MOST_EFFORT)
-    seed = whole_number(seed, "seed", 0, 2**63 - 1)
-    watch, plain = Watch(progress=progress), Plain(functions)
-
-    def explore(explorer: Explorer) -> Check:
+    def explore(explorer: Explorer) -> tuple[Check, Explorer]:
         watch.activity, watch.unit = "checking", "moves"
         watch.report = lambda: (explorer.moves_played, "")
         return report(explorer, explorer.run(effort, seed, lambda: watch.stopped))
 
-    def report(explorer: Explorer, fault: Fault | None) -> Check:
-        tried, solved = len(explorer.facts), len(explorer.values)
-        return Check(game=game.name, fault=fault, positions=tried, solved=solved)
+    def report(explorer: Explorer, fault: Fault | None) -> tuple[Check, Explorer]:
+        tried = len(explorer.facts)
+        solved = len({step.state.tobytes() for step, _ in explorer.solved.values()})
+        return Check(game=game.name, fault=fault, positions=tried, solved=solved), explorer
 
-    def job() -> Check:
+    def job() -> tuple[Check, Explorer]:
         first = Explorer(game, functions, plain, is_strict=True)
-        found = explore(first)
+        found, _ = explore(first)
         # With narrower integers the cause may be a sum that wrapped, which only a comparison shows.
         if watch.stopped or (found.fault and game.initial.dtype == np.int64):
-            return found
+            return found, first
         try:
             both = Both(plain, Compiled(game, functions))
         except Mistake as mistake:
@@ -53,6 +46,19 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
         return explore(Explorer(game, functions, both, is_strict=True))
 
     return watch.run(job)
+
+
+def has_unproven_counters(game: Game) -> bool:
+    """Whether a game has counters that an author's rules might misuse."""
+    rules = filter(None, (game.player, game.moves, game.play, game.score, game.is_drawn))
+    files = (definition(function).file for function in rules)
+    return game.counters > 0 and any(file is None or is_authors(file) for file in files)
+
+
+def counts_appearances(game: Game) -> bool:
+    """Whether a search must play on to a position's third appearance. See ``steps/history.py``."""
+    draws = game.repetition is not None and game.repetition.rule == "draw"
+    return draws and (compares_in_part(game) or has_unproven_counters(game))
 
 
 def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:

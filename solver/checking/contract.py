@@ -53,7 +53,7 @@ class Contract:
         if game.has_move and self._ask("has_move", state) and not facts.moves:
             raise Mistake("has_move", "has_move", "has_move is true, but there is no legal move")
         if not facts.moves:
-            facts.score = self._score(state)
+            facts.score = self.score(state)
         elif game.is_drawn and self._ask("is_drawn", state):
             facts.moves = []
         else:
@@ -125,7 +125,7 @@ class Contract:
             raise Mistake("candidates", "candidates", message)
         return candidates
 
-    def _score(self, state: State) -> int:
+    def score(self, state: State) -> int:
         score, most = _whole("score", self._ask("score", state)), self._game.max_score
         if abs(score) > most:
             raise Mistake("max_score", "score", f"score is {score}, but max_score is {most}")

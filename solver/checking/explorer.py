@@ -1,13 +1,15 @@
 """Playing random games, and solving the end of each by plain minimax to test the hooks."""
 
 import contextlib
+import dataclasses
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Game, State
+from games.game import Game, State, compared_size
 from games.position import Position
 from solver.checking import values
 from solver.checking.callers import Caller, Function, Mistake
@@ -49,13 +51,15 @@ class Explorer:
         self, game: Game, functions: Mapping[str, Function], call: Caller, *, is_strict: bool
     ) -> None:
         self._game, self._functions, self._is_strict = game, functions, is_strict
-        self._contract = Contract(game, functions, call, is_strict)
+        self._call, self._contract = call, Contract(game, functions, call, is_strict)
         self._at, self._limit = Step(game.initial), 0
         self._should_stop: Callable[[], bool] = lambda: False
         self._plies: dict[bytes, int] = {}
         self._merged: dict[object, tuple[Step, int]] = {}
         self.facts: dict[bytes, Facts] = {}
-        self.values: dict[bytes, int] = {}
+        self.steps: dict[bytes, Step] = {}
+        # The mover's values: by state, or where history matters by the moves from the start.
+        self.solved: dict[Hashable, tuple[Step, int]] = {}
         self.moves_played = 0
         self.mistake: Mistake | None = None
 
@@ -77,48 +81,114 @@ class Explorer:
         return None
 
     def _wander(self, chance: random.Random) -> Step:
-        game, step, seen = self._game, Step(self._game.initial), set[bytes]()
+        game, step, seen = self._game, Step(self._game.initial), Counter[bytes]()
         while (moves := self._facts(step).moves) and not self._should_stop():
             if self._is_strict:
                 check_notation(game, step.state, moves)
-            if game.repetition and step.ply >= _LONGEST_WANDER:
+            if game.repetition and (step.ply >= _LONGEST_WANDER or self._is_third(step, seen)):
                 break
             if not game.repetition and step.ply >= game.max_plies:
                 if not self._is_strict:
                     break
                 message = f"the game goes on past max_plies, {game.max_plies}; is it endless?"
                 raise Mistake("max_plies", "play", message)
-            seen.add(step.state.tobytes())
-            step = self._after(step, chance.choice(moves))
-            if step.state.tobytes() in seen and not game.repetition:
-                raise self._endless(step)
+            seen[self._compared(step)] += 1
+            child = self._after(step, chance.choice(moves))
+            if seen[self._compared(child)] and not game.repetition:
+                raise self._endless(child)
+            if not self._is_allowed(step, child, seen):
+                break
+            step = child
         return step
+
+    def _compared(self, step: Step) -> bytes:
+        size = compared_size(self._game) if self._game.repetition else None
+        return step.state.ravel()[:size].tobytes()
+
+    def _is_third(self, step: Step, seen: Counter[bytes]) -> bool:
+        repetition = self._game.repetition
+        return bool(repetition and repetition.rule == "draw" and seen[self._compared(step)] >= 2)
+
+    def _is_allowed(self, step: Step, child: Step, seen: Counter[bytes]) -> bool:
+        """Whether the repetition rule allows a move. ``seen`` counts the line up to ``step``."""
+        repetition = self._game.repetition
+        if not repetition or not seen[self._compared(child)]:
+            return True
+        if repetition.reversible:
+            self._check_reversible(child)
+        return repetition.rule == "draw" or self._compared(child) == self._compared(step)
+
+    def _check_reversible(self, repeat: Step) -> None:
+        """No position since a repeated one first appeared may have ruled out its return."""
+        line, compared = [*repeat.line()], self._compared(repeat)
+        first = min(step.ply for step in line if self._compared(step) == compared)
+        for step in line[: repeat.ply - first]:
+            self._at = step
+            if (plies := self._call("reversible", step.state.copy())) < step.ply - first:
+                message = (
+                    f"reversible says that {plies} plies might be undone, "
+                    f"but play can return to the position {step.ply - first} before"
+                )
+                raise Mistake("reversible", "reversible", message)
 
     def _solve_backwards(self, end: Step) -> None:
         if not self._game.repetition:
             for step in end.line():
                 self._solve(step, set())
                 self._solve_twin(step)
+        elif self._is_strict:
+            for step in end.line():
+                _, *earlier = step.line()
+                self._solve_with_history(step, Counter(map(self._compared, earlier)), 0)
         elif not (facts := self._facts(end)).moves:  # Any other value depends on history.
             values.check_bounds(self._game, facts, values.final_value(self._game, facts))
 
+    def _solve_with_history(self, step: Step, seen: Counter[bytes], depth: int) -> int:
+        """Minimax under the repetition rule as it is written, with no short cut."""
+        game, facts, route = self._game, self._facts(step), tuple(s.move for s in step.line())
+        if route in self.solved:
+            return self.solved[route][1]
+        moves, results = [] if self._is_third(step, seen) else facts.moves, []
+        seen[self._compared(step)] += 1
+        for move in moves:
+            self._require_budget(depth)
+            if self._is_allowed(step, child := self._after(step, move), seen):
+                value = self._solve_with_history(child, seen, depth + 1)
+                results.append(self._for_parent(facts, child, value))
+        seen[self._compared(step)] -= 1
+
+        self._at = step
+        if moves and not results:  # Every move is forbidden, which ends the game.
+            facts = dataclasses.replace(facts, score=self._contract.score(step.state))
+        value = max(results, default=values.final_value(game, facts))
+        self.solved[route] = step, value
+        values.check_bounds(game, facts, value)
+        return value
+
+    def _require_budget(self, depth: int) -> None:
+        if self.moves_played >= self._limit or depth >= _DEEPEST_SOLVE or self._should_stop():
+            raise _OutOfBudget
+
+    def _for_parent(self, parent: Facts, child: Step, value: int) -> int:
+        value = values.one_ply_earlier(self._game, value)
+        return value if self._facts(child).player == parent.player else -value
+
     def _solve(self, step: Step, open_states: set[bytes]) -> int:
         game, state, facts = self._game, step.state.tobytes(), self._facts(step)
-        if state in self.values:
-            return self.values[state]
+        if state in self.solved:
+            return self.solved[state][1]
         if state in open_states:
             raise self._endless(step)
         results = {}
         for move in facts.moves:
-            is_spent = self.moves_played >= self._limit or len(open_states) >= _DEEPEST_SOLVE
-            if is_spent or self._should_stop():
-                raise _OutOfBudget
+            self._require_budget(len(open_states))
             child = self._after(step, move)
-            value = values.one_ply_earlier(game, self._solve(child, open_states | {state}))
-            results[move] = value if self._facts(child).player == facts.player else -value
+            value = self._solve(child, open_states | {state})
+            results[move] = self._for_parent(facts, child, value)
 
         self._at = step
-        value = self.values[state] = max(results.values(), default=values.final_value(game, facts))
+        value = max(results.values(), default=values.final_value(game, facts))
+        self.solved[state] = step, value
         values.check_bounds(game, facts, value)
         if results:
             values.check_candidates(game, facts, results, lambda move: self._name(step, move))
@@ -134,7 +204,7 @@ class Explorer:
             return
         twin = Step(facts.twin, step, None, step.ply)
         other = self._solve(twin, set()) - self._facts(twin).banked
-        self._at, value = step, self.values[step.state.tobytes()] - facts.banked
+        self._at, value = step, self.solved[step.state.tobytes()][1] - facts.banked
         if value != other:
             named = f'its twin "{self._text(twin)}"'
             raise values.false_merger(self._game, "canonical", value, named, other)
@@ -149,7 +219,7 @@ class Explorer:
     def _facts(self, step: Step) -> Facts:
         self._at, state = step, step.state.tobytes()
         if state not in self.facts:
-            self.facts[state] = self._contract.facts(step.state)
+            self.facts[state], self.steps[state] = self._contract.facts(step.state), step
         if self._game.is_layered and (ply := self._plies.setdefault(state, step.ply)) != step.ply:
             message = f"is_layered is false: a position comes at ply {ply} and at ply {step.ply}"
             raise Mistake("is_layered", "play", message)

@@ -5,13 +5,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from games.display import InWords
-from games.errors import InputError, LimitError
+from games.errors import InputError, LimitError, RulesError
 from games.game import Game
 from games.position import MovesLike, Position, PositionLike, read_position
 from games.text import big_number, whole_number
+from solver.checking.checks import has_unproven_counters
+from solver.counting.counters import CounterAudit
 from solver.counting.layers import count_lines, count_positions
 from solver.counting.sampling import estimate
-from solver.counting.sets import Explorer
+from solver.counting.sets import Explorer, PositionSet
 from solver.counting.walking import walk
 from solver.watch import COMPILING, Watch
 
@@ -133,12 +135,29 @@ def _estimated(root: Position, depth: int, samples: int, seed: int, watch: Watch
     return found._asdict() | whole
 
 
+def _audit_counters(root: Position, depth: int | None, watch: Watch) -> None:
+    """Refuse a count that zeroing the counters would make wrong."""
+    audit = CounterAudit(root.game, watch)
+    states = audit.require_sound(root.state, depth)["state"]
+    if not audit.can_draw_within(root.state, depth):
+        return
+    explorer = Explorer(root.game)
+    (reached := PositionSet(explorer)).add(explorer.rows_of(states))
+    if count_positions(explorer, root.state, depth, watch).total > len(reached):
+        raise RulesError(
+            f"{root.game.name}: a draw by its counters puts some positions out of reach, "
+            "which a count cannot allow for; set counters=0 to make them part of the position"
+        )
+
+
 def _counted(
     root: Position, depth: int | None, tree: bool, symmetry: bool, watch: Watch
 ) -> dict[str, Any]:
+    if not tree and has_unproven_counters(root.game):
+        _audit_counters(root, depth, watch)
     with watch.doing(COMPILING):
         # Twins have trees of one size, so merging them only saves work.
-        explorer = Explorer(root.game, symmetry=symmetry or tree)
+        explorer = Explorer(root.game, symmetry=symmetry or tree, keeps_counters=tree)
     tally = (count_lines if tree else count_positions)(explorer, root.state, depth, watch)
     ends = sum(tally.ends)
     return {

@@ -38,7 +38,7 @@ _LOOK_AHEAD = 16
 def row_type(game: Game) -> np.dtype[Any]:
     field = (game.initial.dtype, game.initial.shape)
     layout: Any = {"names": ["state"], "formats": [field], "itemsize": 8 * state_words(game)}
-    kind: np.dtype[Any] = np.dtype(layout, align=True)
+    kind: np.dtype[Any] = np.dtype((np.record, np.dtype(layout, align=True)))
     return kind
 
 
@@ -46,9 +46,19 @@ def rows_of(game: Game, states: State) -> Rows:
     """One state or an array of them, with the move counters zeroed."""
     cells = states.reshape(-1, game.initial.size).copy()
     cells[:, game.initial.size - game.counters :] = 0
-    rows = np.zeros(len(cells), row_type(game))
-    rows["state"] = cells.reshape(-1, *game.initial.shape)
+    return whole_rows(game, cells)
+
+
+def whole_rows(game: Game, states: State) -> Rows:
+    """One state or an array of them, counters and all."""
+    rows = np.zeros(states.size // game.initial.size, row_type(game))
+    rows["state"] = states.reshape(-1, *game.initial.shape)
     return rows
+
+
+def zero_counters(state: State) -> None:
+    for index in range(state.size - rules.COUNTERS, state.size):
+        state.flat[index] = 0
 
 
 def words_of(rows: Rows) -> Numbers:
@@ -65,10 +75,10 @@ class Brood(NamedTuple):
 
 
 class Explorer:
-    """One game's compiled steps. Move counters are zeroed, and history is ignored."""
+    """One game's compiled steps. History is ignored, and counters are zeroed unless kept."""
 
-    def __init__(self, game: Game, *, symmetry: bool = False) -> None:
-        self.game, self._symmetry = game, symmetry
+    def __init__(self, game: Game, *, symmetry: bool = False, keeps_counters: bool = False) -> None:
+        self.game, self._symmetry, self._keeps_counters = game, symmetry, keeps_counters
         self.row_type = row_type(game)
         self._children = np.zeros(BATCH + game.max_moves, self.row_type)
         self._degrees = np.zeros(BATCH, np.int64)
@@ -76,11 +86,11 @@ class Explorer:
         self.binding = binding = Binding(game)
         self.work = binding.workspace()
         rows, numbers, flag = numba.typeof(self._children), numba.int64[::1], numba.boolean
-        self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag)
+        self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag, flag)
         self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)
 
     def rows_of(self, states: State) -> Rows:
-        rows = rows_of(self.game, states)
+        rows = (whole_rows if self._keeps_counters else rows_of)(self.game, states)
         if self._symmetry and self.game.canonical:
             with np.errstate(over="ignore"):
                 self.game.canonical(rows["state"][0])
@@ -88,9 +98,10 @@ class Explorer:
 
     def broods(self, parents: Rows, first: int = 0, *, plays: bool = True) -> Iterator[Brood]:
         """Without ``plays`` the children are only counted."""
+        options = plays, self._symmetry, self._keeps_counters
         while first < len(parents):
             batch, degrees = parents[first : first + BATCH], self._degrees
-            done = self._breed(self.work, batch, self._children, degrees, plays, self._symmetry)
+            done = self._breed(self.work, batch, self._children, degrees, *options)
             yield Brood(first, degrees[:done], self._children[: degrees[:done].sum() * plays])
             first += done
 
@@ -131,7 +142,13 @@ class PositionSet:
 
 
 def _breed(
-    work: Workspace, parents: Rows, children: Rows, degrees: Numbers, plays: bool, symmetry: bool
+    work: Workspace,
+    parents: Rows,
+    children: Rows,
+    degrees: Numbers,
+    plays: bool,
+    symmetry: bool,
+    keeps_counters: bool,
 ) -> int:
     """Make the children of as many parents as there is room for, and return how many that is."""
     moves, parent, made = work.moves[0], 0, 0
@@ -145,8 +162,8 @@ def _breed(
             child = children[made].state
             copy_state(child, state, rules.STATE_WORDS)
             rules.play(child, moves[slot])
-            for index in range(child.size - rules.COUNTERS, child.size):
-                child.flat[index] = 0
+            if not keeps_counters:
+                zero_counters(child)
             if symmetry:
                 rules.canonical(child)
             made += 1

@@ -14,7 +14,7 @@ from games.game import Game, Heuristic, Repetition, State, compared_size
 from games.position import Position, checked_game
 from solver import kernels
 from solver.checking.callers import sees_child
-from solver.checking.checks import check_if_new, explain_refusal
+from solver.checking.checks import check_if_new, counts_appearances, explain_refusal
 from solver.jit import compile_function, fingerprint, self_contained
 from solver.memory import allocate
 from solver.steps import rules
@@ -109,6 +109,8 @@ def set_past(work: Workspace, position: Position | None) -> None:
         enough = 2 if repetition.rule == "draw" else 1
         distinct = {state.tobytes(): state for state in position.history}.values()
         past = [state for state in distinct if position.appearances(state) >= enough]
+        if counts_appearances(position.game):
+            past = [*position.history]
     elif not work["past_length"]:
         return
     if len(past) > len(work.past):
@@ -164,6 +166,7 @@ def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:
         "COMPARED": compared_size(game),
         "KEY_WORDS": 2,
         "reversible": repetition.reversible or rules.reversible,
+        **({"COUNTS_APPEARANCES": True} if counts_appearances(game) else {}),
     }
 
 

@@ -1,21 +1,28 @@
 """Solved positions sorted by hash, and finding a result among them."""
 
 import time
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.errors import LimitError
-from games.game import Game, in_points
+from games.errors import InputError, LimitError, RulesError
+from games.game import Game, State, compared_size, compares_in_part, in_points
 from games.position import Position
 from games.text import big_number
+from solver.checking.checks import has_unproven_counters
+from solver.counting.counters import CounterAudit
 from solver.counting.counts import is_vast
-from solver.counting.sets import rows_of, words_of
+from solver.counting.sets import Numbers, rows_of, words_of
 from solver.engine.results import Result, outcome_of
 from solver.solutions.retrograde import ENDLESS, Analysis, analyse
 from solver.steps.values import SPREAD
 from solver.watch import Watch
+
+Outcome = tuple[int, int]
+"""A value for the player to move, and its distance."""
 
 
 class Atlas:
@@ -28,12 +35,14 @@ class Atlas:
         return len(self.hashes)
 
     def answer(self, root: Position, all_moves: bool) -> Result | None:
-        """``None`` if the root is absent, or its history might change its value."""
+        """``None`` if the root is absent, or its history or counters might change its value."""
         start = time.perf_counter()
+        if self.row_of(root) is None or not self._has_sound_counters(root):
+            return None
         if (found := self._value(root)) is None:
             return None
         (value, plies), names = found, [] if root.is_over or not all_moves else [*root.moves]
-        outcomes = {name: self._after(root, name) for name in names}
+        outcomes = {name: _after(root, name, self._value) for name in names}
         if None in outcomes.values():
             return None
         line, points = self._line(root), in_points(self.game, value)
@@ -52,49 +61,103 @@ class Atlas:
         )
 
     def _line(self, position: Position) -> tuple[str, ...]:
-        """Best play, to the end or until a draw starts going round."""
+        """Best play, to the end or until a draw starts going round.
+
+        No draw rule spoils the root's value, so none cuts short the line that wins it.
+        """
         line, seen = [], set[int | None]()
         while not position.is_over and (row := self.row_of(position)) not in seen:
             seen.add(row)
-            value, plies = self._value(position) or (0, ENDLESS)
+            value, plies = self._stored(position) or (0, ENDLESS)
             wanted = value, plies - 1 if value else ENDLESS
-            line.append(next(n for n in position.moves if self._after(position, n) == wanted))
+            line.append(
+                next(n for n in position.moves if _after(position, n, self._stored) == wanted)
+            )
             position = position.play(line[-1])
         return tuple(line)
 
-    def _after(self, position: Position, name: str) -> tuple[int, int] | None:
-        child = position.after(position.moves[name])
-        if (found := self._value(child)) is None or child.player == position.player:
-            return found
-        return -found[0], found[1]
-
-    def _value(self, position: Position) -> tuple[int, int] | None:
-        """The mover's value and its distance, unless a draw rule might get in the way."""
+    def _stored(self, position: Position) -> Outcome | None:
+        """As the analysis found it, with no counters and no history."""
         if (row := self.row_of(position)) is None:
             return None
         score, plies = int(self.analysis.scores[row]), int(self.analysis.plies[row])
-        if position.moves and position.is_over:
-            return 0, ENDLESS
-        if score and plies and self._could_be_drawn(position, plies):
-            return None
         return score * (1 - 2 * position.player), plies
 
-    def _could_be_drawn(self, position: Position, plies: int) -> bool:
-        """Whether a win might meet a move counter that rises every ply, or a third repetition."""
+    def _value(self, position: Position) -> Outcome | None:
+        """The stored outcome, unless a draw rule might get in the way."""
+        if (found := self._stored(position)) is None:
+            return None
+        if position.moves and position.is_over:
+            return 0, ENDLESS
+        value, plies = found
+        if value and plies:  # A draw rule only ever brings a value nearer to 0.
+            score = value * (1 - 2 * position.player)
+            if self._could_run_out(position, plies) or self._could_repeat(position, score, plies):
+                return None
+        return found
+
+    @cached_property
+    def _audit(self) -> CounterAudit | None:
+        return CounterAudit(self.game, Watch()) if has_unproven_counters(self.game) else None
+
+    def _has_sound_counters(self, position: Position) -> bool:
+        """The analysis cannot vouch for it: this root's counters may be ones that it never met."""
+        try:
+            if self._audit:
+                self._audit.require_sound(position.state)
+        except (RulesError, LimitError):
+            return False
+        return True
+
+    def _could_run_out(self, position: Position, plies: int) -> bool:
+        """Whether the counters might draw a win before it ends."""
         game = self.game
-        twice = [state for state in position.history if position.appearances(state) >= 2]
-        is_counted = game.is_drawn is not None and game.counters > 0
-        if not game.is_win_loss:  # The loser may prefer a longer line, with a worse margin.
-            return is_counted or bool(twice)
-        if game.is_drawn and is_counted:
-            latest = position.state.astype(np.int64)
-            latest.reshape(-1)[-game.counters :] += plies - 1
-            state = latest.astype(position.state.dtype)
-            with np.errstate(over="ignore"):
-                if not np.array_equal(state, latest) or game.is_drawn(state):
-                    return True
-        rows = (self.row_of(Position(game, state)) for state in twice)
-        return any(row is not None and 0 <= self.analysis.plies[row] < plies for row in rows)
+        if self._audit and plies > game.max_plies:  # The audit goes no further.
+            return True
+        if not game.is_drawn or not game.counters:
+            return False
+        # With margins, the loser may prefer a longer line and a worse score.
+        if self._audit:
+            last_ply = plies - 1 if game.is_win_loss else None
+            return self._audit.can_draw_within(position.state, last_ply)
+        if not game.is_win_loss:
+            return True
+        latest = position.state.astype(np.int64)
+        latest.reshape(-1)[-game.counters :] += plies - 1  # A built-in game's rise by one at most.
+        state = latest.astype(position.state.dtype)
+        with np.errstate(over="ignore"):
+            return not np.array_equal(state, latest) or game.is_drawn(state)
+
+    def _could_repeat(self, position: Position, score: int, plies: int) -> bool:
+        """Whether a win might meet a third appearance.
+
+        Whatever the loser does, each move leads to a larger win or to an equal and nearer one. So
+        only such rows lie ahead, and none comes twice.
+        """
+        if self._is_ambiguous:
+            return True
+        size = compared_size(self.game)
+        for state in position.history:
+            rows = self._rows_like(state)
+            gains = (self.analysis.scores[rows] - score) * np.sign(score)
+            distances = self.analysis.plies[rows]
+            is_ahead = (gains > 0) | (gains == 0) & (distances < plies)
+            is_here = np.array_equal(state.flat[:size], position.state.flat[:size])
+            if position.appearances(state) + is_here + is_ahead.sum() >= 3:
+                return True
+        return False
+
+    @cached_property
+    def _is_ambiguous(self) -> bool:
+        return _wins_may_repeat(self.game, self.analysis)
+
+    def _rows_like(self, state: State) -> Numbers:
+        """The rows that would count as a repetition of a state."""
+        if compares_in_part(self.game):
+            wanted = state.ravel()[: compared_size(self.game)]
+            return np.flatnonzero((_compared(self.game, self.analysis) == wanted).all(axis=1))
+        row = self.row_of(Position(self.game, state))
+        return np.array([] if row is None else [row], np.int64)
 
     def row_of(self, position: Position) -> int | None:
         wanted = rows_of(self.game, position.state)
@@ -102,6 +165,33 @@ class Atlas:
         span = (int(np.searchsorted(self.hashes, hashed, side)) for side in ("left", "right"))
         rows = self.analysis.rows
         return next((row for row in range(*span) if rows[row] == wanted[0]), None)
+
+
+def _after(
+    position: Position, name: str, look_up: Callable[[Position], Outcome | None]
+) -> Outcome | None:
+    """A move's outcome for the player who makes it."""
+    child = position.after(position.moves[name])
+    if (found := look_up(child)) is None or child.player == position.player:
+        return found
+    return -found[0], found[1]
+
+
+def _compared(game: Game, analysis: Analysis) -> NDArray[Any]:
+    """Each row's numbers that a repetition must match."""
+    return analysis.rows["state"].reshape(len(analysis.rows), -1)[:, : compared_size(game)]
+
+
+def _wins_may_repeat(game: Game, analysis: Analysis) -> bool:
+    """Whether one winning line might pass through three rows that count as the same position."""
+    if not compares_in_part(game):
+        return False
+    _, likeness = np.unique(_compared(game, analysis), axis=0, return_inverse=True)
+    columns = likeness.ravel(), np.sign(analysis.scores), analysis.scores, analysis.plies
+    # A line never has two rows of the same score and distance, and its last is no repetition.
+    stages = np.unique(np.column_stack(columns)[analysis.plies > 0], axis=0)
+    _, counts = np.unique(stages[:, :2], axis=0, return_counts=True)
+    return bool((counts >= 3).any())
 
 
 def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
@@ -130,4 +220,12 @@ def analyse_from(root: Position, watch: Watch) -> Analysis | None:
         bound = big_number(root.game.position_bound or 0)
         raise LimitError(f"{root.game.name} may have {bound} positions; start from a later one")
     with watch.doing("solving every position"):
-        return analyse(root.game, root.state, watch)
+        if has_unproven_counters(root.game):
+            CounterAudit(root.game, watch).require_sound(root.state)
+        analysis = analyse(root.game, root.state, watch)
+    if analysis and _wins_may_repeat(root.game, analysis):
+        raise InputError(
+            f"{root.game.name}: three won positions match in the numbers that its repetition has "
+            "compared, so their values may depend on history; use solve"
+        )
+    return analysis

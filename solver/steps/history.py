@@ -3,6 +3,10 @@
 Within a search the first return to a position already counts as a draw. That changes no proven
 value, because whoever can win after going round in a circle could have won without.
 ``work.past`` holds the states from before the root that may not come up again.
+
+That argument fails if the numbers that are not compared may have changed for the better on the
+way round. So with ``COUNTS_APPEARANCES`` only a return of the whole state is cut short, and other
+appearances are counted up to the third. ``work.past`` then holds every state before the root.
 """
 
 from games.game import State
@@ -13,7 +17,10 @@ from solver.steps.workspace import Node, Workspace
 
 def is_drawn(work: Workspace, node: Node) -> bool:
     """Whether a rule ends the game here, although there are moves."""
-    if rules.REPETITION_DRAWS and _repeats(work, node.state, node.ply):
+    if rules.COUNTS_APPEARANCES:
+        if _is_third_or_identical(work, node.state, node.ply):
+            return True
+    elif rules.REPETITION_DRAWS and _repeats(work, node.state, node.ply):
         return True
     return rules.is_drawn(node.state)
 
@@ -51,8 +58,24 @@ def _repeats(work: Workspace, state: State, ply: int) -> bool:
     return False
 
 
+def _is_third_or_identical(work: Workspace, state: State, ply: int) -> bool:
+    first, appearances = ply - rules.reversible(state), 1
+    for earlier in range(max(0, first), ply):
+        other = work.tree[earlier, work.path[earlier]].state
+        if _starts_alike(state, other, state.size):
+            return True
+        appearances += _match(state, other)
+    for index in range(work.past_length if first < 0 else 0):
+        appearances += _match(state, work.past[index].state)
+    return appearances >= 3
+
+
 def _match(state: State, other: State) -> bool:
+    return _starts_alike(state, other, rules.COMPARED)
+
+
+def _starts_alike(state: State, other: State, size: int) -> bool:
     index = 0
-    while index < rules.COMPARED and state.flat[index] == other.flat[index]:
+    while index < size and state.flat[index] == other.flat[index]:
         index += 1
-    return index == rules.COMPARED
+    return index == size

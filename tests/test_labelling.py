@@ -149,3 +149,22 @@ def test_names_that_ignore_the_state_are_not_asked_for_in_every_row():
     game = renamed(lambda state, move: asked.append(move) or str(move))
     assert solver.label(game, solver.sample(TICTACTOE, 500)).move_names == tuple("012345678")
     assert len(asked) <= 18
+
+
+def test_a_graded_agent_sees_the_history():
+    ko = solver.read_position(solver.load("go:1,2"), moves="a1 b1")
+    assert [*ko.moves] == ["pass"]
+    labels = solver.label(ko.game, [ko])
+    assert solver.grade(lambda position: min(position.moves), labels).optimal_share == 1
+
+
+def test_every_tool_counts_in_points():
+    game = replace(solver.load("kalah:2,2"), score_scale=2)
+    assert solver.solve(game).value == solver.normal_form(game).value == -1
+    assert solver.label(game, [game.initial]).values.tolist() == [-1]
+    solution = solver.solve_all(game)
+    assert solution.scores[(solution.states == game.initial).all(axis=1)].tolist() == [-1]
+    assert [
+        each.margin
+        for each in solver.match(game, "perfect", "perfect", games=2, opening_plies=0).records
+    ] == [-1, 1]

@@ -31,9 +31,10 @@ class Solution:
         return self._atlas.analysis.rows["state"]
 
     @property
-    def scores(self) -> NDArray[np.int32]:
-        """Each one's value for the first player."""
-        return self._atlas.analysis.scores
+    def scores(self) -> NDArray[Any]:
+        """Each one's value for the first player: integers, or floats in a game with half points."""
+        scores, scale = self._atlas.analysis.scores, self._atlas.game.score_scale
+        return scores if scale == 1 else scores / scale
 
     @property
     def plies(self) -> NDArray[np.int32]:

@@ -71,7 +71,8 @@ def grade(
     shown, columns = whole_number(blunders, "blunders", 0, 10**9), np.zeros(len(labels), np.int64)
     column_of = {name: column for column, name in enumerate(labels.move_names)}
     for row in tqdm(live, "grading", leave=False, delay=0.5, disable=None if progress else True):
-        position = Position(labels.game, labels.states[row].copy())
+        history = labels._histories.get(int(row), ())
+        position = Position(labels.game, labels.states[row].copy(), history)
         columns[row] = column_of[ask(agent, position)]
 
     regrets = labels.values[live] - labels.move_values[live, columns[live]]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Labels:
     rejected: tuple[Rejection, ...]
     nodes: int
     seconds: float
+    _histories: dict[int, tuple[State, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -130,6 +131,7 @@ def label(
         legal=legal,
         move_values=_in_points(game, move_values),
         rejected=batch.rejected,
+        _histories=batch.histories,
         nodes=nodes,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
     )

@@ -86,14 +86,28 @@ class Position(InWords):
 
     def after(self, move: int) -> "Position":
         """The position after a move, given as its integer, that is known to be legal."""
-        state = self.state.copy()
-        with np.errstate(over="ignore"):
-            self.game.play(state, np.int64(move))  # type: ignore[arg-type]
+        state = self._successor(move)
         if not (repetition := self.game.repetition):
             return Position(self.game, state)
         history = (*self.history, self.state)
         kept = int(repetition.reversible(state)) if repetition.reversible else len(history)
         return Position(self.game, state, history[max(0, len(history) - kept) :])
+
+    def _successor(self, move: int) -> State:
+        """Compiled rules work in 64 bits. So where a narrower sum wraps, do it again as they do."""
+        state, wraps = self.state.copy(), list[str]()
+        with np.errstate(over="call", call=lambda kind, _: wraps.append(kind)):
+            self.game.play(state, np.int64(move))  # type: ignore[arg-type]
+        if wraps and state.itemsize < 8:
+            wide = self.state.astype(np.int64)
+            with np.errstate(over="ignore"):
+                self.game.play(wide, np.int64(move))  # type: ignore[arg-type]
+            if not np.array_equal(state := wide.astype(state.dtype), wide):
+                raise RulesError(
+                    f"{self.game.name}: for the move {self.name_of(move)}, play overflows "
+                    f'{state.dtype}. The position is "{self}"'
+                )
+        return state
 
     def play(self, name: str | int) -> "Position":
         """The position after the move with this name."""

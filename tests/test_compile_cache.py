@@ -58,7 +58,7 @@ def test_edits_are_seen_and_everything_else_is_reused(start, tmp_path):
 def test_a_second_process_loads_the_production_search():
     script = (
         "import solver, solver.jit.cache as cache, sys\n"
-        "if sys.argv[1] == 'warm': cache.compile_and_save = None\n"
+        "if sys.argv[1] == 'warm': cache.save = None\n"
         "result = solver.solve(solver.load('kalah:4,3'), database=6)\n"
         "print(result.value, solver.solve(solver.load('tictactoe')).value)"
     )

@@ -99,7 +99,7 @@ def test_benchmarks_run_without_wait4(monkeypatch):
 GENERIC = """
 import numba, numpy as np
 from games import bits
-from solver.jit import compile_function, cpu
+from solver.jit import compile_function, numba_internals
 from solver.jit.transpose import LANES, TILE, transpose_tile
 
 def everything(a, b, out, strip, sources):
@@ -119,7 +119,7 @@ for a in words:
         compiled(a, b, *found, sources)
         everything(a, b, *wanted, sources)
         assert (found[0] == wanted[0]).all() and (found[1] == tile.T).all()
-print(cpu.has_feature("bmi2"))
+print(numba_internals.has_feature("bmi2"))
 """
 
 

@@ -9,28 +9,29 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
-from solver.jit.native import WORD, native
+from solver.jit.native import native
+from solver.jit.numba_internals import WORD, for_range, item_pointer, variable
 
 Rows = NDArray[np.float64]
 
 LANES = 8  # A row is one cache line, and a turn's rows about fill the first-level cache.
 _ROW = ir.VectorType(ir.DoubleType(), LANES)
+_INDEX = ir.IntType(16)
 
 
 def _row(builder: Any, rows: Any, index: Any) -> Any:
-    return builder.gep(builder.bitcast(rows.data, _ROW.as_pointer()), [index])
+    return item_pointer(builder, rows, index, _ROW)
 
 
 def _fold(builder: Any, rows: Any, sources: Any, count: Any, join: Callable[..., Any]) -> Any:
     def source(place: Any) -> Any:
-        index = builder.sext(builder.load(builder.gep(sources.data, [place])), WORD)
-        return builder.load(_row(builder, rows, index), align=8)
+        index = builder.load(item_pointer(builder, sources, place, _INDEX), typ=_INDEX)
+        return builder.load(_row(builder, rows, builder.sext(index, WORD)), align=8, typ=_ROW)
 
-    so_far = cgutils.alloca_once_value(builder, source(WORD(0)))
-    with cgutils.for_range(builder, count, start=WORD(1)) as loop:
+    so_far = variable(builder, source(WORD(0)))
+    with for_range(builder, count, start=WORD(1)) as loop:
         builder.store(join(builder.load(so_far), source(loop.index)), so_far)
     return builder.load(so_far)
 

@@ -3,6 +3,8 @@
 import contextlib
 import inspect
 import math
+import random
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,11 +15,13 @@ from games.bits import word
 from games.errors import RulesError
 from games.game import MOST_MOVES, Game, Heuristic, MoveList, State
 from solver.checking.places import Place, raised_at, refusal
-from solver.jit import compile_function
+from solver.jit import CompilerError, compile_function
+from solver.jit.snapshot import is_ours, things_read
 
 Function = Callable[..., Any]
 Caller = Callable[..., Any]  # Takes a function's name, then its arguments.
 
+UNWRITTEN = word(0x8BAD_F00D_DEAD_BEEF)  # No game is likely to have this move.
 IN_PLACE = ("play", "canonical")
 _TAKE_A_LIST, _TAKE_A_MOVE = ("moves", "candidates"), ("play", "priority", "is_noisy")
 _OF_A_STATE = (
@@ -34,23 +38,48 @@ class Mistake(Exception):
         self.kind, self.function, self.message, self.place = kind, function, message, place
 
     @property
-    def escapes_bounds_checks(self) -> bool:
-        """Whether machine code would crash unawares: by recursion, or by a ``flat`` index."""
-        is_flat = self.kind == "index" and "bounds for size" in self.message
-        return is_flat or isinstance(self.__cause__, RecursionError)
+    def needs_no_confirming(self) -> bool:
+        """Whether to take Python's word for it. Only a search's stack is deep enough to recurse."""
+        return self.kind == "random" or isinstance(self.__cause__, RecursionError)
 
 
-def too_many_moves(name: str, count: int, most: int) -> Mistake:
+def too_many_moves(name: str, count: int | str, most: int) -> Mistake:
     message = f"{name} finds too many moves: {count}, where max_moves is {most}"
     return Mistake("max_moves", name, message)
 
 
-def functions_of(game: Game, heuristics: Mapping[str, Heuristic]) -> dict[str, Function]:
+def functions_of(
+    game: Game, heuristics: Mapping[str, Heuristic], *, only_users: bool = False
+) -> dict[str, Function]:
     """Those of a game's functions that get compiled, by the names that messages use."""
     found = {name: getattr(game, name) for name in _TAKE_A_LIST + _TAKE_A_MOVE + _OF_A_STATE}
     found["reversible"] = game.repetition and game.repetition.reversible
     found |= {f"heuristic {name}".strip(): guess for name, guess in heuristics.items()}
-    return {name: function for name, function in found.items() if function is not None}
+    return {
+        name: function
+        for name, function in found.items()
+        if function is not None
+        and not (only_users and is_ours(getattr(function, "__module__", None)))
+    }
+
+
+def refuse_randomness(functions: Mapping[str, Function]) -> None:
+    """A search would take one throw of the dice for the only one. Advice may be random."""
+    for name, function in functions.items():
+        if name != "priority" and not name.startswith("heuristic"):
+            for source, value in things_read(function):
+                if _is_random(value):
+                    message = f"{name} uses randomness ({source}), but rules must be deterministic"
+                    raise Mistake("random", name, message)
+
+
+def _is_random(value: object) -> bool:
+    """Whether it is one of the random modules, a generator of theirs, or a function of either."""
+    owner = getattr(value, "__self__", value)
+    if isinstance(owner, random.Random | np.random.RandomState | np.random.Generator):
+        return True
+    home = getattr(value, "__name__" if inspect.ismodule(value) else "__module__", None)
+    return re.match(r"(random|secrets|numpy\.random)(\.|$)", str(home)) is not None
 
 
 def sees_child(priority: Function) -> bool:
@@ -74,11 +103,13 @@ class Plain:
 
     def _try_with_more_room(self, name: str, state: State, out: MoveList) -> None:
         """Tell a list that is too short from any other index out of range."""
-        count = 0
+        count, roomy = 0, np.full(16 * MOST_MOVES, UNWRITTEN)
         with contextlib.suppress(Exception):
-            count = int(self._functions[name](state, np.zeros(16 * MOST_MOVES, np.int64)))
+            count = int(self._functions[name](state, roomy))
         if count > len(out):
             raise too_many_moves(name, count, len(out))
+        if UNWRITTEN not in roomy:
+            raise too_many_moves(name, f"over {len(roomy):,}", len(out))
 
 
 class Compiled:
@@ -93,7 +124,9 @@ class Compiled:
         for name, function in functions.items():
             try:
                 entry, types = _entry(name, function), [numba.from_dtype(layout)]
-                self._entries[name] = compile_function(entry, types, checked=True)
+                self._entries[name] = compile_function(entry, types)
+            except CompilerError:
+                raise
             except RulesError as error:
                 raise Mistake("compile", name, f"Numba cannot compile {name}: {error}") from error
             except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
@@ -158,6 +191,10 @@ def _raised(name: str, error: BaseException, place: Place | None) -> Mistake:
     said = " ".join(str(error).split())[:200]
     if isinstance(error, IndexError):
         return Mistake("index", name, f"{name} uses an index out of range ({said})", place)
+    if isinstance(error, OverflowError):
+        return Mistake(
+            "overflow", name, f"{name} overflows a type that is too small ({said})", place
+        )
     return Mistake("exception", name, f"{name} raises {type(error).__name__} ({said})", place)
 
 

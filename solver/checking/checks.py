@@ -10,7 +10,7 @@ from games.errors import RulesError
 from games.game import Game, Heuristic, compares_in_part
 from solver.checking.callers import Both, Compiled, Function, Mistake, Plain, functions_of
 from solver.checking.explorer import Explorer
-from solver.checking.places import definition, is_authors, refusal
+from solver.checking.places import definition, is_authors
 from solver.checking.results import Check, Fault
 from solver.jit import cache, fingerprint
 from solver.watch import Watch
@@ -79,24 +79,11 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:
         passed.touch()
 
 
-def explain_refusal(game: Game, heuristic: Heuristic | None, error: Exception) -> str:
-    """Why a kernel does not compile for this game, in one line."""
-    functions = functions_of(game, {"": heuristic} if heuristic else {})
-    try:
-        Compiled(game, functions)  # One at a time, so that the culprit has a name.
-    except Mistake as mistake:
-        return str(Explorer(game, functions, Plain(functions), is_strict=False).fault(mistake))
-    place, reason = refusal(error)
-    return (
-        f"{place.prefix if place else ''}Numba cannot compile {reason}. `solver check` may say more"
-    )
-
-
 def _quick_fault(game: Game, functions: Mapping[str, Function]) -> Fault | None:
     deadline = time.perf_counter() + _QUICK_SECONDS
     plain = Explorer(game, functions, Plain(functions), is_strict=False)
     fault = plain.run(_QUICK_EFFORT, 0, lambda: time.perf_counter() > deadline)
-    if fault is None or (plain.mistake and plain.mistake.escapes_bounds_checks):
+    if fault is None or (plain.mistake and plain.mistake.needs_no_confirming):
         return fault
     # Python's arithmetic is not quite the kernels', so only a fault that they share is raised.
     try:

@@ -10,9 +10,8 @@ import numpy as np
 from games.bits import word
 from games.game import NO_KEY, Game, State
 from games.text import quoted
-from solver.checking.callers import Caller, Function, Mistake, sees_child, too_many_moves
+from solver.checking.callers import UNWRITTEN, Caller, Function, Mistake, sees_child, too_many_moves
 
-_UNWRITTEN = word(0x8BAD_F00D_DEAD_BEEF)  # No game is likely to have this move.
 _NUMBER = Real | np.bool_
 
 
@@ -102,7 +101,7 @@ class Contract:
 
     def _listed(self, name: str, state: State) -> list[int]:
         most = self._game.max_moves
-        out = np.full(most, _UNWRITTEN)
+        out = np.full(most, UNWRITTEN)
         count = self._ask(name, state, out)
         if not isinstance(count, int | np.integer) or count < 0:
             message = f"{name} must fill `out` and return how many it wrote, not {quoted(count)}"
@@ -110,8 +109,8 @@ class Contract:
         if count > most:
             raise too_many_moves(name, int(count), most)
         listed: list[int] = out[:count].tolist()
-        if _UNWRITTEN in listed:
-            message = f"{name} returns {count}, but never writes out[{listed.index(_UNWRITTEN)}]"
+        if UNWRITTEN in listed:
+            message = f"{name} returns {count}, but never writes out[{listed.index(UNWRITTEN)}]"
             raise Mistake("type", name, message)
         return listed
 
@@ -142,7 +141,7 @@ class Contract:
         key = self._ask("key", state)
         parts = key if isinstance(key, tuple) and len(key) == 2 else (key,)
         words = tuple(word(_whole("key", part)) for part in parts)
-        return None if words in ((NO_KEY,), (NO_KEY, 0)) else words
+        return None if words in ((NO_KEY,), (NO_KEY, NO_KEY), (NO_KEY, 0)) else words
 
     def _try_the_rest(self, state: State) -> None:
         """The hooks whose answers cannot make a proof wrong, or cannot be tested here."""

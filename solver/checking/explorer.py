@@ -12,7 +12,7 @@ import numpy as np
 from games.game import Game, State, compared_size
 from games.position import Position
 from solver.checking import values
-from solver.checking.callers import Caller, Function, Mistake
+from solver.checking.callers import Caller, Function, Mistake, refuse_randomness
 from solver.checking.contract import Contract, Facts
 from solver.checking.notation import check_notation
 from solver.checking.places import definition
@@ -68,6 +68,7 @@ class Explorer:
         chance, self._should_stop = random.Random(seed), should_stop
         with np.errstate(all="ignore"):
             try:
+                refuse_randomness(self._functions)
                 while self.moves_played < budget and not should_stop():
                     end = self._wander(chance)
                     self._limit = self.moves_played + budget // _SOLVING_SHARE
@@ -77,7 +78,7 @@ class Explorer:
                         break
             except Mistake as mistake:
                 self.mistake = mistake
-                return self.fault(mistake, self._at)
+                return self.fault(mistake, None if mistake.kind == "random" else self._at)
         return None
 
     def _wander(self, chance: random.Random) -> Step:
@@ -206,14 +207,14 @@ class Explorer:
         other = self._solve(twin, set()) - self._facts(twin).banked
         self._at, value = step, self.solved[step.state.tobytes()][1] - facts.banked
         if value != other:
-            named = f'its twin "{self._text(twin)}"'
+            named = f'its twin "{self.text(twin)}"'
             raise values.false_merger(self._game, "canonical", value, named, other)
 
     def _merge(self, hook: str, identity: object, step: Step, value: int) -> None:
         if identity is not None:
             first, expected = self._merged.setdefault(identity, (step, value))
             if value != expected:
-                named = f'"{self._text(first)}", {route_in_words(self._route(first))},'
+                named = f'"{self.text(first)}", {route_in_words(self._route(first))},'
                 raise values.false_merger(self._game, hook, value, named, expected)
 
     def _facts(self, step: Step) -> Facts:
@@ -245,7 +246,7 @@ class Explorer:
         """A mistake as it is reported, with the position that shows it."""
         twins = [s for s in step.line() if s.parent and s.move is None] if step else []
         if twins and mistake.function != "canonical":
-            made = f'canonical makes "{self._text(twins[-1])}", from which {mistake.message}'
+            made = f'canonical makes "{self.text(twins[-1])}", from which {mistake.message}'
             mistake, step = Mistake("canonical", "canonical", made), twins[-1].parent
         file, line = mistake.place or definition(self._functions.get(mistake.function))
         return Fault(
@@ -254,7 +255,7 @@ class Explorer:
             file=file,
             line=line,
             message=mistake.message,
-            position=self._text(step) if step else None,
+            position=self.text(step) if step else None,
             moves=self._route(step) if step else (),
         )
 
@@ -273,7 +274,7 @@ class Explorer:
             return str(Position(self._game, step.state.copy()).name_of(move))
         return str(move)
 
-    def _text(self, step: Step) -> str:
+    def text(self, step: Step) -> str:
         with contextlib.suppress(Exception):
             return str(Position(self._game, step.state.copy()))
         return " ".join(str(int(number)) for number in step.state.flat)

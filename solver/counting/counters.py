@@ -145,10 +145,8 @@ def _verdict(work: Workspace, state: State, twin: State) -> int:
     for slot in range(min(count, rules.MAX_MOVES)):
         if moves[slot] != twins_moves[slot]:
             return _MOVES
-        copy_state(child, state, rules.STATE_WORDS)
-        copy_state(twins_child, twin, rules.STATE_WORDS)
-        rules.play(child, moves[slot])
-        rules.play(twins_child, moves[slot])
+        rules.successor(state, moves[slot], child)
+        rules.successor(twin, moves[slot], twins_child)
         for index in range(child.size - rules.COUNTERS):
             if child.flat[index] != twins_child.flat[index]:
                 return _PLAY

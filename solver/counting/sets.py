@@ -160,12 +160,12 @@ def _breed(
             work.halted, count = TOO_MANY_MOVES, 0
         for slot in range(count * plays):
             child = children[made].state
-            copy_state(child, state, rules.STATE_WORDS)
-            rules.play(child, moves[slot])
+            rules.successor(state, moves[slot], child)
             if not keeps_counters:
                 zero_counters(child)
             if symmetry:
-                rules.canonical(child)
+                rules.canonical(child, work.tree[0, 0].state)
+                copy_state(child, work.tree[0, 0].state, rules.STATE_WORDS)
             made += 1
         degrees[parent] = count
         parent += 1

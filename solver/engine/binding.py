@@ -1,7 +1,8 @@
 """Binding the kernels to one game, and making workspaces for them."""
 
+import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numba
@@ -10,14 +11,18 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
 from games.errors import LimitError, RulesError, SolverError
-from games.game import Game, Heuristic, Repetition, State, compared_size
+from games.game import NO_KEY, Game, Heuristic, Repetition, State, compared_size
 from games.position import Position, checked_game
 from solver import kernels
-from solver.checking.callers import sees_child
-from solver.checking.checks import check_if_new, counts_appearances, explain_refusal
-from solver.jit import compile_function, fingerprint, self_contained
+from solver.checking.callers import functions_of, sees_child
+from solver.checking.checks import check_if_new, counts_appearances
+from solver.checking.failures import explain_failure, explain_refusal
+from solver.jit import CompilerError, compile_function, fingerprint, self_contained
+from solver.jit.intrinsics import copy_state
+from solver.jit.native import exact_word
 from solver.memory import allocate
 from solver.steps import rules
+from solver.steps.guards import RuleFailure, guarded
 from solver.steps.workspace import Workspace, deepens, layout, state_words
 from solver.table import BUCKET_BYTES, Table, attach, claim
 
@@ -36,10 +41,24 @@ class Binding:
         self._role = "heuristics or settings" if heuristic else "rules"
         special = _estimating(game, heuristic) if heuristic else _proving(game)
         self._names = _required(game) | special
+        self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
+        for name in self._guarded_names():
+            self._names[name] = guarded(game, name, self._names[name])
+        self._names["IS_GUARDED"] = bool(self._users)
+        self._names.setdefault("candidates", self._names["moves"])
         self.key_words: int = self._names["KEY_WORDS"]
+
+    def _guarded_names(self) -> list[str]:
+        names = ("successor" if name == "play" else name for name in self._users)
+        return [name for name in names if name in self._names]
 
     def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
         """Compile an entry point that takes a workspace and then these types."""
+        machine_code = self.machine_code(entry, *argument_types)
+        return self.explaining()(machine_code) if self._users else machine_code
+
+    def machine_code(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+        """Like ``compile``, for compiled callers. It leaves a ``RuleFailure`` unexplained."""
         signature = (numba.from_dtype(self.layout), *argument_types)
         substitutes = {rules: self._names, kernels: _DEEPENING if deepens(self.game) else {}}
         try:
@@ -47,8 +66,18 @@ class Binding:
         except (SolverError, MemoryError):
             raise
         except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
-            reason = explain_refusal(self.game, self._heuristic, error)
-            raise RulesError(f"{self.game.name}: {reason}") from error
+            if reason := explain_refusal(self.game, self._users):
+                raise RulesError(f"{self.game.name}: {reason}") from error
+            raise CompilerError.of(error) from error
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn the failure of a guard into a line that names the function and the position."""
+        try:
+            yield
+        except RuleFailure as failure:
+            reason = explain_failure(self.game, self._heuristic, failure)
+            raise RulesError(f"{self.game.name}: {reason}") from None
 
     def interpret(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """The function bound to the game, but left as plain Python."""
@@ -123,7 +152,18 @@ def set_past(work: Workspace, position: Position | None) -> None:
 
 
 def _required(game: Game) -> dict[str, Any]:
-    most = game.max_score
+    most, words, play, canonical = game.max_score, state_words(game), game.play, game.canonical
+
+    def successor(state: State, move: int, child: State) -> None:
+        copy_state(child, state, words)
+        play(child, move)
+
+    def itself(state: State, twin: State) -> None:
+        copy_state(twin, state, words)
+
+    def least_twin(state: State, twin: State) -> None:
+        copy_state(twin, state, words)
+        canonical(twin)  # type: ignore[misc]
 
     def any_score(state: State) -> tuple[int, int]:
         return -most, most
@@ -132,16 +172,15 @@ def _required(game: Game) -> dict[str, Any]:
         "MAX_MOVES": game.max_moves,
         "MAX_PLIES": game.max_plies,
         "MAX_SCORE": game.max_score,
-        "STATE_WORDS": state_words(game),
-        "KEY_WORDS": min(2, state_words(game)),
+        "STATE_WORDS": words,
+        "KEY_WORDS": min(2, words),
         "player": game.player,
         "moves": game.moves,
-        "candidates": game.moves,
-        "play": game.play,
+        "successor": successor,
         "score": game.score,
         "bounds": game.bounds or any_score,
         "is_drawn": game.is_drawn or rules.is_drawn,
-        "canonical": game.canonical or rules.canonical,
+        "canonical": least_twin if canonical else itself,
         "COUNTERS": game.counters,
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
@@ -199,11 +238,13 @@ def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
 
 def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:
     def one_word(state: State) -> tuple[Any, Any]:
-        return np.int64(key(state)), 0
+        return exact_word(key(state)), 0
 
     def two_words(state: State) -> tuple[Any, Any]:
         first, second = key(state)
-        return np.int64(first), np.int64(second)
+        first_word, second_word = exact_word(first), exact_word(second)
+        # The table leaves out the one key whose hash is NO_HASH, which is (NO_KEY, 0).
+        return first_word, 0 if first_word == second_word == NO_KEY else second_word
 
     with np.errstate(over="ignore"):
         is_wide = isinstance(key(example.copy()), tuple)

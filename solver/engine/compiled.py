@@ -59,7 +59,8 @@ class Kernel:
                 work.stop = watch.stop_address
                 try:
                     set_past(work, position)
-                    return self._machine_code(work, *arguments)
+                    with self._binding.explaining():
+                        return self._machine_code(work, *arguments)
                 finally:
                     work.stop = owner.stop.ctypes.data
                     set_past(work, None)
@@ -69,7 +70,7 @@ class Kernel:
     @cached_property
     def _machine_code(self) -> Callable[..., Any]:
         depth = [numba.int64] * self._takes_depth
-        return self._binding.compile(self._entry, self._binding.state_type, *depth)
+        return self._binding.machine_code(self._entry, self._binding.state_type, *depth)
 
 
 class Rule:

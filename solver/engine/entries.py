@@ -5,7 +5,7 @@ from games.game import State
 from solver import kernels
 from solver.steps import rules
 from solver.steps.halts import RUNNING, raise_any_fault
-from solver.steps.knowledge import apply_bounds
+from solver.steps.knowledge import apply_bounds, refuse_crossed_bounds
 from solver.steps.nodes import make_root, side
 from solver.steps.values import INFINITY, MOST_DEPTH, TO_THE_END, as_fraction, sign
 from solver.steps.workspace import Node, Workspace
@@ -75,6 +75,7 @@ def value_of(work: Workspace, node: Node) -> int:
     widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
     open_root(work, node)
     kernels.narrow(work, node, -widest, widest)
+    refuse_crossed_bounds(node)
     return sign(node.lower + node.upper) if rules.IS_WIN_LOSS else int(node.lower)
 
 
@@ -102,6 +103,7 @@ def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
         open_root(work, root)
     elif task == NARROW:
         kernels.narrow(work, root, alpha, beta)
+        refuse_crossed_bounds(root)
     else:
         _follow(work, root, alpha, beta)
     finish(work, task)

@@ -11,6 +11,7 @@ from functools import partial
 import numba
 import numpy as np
 
+from games.errors import RulesError
 from games.game import State
 from games.position import Position
 from solver.engine.binding import NO_LIMIT, Binding, equip, set_past, set_root
@@ -114,6 +115,9 @@ class Team:
             for work in helpers:
                 work.base.stop[0] = 1
             wait(running)
+            for helper in running:  # The leader may have had no need of the faulty position.
+                if isinstance(fault := helper.exception(), RulesError):
+                    raise fault
 
     def _lead(self, task: int, alpha: int, beta: int, nodes: int, stop: int) -> bool:
         """Run the leader for about ``nodes`` more. Returns whether those were too few."""

@@ -1,6 +1,7 @@
 """Compiling plain Python functions with Numba, with a disk cache that cannot go stale."""
 
 from solver.jit.compiler import (
+    CompilerError,
     compile_function,
     compile_helper,
     fingerprint,
@@ -8,4 +9,11 @@ from solver.jit.compiler import (
     self_contained,
 )
 
-__all__ = ["compile_function", "compile_helper", "fingerprint", "on_compile", "self_contained"]
+__all__ = [
+    "CompilerError",
+    "compile_function",
+    "compile_helper",
+    "fingerprint",
+    "on_compile",
+    "self_contained",
+]

@@ -1,20 +1,19 @@
-"""Compiled functions on disk: one file for each fingerprint, in Numba's own serialisation.
+"""Compiled functions on disk: one checksummed file for each fingerprint.
 
-This and ``folding.py`` are the modules that rely on Numba's internals. A file that cannot be read
-or written costs a compilation and nothing more.
+Whatever goes wrong here, with a file or with Numba's serialisation, costs a compilation and
+nothing more.
 """
 
 import contextlib
 import hashlib
 import os
-import pickle
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from numba.core import compiler, serialize
-from numba.core.runtime import rtsys
+
+from solver.jit import numba_internals
 
 MOST_FILES = 500
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -28,37 +27,22 @@ def directory() -> Path:
 def load(dispatcher: Any, fingerprint: str) -> bool:
     """Give ``dispatcher`` its stored machine code, if a whole copy is there."""
     path = directory() / f"{fingerprint}.kernel"
-    try:
+    with contextlib.suppress(Exception):
         stored = path.read_bytes()
-    except OSError:
-        return False
-    digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-    if digest != hashlib.sha256(payload).digest():
-        return False
-    rtsys.initialize(dispatcher.targetctx)
-    try:
-        result = compiler.CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(payload))
-    except (ImportError, AttributeError):  # It names a module or a type that has since moved.
-        return False
-    dispatcher.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
-    dispatcher.add_overload(result)
-    with contextlib.suppress(OSError):
-        path.touch()  # Pruning spares the recently used.
-    return True
+        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        if digest == hashlib.sha256(payload).digest():
+            numba_internals.restore(dispatcher, payload)
+            path.touch()  # Pruning spares the recently used.
+    return bool(dispatcher.signatures)
 
 
-def compile_and_save(dispatcher: Any, argument_types: tuple[Any, ...], fingerprint: str) -> None:
-    dispatcher.compile(argument_types)
-    (result,) = dispatcher.overloads.values()
-    # Recursion between different argument types leaves an unresolved symbol, which crashes the
-    # next process to load it (numba#6061). A dynamic global is an address in this process.
-    if result.library.has_dynamic_globals or ".numba.unresolved$" in result.library.get_llvm_str():
-        return
-    payload = serialize.dumps(result._reduce())
-    with contextlib.suppress(OSError):
-        _write(directory() / f"{fingerprint}.kernel", hashlib.sha256(payload).digest() + payload)
-        for path in sorted(directory().iterdir(), key=os.path.getmtime)[:-MOST_FILES]:
-            path.unlink()
+def save(dispatcher: Any, fingerprint: str) -> None:
+    with contextlib.suppress(Exception):
+        if payload := numba_internals.serialise(dispatcher):
+            digest = hashlib.sha256(payload).digest()
+            _write(directory() / f"{fingerprint}.kernel", digest + payload)
+            for path in sorted(directory().iterdir(), key=os.path.getmtime)[:-MOST_FILES]:
+                path.unlink()
 
 
 def _write(path: Path, content: bytes) -> None:

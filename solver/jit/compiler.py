@@ -13,11 +13,11 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import config
-from numba.core.compiler_lock import global_compiler_lock
 
-from solver.jit import bitops, cache, cpu
-from solver.jit.snapshot import Frozen, Snapshot, Substitutes, Traits
+from games.errors import SolverError
+from games.text import quoted
+from solver.jit import bitops, cache, numba_internals
+from solver.jit.snapshot import Frozen, Snapshot, Substitutes, Traits, is_ours
 
 bitops.register()
 
@@ -42,39 +42,71 @@ def compile_function(
     argument_types: Sequence[Any],
     *,
     substitutes: Substitutes | None = None,
-    checked: bool = False,
 ) -> Callable[..., Any]:
     """Compile an undecorated function, and all that it calls, for these Numba types alone.
 
-    The result releases the GIL and may not allocate. ``substitutes`` replaces attributes of
-    modules as the code sees them, and ``checked`` turns on bounds checks. With
-    ``NUMBA_DISABLE_JIT=1`` the result is the same code as plain Python.
+    The result releases the GIL and may not allocate. Its integers wrap, and every function in it
+    that is not the project's own is checked. ``substitutes`` replaces attributes of modules as the
+    code sees them. With ``NUMBA_DISABLE_JIT=1`` the result is the same code as plain Python.
     """
-    if config.DISABLE_JIT:
+    if numba_internals.JIT_IS_OFF:
         return np.errstate(over="ignore")(self_contained(function, substitutes))
+    try:
+        return _compiled(function, tuple(argument_types), substitutes or {})
+    except (SolverError, MemoryError):
+        raise
+    except Exception:  # Not all of Numba's refusals are NumbaErrors.
+        _require_working_compiler()
+        raise
 
-    options = _options(checked)
-    with global_compiler_lock:
-        frozen = _freeze(function, options, substitutes or {})
-        signature = tuple(argument_types)
+
+def _compiled(
+    function: Callable[..., Any], signature: Any, substitutes: Substitutes
+) -> Callable[..., Any]:
+    with numba_internals.compiler_lock:
+        frozen = _freeze(function, substitutes)
         name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
         if name not in _entries:
-            entry = numba.njit(frozen.value.py_func, nogil=True, _nrt=False, **options)
-            if not frozen.cacheable:
+            options = _options(function.__module__)
+            entry = numba.njit(frozen.value.py_func, nogil=True, no_cfunc_wrapper=True, **options)
+            if not (frozen.cacheable and cache.load(entry, name)):
                 _listener.get()()
                 entry.compile(signature)
-            elif not cache.load(entry, name):
-                _listener.get()()
-                cache.compile_and_save(entry, signature, name)
+                if frozen.cacheable:
+                    cache.save(entry, name)
             entry.disable_compile()
             _entries[name] = entry
         return _entries[name]  # type: ignore[no-any-return]
 
 
+class CompilerError(SolverError):
+    """The project's own code does not compile, whatever the game."""
+
+    @classmethod
+    def of(cls, error: Exception) -> "CompilerError":
+        cause = f"{type(error).__name__}: {quoted(error)}"
+        return cls(
+            f"the solver's own code fails to compile with Numba {numba.__version__} ({cause}). "
+            "The game is not at fault; reinstall the solver, or report this"
+        )
+
+
+def _require_working_compiler() -> None:
+    """Before a user's code is blamed, make sure that the simplest such code compiles."""
+
+    def increment(number: int) -> int:
+        return number + 1
+
+    try:
+        numba.njit(increment, **_options("a user's")).compile((numba.int64,))
+    except Exception as error:
+        raise CompilerError.of(error) from error
+
+
 def compile_helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function for other compiled code to call, with any types. Python must not call it."""
-    with global_compiler_lock:
-        return _freeze(function, _options(checked=False), {}).value  # type: ignore[no-any-return]
+    with numba_internals.compiler_lock:
+        return _freeze(function, {}).value  # type: ignore[no-any-return]
 
 
 def self_contained(
@@ -94,25 +126,32 @@ def fingerprint(value: Any) -> str:
     return Snapshot(lambda clone, _: clone, {}, None).freeze(value).fingerprint
 
 
-def _options(checked: bool) -> dict[str, Any]:
-    return {"boundscheck": checked, "error_model": "numpy", "no_cfunc_wrapper": True}
+def _options(module: str) -> dict[str, Any]:
+    if is_ours(module):  # It never allocates, so it can do without reference counts.
+        pipeline, errors = numba_internals.Pipeline, "numpy"
+    else:
+        pipeline, errors = numba_internals.CheckedPipeline, "python"
+    is_users = not is_ours(module)
+    return {
+        "pipeline_class": pipeline,
+        "error_model": errors,
+        "boundscheck": is_users,
+        "_nrt": is_users,
+    }
 
 
-def _freeze(function: Callable[..., Any], options: dict[str, Any], names: Substitutes) -> Frozen:
-    finish = functools.partial(_helper, options)
-    return Snapshot(finish, names, (options, _toolchain())).freeze(function)
+def _freeze(function: Callable[..., Any], substitutes: Substitutes) -> Frozen:
+    return Snapshot(_helper, substitutes, _toolchain()).freeze(function)
 
 
-def _helper(options: dict[str, Any], clone: FunctionType, traits: Traits) -> Any:
+def _helper(clone: FunctionType, traits: Traits) -> Any:
     if traits.fingerprint not in _helpers:
-        # Our own code never allocates, so it can do without reference counts. A user's may.
-        is_ours = traits.module.partition(".")[0] in ("solver", "games")
         _helpers[traits.fingerprint] = numba.njit(
             clone,
             no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
             forceinline=not traits.is_recursive,
-            _nrt=not is_ours,
-            **options,
+            **_options(traits.module),
         )
     return _helpers[traits.fingerprint]
 
@@ -124,5 +163,5 @@ def _toolchain() -> tuple[object, ...]:
     return (
         hashlib.sha256(b"".join(own_source)).hexdigest(),
         (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
-        (cpu.target(), config.BOUNDSCHECK, int(config.OPT)),
+        numba_internals.target(),
     )

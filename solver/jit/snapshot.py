@@ -20,13 +20,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from games.errors import RulesError, SolverError
-from solver.jit.folding import FrozenModule
-from solver.jit.native import EMITTERS
+from solver.jit.native import NATIVE_FUNCTIONS
+from solver.jit.numba_internals import FrozenModule
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
 
 Substitutes = Mapping[ModuleType, Mapping[str, Any]]
+DottedName = tuple[str, ...]
 
 
 class Frozen(NamedTuple):
@@ -61,8 +62,8 @@ class Snapshot:
         self._functions: dict[FunctionType, Frozen] = {}
         self._callers: list[FunctionType] = []
 
-    def freeze(self, value: Any, attributes: frozenset[str] = frozenset()) -> Frozen:
-        """Of a module, only ``attributes`` are kept: those that the code at hand names."""
+    def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
+        """Of a module, only what lies along ``paths`` is kept: what the code at hand reads."""
         value = _undecorated(value)
         if value is None or isinstance(value, int | float | str | bytes | np.generic | np.dtype):
             return _combine(value, (type(value).__name__, repr(value)))
@@ -81,22 +82,22 @@ class Snapshot:
         if library_name := _library_name(value):
             return _combine(value, library_name)
         if isinstance(value, ModuleType):
-            return self._freeze_module(value, attributes)
+            return self._freeze_module(value, paths)
         if isinstance(value, FunctionType):
             return self._freeze_function(value)
         return Frozen(value, uuid.uuid4().hex, cacheable=False)  # Unknown, so never reused.
 
-    def _freeze_module(self, module: ModuleType, attributes: frozenset[str]) -> Frozen:
+    def _freeze_module(self, module: ModuleType, paths: frozenset[DottedName]) -> Frozen:
         members = {**vars(module), **self._substitutes.get(module, {})}
-        names = sorted(attributes & members.keys())
-        parts = [self.freeze(members[name], attributes - {name}) for name in names]
+        names = sorted({path[0] for path in paths if path} & members.keys())
+        parts = [self.freeze(members[name], _below(name, paths)) for name in names]
         copy = FrozenModule(f"{module.__name__}_{uuid.uuid4().hex}")
         vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})
         return _combine(copy, names, *parts)
 
     def _freeze_function(self, function: FunctionType) -> Frozen:
-        if function in EMITTERS:
-            return _combine(function, (function.__name__, _source_digest(EMITTERS[function])))
+        if function in NATIVE_FUNCTIONS:
+            return _combine(function, (function.__name__, _source_digest(function)))
         if function in self._callers:
             raise RulesError(f"{function.__name__} and the functions it calls may not be a cycle")
         if function not in self._functions:
@@ -107,15 +108,15 @@ class Snapshot:
 
     def _clone(self, function: FunctionType) -> Frozen:
         code = function.__code__
-        global_names, attributes, bytecode = _read_code(code)
-        seen = {n: function.__globals__[n] for n in global_names if n in function.__globals__}
-        seen |= zip(code.co_freevars, map(_contents, function.__closure__ or ()), strict=True)
+        seen, (_, paths, bytecode) = _outer_values(function), _read_code(code)
         own_names = [name for name, value in seen.items() if _undecorated(value) is function]
         parts = {
-            n: self.freeze(value, attributes) for n, value in seen.items() if n not in own_names
+            n: self.freeze(value, _below(n, paths))
+            for n, value in seen.items()
+            if n not in own_names
         }
         defaults = self.freeze(function.__defaults__)
-        described = (self._salt, bytecode, own_names, list(parts))
+        described = (self._salt, is_ours(function.__module__), bytecode, own_names, list(parts))
         whole = _combine(None, described, defaults, *parts.values())
 
         scope = {name: part.value for name, part in parts.items()}
@@ -131,6 +132,42 @@ class Snapshot:
             if name in cells:
                 cells[name].cell_contents = finished
         return whole._replace(value=finished)
+
+
+def is_ours(module: str | None) -> bool:
+    """Whether a module is the project's own, whose code is compiled with no checks."""
+    return (module or "").partition(".")[0] in ("solver", "games")
+
+
+def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
+    """The outer values that a user's function and its helpers read, each with its dotted name."""
+    functions = [_undecorated(function)]
+    for each in functions:  # The list grows as it is read.
+        if not isinstance(each, FunctionType) or is_ours(each.__module__):
+            continue
+        scope = _outer_values(each)
+        for first, *attributes in sorted(_read_code(each.__code__)[1]):
+            name, value = first, scope.get(first)
+            while attributes and isinstance(value, ModuleType):
+                name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
+            yield name, value
+            helper = _undecorated(value)
+            if isinstance(helper, FunctionType) and not (
+                _library_name(helper) or helper in functions
+            ):
+                functions.append(helper)
+
+
+def _outer_values(function: FunctionType) -> dict[str, Any]:
+    """The globals and the closure's variables that a function reads."""
+    code, scope = function.__code__, function.__globals__
+    values = {name: scope[name] for name in _read_code(code)[0] if name in scope}
+    cells = map(_contents, function.__closure__ or ())
+    return values | dict(zip(code.co_freevars, cells, strict=True))
+
+
+def _below(name: str, paths: frozenset[DottedName]) -> frozenset[DottedName]:
+    return frozenset(path[1:] for path in paths if path[:1] == (name,))
 
 
 def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
@@ -160,15 +197,15 @@ def _library_name(value: Any) -> str | None:
 
 
 @cache
-def _source_digest(emitter: Callable[..., Any]) -> str:
-    return hashlib.sha256(Path(inspect.getfile(emitter)).read_bytes()).hexdigest()
+def _source_digest(function: Callable[..., Any]) -> str:
+    return hashlib.sha256(Path(inspect.getfile(function)).read_bytes()).hexdigest()
 
 
 @lru_cache(maxsize=4096)
-def _read_code(code: CodeType) -> tuple[list[str], frozenset[str], str]:
-    """The globals that code loads, all the names that it uses, and a digest of its behaviour."""
+def _read_code(code: CodeType) -> tuple[list[str], frozenset[DottedName], str]:
+    """The globals that code loads, the dotted names that it reads, and a digest of it."""
     blocks = list(_blocks(code))
-    steps = (step for block in blocks for step in dis.get_instructions(block))
+    steps = [step for block in blocks for step in dis.get_instructions(block)]
     loaded = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
     behaviour = [
         (
@@ -178,8 +215,22 @@ def _read_code(code: CodeType) -> tuple[list[str], frozenset[str], str]:
         )
         for block in blocks
     ]
-    names = frozenset(name for block in blocks for name in block.co_names)
-    return loaded, names, hashlib.sha256(repr(behaviour).encode()).hexdigest()
+    return loaded, _dotted_names(steps), hashlib.sha256(repr(behaviour).encode()).hexdigest()
+
+
+def _dotted_names(steps: list[dis.Instruction]) -> frozenset[DottedName]:
+    """Such as ``("solver", "bits", "bit")``. A name that is read whole may have been given an
+    alias, as in ``b = solver.bits``, so whatever is read from a local is added to every name."""
+    outer, local, chain = list[list[str]](), list[list[str]](), list[str]()
+    for step in steps:
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain.append(step.argval)
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            outer.append(chain := [step.argval])
+        elif step.opname != "EXTENDED_ARG":
+            local.append(chain := [])
+    endings = {(), *map(tuple, local)}
+    return frozenset((*name, *ending) for name in outer for ending in endings)
 
 
 def _blocks(code: CodeType) -> Iterator[CodeType]:

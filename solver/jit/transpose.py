@@ -8,7 +8,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from solver.jit.intrinsics import load_byte
-from solver.jit.native import WORD, native
+from solver.jit.native import native
+from solver.jit.numba_internals import POINTER, WORD, item_pointer
 
 LANES, TILE = 64, 16
 
@@ -39,17 +40,17 @@ def _interleaving(half: int) -> list[int]:
 
 def _emit(builder: Any, strip: Any, sources: Any, first: Any) -> None:
     def piece(lane: int) -> Any:
-        address = builder.add(builder.load(builder.gep(sources.data, [WORD(lane)])), first)
-        pointer = builder.inttoptr(address, ir.VectorType(_BYTE, TILE).as_pointer())
-        return builder.load(pointer, align=1)
+        source = item_pointer(builder, sources, WORD(lane))
+        pointer = builder.inttoptr(builder.add(builder.load(source, typ=WORD), first), POINTER)
+        return builder.load(pointer, align=1, typ=ir.VectorType(_BYTE, TILE))
 
     rows = [_join(builder, [*map(piece, range(row, LANES, TILE))]) for row in range(TILE)]
     for _ in range(4):  # Each perfect shuffle swaps one bit of the row with one of the column.
         pairs = zip(rows[: TILE // 2], rows[TILE // 2 :], strict=True)
         rows = [_shuffle(builder, *pair, _interleaving(half)) for pair in pairs for half in (0, 1)]
-    target = builder.bitcast(strip.data, ir.VectorType(_BYTE, LANES).as_pointer())
     for index, row in enumerate(rows):
-        builder.store(row, builder.gep(target, [builder.add(first, WORD(index))]), align=1)
+        place = item_pointer(builder, strip, builder.add(first, WORD(index)), row.type)
+        builder.store(row, place, align=1)
 
 
 @native(_emit, types.void)

@@ -10,7 +10,6 @@ appearances are counted up to the third. ``work.past`` then holds every state be
 """
 
 from games.game import State
-from solver.jit.intrinsics import copy_state
 from solver.steps import rules
 from solver.steps.workspace import Node, Workspace
 
@@ -29,8 +28,7 @@ def drop_repeating(work: Workspace, node: Node, count: int) -> int:
     """Take the moves that bring back a position off the node's list, and return its new length."""
     moves, after, kept = work.moves[node.ply], work.scratch.state, 0
     for slot in range(count):
-        copy_state(after, node.state, rules.STATE_WORDS)
-        rules.play(after, moves[slot])
+        rules.successor(node.state, moves[slot], after)
         if _match(after, node.state) or not _repeats(work, after, node.ply + 1):
             moves[kept] = moves[slot]
             kept += 1

@@ -6,8 +6,9 @@ It all lands in ``node.lower`` and ``node.upper``, which bound the value for the
 from games.bits import bit_length, select
 from games.game import WIN
 from solver import table
-from solver.jit.intrinsics import copy_state, load_byte, prefetch, state_word
+from solver.jit.intrinsics import load_byte, note_faulty_state, prefetch, state_word
 from solver.steps import rules
+from solver.steps.guards import CrossedBounds
 from solver.steps.history import lineage
 from solver.steps.values import INFINITY, MOST_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, delayed
 from solver.steps.workspace import Node, Workspace
@@ -23,6 +24,15 @@ def apply_bounds(node: Node) -> None:
         node.lower, node.upper = delayed(lower, node.ply), delayed(upper, node.ply)
     else:
         node.lower, node.upper = max(lower, -rules.MAX_SCORE), min(upper, rules.MAX_SCORE)
+    if rules.IS_GUARDED:
+        refuse_crossed_bounds(node)
+
+
+def refuse_crossed_bounds(node: Node) -> None:
+    """A lower bound above the upper shows that one of the game's hooks has told a falsehood."""
+    if node.lower > node.upper:
+        note_faulty_state(node.state)
+        raise CrossedBounds
 
 
 def locate(work: Workspace, node: Node) -> None:
@@ -50,8 +60,7 @@ def identify(work: Workspace, node: Node) -> None:
         state = node.state
         if rules.HAS_SYMMETRY:
             state = work.scratch.state
-            copy_state(state, node.state, rules.STATE_WORDS)
-            rules.canonical(state)
+            rules.canonical(node.state, state)
         for index in range(rules.STATE_WORDS):
             hashed = table.absorb(hashed, state_word(state, index))
     if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
@@ -66,6 +75,9 @@ def consult(work: Workspace, node: Node) -> None:
         node.lower = node.upper = rules.banked(node.state) + load_byte(node.endgame)
     else:
         _recall(work, node, PROOF)
+    # Below the root a first repetition counts as a draw, which true bounds need not allow for.
+    if rules.IS_GUARDED and not rules.REPETITION_DRAWS:
+        refuse_crossed_bounds(node)
 
 
 def look_up(work: Workspace, node: Node, depth: int) -> None:

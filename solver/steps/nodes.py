@@ -1,7 +1,6 @@
 """Making nodes, listing their moves, and valuing leaves."""
 
 from games.game import FIRST, WIN, State
-from solver.jit.intrinsics import copy_state
 from solver.steps import rules
 from solver.steps.halts import BAD_SCORE, TOO_MANY_MOVES
 from solver.steps.history import drop_repeating, is_drawn
@@ -21,8 +20,7 @@ def make_child(work: Workspace, node: Node, slot: int) -> Node:
     """Play the move in ``slot`` of the node's list, on a copy."""
     child = work.tree[node.ply + 1, slot]
     move, mover = work.moves[node.ply, slot], rules.player(node.state)
-    copy_state(child.state, node.state, rules.STATE_WORDS)
-    rules.play(child.state, move)
+    rules.successor(node.state, move, child.state)
     child.sign = 1 if rules.player(child.state) == mover else -1
     child.ply, child.slot = node.ply + 1, slot
     return child

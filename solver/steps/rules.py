@@ -14,6 +14,7 @@ KEY_WORDS = 1
 COMPARED = 0
 COUNTERS = 0
 
+IS_GUARDED = False
 HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False
@@ -40,7 +41,8 @@ def candidates(state: State, out: MoveList) -> int:
     raise NotImplementedError
 
 
-def play(state: State, move: int) -> None:
+def successor(state: State, move: int, child: State) -> None:
+    """Make ``child`` the position after the move."""
     raise NotImplementedError
 
 
@@ -56,8 +58,9 @@ def key(state: State) -> tuple[int, int]:
     return 0, 0
 
 
-def canonical(state: State) -> None:
-    pass
+def canonical(state: State, twin: State) -> None:
+    """Make ``twin`` the position that stands for all of the state's symmetric twins."""
+    raise NotImplementedError
 
 
 def banked(state: State) -> int:

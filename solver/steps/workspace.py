@@ -6,9 +6,10 @@ It is one NumPy record, so the recursion passes a single pointer and never alloc
 from typing import Any
 
 import numpy as np
-from numba.core import config
 
+from games.errors import LimitError
 from games.game import Game
+from solver.jit.numba_internals import JIT_IS_OFF
 from solver.steps.values import MOST_DEPTH
 from solver.table import HANDLE
 
@@ -18,10 +19,11 @@ Workspace = Any
 MOST_LEVELS = 128
 MERITS = 1 << 13
 HINTS = 1 << 20
+_MOST_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB.
 LINES = MOST_DEPTH + 2
 
 # Unsigned, which spares compiled code a check for a negative index at every use.
-_PLACE: Any = np.int64 if config.DISABLE_JIT else np.uint32
+_PLACE: Any = np.int64 if JIT_IS_OFF else np.uint32
 _NODE_PLACES = (
     ("ply", _PLACE),  # Moves from the root.
     ("slot", _PLACE),  # The place of the move that led here, in the parent's list.
@@ -76,6 +78,12 @@ def layout(game: Game) -> np.dtype[Any]:
     # Alignment pads the state to whole words, which lets kernels copy and hash it a word at a time.
     node = _record([state, *((name, np.int64) for name in _NODE_FIELDS), *_NODE_PLACES])
     plies = game.max_plies + 2
+    most = _MOST_BYTES // (node.itemsize + 3 * 8)  # A node, its move and two places in a queue.
+    if plies * (game.max_moves + 1) > most:
+        raise LimitError(
+            f"{game.name}: with states of {game.initial.nbytes:,} bytes, max_moves times "
+            f"max_plies must be under {most:,}; lower either"
+        )
     return _record(
         [
             *((name, np.int64) for name in _WORKSPACE_FIELDS),

@@ -59,7 +59,7 @@ class Recorder(Binding):
 
         def traced(work: Workspace, depth: int, alpha: int, beta: int) -> int:
             self.roots, self._branches = [], 0
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore"), self.explaining():
                 self.value = int(plain(work, depth, alpha, beta))
             return self.value
 

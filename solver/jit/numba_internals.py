@@ -40,6 +40,7 @@ from numba.core.runtime import rtsys
 WORD, POINTER = ir.IntType(64), ir.PointerType()
 compiler_lock = global_compiler_lock
 JIT_IS_OFF = bool(config.DISABLE_JIT)
+types.Boolean.bitwidth = 8  # Numba needs this of an array inside a record, and lacks it.
 
 
 @functools.cache

@@ -168,6 +168,31 @@ def test_a_second_appearance_is_no_draw():
     assert solver.check(ONE_LAP, effort=100).solved == 5
 
 
+def test_going_round_may_win_by_resetting_a_counter():
+    """From 0 the way out is 2 and 3, but the count runs out unless a visit to 1 resets it."""
+
+    def moves(state, out):
+        out[0], out[1] = (1, 0, 3, 0)[state[0]], 2
+        return (2, 1, 1, 0)[state[0]]
+
+    def play(state, move):
+        state[0], state[1] = move, 0 if move == 1 else state[1] + 1
+
+    game = solver.Game(
+        initial=np.array([0, 3]),
+        player=lambda state: 0,
+        moves=moves,
+        play=play,
+        score=lambda state: 1,
+        repetition=solver.Repetition(),
+        is_drawn=lambda state: state[1] >= 4,
+        counters=1,
+    )
+    assert solver.solve(game).line == ("1", "0", "2", "3")
+    solver.db.build(game)
+    assert solver.solve(game).line == ("1", "0", "2", "3")
+
+
 def test_check_compares_the_search_with_minimax(monkeypatch):
     prove = Prover.prove
 
@@ -268,7 +293,8 @@ def test_rows_work_as_plain_python():
     script = (
         "import solver; game = solver.load('kalah:2,2'); start = solver.read_position(game);"
         "print(solver.count(game).total, solver.db.build(game, start).entries,"
-        "solver.solve_all(game).solve().value, solver.label(game, [start]).values[0])"
+        "solver.solve_all(game).solve().value, solver.label(game, [start]).values[0]);"
+        "assert solver.check(game, effort=100).passed"
     )
     game = solver.load("kalah:2,2")
     positions, value = str(solver.count(game).total), str(solver.solve(game).value)

@@ -119,7 +119,7 @@ class Compiled:
         state = game.initial.dtype, game.initial.shape
         fields: list[Any] = [("move", np.int64), ("out", np.int64, (game.max_moves,))]
         layout = np.dtype([*fields, ("state", *state), ("child", *state)], align=True)
-        self._frame = np.zeros(1, layout)[0]
+        self._frame = np.zeros(1, (np.record, layout))[0]
         self._entries = {}
         for name, function in functions.items():
             try:

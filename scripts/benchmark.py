@@ -1,6 +1,7 @@
 """Time this project and its peers side by side, and check that their answers agree."""
 
 import argparse
+import dataclasses
 import json
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import contest, report
-from benchmarks.suite import Missing, Options, Suite
+from benchmarks.processes import from_checkout
+from benchmarks.suite import Case, Missing, Options, Suite
 from benchmarks.suites import SUITES
 from games.errors import InputError
 from games.text import quoted, whole_number, words
@@ -24,6 +26,7 @@ def parse_options() -> Options:
     add("--quick", action="store_true", help="small sizes, to check the set-up")
     add("--repeat", default=1, metavar="N", help="take turns N times and keep the best")
     add("--threads", default="1,2", metavar="N,N", help="where a suite varies them; default: 1,2")
+    add("--baseline", type=Path, metavar="DIR", help="time another checkout of this project too")
     add("--json", action="store_true", help="print JSON instead of a table")
     for flag in dict.fromkeys(flag for suite in SUITES.values() for flag in suite.flags):
         add(flag.name, dest=flag.name, metavar=flag.metavar, help=flag.help)
@@ -40,6 +43,15 @@ def chosen_suites(names: list[str]) -> list[Suite]:
     return [SUITES[name] for name in names] or [s for s in SUITES.values() if s.by_default]
 
 
+def with_baseline(case: Case, folder: Path | None) -> Case:
+    if folder is None:
+        return case
+    if not (folder / "solver" / "kernels.py").is_file():
+        raise InputError(f"{quoted(folder)} is not a checkout of this project")
+    twins = [from_checkout(folder.absolute(), each) for each in case.contestants if each.is_ours]
+    return dataclasses.replace(case, contestants=[*case.contestants, *twins])
+
+
 def findings(options: Options) -> Iterator[report.Fields]:
     for suite in chosen_suites(options.suites):
         try:
@@ -48,7 +60,7 @@ def findings(options: Options) -> Iterator[report.Fields]:
             yield {"suite": suite.name, "missing": str(error), "contestants": []}
             continue
         for case in cases:
-            entries = contest.hold(case, options.repeat)
+            entries = contest.hold(with_baseline(case, options.baseline), options.repeat)
             yield {"suite": suite.name, **report.case_fields(case, entries)}
 
 

@@ -17,6 +17,7 @@ DESIGNS = [designs.design_of(seed) for seed in range(300)]
 
 # Each seed, with what it was chosen for.
 SAMPLE = {
+    7: {},  # Its hash folds to a constant unless signed products wrap.
     9: {"key": "small or NO_KEY", "bounds": "timed", "canonical": True, "extra_turns": True},
     87: {"key": "pair or NO_KEY", "banked": True, "dimensions": 2, "final_score": 9},
     49: {"repetition": "draw", "reversible": "clock", "is_drawn": True, "mixer": "wrapping"},

@@ -6,17 +6,21 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from benchmarks.suite import Contestant, Failed, Measurement
 
+Outcome = TypeVar("Outcome")
 Job = Callable[[], Measurement]
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_checkout: ContextVar[Sequence[str]] = ContextVar("checkout", default=())
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,10 @@ def run(*command: object, feed: str | bytes = "", **environment: str) -> Finishe
     with TemporaryDirectory() as folder:
         given, output, errors = (Path(folder, name) for name in ("input", "output", "errors"))
         given.write_bytes(feed.encode() if isinstance(feed, str) else feed)
-        own = {"SOLVER_CACHE_DIR": folder, "PYTHONPATH": os.pathsep.join(sys.path)}
+        own = {
+            "SOLVER_CACHE_DIR": folder,
+            "PYTHONPATH": os.pathsep.join([*_checkout.get(), *sys.path]),
+        }
         with given.open() as stdin, output.open("w") as stdout, errors.open("w") as stderr:
             start = time.perf_counter()
             process = subprocess.Popen(
@@ -82,4 +89,20 @@ def ours(job: Job, *, warm_up: Job, threads: int = 1) -> Contestant:
     before each job, so that loading the code is not timed.
     """
     name = "solver" if threads == 1 else f"solver, {threads} threads"
-    return Contestant(name, partial(call, warm_up, job), prepare=partial(call, warm_up))
+    return Contestant(
+        name, partial(call, warm_up, job), prepare=partial(call, warm_up), is_ours=True
+    )
+
+
+def from_checkout(folder: Path, contestant: Contestant) -> Contestant:
+    """One of our contestants, with the code of another commit. That must have the same suite."""
+
+    def there(step: Callable[[], Outcome]) -> Outcome:
+        token = _checkout.set([str(folder), str(folder / "scripts")])
+        try:
+            return step()
+        finally:
+            _checkout.reset(token)
+
+    name = contestant.name.replace("solver", "baseline", 1)
+    return Contestant(name, partial(there, contestant.measure), partial(there, contestant.prepare))

@@ -32,6 +32,8 @@ class Contestant:
     name: str
     measure: Callable[[], Measurement]
     prepare: Callable[[], object] = lambda: None
+    is_ours: bool = False
+    """Whether it runs this project, so that another checkout can take part too."""
 
 
 @dataclass(frozen=True)

@@ -17,20 +17,20 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from games.errors import InputError
-from games.text import quoted, whole_number
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number
 
 Plans = NDArray[np.int64]
 
-MOST_UNITS = 100_000
-MOST_FIELDS = 1_000
+MAX_UNITS = 100_000
+MAX_FIELDS = 1_000
 _CHUNK_CELLS = 1 << 18
-_MOST_ARRAY_RANK = 1 << 62
+_MAX_ARRAY_RANK = 1 << 62
 
 
 def checked_size(units: int, fields: int) -> tuple[int, int]:
-    units = whole_number(units, "units", 0, MOST_UNITS)
-    return units, whole_number(fields, "fields", 1, MOST_FIELDS)
+    units = whole_number(units, "units", 0, MAX_UNITS)
+    return units, whole_number(fields, "fields", 1, MAX_FIELDS)
 
 
 def count(units: int, fields: int) -> int:
@@ -47,7 +47,7 @@ def rank(plan: Iterable[int]) -> int:
     """A plan's place in the order, from 0."""
     if not isinstance(plan, Iterable) or isinstance(plan, str):
         raise InputError(f"a plan is a list of whole numbers, not {quoted(plan)}")
-    shares = [whole_number(share, "each share of a plan", 0, MOST_UNITS) for share in plan]
+    shares = [whole_number(share, "each share of a plan", 0, MAX_UNITS) for share in plan]
     left, fields = checked_size(sum(shares), len(shares))
     place = 0
     for later, share in zip(range(fields - 1, 0, -1), shares, strict=False):
@@ -88,7 +88,7 @@ def _plans_before(later: int, left: int) -> int:
 
 def _plans(first: int, end: int, units: int, fields: int) -> Plans:
     """``unrank`` for a whole range at once."""
-    if end > _MOST_ARRAY_RANK:
+    if end > _MAX_ARRAY_RANK:
         return np.array([unrank(rank, units, fields) for rank in range(first, end)], np.int64)
     plans = np.empty((end - first, fields), np.int64)
     ranks, before = np.arange(first, end), np.full(end - first, units)

@@ -15,20 +15,20 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from games.bits import bit, lowest_bit, popcount, word
-from games.errors import InputError
-from games.game import Game, MoveList, Notation, State, loss_in, win_in
-from games.text import quoted, whole_number, words
+from games.base.bits import bit, lowest_bit, popcount, word
+from games.base.contract import Game, MoveList, Notation, State, loss_in, win_in
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number, words
 
-MOST_CELLS = 63
+MAX_CELLS = 63
 _MARKS = {"X": "X", "O": "O", ".": ".", "-": ".", "_": "."}
 _URGENCY = 1 << 24  # The weight of a line that needs no more stones; each one needed halves it.
 
 
 def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
     """The game on a board of ``rows`` by ``columns`` that ``k`` in a line wins."""
-    rows = whole_number(rows, "the rows", 1, MOST_CELLS)
-    columns = whole_number(columns, f"the columns of {rows} rows", 1, MOST_CELLS // rows)
+    rows = whole_number(rows, "the rows", 1, MAX_CELLS)
+    columns = whole_number(columns, f"the columns of {rows} rows", 1, MAX_CELLS // rows)
     k = whole_number(k, "k", 1, min(max(rows, columns), _URGENCY.bit_length() - 1))
     cells, lines = rows * columns, _lines(rows, columns, k)
     board, least_image = (1 << cells) - 1, _make_least_image(rows, columns)

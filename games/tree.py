@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.errors import InputError, LimitError
-from games.game import MOST_MOVES, MOST_SCORE, Game, MoveList, Notation, State
-from games.text import whole_number
+from games.base.contract import MOVES_LIMIT, SCORE_LIMIT, Game, MoveList, Notation, State
+from games.base.errors import InputError, LimitError
+from games.base.text import whole_number
 
-MOST_NODES = 100_000
-MOST_DEPTH = 100
+MAX_NODES = 100_000
+MAX_DEPTH = 100
 
 
 class Branch(NamedTuple):
@@ -27,15 +27,15 @@ class Branch(NamedTuple):
     leaf: Any
 
 
-def flatten(nested: object, most_nodes: int = MOST_NODES) -> list[Branch]:
+def flatten(nested: object, max_nodes: int = MAX_NODES) -> list[Branch]:
     """The nodes, level by level."""
     waiting, nodes = [("", 0, nested)], list[Branch]()
     for name, depth, item in waiting:  # The list grows as it is read.
-        children = [*islice(_named_children(item), MOST_MOVES + 1)]
-        if len(waiting) + len(children) > most_nodes or len(children) > MOST_MOVES:
-            raise LimitError(f"a tree has at most {most_nodes:,} nodes, and {MOST_MOVES:,} a list")
-        if children and depth == MOST_DEPTH:
-            raise LimitError(f"a tree is nested at most {MOST_DEPTH} deep")
+        children = [*islice(_named_children(item), MOVES_LIMIT + 1)]
+        if len(waiting) + len(children) > max_nodes or len(children) > MOVES_LIMIT:
+            raise LimitError(f"a tree has at most {max_nodes:,} nodes, and {MOVES_LIMIT:,} a list")
+        if children and depth == MAX_DEPTH:
+            raise LimitError(f"a tree is nested at most {MAX_DEPTH} deep")
         numbers = range(len(waiting), len(waiting) + len(children))
         nodes.append(Branch(name, depth, numbers, None if children else item))
         waiting += [(move, depth + 1, child) for move, child in children]
@@ -52,7 +52,7 @@ def _named_children(item: Any) -> Iterator[tuple[str, object]]:
 
 
 def _whole_score(leaf: object) -> int:
-    return whole_number(leaf, "a leaf", -MOST_SCORE, MOST_SCORE)
+    return whole_number(leaf, "a leaf", -SCORE_LIMIT, SCORE_LIMIT)
 
 
 def tree(nested: object, score_of: Callable[[Any], int] = _whole_score) -> Game:
@@ -80,7 +80,7 @@ def tree(nested: object, score_of: Callable[[Any], int] = _whole_score) -> Game:
         score=lambda state: scores[state[0]],
         max_moves=max(1, int(counts.max())),
         max_plies=max(1, nodes[-1].depth),
-        max_score=MOST_SCORE,
+        max_score=SCORE_LIMIT,
         notation=Notation(
             parse=lambda text: np.array([whole_number(text, "a node", 0, len(nodes) - 1)]),
             format=lambda state: str(state[0]),

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.errors import InputError
-from games.text import as_text, quoted, whole_number, words
+from games.base.errors import InputError
+from games.base.text import as_text, quoted, whole_number, words
 
 DICE, FACES, ROLLS_A_TURN = 5, 6, 3
 BOXES = (

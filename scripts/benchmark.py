@@ -12,8 +12,8 @@ from benchmarks import contest, report
 from benchmarks.processes import from_checkout
 from benchmarks.suite import Case, Missing, Options, Suite
 from benchmarks.suites import SUITES
-from games.errors import InputError
-from games.text import quoted, whole_number, words
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number, words
 from pipes import end_with_the_reader
 
 

@@ -7,7 +7,7 @@ import solver
 from pipes import end_with_the_reader
 from solver import blotto
 
-MOST_LISTED = 10**8
+MAX_LISTED = 10**8
 
 end_with_the_reader()
 parser = argparse.ArgumentParser(description=__doc__)
@@ -23,7 +23,7 @@ except solver.SolverError as error:
 
 for rank in sorted({0, 1 % count, 2 % count, count - 1}):
     print(f"plan {rank:,}: {blotto.unrank(rank, units, fields)}")
-if count * fields <= MOST_LISTED:
+if count * fields <= MAX_LISTED:
     start = time.perf_counter()
     listed = sum(len(chunk) for chunk in blotto.chunks(units, fields))
     print(f"Listed {listed:,} plans in {time.perf_counter() - start:.4f} s")

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 import solver
-from games.position import Position
-from games.text import whole_number
+from games.base.position import Position
+from games.base.text import whole_number
 from pipes import end_with_the_reader
-from solver.engine.binding import Binding
+from solver.core.binding import Binding
+from solver.engine.distributed.messages import Answer, Job
+from solver.engine.distributed.worker import Worker
 from solver.engine.resources import Resources
-from solver.jobs.messages import Answer, Job
-from solver.jobs.worker import Worker
 
 # Measurements that take too long to repeat. docs/kalah-6-6.md gives their commands.
 FIVE_SEEDS_VALUE, FIVE_SEEDS_NODES, FIVE_SEEDS_DATABASE = 10, 571e6, 30

@@ -1,63 +1,91 @@
-"""The searches that recurse over a game tree. The same code serves every game.
+"""Every search that recurses over a game tree. The same code serves every game.
 
-Each kernel takes a workspace (``work``) and a ``node`` in it. These are plain functions:
-``solver.compile(game)`` binds them to a game's rules and compiles them.
+Read from the top. ``docs/internals/algorithms.md`` tells the same story with measured node counts,
+and has a glossary.
 
-``visit`` counts a node in ``work.nodes``. Once it says to stop, every kernel returns at once
-with a value that means nothing, and ``remember`` stores no more.
+1. The textbook searches: ``minimax``, ``negamax``, ``alpha_beta``, and each with a transposition
+   table. All find the same value. Pruning and the table each save nodes, and which saves more
+   depends on the game.
+2. Estimating a value, for ``solver.search``: ``principal_variation_search``, with ``quiesce`` at
+   its horizon. Iterative deepening calls it at depth 1, 2, 3 and so on. That loop needs a clock,
+   so it is ordinary Python: ``IterativeDeepening`` in ``engine/search.py``.
+3. Proving a value, for ``solver.solve``: ``mtd`` closes in on it with one ``null_window`` search
+   after another.
+4. Proving a value where play can wander almost for ever: the same, with a horizon.
 
-The file starts with the textbook searches, each of which keeps the value of the one before and
-visits fewer nodes. Then come the two for real use: ``principal_variation`` estimates a value, and
-``prove`` proves one. Last is ``prove_within``, for games in which play can wander almost for ever.
+These are plain functions, which ``solver.compile(game)`` binds to a game's rules and compiles. Each
+takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of
+are in ``core/``.
+
+Unless it says otherwise, a kernel returns the value for the player to move. ``visit`` counts a node
+and says when to stop. From then on ``work.halted`` is set, every kernel returns at once with a
+value that means nothing, and ``store`` stores no more.
+
+Costs are for a tree with b moves in each position and d plies, whose lines meet in n positions.
 """
 
-from solver.steps.control import ask, claim, unwind, visit
-from solver.steps.horizon import keep_hint, recall_hint
-from solver.steps.knowledge import (
-    apply_bounds,
-    consult,
-    identify,
-    locate,
-    look_up,
-    place_in_window,
-    remember,
-    seen_from_parent,
-)
-from solver.steps.nodes import (
+from solver.core import rules
+from solver.core.nodes import (
+    evaluate,
     final_score,
-    guess,
     list_candidates,
     list_legal,
     list_moves,
     make_child,
-    prefer,
+    note_best,
+    score_with_distance,
     side,
     surely_goes_on,
-    timed_score,
+    visit,
     window,
 )
-from solver.steps.ordering import (
+from solver.core.ordering import (
     enqueue,
-    next_child,
-    next_question,
+    next_slot,
+    note_cutoff,
     note_refutation,
     queued_child,
     rank_moves,
-    reward,
+    recall_refutation,
+    share_refutation,
 )
-from solver.steps.selection import UNDECIDED, extension, is_calm, reduction, verdict
-from solver.steps.values import INFINITY, MOST_DEPTH, PROOF, one_less
-from solver.steps.workspace import Node, Workspace
-from solver.table import NO_HINT
+from solver.core.parallel import claim_next_child, unwind
+from solver.core.probing import (
+    apply_bounds,
+    bounds_for_parent,
+    hash_position,
+    open_root,
+    prefetch_entry,
+    probe,
+    probe_at_depth,
+    refuse_crossed_bounds,
+    store,
+    tighten_bounds,
+)
+from solver.core.selectivity import (
+    UNDECIDED,
+    extension,
+    late_move_reduction,
+    may_stand_pat,
+    recognise,
+)
+from solver.core.table import NO_MOVE
+from solver.core.values import INFINITY, MAX_DEPTH, PROOF, next_beta, one_less, sign
+from solver.core.workspace import Node, Workspace
+
+# 1. The textbook searches.
 
 
 def perft(work: Workspace, node: Node, depth: int) -> int:
-    """How many lines of play from here are exactly ``depth`` moves long."""
+    """How many lines of play are exactly ``depth`` moves long. It tests a move generator.
+
+    Cost: b^(d-1) nodes, since the last moves are counted without being played.
+    """
     if not visit(work, node) or depth == 0:
         return 1
     count = list_legal(work, node)
     if depth == 1:
-        return count  # The last moves need only be counted, not played.
+        return count
     lines = 0
     for slot in range(count):
         lines += perft(work, make_child(work, node, slot), depth - 1)
@@ -65,7 +93,10 @@ def perft(work: Workspace, node: Node, depth: int) -> int:
 
 
 def minimax(work: Workspace, node: Node) -> int:
-    """The value for the first player, who maximises it while the second minimises it."""
+    """The value for the first player, who maximises it while the second minimises it.
+
+    Cost: the whole tree, b^d nodes.
+    """
     if not visit(work, node):
         return 0
     count = list_moves(work, node)
@@ -81,14 +112,17 @@ def minimax(work: Workspace, node: Node) -> int:
 
 
 def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
-    """Minimax that looks ``depth`` moves ahead, and trusts the heuristic beyond that."""
+    """The first player's value ``depth`` moves ahead. At that horizon the heuristic stands in.
+
+    Cost: b^depth nodes.
+    """
     if not visit(work, node):
         return 0
     count = list_moves(work, node)
     if count == 0:
         return final_score(work, node)
     if depth == 0:
-        return side(node) * guess(work, node)
+        return side(node) * evaluate(work, node)
 
     maximising = side(node) > 0
     best = -INFINITY if maximising else INFINITY
@@ -97,14 +131,17 @@ def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
         value = depth_limited_minimax(work, child, depth - 1)
         if value > best if maximising else value < best:
             best = value
-            prefer(work, node, child)
+            note_best(work, node, child)
     return best
 
 
 def negamax(work: Workspace, node: Node, depth: int) -> int:
-    """The value for the player to move, so that both players maximise.
+    """Minimax in which both players maximise, each the value for themselves.
 
-    A child's value changes sign only if the turn has passed: a player may move twice.
+    The textbook negates every child's value. Here a player may move twice, so ``child.sign`` is -1
+    only if the turn has passed. A ``depth`` of ``TO_THE_END`` sets no horizon.
+
+    Cost: the same nodes as minimax.
     """
     if not visit(work, node):
         return 0
@@ -112,7 +149,7 @@ def negamax(work: Workspace, node: Node, depth: int) -> int:
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(work, node)
+        return evaluate(work, node)
 
     best = -INFINITY
     for slot in range(count):
@@ -120,14 +157,14 @@ def negamax(work: Workspace, node: Node, depth: int) -> int:
         value = child.sign * negamax(work, child, one_less(depth))
         if value > best:
             best = value
-            prefer(work, node, child)
+            note_best(work, node, child)
     return best
 
 
 def table_minimax(work: Workspace, node: Node, depth: int) -> int:
-    """Minimax that searches a position once, however many lines of play lead to it.
+    """Negamax with a transposition table: a position is searched once, however it is reached.
 
-    The value is for the player to move.
+    Cost: b * n nodes, if the table has room for all n positions.
     """
     if not visit(work, node):
         return 0
@@ -135,32 +172,34 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(work, node)
+        return evaluate(work, node)
 
-    identify(work, node)
-    look_up(work, node, depth)
-    if node.lower == node.upper and node.ply > 0:
+    hash_position(work, node)
+    probe_at_depth(work, node, depth)
+    if node.lower == node.upper and node.ply > 0:  # The root is searched, to find its best move.
         work.table.cutoffs += 1
-        return int(node.lower)
+        return node.lower
 
-    best, nodes_before = -INFINITY, work.nodes
+    best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
         value = child.sign * table_minimax(work, child, one_less(depth))
         if value > best:
             best = value
-            prefer(work, node, child)
+            note_best(work, node, child)
     node.lower = node.upper = best
-    remember(work, node, depth, work.nodes - nodes_before)
+    store(work, node, depth)
     return best
 
 
 def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
-    """Negamax that skips what cannot matter.
+    """Negamax that prunes the moves that cannot change the root's value.
 
     The mover is already sure of ``alpha`` elsewhere, and the opponent will never allow ``beta``.
-    A result between them is the value. One at or below ``alpha`` is an upper bound on the value,
-    and one at or above ``beta`` is a lower bound.
+    The search is fail-soft. A result inside that window is the value; one at or below ``alpha`` is
+    an upper bound on it (it fails low); one at or above ``beta`` is a lower bound (it fails high).
+
+    Cost: b^(d/2) nodes if the best move always comes first, and b^d if it always comes last.
     """
     if not visit(work, node):
         return 0
@@ -168,40 +207,90 @@ def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(work, node)
+        return evaluate(work, node)
 
     best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        low, high = window(child, alpha, beta)
+        low, high = window(child, max(alpha, best), beta)
         value = child.sign * alpha_beta(work, child, one_less(depth), low, high)
         if value > best:
-            best, alpha = value, max(alpha, value)
-            prefer(work, node, child)
-        if alpha >= beta:
+            best = value
+            note_best(work, node, child)
+        if best >= beta:  # A beta cutoff: the opponent will avoid this position.
             break
     return best
 
 
-def quiesce(work: Workspace, node: Node, alpha: int, beta: int) -> int:
-    """Alpha-beta past the horizon, over noisy moves alone, until a guess can be trusted."""
+def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
+    """Alpha-beta with a transposition table. The result means what ``alpha_beta``'s does.
+
+    Pruning often leaves only a bound on a value, so an entry holds a lower and an upper bound, and
+    settles a later search only if they lie outside its window or meet.
+
+    Cost: seldom more than the cheaper of its two parents. A position may be searched again under
+    another window.
+    """
     if not visit(work, node):
         return 0
-    calm = is_calm(node)
-    best = guess(work, node) if calm else -INFINITY
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return evaluate(work, node)
+
+    hash_position(work, node)
+    probe_at_depth(work, node, depth)
+    if max(node.lower, alpha) >= min(node.upper, beta) and node.ply > 0:
+        work.table.cutoffs += 1
+        return node.lower if node.lower >= beta else node.upper
+
+    best = -INFINITY
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        low, high = window(child, max(alpha, best), beta)
+        value = child.sign * table_alpha_beta(work, child, one_less(depth), low, high)
+        if value > best:
+            best = value
+            note_best(work, node, child)
+        if best >= beta:
+            break
+    tighten_bounds(node, best, alpha, beta)
+    store(work, node, depth)
+    return best
+
+
+# 2. Estimating a value.
+
+
+def quiesce(work: Workspace, node: Node, alpha: int, beta: int) -> int:
+    """Quiescence search: alpha-beta past the horizon over noisy moves, such as captures, alone.
+
+    It ends in quiet positions, where the heuristic can be trusted. The result means what
+    ``alpha_beta``'s does.
+
+    Cost: one node in a quiet position.
+    """
+    if not visit(work, node):
+        return 0
+
+    # Step 1. Stand pat: the mover need not make a noisy move, unless in something like check.
+    is_free = may_stand_pat(node)
+    best = evaluate(work, node) if is_free else -INFINITY
     if best >= beta and surely_goes_on(work, node):
         return best
     count = list_moves(work, node)
     if count == 0:
-        work.guesses -= calm  # The guess was not needed after all.
+        work.evaluations -= is_free  # The value does not rest on the heuristic after all.
         return side(node) * final_score(work, node)
-    if best >= beta or node.ply >= MOST_DEPTH:
+    if best >= beta or node.ply >= MAX_DEPTH:
         return best
 
-    node.hint = NO_HINT
-    length = rank_moves(work, node, count, calm)
+    # Step 2. Search the noisy moves, or every move if the mover may not stand pat.
+    node.table_move = NO_MOVE
+    length = rank_moves(work, node, count, is_free)
     for place in range(length):
-        child = next_child(work, node, place, length)
+        child = make_child(work, node, next_slot(work, node, place, length))
         low, high = window(child, max(alpha, best), beta)
         best = max(best, child.sign * quiesce(work, child, low, high))
         if best >= beta:
@@ -209,143 +298,169 @@ def quiesce(work: Workspace, node: Node, alpha: int, beta: int) -> int:
     return best
 
 
-def principal_variation(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
+def principal_variation_search(
+    work: Workspace, node: Node, depth: int, alpha: int, beta: int
+) -> int:
     """Alpha-beta with the table and move ordering, which bets that the first move is the best.
 
-    Every later move gets only a cheap test of that bet, and a full search if the bet is lost.
-    The result is bounded as ``alpha_beta``'s is.
+    Each later move gets a null window, which only tests that bet and prunes the most. The result
+    means what ``alpha_beta``'s does. If ``work.is_selective``, lines are extended and reduced.
+
+    Cost: close to b^(d/2) nodes, once shallower searches have taught it the move order.
     """
-    known = verdict(node) if work.is_selective else UNDECIDED
+    # Step 1. Leaves: a result that the game's bounds recognise, the horizon, or the game's end.
+    known = recognise(node) if work.is_selective else UNDECIDED
     if depth == 0 and work.is_selective and known == UNDECIDED:
         return quiesce(work, node, alpha, beta)
     if not visit(work, node) or known != UNDECIDED:
         return known
     if depth > 0:
-        locate(work, node)  # The entry arrives while the moves are being listed.
+        prefetch_entry(work, node)  # It arrives while the moves are being listed.
     elif surely_goes_on(work, node):
-        return guess(work, node)
+        return evaluate(work, node)
     count = list_moves(work, node)
     if count == 0:
         return side(node) * final_score(work, node)
     if depth == 0:
-        return guess(work, node)
+        return evaluate(work, node)
 
-    # An entry may answer a test. The best line is always searched, so that it can be reported.
-    look_up(work, node, depth)
+    # Step 2. Table cutoff, only under a null window, so that the best line is never cut short.
+    probe_at_depth(work, node, depth)
     if beta - alpha == 1 and node.ply > 0 and not node.lower < beta <= node.upper:
         work.table.cutoffs += 1
-        return int(node.lower if node.lower >= beta else node.upper)
+        return node.lower if node.lower >= beta else node.upper
 
-    best, nodes_before = -INFINITY, work.nodes
+    # Step 3. Move ordering: the table move, the game's priority, then killer and history moves.
+    best = -INFINITY
     for place in range(rank_moves(work, node, count, False)):
-        child, floor = next_child(work, node, place, count), max(alpha, best)
+        child = make_child(work, node, next_slot(work, node, place, count))
+        floor = max(alpha, best)
         full = depth - 1 + extension(work, child, depth, count)
-        reach = full - reduction(work, node, child, depth, place)
-        ceiling = beta if place == 0 else floor + 1
-        while True:  # A move that does well is tried again: first in full, then with more room.
-            low, high = window(child, floor, ceiling)
-            value = child.sign * principal_variation(work, child, reach, low, high)
-            if work.halted or value <= floor or (reach == full and not ceiling <= value < beta):
-                break
-            reach, ceiling = full, ceiling if reach < full else beta
+        reduced = full - late_move_reduction(work, node, child, depth, place)
+
+        # Step 4. The first move gets the whole window. Any other gets a null one, and less depth.
+        low, high = window(child, floor, beta if place == 0 else floor + 1)
+        value = child.sign * principal_variation_search(work, child, reduced, low, high)
+
+        # Step 5. A reduced move that fails high must do so again at full depth.
+        if value > floor and reduced < full:
+            value = child.sign * principal_variation_search(work, child, full, low, high)
+
+        # Step 6. The bet is lost. Re-search with the whole window, to learn by how much.
+        if place > 0 and floor < value < beta:
+            low, high = window(child, floor, beta)
+            value = child.sign * principal_variation_search(work, child, full, low, high)
+
         if value > floor:
-            prefer(work, node, child)
+            note_best(work, node, child)
         best = max(best, value)
         if best >= beta or work.halted:
-            reward(work, node, child, depth * depth)
+            note_cutoff(work, node, child, depth)
             break
 
-    place_in_window(node, best, alpha, beta)
-    remember(work, node, depth, work.nodes - nodes_before)
+    # Step 7. Store the result, as a value or as a bound.
+    tighten_bounds(node, best, alpha, beta)
+    store(work, node, depth)
     return best
 
 
 def mtdf(work: Workspace, root: Node, depth: int) -> int:
-    """Find a depth-limited value by tests alone, each at the last answer, from ``work.guess``."""
-    lower, upper = -INFINITY, INFINITY
+    """MTD(f): a depth-limited value by null windows alone, each set at the last one's result.
+
+    It starts from ``work.first_guess``, and leaves the value there for the next depth.
+
+    Cost: a search for each window, but the table makes all after the first cheap.
+    """
+    lower, upper, value = -INFINITY, INFINITY, work.first_guess
     while lower < upper and not work.halted:
-        beta = max(work.guess, lower + 1)
-        work.guess = principal_variation(work, root, depth, beta - 1, beta)
-        lower, upper = (work.guess, upper) if work.guess >= beta else (lower, work.guess)
-    work.line_lengths[0] = min(depth, 1)  # Only a test that succeeds writes the first move.
+        beta = max(value, lower + 1)
+        value = principal_variation_search(work, root, depth, beta - 1, beta)
+        lower, upper = (value, upper) if value >= beta else (lower, value)
+    work.first_guess = value
+    work.line_lengths[0] = min(depth, 1)  # Failing high names the best move, but not the reply.
     return lower
 
 
-def prove(work: Workspace, node: Node, beta: int) -> int:
-    """Is the value at least ``beta``? This is alpha-beta with the narrowest window.
+# 3. Proving a value.
 
-    A result at or above ``beta`` is a lower bound on the value, and one below is an upper bound.
-    The node must have been through ``apply_bounds`` and ``locate``.
+
+def null_window(work: Workspace, node: Node, beta: int) -> int:
+    """Is the value at least ``beta``? Fail-soft alpha-beta to the end, with ``alpha = beta - 1``.
+
+    This is the production search. A result at or above ``beta`` is a lower bound on the value, and
+    one below it is an upper bound. The node must have had ``apply_bounds`` and ``prefetch_entry``.
+
+    Cost: with a perfect move order, one move at each of the winner's turns and every move at the
+    loser's, less transpositions.
     """
-    # Step 1. The answer may be known already.
-    ask(work, node, beta)
     if not visit(work, node):
         return 0
-    consult(work, node)
+
+    # Step 1. Probe the endgame database or the transposition table.
+    probe(work, node)
     if not node.lower < beta <= node.upper:
         work.table.cutoffs += 1
-        return int(node.lower if node.lower >= beta else node.upper)
+        return node.lower if node.lower >= beta else node.upper
+
+    # Step 2. List the moves. With none, the game is over.
     count = list_candidates(work, node)
     if count == 0:
-        return timed_score(work, node)
+        return score_with_distance(work, node)
 
-    # Step 2. A child's answer may be known, and one good enough answers the question.
-    nodes_before = work.nodes
-    best, undecided = expand(work, node, count, beta)
+    # Step 3. Enhanced transposition cutoffs, and move ordering for the children that are left.
+    best, undecided = enhanced_transposition_cutoffs(work, node, count, beta)
 
-    # Step 3. Search the others, the most promising first. Those that another thread has taken go
-    # to the back of the queue, once.
-    place, end = 0, undecided
-    while place < end and best < beta:
-        child = queued_child(work, node, place)
+    # Step 4. Search those until one fails high. Threads take different ones: see ``parallel.py``.
+    for place in range(undecided):
+        child = claim_next_child(work, node, beta, place, undecided)
         child_beta = beta if child.sign > 0 else 1 - beta
-        effort = work.nodes - nodes_before
-        if place < undecided and not claim(work, child, child_beta, effort, end > undecided):
-            work.queue[node.ply, end] = work.queue[node.ply, place]
-            end += 1
-        else:
-            best = max(best, child.sign * prove(work, child, child_beta))
-            if work.halted:
-                return unwind(work, node)
-            if best >= beta:
-                note_refutation(work, node, child, place)
-        place += 1
+        best = max(best, child.sign * null_window(work, child, child_beta))
+        if work.halted:
+            return unwind(work, node)
+        if best >= beta:
+            note_refutation(work, node, child, place)
+            break
 
-    # Step 4. Keep the new bound beside the old one on the other side.
+    # Step 5. Store the new bound, beside the old one on the other side.
     if best >= beta:
         node.lower = best
     else:
         node.upper = best = max(best, node.lower)
-    remember(work, node, PROOF, work.nodes - nodes_before + 1)
+    store(work, node, PROOF)
     return best
 
 
-def expand(work: Workspace, node: Node, count: int, beta: int) -> tuple[int, int]:
-    """Make a node's children, and queue those that only a search can place against ``beta``.
+def enhanced_transposition_cutoffs(
+    work: Workspace, node: Node, count: int, beta: int
+) -> tuple[int, int]:
+    """Make and probe all of a node's children before searching any: one may settle it at once.
 
-    Returns the best bound among the others, and the length of the queue. If that bound reaches
-    ``beta``, ``node.hint`` is the child that does so.
+    If a child is known to reach ``beta``, it becomes ``node.table_move``, and the result is its
+    bound and 0. Otherwise those that might reach it are queued, the most promising first, and the
+    result is the best upper bound among the rest and the length of the queue.
+
+    Cost: a move and a probe for each child.
     """
     # Memory is far slower than making a move, so ask for every entry before reading any.
     for slot in range(count):
         child = make_child(work, node, slot)
         apply_bounds(child)
-        lower, upper = seen_from_parent(child)
+        lower, upper = bounds_for_parent(child)
         if lower >= beta:
-            node.hint = slot
+            node.table_move = slot
             return lower, 0
         if upper >= beta:
-            locate(work, child)
+            prefetch_entry(work, child)
 
     best, undecided = -INFINITY, 0
     for slot in range(count):
         child = work.tree[node.ply + 1, slot]
-        lower, upper = seen_from_parent(child)
+        lower, upper = bounds_for_parent(child)
         if upper >= beta:
-            consult(work, child)
-            lower, upper = seen_from_parent(child)
+            probe(work, child)
+            lower, upper = bounds_for_parent(child)
             if lower >= beta:
-                node.hint = slot
+                node.table_move = slot
                 return lower, 0
         if upper < beta:
             best = max(best, upper)
@@ -355,95 +470,153 @@ def expand(work: Workspace, node: Node, count: int, beta: int) -> tuple[int, int
     return best, undecided
 
 
-def narrow(work: Workspace, root: Node, alpha: int, beta: int) -> None:
-    """Close ``root.lower`` and ``root.upper`` on the value, with one ``prove`` after another.
+def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+    """Close ``root.lower`` and ``root.upper`` on the value, by one null window after another.
 
+    ``next_beta`` places each: as MTD(f) does for a margin, and by bisection for a win's distance.
     It ends early once the value is known to be at most ``alpha`` or at least ``beta``. The bounds
     hold at every moment, so a halted call can be reported or resumed.
+
+    Cost: mostly that of the two windows next to the value.
     """
-    locate(work, root)
+    prefetch_entry(work, root)
     while max(root.lower, alpha) < min(root.upper, beta):
-        question = next_question(max(root.lower, alpha), min(root.upper, beta), work.guess)
-        answer = prove(work, root, question)
+        target = next_beta(max(root.lower, alpha), min(root.upper, beta), work.first_guess)
+        bound = null_window(work, root, target)
         if work.halted:
             return
-        if answer >= question:
-            root.lower = max(root.lower, answer)
+        if bound >= target:
+            root.lower = max(root.lower, bound)
         else:
-            root.upper = min(root.upper, answer)
-        work.guess = answer
+            root.upper = min(root.upper, bound)
+        work.first_guess = bound
 
 
-def achieve(work: Workspace, node: Node, value: int) -> int:
-    """The slot of a candidate move worth at least ``value``, or -1 if there is none."""
-    locate(work, node)
-    consult(work, node)
-    best, undecided = expand(work, node, list_candidates(work, node), value)
+def best_move(work: Workspace, node: Node, value: int) -> int:
+    """The slot of a move that is worth at least ``value``, or -1 if there is none.
+
+    Cost: next to nothing while the table still holds the proof.
+    """
+    prefetch_entry(work, node)
+    probe(work, node)
+    best, undecided = enhanced_transposition_cutoffs(work, node, list_candidates(work, node), value)
     if best >= value:
-        return int(node.hint)
+        return node.table_move
     for place in range(undecided):
         child = queued_child(work, node, place)
-        answer = child.sign * prove(work, child, value if child.sign > 0 else 1 - value)
+        bound = child.sign * null_window(work, child, value if child.sign > 0 else 1 - value)
         if work.halted:
             break
-        if answer >= value:
+        if bound >= value:
             return int(child.slot)
     return -1
 
 
-def prove_within(work: Workspace, node: Node, beta: int, prover: int) -> None:
-    """Like ``prove``, but lines end at ``work.horizon``, which counts against the side ``prover``.
+# 4. Proving a value with a horizon.
 
-    The horizon only ends the search, and is never given a value. So the answer, if there is one,
-    is in the node's own bounds, and they are as true as any others.
+
+def null_window_to_horizon(work: Workspace, node: Node, beta: int, attacker: int) -> None:
+    """Like ``null_window``, but a line that reaches ``work.horizon`` fails for ``attacker``.
+
+    That is a ``side``. The horizon is never given a value, so there may be no answer. If there is
+    one, it is in the node's own bounds, which are as true as any others.
+
+    Cost: a depth-limited search in which only what is settled can be stored.
     """
     if not visit(work, node) or not node.lower < beta <= node.upper or node.ply >= work.horizon:
         return
     count = list_candidates(work, node)
     if count == 0:
-        node.lower = node.upper = timed_score(work, node)
+        node.lower = node.upper = score_with_distance(work, node)
         return
 
-    # The prover needs a move that is proven good. The other needs only one not proven bad.
-    is_prover, nodes_before = side(node) == prover, work.nodes
-    recall_hint(work, node, count, is_prover)
-    best, undecided = expand(work, node, count, beta)
+    # The attacker needs a move that is proven good. The defender needs only one not proven bad.
+    is_attacker = side(node) == attacker
+    recall_refutation(work, node, count, is_attacker)
+    best, undecided = enhanced_transposition_cutoffs(work, node, count, beta)
     if best >= beta:
         node.lower = best
     for place in range(undecided):
         child = queued_child(work, node, place)
-        prove_within(work, child, beta if child.sign > 0 else 1 - beta, prover)
+        null_window_to_horizon(work, child, beta if child.sign > 0 else 1 - beta, attacker)
         if work.halted:
             return
-        lower, upper = seen_from_parent(child)
+        lower, upper = bounds_for_parent(child)
         node.lower, best = max(node.lower, lower), max(best, upper)
-        if (lower if is_prover else upper) >= beta:
-            keep_hint(work, node, child.slot, is_prover)
+        if (lower if is_attacker else upper) >= beta:
+            share_refutation(work, node, child.slot, is_attacker)
             break
     if best < beta:
         node.upper = best
     if not node.lower < beta <= node.upper:
-        remember(work, node, PROOF, work.nodes - nodes_before + 1)
+        store(work, node, PROOF)
 
 
-def deepen(work: Workspace, root: Node, alpha: int, beta: int) -> None:
-    """Like ``narrow``, but each player proves all they can before the horizon moves a ply on."""
-    locate(work, root)
-    consult(work, root)
+def deepen_horizon(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+    """Like ``mtd``, by iterative deepening: each player proves all they can at each horizon.
+
+    Cost: two searches for each horizon, and one more for each bound that moves.
+    """
+    prefetch_entry(work, root)
+    probe(work, root)
     while max(root.lower, alpha) < min(root.upper, beta) and not work.halted:
         lower, upper, mover = max(root.lower, alpha), min(root.upper, beta), side(root)
-        prove_within(work, root, lower + 1, mover)  # Pessimistic: can the mover be sure of more?
-        prove_within(work, root, upper, -mover)  # Optimistic: can the mover be held to less?
+        null_window_to_horizon(work, root, lower + 1, mover)  # Can the mover be sure of more?
+        null_window_to_horizon(work, root, upper, -mover)  # Can the mover be held to less?
         if root.lower <= lower and root.upper >= upper and not work.halted:
             work.horizon += 1
 
 
-def achieve_within(work: Workspace, node: Node, value: int) -> int:
-    """Like ``achieve``, for a node known to be worth ``value``. Proving it again names a move."""
-    locate(work, node)
-    node.lower, node.hint, work.horizon = value - 1, -1, node.ply
+def best_move_to_horizon(work: Workspace, node: Node, value: int) -> int:
+    """Like ``best_move``, for a node known to be worth ``value``.
+
+    Cost: that of proving the value again, which is what names a move.
+    """
+    prefetch_entry(work, node)
+    node.lower, node.table_move, work.horizon = value - 1, -1, node.ply
     while node.lower < value <= node.upper and not work.halted:
         work.horizon += 1
-        prove_within(work, node, value, side(node))
-    slot, node.lower = int(node.hint) if node.lower >= value else -1, value
+        null_window_to_horizon(work, node, value, side(node))
+    slot, node.lower = node.table_move if node.lower >= value else -1, value
     return slot
+
+
+# What the engine calls. A game needs a horizon if repetition is forbidden, or draws a game that is
+# played for a margin, since nothing else then keeps its lines short.
+
+
+def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+    """Close the bounds of a root that has had ``open_root``, as ``mtd`` describes."""
+    if rules.NEEDS_HORIZON:
+        deepen_horizon(work, root, alpha, beta)
+    else:
+        mtd(work, root, alpha, beta)
+    refuse_crossed_bounds(root)
+
+
+def solve(work: Workspace, root: Node) -> int:
+    """The exact value. In a win/loss game it is 1, 0 or -1, which is cheaper than the distance."""
+    # Where repetition draws, only the search for the quickest win keeps the lines short.
+    widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
+    open_root(work, root)
+    close_bounds(work, root, -widest, widest)
+    return sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower
+
+
+def principal_variation(work: Workspace, node: Node, value: int, max_length: int) -> None:
+    """Find best play from a root that is worth ``value``, for up to ``max_length`` moves.
+
+    The moves' slots go in ``work.path``, from ply 1 to ``work.line_length``.
+    """
+    work.line_length = 0
+    while work.line_length < max_length:
+        if rules.NEEDS_HORIZON:
+            slot = best_move_to_horizon(work, node, value)
+        else:
+            slot = best_move(work, node, value)
+        if slot < 0:
+            return
+        work.line_length += 1
+        work.path[work.line_length] = slot
+        node = work.tree[node.ply + 1, slot]
+        value *= node.sign

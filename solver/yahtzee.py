@@ -1,6 +1,6 @@
 """Yahtzee: solitaire, advice on a roll, and two-player endgames, all exact."""
 
 from games.yahtzee import BOXES, Scorecard
-from solver.chance.advice import Choice, Solution, solve
+from solver.special.yahtzee.advice import Choice, Solution, solve
 
 __all__ = ["BOXES", "Choice", "Scorecard", "Solution", "solve"]

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from games.game import WIN
-from solver.steps.values import CERTAIN
+from games.base.contract import WIN
+from solver.core.values import CERTAIN
 
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 

@@ -1,7 +1,7 @@
 """The small database that the tests of storage share."""
 
 import solver
-from solver.databases import folders
+from solver.db import folders
 
 NAME, VALUE, SEEDS = "kalah:4,3", 6, 10
 GAME = solver.load(NAME)

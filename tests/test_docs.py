@@ -8,7 +8,7 @@ import pytest
 
 from solver.cli import build_parser
 
-from support import ROOT
+from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

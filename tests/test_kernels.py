@@ -8,11 +8,11 @@ import pytest
 
 import solver
 from games.tree import tree
-from solver.table import POLICIES
+from solver.core.table import POLICIES
 
 import oracles
 import random_games
-from support import reference
+from helpers import reference
 
 FOR_FIRST_PLAYER = ("minimax", "table_minimax")
 FOR_MOVER = ("negamax", "alpha_beta", "solve")

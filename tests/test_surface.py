@@ -3,7 +3,7 @@
 import re
 
 import surface
-from support import ROOT
+from helpers import ROOT
 
 
 def test_nothing_disappears_and_what_is_new_is_recorded(tmp_path, monkeypatch):

@@ -1,8 +1,8 @@
 """English checkers, also called English draughts or American checkers."""
 
+from games.base.contract import Game, Repetition
 from games.checkers import hints, notation, rules
 from games.checkers.placements import placements
-from games.game import Game, Repetition
 
 
 def checkers() -> Game:
@@ -14,7 +14,7 @@ def checkers() -> Game:
         moves=rules.moves,
         play=rules.play,
         score=rules.score,
-        max_moves=rules.MOST_MOVES,
+        max_moves=rules.MOVES_LIMIT,
         repetition=Repetition(reversible=rules.clock),
         is_drawn=rules.is_drawn,
         counters=1,

@@ -1,8 +1,8 @@
 """What guides a search of checkers: its move order and heuristics."""
 
-from games.bits import popcount
+from games.base.bits import popcount
+from games.base.contract import Heuristic, State, share
 from games.checkers.rules import KINGS, OTHER, OWN, captures, crowned, jumpers
-from games.game import Heuristic, State, share
 
 
 def priority(state: State, move: int) -> int:

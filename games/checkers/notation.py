@@ -8,23 +8,23 @@ import re
 
 import numpy as np
 
+from games.base.contract import FIRST, SECOND, Notation, State
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number, words
 from games.checkers import rules
-from games.checkers.rules import BIT_OF, CLOCK, KINGS, MOST_PIECES, OTHER, OWN, TURN
-from games.errors import InputError
-from games.game import FIRST, SECOND, Notation, State
-from games.text import quoted, whole_number, words
+from games.checkers.rules import BIT_OF, CLOCK, KINGS, MAX_PIECES, OTHER, OWN, TURN
 
 START = "B:W21-32:B1-12"
 
 _COLOURS = {"B": "Black", "W": "White"}
 _FAR_ROWS = {"B": rules.BOTTOM_ROW, "W": rules.TOP_ROW}
 _SQUARE_OF = {index: square for square, index in BIT_OF.items()}
-_MOST_CLOCK = 10**9
+_MAX_CLOCK = 10**9
 
 
 def parse(text: str) -> State:
     turn, fields = _fields(text)
-    clock = whole_number(fields.get("H", 0), "the clock after H", 0, _MOST_CLOCK)
+    clock = whole_number(fields.get("H", 0), "the clock after H", 0, _MAX_CLOCK)
     black, black_kings = _side("B", fields["B"], taken=0)
     white, white_kings = _side("W", fields["W"], taken=black)
     if not black | white:
@@ -63,8 +63,8 @@ def _side(colour: str, text: str, taken: int) -> tuple[int, int]:
             if place & _FAR_ROWS[colour] and not is_king:
                 raise InputError(f"{name}'s man on {square} would be crowned; write K{square}")
             pieces, kings = pieces | place, kings | place * is_king
-    if pieces.bit_count() > MOST_PIECES:
-        raise InputError(f"{name} has {pieces.bit_count()} pieces, and the most is {MOST_PIECES}")
+    if pieces.bit_count() > MAX_PIECES:
+        raise InputError(f"{name} has {pieces.bit_count()} pieces, and the most is {MAX_PIECES}")
     return pieces, kings
 
 
@@ -118,7 +118,7 @@ def _move_name(state: State, move: int) -> str:
 def _read_move(state: State, text: str) -> int | None:
     """A move by all its squares, or by its two ends if no other move has them."""
     given = [part.lstrip("0") for part in re.split(r"[-x:\s]+", text.lower().rstrip("!?"))]
-    out = np.zeros(rules.MOST_MOVES, np.int64)
+    out = np.zeros(rules.MOVES_LIMIT, np.int64)
     paths = {int(move): _stops(state, move) for move in out[: rules.moves(state, out)]}
     in_full = [move for move, stops in paths.items() if stops == given]
     found = in_full or [move for move, stops in paths.items() if [stops[0], stops[-1]] == given]

@@ -4,7 +4,7 @@ from functools import cache
 from itertools import product
 from math import comb
 
-from games.checkers.rules import MOST_PIECES
+from games.checkers.rules import MAX_PIECES
 
 _SQUARES, _ROW = 32, 4
 
@@ -12,12 +12,12 @@ _SQUARES, _ROW = 32, 4
 @cache
 def placements() -> tuple[int, ...]:
     """The count for each number of pieces, from none to 24. Whose turn it is does not count."""
-    counts = [0] * (2 * MOST_PIECES + 1)
-    for black, white in product(range(MOST_PIECES + 1), repeat=2):
+    counts = [0] * (2 * MAX_PIECES + 1)
+    for black, white in product(range(MAX_PIECES + 1), repeat=2):
         men, free = _of_men(black, white), _SQUARES - black - white
-        for black_kings in range(MOST_PIECES - black + 1):
+        for black_kings in range(MAX_PIECES - black + 1):
             ways, placed = men * comb(free, black_kings), black + white + black_kings
-            for white_kings in range(MOST_PIECES - white + 1):
+            for white_kings in range(MAX_PIECES - white + 1):
                 counts[placed + white_kings] += ways * comb(free - black_kings, white_kings)
     return tuple(counts)
 

@@ -26,8 +26,8 @@ paths may take the same pieces, and a king may end where it began::
 
 import numpy as np
 
-from games.bits import bit, lowest_bit, popcount
-from games.game import FIRST, MoveList, State
+from games.base.bits import bit, lowest_bit, popcount
+from games.base.contract import FIRST, MoveList, State
 
 OWN, OTHER, KINGS, TURN, CLOCK = range(5)
 
@@ -36,8 +36,8 @@ BOARD = sum(1 << index for index in BIT_OF.values())
 TOP_ROW, BOTTOM_ROW = 0b1111, 0b1111 << 31
 DIRECTIONS = (4, 5, -4, -5)
 
-MOST_PIECES = 12
-MOST_MOVES = 68  # Jumps stay within one of four sets of eight squares, and no set allows over 17.
+MAX_PIECES = 12
+MOVES_LIMIT = 68  # Jumps stay within one of four sets of eight squares, and no set allows over 17.
 DRAWN_AT = 80  # Forty moves each.
 
 _ORIGIN, _PATH = 35, 41

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from games.base.contract import Game, Heuristic, Notation, Repetition
 from games.chess import algebraic, fen, generator, heuristics, hints, notation, rules
 from games.chess.algebraic import san
-from games.game import Game, Heuristic, Notation, Repetition
 
 __all__ = ["chess", "san"]
 
@@ -25,7 +25,7 @@ def chess() -> Game:
         moves=generator.moves,
         play=rules.play,
         score=rules.score,
-        max_moves=generator.MOST_MOVES,
+        max_moves=generator.MOVES_LIMIT,
         max_plies=1024,
         repetition=Repetition(reversible=rules.clock),
         is_drawn=rules.is_drawn,

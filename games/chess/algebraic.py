@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
+from games.base.contract import State
+from games.base.errors import InputError
+from games.base.text import quoted
 from games.chess.board import KING, OTHER, PAWN, move_parts, piece_at
-from games.chess.generator import MOST_MOVES, moves
+from games.chess.generator import MOVES_LIMIT, moves
 from games.chess.notation import LETTERS, square_name
 from games.chess.rules import is_check, play
-from games.errors import InputError
-from games.game import State
-from games.text import quoted
 
 # A small b is always a file, and never a bishop.
 _MOVE = re.compile(
@@ -50,7 +50,7 @@ def read_move(state: State, text: str) -> int | None:
 
 
 def _legal(state: State) -> list[int]:
-    out = np.zeros(MOST_MOVES, np.int64)
+    out = np.zeros(MOVES_LIMIT, np.int64)
     with np.errstate(over="ignore"):
         return [*map(int, out[: moves(state, out)])]
 

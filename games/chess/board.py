@@ -21,7 +21,8 @@ castling is the king's move::
     | promotion |   target   |   origin   |
 """
 
-from games.bits import bit, lowest_bit, swap_bytes
+from games.base.bits import bit, lowest_bit, swap_bytes
+from games.base.contract import State
 from games.chess.squares import (
     DIAGONALLY,
     STRAIGHT_ON,
@@ -32,7 +33,6 @@ from games.chess.squares import (
     knight_attacks,
     slider_attacks,
 )
-from games.game import State
 
 OWN, OTHER, PAWNS, KNIGHTS, DIAGONAL, STRAIGHT, RIGHTS, CHECKERS = range(8)
 PLAYER, CLOCK, MOVE_NUMBER, STATE_SIZE = range(8, 12)

@@ -6,7 +6,7 @@ pieces, to 0 when it has only pawns: it fades the middle game's terms into the e
 
 import numpy as np
 
-from games.bits import lowest_bit, popcount, shift_right
+from games.base.bits import lowest_bit, popcount, shift_right
 from games.chess.board import (
     DIAGONAL,
     KNIGHTS,

@@ -5,7 +5,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from games.bits import bit, lowest_bit
+from games.base.bits import bit, lowest_bit
+from games.base.contract import FIRST, SECOND, State
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number
 from games.chess import legality
 from games.chess.board import (
     CHECKERS,
@@ -23,12 +26,9 @@ from games.chess.board import (
 from games.chess.notation import EMPTY, LETTERS, PLAYERS, SQUARES, flipped_for, rows, square_name
 from games.chess.rules import allow_en_passant
 from games.chess.squares import RANK_6, behind
-from games.errors import InputError
-from games.game import FIRST, SECOND, State
-from games.text import quoted, whole_number
 
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
-MOST_COUNTER = 1_000_000
+MAX_COUNTER = 1_000_000
 
 _PIECES = {letter: piece for piece, letter in LETTERS.items()}
 _CASTLING = {"K": ("e1", "h1"), "Q": ("e1", "a1"), "k": ("e8", "h8"), "q": ("e8", "a8")}
@@ -49,9 +49,9 @@ def read_fen(text: str) -> State:
 
     state = np.zeros(STATE_SIZE, np.int64)
     state[PLAYER] = FIRST if side.lower() == "w" else SECOND
-    state[CLOCK] = whole_number(clock, "the half-move clock", 0, MOST_COUNTER)
+    state[CLOCK] = whole_number(clock, "the half-move clock", 0, MAX_COUNTER)
     # Many programs write move 0 where they do not know the number.
-    state[MOVE_NUMBER] = whole_number(move_number, "the move number", 0, MOST_COUNTER) or 1
+    state[MOVE_NUMBER] = whole_number(move_number, "the move number", 0, MAX_COUNTER) or 1
     with np.errstate(over="ignore"):
         _place(state, marks)
         state[CHECKERS] = checkers(state, state[OWN] | state[OTHER])

@@ -1,6 +1,7 @@
 """Listing the legal moves. Checks and pins become masks, so no move is tried and taken back."""
 
-from games.bits import bit, lowest_bit, popcount
+from games.base.bits import bit, lowest_bit, popcount
+from games.base.contract import MoveList, State
 from games.chess.board import (
     BISHOP,
     CHECKERS,
@@ -40,9 +41,8 @@ from games.chess.squares import (
     knight_attacks,
     slider_attacks,
 )
-from games.game import MoveList, State
 
-MOST_MOVES = 256  # No position with possible material has more than 218.
+MOVES_LIMIT = 256  # No position with possible material has more than 218.
 
 
 def moves(state: State, out: MoveList) -> int:

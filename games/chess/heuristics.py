@@ -2,12 +2,12 @@
 
 import math
 
-from games.bits import popcount
+from games.base.bits import popcount
+from games.base.contract import Heuristic, State, share
+from games.base.errors import InputError
+from games.base.text import quoted
 from games.chess import features
 from games.chess.board import DIAGONAL, KNIGHTS, OTHER, OWN, PAWNS, STRAIGHT, View, views
-from games.errors import InputError
-from games.game import Heuristic, State, share
-from games.text import quoted
 
 HALF_WAY = 600
 """The lead, in hundredths of a pawn, that the positional heuristic values at 0.5."""

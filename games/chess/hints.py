@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from games.bits import bit, lowest_bit
+from games.base.bits import bit, lowest_bit
+from games.base.contract import State, loss_in, win_in
 from games.chess.board import (
     BISHOP,
     KING,
@@ -21,7 +22,6 @@ from games.chess.board import (
 )
 from games.chess.rules import is_check
 from games.chess.squares import RANK_6, ahead, lines_through
-from games.game import State, loss_in, win_in
 
 _VALUES = np.zeros(QUEEN + 1, np.int64)
 _VALUES[[PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING]] = 1, 3, 3, 5, 9, 10

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from games.bits import lowest_bit, popcount
+from games.base.bits import lowest_bit, popcount
+from games.base.contract import State
+from games.base.errors import InputError
 from games.chess.board import (
     CHECKERS,
     DIAGONAL,
@@ -18,8 +20,6 @@ from games.chess.board import (
 )
 from games.chess.notation import PLAYERS, square_name
 from games.chess.squares import ahead, behind
-from games.errors import InputError
-from games.game import State
 
 _PAWNS_AT_START = 8
 _PIECES_AT_START = Counter("QRRBBNN")

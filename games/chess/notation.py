@@ -1,5 +1,6 @@
 """Naming squares, pieces and moves, and drawing the board."""
 
+from games.base.contract import FIRST, State
 from games.chess.board import (
     BISHOP,
     KING,
@@ -13,7 +14,6 @@ from games.chess.board import (
     move_parts,
     piece_at,
 )
-from games.game import FIRST, State
 
 PLAYERS = ("White", "Black")
 FILES = "abcdefgh"

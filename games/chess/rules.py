@@ -1,6 +1,7 @@
 """Playing a move, and the ways that a game of chess ends."""
 
-from games.bits import bit, popcount, swap_bytes
+from games.base.bits import bit, popcount, swap_bytes
+from games.base.contract import State
 from games.chess.board import (
     CHECKERS,
     CLOCK,
@@ -33,7 +34,6 @@ from games.chess.squares import (
     behind,
     beside,
 )
-from games.game import State
 
 FIFTY_MOVES = 100
 

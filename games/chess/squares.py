@@ -19,7 +19,7 @@ from itertools import product
 
 import numpy as np
 
-from games.bits import bit, bit_length, shift_right, word
+from games.base.bits import bit, bit_length, shift_right, word
 
 RANK_1, RANK_2, RANK_3, RANK_4, RANK_5, RANK_6, RANK_7, RANK_8 = (
     word(0xFF << 8 * rank) for rank in range(8)

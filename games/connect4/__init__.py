@@ -1,8 +1,8 @@
 """Connect Four, on any board that fits in a word."""
 
+from games.base.contract import Game
+from games.base.text import whole_number
 from games.connect4 import hints, notation, rules
-from games.game import Game
-from games.text import whole_number
 
 SHORTEST_SIDE = 4
 _BITS = 64

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.bits import lowest_bit, popcount
+from games.base.bits import lowest_bit, popcount
+from games.base.contract import FIRST, MoveList, State, loss_in, win_in
 from games.connect4.rules import (
     OTHER,
     OTHER_THREATS,
@@ -16,7 +17,6 @@ from games.connect4.rules import (
     playable,
     player,
 )
-from games.game import FIRST, MoveList, State, loss_in, win_in
 
 
 def mirrored(grid: Grid, cells: int) -> int:

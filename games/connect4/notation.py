@@ -6,14 +6,14 @@ finding an order that is legal.
 
 from functools import cache, partial
 
+from games.base.contract import Notation, State
+from games.base.errors import InputError
+from games.base.text import whole_number, words
 from games.connect4.rules import OTHER, OWN, Grid, column_cells, is_lost, make_play, make_state
 from games.connect4.rules import playable as playable_cells
-from games.errors import InputError
-from games.game import Notation, State
-from games.text import whole_number, words
 
 START = "start"
-_MOST_DEAD_ENDS = 200_000
+_MAX_DEAD_ENDS = 200_000
 
 
 def notation(grid: Grid) -> Notation:
@@ -46,7 +46,7 @@ def _format(grid: Grid, state: State) -> str:
         """An order of play that leads to these stones, the mover's and the other's."""
         if not own | other:
             return []
-        if own | other in dead_ends or len(dead_ends) > _MOST_DEAD_ENDS:
+        if own | other in dead_ends or len(dead_ends) > _MAX_DEAD_ENDS:
             return None
         tops = other & ~((own | other) >> 1)
         # Taking from the tallest column first leaves the most choice.

@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.bits import bit, popcount, word
-from games.game import MoveList, State
+from games.base.bits import bit, popcount, word
+from games.base.contract import MoveList, State
 
 OWN, OTHER, OWN_THREATS, OTHER_THREATS = range(4)
 

@@ -3,14 +3,14 @@
 import re
 from fractions import Fraction
 
-from games.errors import InputError, LimitError
-from games.game import Game, Repetition
+from games.base.contract import Game, Repetition
+from games.base.errors import InputError, LimitError
+from games.base.text import quoted, whole_number
 from games.go import hints, notation, rules
-from games.text import quoted, whole_number
 
 LONGEST_SIDE = 19
-MOST_POINTS = 63
-MOST_KOMI = 100
+MAX_POINTS = 63
+MAX_KOMI = 100
 
 
 def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
@@ -18,8 +18,8 @@ def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
     rows = whole_number(rows, "Go's rows", 1, LONGEST_SIDE)
     columns = whole_number(columns, "Go's columns", 1, LONGEST_SIDE)
     points, bonus = rows * columns, _checked_komi(komi)
-    if points > MOST_POINTS:
-        raise LimitError(f"a Go board has at most {MOST_POINTS} points, not {points}")
+    if points > MAX_POINTS:
+        raise LimitError(f"a Go board has at most {MAX_POINTS} points, not {points}")
     board = rules.make_board(rows, columns, bonus)
     return Game(
         name=f"go:{rows},{columns}" + (f",komi={float(bonus):g}" if bonus else ""),
@@ -43,7 +43,7 @@ def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
 
 def _checked_komi(komi: object) -> Fraction:
     match = re.fullmatch(r"[+-]?(?=\.?[0-9])[0-9]{0,9}(\.[05]?0{0,9})?", str(komi).strip())
-    if not match or abs(Fraction(match[0])) > MOST_KOMI:
-        span = f"from {-MOST_KOMI} to {MOST_KOMI}"
+    if not match or abs(Fraction(match[0])) > MAX_KOMI:
+        span = f"from {-MAX_KOMI} to {MAX_KOMI}"
         raise InputError(f"komi must be whole or half points {span}, not {quoted(komi)}")
     return Fraction(match[0])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.bits import bit, lowest_bit, popcount
-from games.game import Heuristic, State
+from games.base.bits import bit, lowest_bit, popcount
+from games.base.contract import Heuristic, State
 from games.go.rules import (
     BLACK,
     MOVER,

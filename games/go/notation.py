@@ -7,8 +7,9 @@ A position is its points by row from the top, then who moves, then any passes ju
 import re
 from functools import partial
 
-from games.errors import InputError
-from games.game import Notation, State
+from games.base.contract import Notation, State
+from games.base.errors import InputError
+from games.base.text import quoted, words
 from games.go.rules import (
     BLACK,
     MOVER,
@@ -20,7 +21,6 @@ from games.go.rules import (
     breathing,
     make_state,
 )
-from games.text import quoted, words
 
 _LETTERS = "abcdefghjklmnopqrst"  # Go's columns skip the letter i.
 _COLOURS = {"x": BLACK, "b": BLACK, "o": WHITE, "w": WHITE}

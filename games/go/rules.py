@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.bits import bit, lowest_bit, popcount
-from games.game import MoveList, State
+from games.base.bits import bit, lowest_bit, popcount
+from games.base.contract import MoveList, State
 
 BLACK, WHITE, MOVER, PASSES = range(4)
 STONE_WORDS = 2

@@ -2,10 +2,10 @@
 
 from math import comb
 
-from games.errors import InputError
-from games.game import Game
+from games.base.contract import Game
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number
 from games.kalah import hints, notation, numbering, rules
-from games.text import quoted, whole_number
 
 CAPTURE_RULES = ("standard", "empty")
 
@@ -16,9 +16,9 @@ def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
     A last seed that lands in an empty pit of one's own captures the facing pit. Under
     ``standard`` that needs seeds in the facing pit; under ``empty`` it always happens.
     """
-    holes = whole_number(holes, "Kalah's holes", 1, rules.MOST_HOLES)
+    holes = whole_number(holes, "Kalah's holes", 1, rules.MAX_HOLES)
     seeds = whole_number(
-        seeds, f"the seeds a hole on {holes} holes", 1, rules.MOST_SEEDS // (2 * holes)
+        seeds, f"the seeds a hole on {holes} holes", 1, rules.MAX_SEEDS // (2 * holes)
     )
     if capture not in CAPTURE_RULES:
         raise InputError(f"capture must be standard or empty, not {quoted(capture)}")
@@ -32,7 +32,7 @@ def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
         score=rules.score,
         max_moves=holes,
         max_plies=4096,
-        max_score=rules.MOST_SEEDS,
+        max_score=rules.MAX_SEEDS,
         key=hints.make_key(holes),
         banked=hints.banked,
         bounds=hints.bounds,

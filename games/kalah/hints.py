@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from games.bits import extract, popcount, select
-from games.game import NO_KEY, State
+from games.base.bits import extract, popcount, select
+from games.base.contract import NO_KEY, State
 from games.kalah.rules import (
     EVERY_BYTE,
     OTHER,

@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from games.errors import InputError
-from games.game import Notation, State
+from games.base.contract import Notation, State
+from games.base.errors import InputError
+from games.base.text import whole_number, words
 from games.kalah.rules import (
-    MOST_HOLES,
-    MOST_SEEDS,
+    MAX_HOLES,
+    MAX_SEEDS,
     OTHER,
     OTHER_STORE,
     OWN,
@@ -18,7 +19,6 @@ from games.kalah.rules import (
     make_state,
     pit,
 )
-from games.text import whole_number, words
 
 
 def notation(holes: int) -> Notation:
@@ -42,23 +42,23 @@ def _parse(holes: int, text: str) -> State:
             f"and perhaps who moves, not {len(fields)}"
         )
     counts = [
-        whole_number(field, f"number {place} of the position", 0, MOST_SEEDS)
+        whole_number(field, f"number {place} of the position", 0, MAX_SEEDS)
         for place, field in enumerate(fields[:places], start=1)
     ]
-    if sum(counts) > MOST_SEEDS:
-        raise InputError(f"a position holds at most {MOST_SEEDS} seeds, not {sum(counts)}")
+    if sum(counts) > MAX_SEEDS:
+        raise InputError(f"a position holds at most {MAX_SEEDS} seeds, not {sum(counts)}")
     mover = whole_number(fields[places], "the player to move", 1, 2) if fields[places:] else 1
     first, second = counts[: holes + 1], counts[holes + 1 :]
     return make_state([first[:-1], second[:-1]], [first[-1], second[-1]], mover - 1)
 
 
 def _are_valid(holes: int, states: State) -> NDArray[np.bool_]:
-    pits = states[:, [OWN, OTHER], None] >> 8 * np.arange(MOST_HOLES) & 255
+    pits = states[:, [OWN, OTHER], None] >> 8 * np.arange(MAX_HOLES) & 255
     stores = states[:, [OWN_STORE, OTHER_STORE]]
     faults = [
         pits[..., holes:].any(axis=(1, 2)),
-        ((stores < 0) | (stores > MOST_SEEDS)).any(axis=1),
-        pits.sum(axis=(1, 2)) + stores.sum(axis=1) > MOST_SEEDS,
+        ((stores < 0) | (stores > MAX_SEEDS)).any(axis=1),
+        pits.sum(axis=(1, 2)) + stores.sum(axis=1) > MAX_SEEDS,
         states[:, PLAYER] >> 1 != 0,
     ]
     return np.asarray(~np.any(faults, axis=0))

@@ -15,11 +15,11 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from games.game import Endgames, State
+from games.base.contract import Endgames, State
 from games.kalah.rules import EVERY_BYTE, OTHER, OWN, in_play, pit, seeds
 
-_MOST_MARGIN = 127  # An entry is a signed byte.
-_MOST_LAYER_BYTES = 1 << 42
+_MAX_MARGIN = 127  # An entry is a signed byte.
+_MAX_LAYER_BYTES = 1 << 42
 
 
 def side_count(holes: int, total: int) -> int:
@@ -32,9 +32,9 @@ def layer_size(holes: int, level: int) -> int:
     return side_count(2 * holes, level)
 
 
-def most_level(holes: int) -> int:
+def max_level(holes: int) -> int:
     """The most seeds that a database for this board can hold."""
-    return max(n for n in range(_MOST_MARGIN + 1) if layer_size(holes, n) <= _MOST_LAYER_BYTES)
+    return max(n for n in range(_MAX_MARGIN + 1) if layer_size(holes, n) <= _MAX_LAYER_BYTES)
 
 
 def rank_terms(holes: int, most: int) -> NDArray[np.int64]:
@@ -54,7 +54,7 @@ def block_starts(holes: int, most: int) -> NDArray[np.int64]:
 
 
 def endgames(holes: int, capture: str) -> Endgames:
-    most = most_level(holes)
+    most = max_level(holes)
     terms, starts = rank_terms(holes, most), block_starts(holes, most)
     counts = np.array([side_count(holes, total) for total in range(most + 1)], np.int64)
 
@@ -71,7 +71,7 @@ def endgames(holes: int, capture: str) -> Endgames:
     return Endgames(
         family="kalah",
         parameters={"holes": holes, "capture": capture},
-        most_level=most,
+        max_level=most,
         layer_size=partial(layer_size, holes),
         level=in_play,
         index=index,

@@ -19,12 +19,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from games.bits import select, word
-from games.game import FIRST, MoveList, State
+from games.base.bits import select, word
+from games.base.contract import FIRST, MoveList, State
 
 OWN, OTHER, OWN_STORE, OTHER_STORE, PLAYER = range(5)
-MOST_HOLES = 8
-MOST_SEEDS = 255
+MAX_HOLES = 8
+MAX_SEEDS = 255
 EVERY_BYTE = 0x0101010101010101
 
 # The columns of the sowing table. LAST counts own pits, then the store, then the other's pits.
@@ -115,10 +115,10 @@ def _side(pits: Sequence[int]) -> int:
 def tabulate_sowing(holes: int) -> NDArray[np.int64]:
     """What sowing does, for each pit and each number of seeds in it."""
     ring = 2 * holes + 1  # Every place but the opponent's store.
-    table = np.zeros((holes, MOST_SEEDS + 1, 4), np.int64)
+    table = np.zeros((holes, MAX_SEEDS + 1, 4), np.int64)
     for start in range(holes):
         change = [0] * ring
-        for count in range(1, MOST_SEEDS + 1):
+        for count in range(1, MAX_SEEDS + 1):
             last = (start + count) % ring
             change[start] -= 1
             change[last] += 1

@@ -12,8 +12,8 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from games.errors import InputError, SolverError
-from games.user_files import describe_error, file_behind
+from games.base.errors import InputError, SolverError
+from games.base.user_files import describe_error, file_behind
 from solver.cli import (
     blotto,
     check,

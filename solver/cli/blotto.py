@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterator
 
-from games.errors import LimitError
-from games.text import big_number, whole_number
+from games.base.errors import LimitError
+from games.base.text import big_number, whole_number
 from solver.cli import blotto_solve, blotto_tournament, shared
 from solver.cli.shared import Options, Verbs
 
-MOST_LISTED = 10**9
+MAX_LISTED = 10**9
 
 
 def register(verbs: Verbs) -> None:
@@ -40,8 +40,8 @@ def list_plans(options: Options) -> int:
     start = whole_number(options.start, "--start", 0, total - 1)
     wanted = total - start
     if options.limit is not None:
-        wanted = min(wanted, whole_number(options.limit, "--limit", 0, max(total, MOST_LISTED)))
-    elif wanted > MOST_LISTED:
+        wanted = min(wanted, whole_number(options.limit, "--limit", 0, max(total, MAX_LISTED)))
+    elif wanted > MAX_LISTED:
         raise LimitError(f"there are {big_number(total)} plans; say how many to list with --limit")
 
     def batches() -> Iterator[list[str]]:

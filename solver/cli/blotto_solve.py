@@ -8,7 +8,7 @@ from solver.cli.blotto_tournament import parse_weights
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.simultaneous.blotto.equilibria import Equilibrium, Strategy
+    from solver.special.blotto.equilibria import Equilibrium, Strategy
 
 _PLANS_SHOWN = 10
 
@@ -27,8 +27,8 @@ def register(family: Verbs) -> None:
 
 
 def solve(options: Options) -> int:
-    from solver.files import check_writable
-    from solver.simultaneous.blotto.mixtures import write_mixture
+    from solver.special.blotto.mixtures import write_mixture
+    from solver.support.files import check_writable
 
     if options.output is not None:
         check_writable(options.output)

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from games.errors import InputError
-from games.text import quoted, whole_number, words
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number, words
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.files import Rejection
-    from solver.simultaneous.blotto.tournaments import Standing
+    from solver.special.blotto.tournaments import Standing
+    from solver.support.files import Rejection
 
 
 def register(family: Verbs) -> None:
@@ -30,7 +30,7 @@ def register(family: Verbs) -> None:
 
 def parse_weights(text: str) -> list[float]:
     """Weights such as ``1,2,3``, ``[0.5 1/3]`` or, with decimal commas, ``0,5;1,5``."""
-    from solver.text_tables import number
+    from solver.support.tables import number
 
     cells = words(text.replace(",", ".") if ";" in text else text)
     weights = [w for w in map(number, cells) if w is not None and 0 <= w <= sys.float_info.max]
@@ -40,7 +40,7 @@ def parse_weights(text: str) -> list[float]:
 
 
 def tournament(options: Options) -> int:
-    from solver.simultaneous.blotto import tournaments
+    from solver.special.blotto import tournaments
 
     given = options.limit
     limit = None if given is None else whole_number(given, "--limit", 0, sys.maxsize)
@@ -53,7 +53,7 @@ def tournament(options: Options) -> int:
 
 
 def respond(options: Options) -> int:
-    from solver.simultaneous.blotto import responding
+    from solver.special.blotto import responding
 
     clock = {} if options.seconds is None else {"seconds": options.seconds}
     best = responding.respond(options.file, **_rules(options), **clock)

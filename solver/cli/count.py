@@ -3,9 +3,9 @@
 import time
 
 import solver
-from games.catalog import CATALOG, read_name
-from games.errors import InputError
-from games.text import whole_number
+from games.base.catalog import CATALOG, read_name
+from games.base.errors import InputError
+from games.base.text import whole_number
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -39,7 +39,7 @@ def run(options: Options) -> int:
 
 def _run_legal(options: Options) -> int:
     """The game is not loaded, since boards too large to play on can still be counted."""
-    from solver.counting.go import MOST_LONG_SIDE, legal_positions
+    from solver.tools.counting.go import MAX_LONG_SIDE, legal_positions
 
     entry, parameters = read_name(options.game)
     if entry is not CATALOG["go"] or not parameters.keys() >= {"rows", "columns"}:
@@ -49,7 +49,7 @@ def _run_legal(options: Options) -> int:
         raise InputError(f"--legal counts the whole board, so it takes no --{given[0]}")
     start = time.perf_counter()
     rows, columns = (
-        whole_number(parameters[side], f"Go's {side}", 1, MOST_LONG_SIDE) for side in entry.numbers
+        whole_number(parameters[side], f"Go's {side}", 1, MAX_LONG_SIDE) for side in entry.numbers
     )
     total, bound = legal_positions(rows, columns), 3 ** (rows * columns)
     fields = {"total": total, "bound": bound, "seconds": time.perf_counter() - start}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import solver
-from games.errors import InputError
+from games.base.errors import InputError
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -58,7 +58,7 @@ def verify(options: Options) -> int:
 
 
 def list_databases(options: Options) -> int:
-    from solver.databases.folders import root
+    from solver.db.folders import root
 
     found = solver.db.stored()
     words = "\n".join(map(_described, found)) or f"No database is stored in {root()}"
@@ -90,7 +90,7 @@ def _fields(result: "Build | Summary") -> dict[str, Any]:
 
 
 def _contents(result: "Build | Summary") -> str:
-    from solver.memory import format_size
+    from solver.support.memory import format_size
 
     seeds = "" if result.seeds is None else f"up to {result.seeds} seeds, "
     return f"{seeds}{result.entries:,} entries, {format_size(result.bytes)}"

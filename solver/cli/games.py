@@ -1,6 +1,6 @@
 """``solver games``."""
 
-from games.catalog import CATALOG
+from games.base.catalog import CATALOG
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 

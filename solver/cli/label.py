@@ -3,7 +3,7 @@
 import sys
 
 import solver
-from games.errors import InputError
+from games.base.errors import InputError
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -28,9 +28,9 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: Options) -> int:
-    from solver.experiments.labelling.labels import csv_rows
-    from solver.files import check_writable
-    from solver.reporting import is_same_file, print_csv
+    from solver.support.files import check_writable
+    from solver.support.reports import is_same_file, print_csv
+    from solver.tools.labelling.labels import csv_rows
 
     game, positions = solver.load(options.game), options.input
     if options.output is not None:

@@ -3,16 +3,16 @@
 from typing import TYPE_CHECKING
 
 import solver
-from games.errors import InputError
-from games.text import quoted
+from games.base.errors import InputError
+from games.base.text import quoted
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from games.game import Game
-    from games.position import Position
-    from solver.engine.results import Result
-    from solver.playing.player import Player
+    from games.base.contract import Game
+    from games.base.position import Position
+    from solver.core.results import Result
+    from solver.tools.player import Player
 
 _HELP = """\
 Type a move, or one of these:
@@ -35,7 +35,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: Options) -> int:
-    from solver.playing.player import Player
+    from solver.tools.player import Player
 
     game = solver.load(options.game)
     position = solver.read_position(game, options.position, moves=options.moves)

@@ -6,13 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import solver
-from games.errors import InputError
-from games.text import quoted, words
+from games.base.errors import InputError
+from games.base.text import quoted, words
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.engine.results import Result
+    from solver.core.results import Result
 
 
 def register(verbs: Verbs) -> None:

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from games.errors import InputError
+from games.base.errors import InputError
 
 if TYPE_CHECKING:
-    from games.game import Game
-    from games.position import Position
-    from solver.engine.results import Result
+    from games.base.contract import Game
+    from games.base.position import Position
+    from solver.core.results import Result
 
 Options = argparse.Namespace
 Parser = argparse.ArgumentParser
@@ -90,9 +90,9 @@ def report(options: Options, fields: dict[str, Any], words: object) -> int:
 
 def report_results(options: Options, game: "Game", find: Callable[["Position"], "Result"]) -> int:
     """Print a result for the position in the options, or for each one in their file."""
-    from games.position import read_position
-    from solver.engine.results import Interrupted
-    from solver.position_files import read_positions
+    from games.base.position import read_position
+    from solver.core.results import Interrupted
+    from solver.support.position_files import read_positions
 
     def answer(position: "Position", **extra: int) -> None:
         try:

@@ -3,7 +3,7 @@
 from functools import partial
 
 import solver
-from games.errors import InputError
+from games.base.errors import InputError
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 

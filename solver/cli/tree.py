@@ -3,8 +3,8 @@
 import sys
 
 import solver
-from games.errors import InputError
-from games.text import quoted
+from games.base.errors import InputError
+from games.base.text import quoted
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -45,8 +45,8 @@ def run(options: Options) -> int:
 
 
 def _subject(name: str) -> object:
-    from solver.experiments.trees.reading import parse_tree
-    from solver.files import read_text
+    from solver.support.files import read_text
+    from solver.tools.trees.reading import parse_tree
 
     if name.lstrip().startswith(("[", "{")):
         return parse_tree(name)

@@ -13,7 +13,7 @@ def register(verbs: Verbs) -> None:
 
 
 def run(options: Options) -> int:
-    from solver.playing.uci import Session
+    from solver.tools.uci import Session
 
     session = Session(partial(print, flush=True))
     session.run(sys.stdin)

@@ -1,7 +1,7 @@
 """``solver yahtzee``."""
 
 import solver
-from games.errors import InputError
+from games.base.errors import InputError
 from solver.cli import shared
 from solver.cli.shared import Options, Parser, Verbs
 

@@ -7,20 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from games.errors import InputError, LimitError
-from games.game import Game
-from games.position import MovesLike, Position, PositionLike, checked_game, read_position
-from games.text import whole_number
-from solver.databases import container, folders
-from solver.databases.container import HEADER_BYTES, TooNew, Unusable
-from solver.databases.database import Database
-from solver.databases.layers import StoredLayers, endgames_of
+from games.base.contract import Game
+from games.base.errors import InputError, LimitError
+from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
+from games.base.text import whole_number
+from solver.db import container, folders
+from solver.db.container import HEADER_BYTES, TooNew, Unusable
+from solver.db.endgames import Database
+from solver.db.layers import StoredLayers, endgames_of
 from solver.db.reports import Build
-from solver.memory import MB, format_size, require_memory
-from solver.solutions.atlas import Atlas, analyse_from, sorted_atlas
-from solver.solutions.stored import StoredSolution
-from solver.threads import checked_threads
-from solver.watch import COMPILING, Watch
+from solver.db.solution_table import Atlas, analyse_from, sorted_atlas
+from solver.db.stored_solutions import StoredSolution
+from solver.support.memory import MB, format_size, require_memory
+from solver.support.watch import COMPILING, Watch, checked_threads
 
 _USUAL_SIZE, _WORTH_A_NOTICE = 256 * MB, 16 * MB
 _WAITING, _NEWER_ADVICE = "waiting for another build in", "upgrade, or see `solver db remove`"
@@ -121,7 +120,7 @@ def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress
 
 
 def _chosen_level(game: Game, database: Database, seeds: int | None) -> int:
-    most = database.endgames.most_level
+    most = database.endgames.max_level
     if seeds is not None:
         return whole_number(seeds, f"the seeds of a database for {game.name}", 1, most)
     with np.errstate(over="ignore"):

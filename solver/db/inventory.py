@@ -5,15 +5,15 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from games.catalog import load, names_a_file
-from games.errors import InputError, LimitError
-from games.game import Game
-from games.text import quoted
-from solver.databases import container, folders, layers
-from solver.databases.container import Header, Subject, Unusable
+from games.base.catalog import load, names_a_file
+from games.base.contract import Game
+from games.base.errors import InputError, LimitError
+from games.base.text import quoted
+from solver.db import container, folders, layers
+from solver.db.container import Header, Subject, Unusable
 from solver.db.reports import Summary
-from solver.files import PathLike
-from solver.solutions.stored import StoredSolution
+from solver.db.stored_solutions import StoredSolution
+from solver.support.files import PathLike
 
 Target = Game | PathLike
 

@@ -5,23 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.catalog import load_built_in
-from games.errors import InputError
-from games.game import Game
-from solver.databases import container, folders, layers
-from solver.databases.container import Subject, Unusable
-from solver.databases.database import CHECKING
-from solver.databases.layers import Layer, StoredLayers, endgames_of
-from solver.databases.rederiving import Rederiver
+from games.base.catalog import load_built_in
+from games.base.contract import Game
+from games.base.errors import InputError
+from solver.db import container, folders, layers
+from solver.db.container import Subject, Unusable
+from solver.db.endgames import CHECKING
+from solver.db.identity import OWN_GAME
 from solver.db.inventory import Survey, Target, game_or_path, locate
+from solver.db.layers import Layer, StoredLayers, endgames_of
+from solver.db.rederiving import Rederiver
 from solver.db.reports import Verification
-from solver.identity import OWN_GAME
-from solver.solutions.atlas import hashes_of
-from solver.solutions.retrograde import analyse
-from solver.solutions.stored import KIND as SOLUTION
-from solver.solutions.stored import StoredSolution
-from solver.threads import checked_threads
-from solver.watch import COMPILING, Watch
+from solver.db.retrograde import analyse
+from solver.db.solution_table import hashes_of
+from solver.db.stored_solutions import KIND as SOLUTION
+from solver.db.stored_solutions import StoredSolution
+from solver.support.watch import COMPILING, Watch, checked_threads
 
 
 def verify(

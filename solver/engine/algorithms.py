@@ -1,19 +1,17 @@
 """The depth-limited searches that a user can choose, as entry points with one signature.
 
 Each searches ``work.tree[0, 0]`` to a depth, returns the mover's value, and leaves the best line
-in ``work.lines[0]``. Only ``pvs`` heeds ``alpha`` and ``beta``.
+in ``work.lines[0]``. Those whose kernel has no window ignore ``alpha`` and ``beta``.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from games.errors import InputError
-from games.text import as_text, quoted
+from games.base.errors import InputError
+from games.base.text import as_text, quoted
 from solver import kernels
-from solver.engine.entries import finish
-from solver.steps.nodes import side
-from solver.steps.values import INFINITY
-from solver.steps.workspace import Workspace
+from solver.core.nodes import finish, side
+from solver.core.workspace import Workspace
 
 
 def minimax(work: Workspace, depth: int, alpha: int, beta: int) -> int:
@@ -30,12 +28,17 @@ def table_minimax(work: Workspace, depth: int, alpha: int, beta: int) -> int:
 
 
 def alpha_beta(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    widest = int(INFINITY)
-    return finish(work, kernels.alpha_beta(work, work.tree[0, 0], depth, -widest, widest))
+    return finish(work, kernels.alpha_beta(work, work.tree[0, 0], depth, alpha, beta))
+
+
+def table_alpha_beta(work: Workspace, depth: int, alpha: int, beta: int) -> int:
+    return finish(work, kernels.table_alpha_beta(work, work.tree[0, 0], depth, alpha, beta))
 
 
 def pvs(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.principal_variation(work, work.tree[0, 0], depth, alpha, beta))
+    return finish(
+        work, kernels.principal_variation_search(work, work.tree[0, 0], depth, alpha, beta)
+    )
 
 
 def mtdf(work: Workspace, depth: int, alpha: int, beta: int) -> int:
@@ -54,6 +57,7 @@ ALGORITHMS = {
     "negamax": Algorithm(negamax),
     "table-minimax": Algorithm(table_minimax, uses_table=True),
     "alpha-beta": Algorithm(alpha_beta),
+    "table-alpha-beta": Algorithm(table_alpha_beta, uses_table=True),
     "pvs": Algorithm(pvs, uses_table=True, orders_moves=True),
     "mtdf": Algorithm(mtdf, uses_table=True, orders_moves=True),
 }

@@ -9,21 +9,19 @@ import numba
 import numpy as np
 from numba.extending import typeof_impl
 
-from games.errors import InputError
-from games.game import Game, Heuristic
-from games.position import PositionLike, read_position
-from games.text import whole_number
-from solver.databases.database import Database, checked_level
+from games.base.contract import Game, Heuristic
+from games.base.errors import InputError
+from games.base.position import PositionLike, read_position
+from games.base.text import whole_number
+from solver.core.binding import Binding, choose_heuristic, past_of
+from solver.core.table import Table
+from solver.core.values import MAX_DEPTH
+from solver.core.workspace import Workspace, equip, set_past
+from solver.db.endgames import Database, checked_level
 from solver.engine import entries
-from solver.engine.binding import Binding, equip, set_past
-from solver.engine.heuristics import choose_heuristic
 from solver.engine.resources import checked_table
 from solver.jit import compile_helper
-from solver.steps.values import MOST_DEPTH
-from solver.steps.workspace import Workspace
-from solver.table import Table
-from solver.threads import checked_threads
-from solver.watch import Watch
+from solver.support.watch import Watch, checked_threads
 
 
 class Kernel:
@@ -44,12 +42,12 @@ class Kernel:
     def __call__(
         self, work: Workspace, state: PositionLike = None, depth: int | None = None
     ) -> Any:
-        if getattr(getattr(work, "base", None), "kernels", None) is not self._kernels:
+        if getattr(getattr(work, "base", None), "maker", None) is not self._kernels:
             raise InputError("a kernel's first argument must come from its kernels.workspace()")
         position = read_position(self._binding.game, state)
         arguments: list[Any] = [position.state]
         if self._takes_depth:
-            arguments.append(whole_number(depth, "depth", 0, MOST_DEPTH))
+            arguments.append(whole_number(depth, "depth", 0, MAX_DEPTH))
         elif depth is not None:
             raise InputError(f"{self._entry.__name__} searches to the end, and takes no depth")
         watch, owner = Watch(), work.base
@@ -58,12 +56,12 @@ class Kernel:
             with owner.busy:
                 work.stop = watch.stop_address
                 try:
-                    set_past(work, position)
+                    set_past(work, past_of(position))
                     with self._binding.explaining():
                         return self._machine_code(work, *arguments)
                 finally:
                     work.stop = owner.stop.ctypes.data
-                    set_past(work, None)
+                    set_past(work, ())
 
         return watch.run(job)
 
@@ -118,7 +116,7 @@ class Kernels:
         """Memory for one thread's searches. After each, ``nodes`` is how many it visited."""
         work = self._binding.workspace(self.table)
         equip(work, self.table, self._layers)
-        work.base.kernels = self
+        work.base.maker = self
         return work
 
 

@@ -1,15 +1,11 @@
-"""The compiled entry points. Each starts a search, runs a kernel and reports any fault."""
+"""The entry points behind ``solver.compile``. Each takes a state, and runs a kernel from it."""
 
-from games.errors import InputError
-from games.game import State
+from games.base.contract import State
+from games.base.errors import InputError
 from solver import kernels
-from solver.steps import rules
-from solver.steps.halts import RUNNING, raise_any_fault
-from solver.steps.knowledge import apply_bounds, refuse_crossed_bounds
-from solver.steps.nodes import make_root, side
-from solver.steps.values import INFINITY, MOST_DEPTH, TO_THE_END, as_fraction, sign
-from solver.steps.workspace import Node, Workspace
-from solver.table import report_counts
+from solver.core.nodes import finish, side
+from solver.core.values import INFINITY, MAX_DEPTH, TO_THE_END, as_fraction
+from solver.core.workspace import RUNNING, Node, Workspace
 
 
 def _start(work: Workspace, state: State) -> Node:
@@ -17,17 +13,14 @@ def _start(work: Workspace, state: State) -> Node:
         raise InputError("the state does not have the shape of this game's positions")
     work.nodes = work.next_poll = 0
     work.halted = RUNNING
-    return make_root(work, state)
-
-
-def finish(work: Workspace, value: int) -> int:
-    report_counts(work.table)
-    raise_any_fault(work)
-    return value
+    root = work.tree[0, 0]
+    for index in range(state.size):
+        root.state.flat[index] = state.flat[index]
+    return root
 
 
 def _checked(depth: int) -> int:
-    if not 0 <= depth <= MOST_DEPTH:
+    if not 0 <= depth <= MAX_DEPTH:
         raise InputError("depth must be a whole number from 0 to 250")
     return depth
 
@@ -67,55 +60,4 @@ def alpha_beta(work: Workspace, state: State) -> int:
 
 def solve(work: Workspace, state: State) -> int:
     """The exact value for the player to move, by the production search."""
-    return finish(work, value_of(work, _start(work, state)))
-
-
-def value_of(work: Workspace, node: Node) -> int:
-    """A node's exact value for its mover, without a win's distance."""
-    widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
-    open_root(work, node)
-    kernels.narrow(work, node, -widest, widest)
-    refuse_crossed_bounds(node)
-    return sign(node.lower + node.upper) if rules.IS_WIN_LOSS else int(node.lower)
-
-
-def open_root(work: Workspace, root: Node) -> None:
-    apply_bounds(root)
-    work.guess = rules.banked(root.state)
-    if rules.DEEPENS:
-        work.horizon = 1
-
-
-# The engine's proofs can be halted and resumed, so they keep their state in the workspace.
-
-OPEN, NARROW, FOLLOW = range(3)
-
-
-def advance(work: Workspace, task: int, alpha: int, beta: int) -> None:
-    """Work on the position in ``work.tree[0, 0]``. One entry point means one compilation.
-
-    ``OPEN`` sets the root's first bounds. ``NARROW`` closes them within ``alpha`` and ``beta``.
-    ``FOLLOW`` leaves in ``work.path`` a line of up to ``beta`` moves that keep the value ``alpha``.
-    """
-    root = work.tree[0, 0]
-    work.halted = RUNNING
-    if task == OPEN:
-        open_root(work, root)
-    elif task == NARROW:
-        kernels.narrow(work, root, alpha, beta)
-        refuse_crossed_bounds(root)
-    else:
-        _follow(work, root, alpha, beta)
-    finish(work, task)
-
-
-def _follow(work: Workspace, node: Node, value: int, most_moves: int) -> None:
-    work.line_length = 0
-    while work.line_length < most_moves:
-        slot = kernels.achieve(work, node, value)
-        if slot < 0:
-            return
-        work.line_length += 1
-        work.path[work.line_length] = slot
-        node = work.tree[node.ply + 1, slot]
-        value *= node.sign
+    return finish(work, kernels.solve(work, _start(work, state)))

@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 import numba
 
-from games.game import Game
-from solver.databases.database import Database, checked_level
-from solver.engine.binding import Binding
+from games.base.contract import Game
+from solver.core.binding import Binding
+from solver.core.table import SLOT_BYTES, Table, move_entries
+from solver.db.endgames import Database, checked_level
 from solver.jit import compile_function
-from solver.memory import GB, MB, free_memory
-from solver.table import SLOT_BYTES, Table, move_entries
-from solver.watch import COMPILING, Watch
+from solver.support.memory import GB, MB, free_memory
+from solver.support.watch import COMPILING, Watch
 
 _FIRST_TABLE, _LARGEST_TABLE, _TABLE_GROWTH = 4 * MB, 4 * GB, 4
 _TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.4  # Of the memory that is free at the start.
@@ -29,7 +29,7 @@ def checked_table(table: Table | int | str, binding: Binding) -> Table:
     """A user's table, or a new one of the user's size."""
     if not isinstance(table, Table):
         return Table(table)
-    binding.claim(table)
+    binding.reserve(table)
     return table
 
 
@@ -80,7 +80,7 @@ class Resources:
         room = min(_DATABASE_SHARE * self._free, database.size(database.level) + free_memory() // 2)
         worth_building = min(room, nodes * _ENTRIES_A_NODE)
         worth_reading = min(_STORED_SHARE * self._free, nodes * _STORED_ENTRIES_A_NODE)
-        while database.level < min(useful, database.endgames.most_level) and not watch.stopped:
+        while database.level < min(useful, database.endgames.max_level) and not watch.stopped:
             size = database.size(database.level + 1)
             if size <= worth_reading and database.reuse_next(watch):
                 continue

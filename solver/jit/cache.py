@@ -15,7 +15,7 @@ import platformdirs
 
 from solver.jit import numba_internals
 
-MOST_FILES = 500
+MAX_FILES = 500
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -41,7 +41,7 @@ def save(dispatcher: Any, fingerprint: str) -> None:
         if payload := numba_internals.serialise(dispatcher):
             digest = hashlib.sha256(payload).digest()
             _write(directory() / f"{fingerprint}.kernel", digest + payload)
-            for path in sorted(directory().iterdir(), key=os.path.getmtime)[:-MOST_FILES]:
+            for path in sorted(directory().iterdir(), key=os.path.getmtime)[:-MAX_FILES]:
                 path.unlink()
 
 

@@ -14,12 +14,12 @@ import llvmlite
 import numba
 import numpy as np
 
-from games.errors import SolverError
-from games.text import quoted
-from solver.jit import bitops, cache, numba_internals
+from games.base.errors import SolverError
+from games.base.text import quoted
+from solver.jit import cache, intrinsics, numba_internals
 from solver.jit.snapshot import Frozen, Snapshot, Substitutes, Traits, is_ours
 
-bitops.register()
+intrinsics.register()
 
 # Shared by fingerprint, so that a helper is compiled once however many kernels call it.
 _helpers: dict[str, Any] = {}

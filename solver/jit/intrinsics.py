@@ -1,28 +1,124 @@
-"""Raw memory access for the kernels. Nothing here checks an address.
+"""Python functions with hand-written machine code for compiled callers: memory and bit tricks.
 
-Kernels hold addresses rather than arrays because Numba counts references to every array that a
-recursion passes down, which alone makes a search two to three times slower.
+The Python body stays the definition: it documents the function and runs when the JIT is off.
 """
 
 import ctypes
+import inspect
 import struct
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
-from games.bits import word
-from solver.jit.native import native
+from games.base import bits
+from games.base.bits import word
 from solver.jit.numba_internals import (
     POINTER,
     WORD,
     ThreadLocal,
     call_external,
     for_range,
+    has_feature,
     item_pointer,
     pack_array,
+    raise_if,
+    shift,
+    variable,
 )
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_EXACT, _INEXACT = 2**53, "a float stands where an integer is needed"
+
+#: Every function with a native body.
+NATIVE_FUNCTIONS: set[Callable[..., Any]] = set()
+
+
+def native(
+    emit: Callable[..., Any],
+    returns: Any = types.int64,
+    *,
+    checked: Callable[..., Any] | None = None,
+) -> Callable[[Function], Function]:
+    """Compiled callers get the code of ``emit(builder, *arguments)`` inline.
+
+    An integer reaches ``emit`` as a 64-bit word and an array as Numba's array structure. A
+    user's function gets ``checked`` instead, if there is one.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Array)
+            else context.cast(builder, value, kind, types.int64)
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        result = (checked if checked and context.enable_boundscheck else emit)(builder, *arguments)
+        return context.get_dummy_value() if returns is types.void else result
+
+    def register(function: Function) -> Function:
+        def typer(*kinds: Any) -> Any:
+            fit = all(isinstance(k, types.Integer | types.Boolean | types.Array) for k in kinds)
+            return returns if fit else None
+
+        typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+        type_callable(function)(lambda context: typer)
+        lower_builtin(function, *[types.Any] * function.__code__.co_argcount)(lower)
+        NATIVE_FUNCTIONS.add(function)
+        return function
+
+    return register
+
+
+def exact_word(number: Any) -> int:
+    """A number of any type as a 64-bit word. A float must be whole, and too small to be rounded."""
+    is_float = isinstance(number, float | np.floating)
+    if is_float and not (number.is_integer() and abs(number) < _EXACT):
+        raise ValueError(_INEXACT)
+    return word(number)
+
+
+@type_callable(exact_word)  # type: ignore[untyped-decorator]
+def _type_exact_word(context: Any) -> Any:
+    def typer(number: Any) -> Any:
+        is_real = isinstance(_unless_none(number), types.Integer | types.Boolean | types.Float)
+        return types.int64 if is_real else None
+
+    return typer
+
+
+@lower_builtin(exact_word, types.Any)  # type: ignore[untyped-decorator]
+def _lower_exact_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    (given,), (number,) = signature.args, values
+    number = context.cast(builder, number, given, kind := _unless_none(given))
+    if isinstance(kind, types.Float):
+        real = context.cast(builder, number, kind, types.float64)
+        size, floor = (
+            call_external(builder, f"llvm.{f}.f64", real.type, real) for f in ("fabs", "floor")
+        )
+        is_rounded = builder.fcmp_unordered(">=", size, real.type(_EXACT))
+        is_fraction = builder.fcmp_unordered("!=", floor, real)
+        raise_if(context, builder, builder.or_(is_rounded, is_fraction), ValueError, _INEXACT)
+    return context.cast(builder, number, kind, types.int64)
+
+
+def _unless_none(kind: Any) -> Any:
+    """A function whose ``if`` has no ``else`` may return ``None``, as far as Numba can tell."""
+    return kind.type if isinstance(kind, types.Optional) else kind
+
+
+NATIVE_FUNCTIONS.add(exact_word)
+
+
+# Raw memory access for the kernels. Nothing here checks an address.
+#
+# Kernels hold addresses rather than arrays because Numba counts references to every array that a
+# recursion passes down, which alone makes a search two to three times slower.
 
 _BYTE, _INT, _DOUBLE_WORD = ir.IntType(8), ir.IntType(32), ir.IntType(128)
 _PAIR = ir.VectorType(WORD, 2)
@@ -47,7 +143,7 @@ def _at(builder: Any, address: Any) -> Any:
 
 
 @native(lambda b, address: b.load_atomic(_at(b, address), "monotonic", 8, typ=WORD))
-def load(address: int) -> int:
+def load_word(address: int) -> int:
     """Read a word that another thread may write. A plain read could be hoisted out of a loop."""
     return ctypes.c_int64.from_address(int(address)).value
 
@@ -57,7 +153,7 @@ def _emit_store(builder: Any, address: Any, value: Any) -> None:
 
 
 @native(_emit_store, types.void)
-def store(address: int, value: int) -> None:
+def store_word(address: int, value: int) -> None:
     """Write a word that another thread may read."""
     ctypes.c_int64.from_address(int(address)).value = int(value)
 
@@ -65,8 +161,8 @@ def store(address: int, value: int) -> None:
 @native(lambda b, address, amount: b.atomic_rmw("add", _at(b, address), amount, "monotonic"))
 def fetch_add(address: int, amount: int) -> int:
     """Add to a shared word in one step, and return what it held."""
-    before = load(address)
-    store(address, before + amount)
+    before = load_word(address)
+    store_word(address, before + amount)
     return before
 
 
@@ -151,3 +247,44 @@ FAULTY_STATE = ThreadLocal("solver_faulty_state")
 def note_faulty_state(state: NDArray[Any]) -> None:
     """Leave a state's address where the exception that is about to be raised will find it."""
     FAULTY_STATE.set(state.ctypes.data)
+
+
+# The machine instructions behind ``games.base.bits``.
+
+_ZERO_IS_ALLOWED = ir.IntType(1)(0)
+
+
+def _emit_extract(builder: Any, word: Any, mask: Any) -> Any:
+    if has_feature("bmi2"):
+        return call_external(builder, "llvm.x86.bmi.pext.64", WORD, word, mask)
+    packed = variable(builder, WORD(0))
+    with for_range(builder, WORD(64)) as loop:
+        place = builder.sub(WORD(63), loop.index)
+        wanted = builder.and_(builder.lshr(mask, place), WORD(1))
+        found = builder.and_(builder.lshr(word, place), wanted)
+        builder.store(builder.or_(builder.shl(builder.load(packed), wanted), found), packed)
+    return builder.load(packed)
+
+
+def _emit_select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    choice = builder.select(builder.icmp_signed("!=", condition, WORD(0)), chosen, otherwise)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+def register() -> None:
+    """Teach Numba the functions of ``games.base.bits``."""
+    native(
+        lambda b, index: b.shl(WORD(1), index),
+        checked=lambda b, index: shift(b, "shl", WORD(1), index),
+    )(bits.bit)
+    native(lambda b, word: b.ctpop(word))(bits.popcount)
+    native(lambda b, word: b.cttz(word, _ZERO_IS_ALLOWED))(bits.lowest_bit)
+    native(lambda b, word: b.sub(WORD(64), b.ctlz(word, _ZERO_IS_ALLOWED)))(bits.bit_length)
+    native(
+        lambda b, word, places: b.lshr(word, places),
+        checked=lambda b, word, places: shift(b, "lshr", word, places),
+    )(bits.shift_right)
+    native(lambda b, word: b.bswap(word))(bits.swap_bytes)
+    native(_emit_select)(bits.select)
+    native(_emit_extract)(bits.extract)

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.errors import RulesError, SolverError
-from solver.jit.native import NATIVE_FUNCTIONS
+from games.base.errors import RulesError, SolverError
+from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.numba_internals import FrozenModule
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
@@ -88,8 +88,10 @@ class Snapshot:
         return Frozen(value, uuid.uuid4().hex, cacheable=False)  # Unknown, so never reused.
 
     def _freeze_module(self, module: ModuleType, paths: frozenset[DottedName]) -> Frozen:
-        members = {**vars(module), **self._substitutes.get(module, {})}
-        names = sorted({path[0] for path in paths if path} & members.keys())
+        read = sorted({path[0] for path in paths if path})
+        members = {name: getattr(module, name) for name in read if hasattr(module, name)}
+        members |= self._substitutes.get(module, {})
+        names = [name for name in read if name in members]
         parts = [self.freeze(members[name], _below(name, paths)) for name in names]
         copy = FrozenModule(f"{module.__name__}_{uuid.uuid4().hex}")
         vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})

@@ -15,16 +15,16 @@ from generated.sources import source_of
 POSITIONS = 72
 POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
 _CHECKPOINTS = 3
-_MOST_WALKS = 2000
+_MAX_WALKS = 2000
 
 
 @contextlib.contextmanager
 def eager_threads():
     """Let threads into the smallest search. These are the only private names that are used."""
     settings = {
-        "solver.engine.team._SOLO_NODES": 1,
-        "solver.steps.control._WORTH_SHARING": 1,
-        "solver.steps.control.NODES_A_POLL": 4,
+        "solver.engine.threads._SOLO_NODES": 1,
+        "solver.core.parallel._WORTH_SHARING": 1,
+        "solver.core.nodes.NODES_A_POLL": 4,
     }
     with contextlib.ExitStack() as stack:
         for name, value in settings.items():
@@ -61,9 +61,9 @@ def define(design):
 def choose_cases(design, naive, start):
     """Distinct situations along random games, about half of them with moves behind them."""
     rng, cases = random.Random(f"cases {design.seed}"), {}
-    for walk in range(_MOST_WALKS):
+    for walk in range(_MAX_WALKS):
         # The other variants come in if the chosen ones end too soon to have enough positions.
-        variant = walk % (design.variants if walk < _MOST_WALKS // 2 else 1 << BITS["variant"])
+        variant = walk % (design.variants if walk < _MAX_WALKS // 2 else 1 << BITS["variant"])
         situation = Situation(cells_of(start(variant)))
         cells, moves = situation.cells, ()
         for _ in range(rng.randrange(design.stages + 8 * bool(design.repetition))):

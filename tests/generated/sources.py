@@ -16,7 +16,7 @@ import textwrap
 from generated.layouts import Layout, plus
 
 MAX_PLIES = 100
-MOST_GAIN = 2  # What one move can bank.
+MAX_GAIN = 2  # What one move can bank.
 EVEN = 32
 
 
@@ -94,7 +94,7 @@ class _Writer:
         yield from (f"{name}={name}" for name in rules)
         yield f"max_moves={design.max_moves}"
         yield f"max_plies={MAX_PLIES if design.repetition else design.stages}"
-        yield f"max_score={design.final_score + design.banked * MOST_GAIN * design.stages}"
+        yield f"max_score={design.final_score + design.banked * MAX_GAIN * design.stages}"
         for name in ("score_scale", "counters", "is_layered"):
             yield f"{name}={getattr(design, name)}"
         if design.heuristics:
@@ -166,7 +166,7 @@ class _Writer:
             yield "    choice = 0"
         yield "luck = roll(variant, stage, node, 16 + 2 * choice + turn)"
         if design.banked:
-            yield f"lead += luck // 11 % {MOST_GAIN + 1} * (1 - 2 * turn)"
+            yield f"lead += luck // 11 % {MAX_GAIN + 1} * (1 - 2 * turn)"
         yield from self._step_round() if design.repetition else self._step_down()
         yield from self._tick()
         if design.extra_turns:
@@ -246,8 +246,8 @@ class _Writer:
         yield "is_over = count_moves(variant, stage, node, turn) == 0"
         yield "low, high = RANGES[variant % 5]"
         if design.banked:
-            yield f"low += lead - {EVEN} - {MOST_GAIN} * stage"
-            yield f"high += lead - {EVEN} + {MOST_GAIN} * stage"
+            yield f"low += lead - {EVEN} - {MAX_GAIN} * stage"
+            yield f"high += lead - {EVEN} + {MAX_GAIN} * stage"
         if self.can_draw:
             yield "low, high = min(low, 0), max(high, 0)"
         yield "if is_over and node % 2 == 0:"

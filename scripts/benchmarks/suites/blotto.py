@@ -29,8 +29,8 @@ def solve(units: int, other: int, fields: int, objective: str) -> Measurement:
 
 
 def flow(units: int, other: int, fields: int, objective: str) -> Measurement:
-    from solver.simultaneous.blotto import contest, flows, methods
-    from solver.watch import Watch
+    from solver.special.blotto import contest, flows, methods
+    from solver.support.watch import Watch
 
     game, start = (
         contest.checked_contest(units, other, range(1, fields + 1), objective),

@@ -11,8 +11,8 @@ import solver
 from benchmarks.peers import bitbully, pons
 from benchmarks.processes import ours
 from benchmarks.suite import Case, Contestant, Flag, Measurement, Options, Suite
-from games.errors import InputError
-from games.text import quoted, whole_number, words
+from games.base.errors import InputError
+from games.base.text import quoted, whole_number, words
 
 _SETS, _QUICK_SETS = "L2_R2,L1_R2:100,L1_R3:10", "L2_R2:20,L1_R2:3"
 _WARM_UP_SECONDS = 1  # Long enough for the table to grow, which has machine code of its own.

@@ -11,7 +11,7 @@ from benchmarks.processes import call, ours
 from benchmarks.suite import Case, Contestant, Flag, Measurement, Options, Suite
 from games.blotto import Plans
 from solver import blotto
-from solver.simultaneous.blotto.plan_files import read_plans
+from solver.special.blotto.plan_files import read_plans
 
 DATA = Flag("--riddler-data", "DIR", "the folder of castle-solutions.csv and the next two rounds")
 _FILES = "castle-solutions.csv", "castle-solutions-2.csv", "castle-solutions-3.csv"

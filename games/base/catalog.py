@@ -1,0 +1,110 @@
+"""From a name such as ``kalah:6,4`` or ``mygame.py`` to a game, importing only that game."""
+
+import os
+import re
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from games.base.errors import InputError
+from games.base.text import quoted
+
+if TYPE_CHECKING:
+    from games.base.contract import Game
+
+
+class Entry(NamedTuple):
+    """A family of games. Its factory is the function ``games.MODULE.MODULE``."""
+
+    module: str
+    usage: str
+    about: str
+    numbers: tuple[str, ...] = ()
+    """The parameters that may be given by position: all of them, or none."""
+    options: tuple[str, ...] = ()
+
+
+CATALOG = {
+    "tictactoe": Entry("mnk", "tictactoe", "Three in a row on 3 by 3"),
+    "mnk": Entry(
+        "mnk", "mnk:ROWS,COLUMNS,K", "K in a row, on up to 63 cells", ("rows", "columns", "k")
+    ),
+    "kalah": Entry(
+        "kalah",
+        "kalah:HOLES,SEEDS[,capture=standard|empty]",
+        "Up to 8 holes a side and 255 seeds in all",
+        ("holes", "seeds"),
+        ("capture",),
+    ),
+    "connect4": Entry(
+        "connect4",
+        "connect4[:COLUMNS,ROWS]",
+        "Connect Four, from 4 by 4 to 8 by 7 or 9 by 6",
+        ("columns", "rows"),
+    ),
+    "chess": Entry("chess", "chess", "Chess, with FEN or EPD positions"),
+    "checkers": Entry("checkers", "checkers", "English checkers, with PDN FEN positions"),
+    "go": Entry(
+        "go",
+        "go:ROWS,COLUMNS[,komi=K]",
+        "Go under the Tromp-Taylor rules, on up to 63 points",
+        ("rows", "columns"),
+        ("komi",),
+    ),
+}
+
+
+_FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
+
+
+def load(name: str | os.PathLike[str]) -> "Game":
+    """The game with this name, or in this Python file. ``solver games`` lists the forms.
+
+    >>> load("Kalah(6, 4)")
+    <Game kalah:6,4>
+    """
+    name = os.fspath(name) if isinstance(name, os.PathLike) else name
+    if isinstance(name, str) and (file := _FILE.fullmatch(name.strip())):
+        from games.base.game_files import load_file
+
+        return load_file(file[1], _parts(file[2] or file[3] or ""))
+    return load_built_in(name)
+
+
+def names_a_file(name: str) -> bool:
+    return _FILE.fullmatch(name.strip()) is not None
+
+
+def load_built_in(name: str) -> "Game":
+    """Like ``load``, but never runs a file: for a name that the user did not type."""
+    entry, parameters = read_name(name)
+    factory = getattr(import_module(f"games.{entry.module}"), entry.module)
+    game: Game = factory(**parameters)
+    return game
+
+
+def read_name(name: str) -> tuple[Entry, dict[str, str]]:
+    """The family that a name belongs to, and its parameters as text."""
+    if not isinstance(name, str):
+        raise InputError(f"a game's name is text, such as 'kalah:6,4', not {quoted(name)}")
+    family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
+    entry = CATALOG.get(re.sub(r"[\s_,-]", "", family))
+    if entry is None:
+        known = ", ".join(CATALOG)
+        raise InputError(f"unknown game {quoted(name)}; the games are {known}, or your FILE.py")
+    return entry, _parameters(entry, "".join(arguments))
+
+
+def _parts(text: str) -> list[str]:
+    tight = "=".join(map(str.strip, text.split("=")))
+    return re.findall(r"[^\s,;]+", re.sub(r"(?<=\d)x(?=\d)", ",", tight))
+
+
+def _parameters(entry: Entry, text: str) -> dict[str, str]:
+    parts = _parts(text)
+    numbers = [part for part in parts if "=" not in part]
+    named = [part.split("=", 1) for part in parts if "=" in part]
+    parameters = dict(zip(entry.numbers, numbers, strict=False)) | dict(named)
+    is_whole = len(numbers) in (0, len(entry.numbers)) and len(parameters) == len(parts)
+    if not is_whole or not parameters.keys() <= {*entry.numbers, *entry.options}:
+        raise InputError(f"expected {entry.usage}, not the parameters {quoted(text)}")
+    return parameters

@@ -1,0 +1,220 @@
+"""One position of a game, for people: read it, list its moves, play one, print it.
+
+This runs the game's functions as plain Python, so it needs no compiling.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from games.base.contract import Game, State, compared_size
+from games.base.errors import InputError, RulesError
+from games.base.text import InWords, as_text, quoted, whole_number, words
+
+_MOVES_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Position(InWords):
+    """A game and a valid state of it. ``read_position`` makes one from outside input."""
+
+    game: Game
+    state: State
+    history: tuple[State, ...] = ()
+    """The earlier states that might yet be repeated, in a game where that matters."""
+
+    @property
+    def player(self) -> int:
+        """Whose turn it is: 0 or 1."""
+        return int(self.game.player(self.state))
+
+    @cached_property
+    def moves(self) -> dict[str, int]:
+        """The legal moves: each one's name, and the integer that ``Game.play`` takes."""
+        out = np.zeros(self.game.max_moves, np.int64)
+        with np.errstate(over="ignore"):
+            count = self.game.moves(self.state, out)
+        if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
+            raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
+        return {self.name_of(move): move for move in out[:count] if not self._is_forbidden(move)}
+
+    @property
+    def is_over(self) -> bool:
+        """Whether there are no moves, or a rule has drawn the game although there are."""
+        return not self.moves or self._is_drawn()
+
+    @property
+    def score(self) -> int | None:
+        """The first player's result, once the game is over, in the units of ``Game.score``."""
+        if self.moves:
+            return 0 if self._is_drawn() else None
+        with np.errstate(over="ignore"):
+            return int(self.game.score(self.state))
+
+    def appearances(self, state: State) -> int:
+        """How many times a state has come up before this position."""
+        return self._seen[self._compared(state)]
+
+    @cached_property
+    def _seen(self) -> Counter[bytes]:
+        return Counter(map(self._compared, self.history))
+
+    def _compared(self, state: State) -> bytes:
+        return state.ravel()[: compared_size(self.game)].tobytes()
+
+    def _is_drawn(self) -> bool:
+        repetition, is_drawn = self.game.repetition, self.game.is_drawn
+        if repetition and repetition.rule == "draw" and self.appearances(self.state) >= 2:
+            return True
+        with np.errstate(over="ignore"):
+            return bool(is_drawn and is_drawn(self.state))
+
+    def _is_forbidden(self, move: int) -> bool:
+        if not self.game.repetition or self.game.repetition.rule != "forbidden":
+            return False
+        state = self.after(move).state
+        return self.appearances(state) > 0 and self._compared(state) != self._compared(self.state)
+
+    def name_of(self, move: int) -> str:
+        """How people write one of this position's moves."""
+        move_name = self.game.notation.move_name
+        return move_name(self.state, int(move)) if move_name else str(move)
+
+    def after(self, move: int) -> "Position":
+        """The position after a move, given as its integer, that is known to be legal."""
+        state = self._successor(move)
+        if not (repetition := self.game.repetition):
+            return Position(self.game, state)
+        history = (*self.history, self.state)
+        kept = int(repetition.reversible(state)) if repetition.reversible else len(history)
+        return Position(self.game, state, history[max(0, len(history) - kept) :])
+
+    def _successor(self, move: int) -> State:
+        """Compiled rules work in 64 bits. So where a narrower sum wraps, do it again as they do."""
+        state, wraps = self.state.copy(), list[str]()
+        with np.errstate(over="call", call=lambda kind, _: wraps.append(kind)):
+            self.game.play(state, np.int64(move))  # type: ignore[arg-type]
+        if wraps and state.itemsize < 8:
+            wide = self.state.astype(np.int64)
+            with np.errstate(over="ignore"):
+                self.game.play(wide, np.int64(move))  # type: ignore[arg-type]
+            if not np.array_equal(state := wide.astype(state.dtype), wide):
+                raise RulesError(
+                    f"{self.game.name}: for the move {self.name_of(move)}, play overflows "
+                    f'{state.dtype}. The position is "{self}"'
+                )
+        return state
+
+    def play(self, name: str | int) -> "Position":
+        """The position after the move with this name."""
+        return self.after(self.read_move(name))
+
+    def read_move(self, name: str | int) -> int:
+        """The integer of the legal move with this name."""
+        text = as_text(name).strip()
+        any_case = {legal.lower(): move for legal, move in self.moves.items()}
+        move = self.moves.get(text)
+        if move is None and self.game.notation.read_move:
+            with np.errstate(over="ignore"):
+                move = self.game.notation.read_move(self.state, text)
+        if move is None:  # Case is ignored last, since in chess B2b4 need not be b2b4.
+            move = any_case.get(text.lower())
+        if move is not None and move in self.moves.values():
+            return move
+        if not self.moves:
+            raise InputError(f"{quoted(text)} cannot be played: the game is over")
+        legal = [*self.moves][:_MOVES_SHOWN] + ["..."] * (len(self.moves) > _MOVES_SHOWN)
+        raise InputError(f"{quoted(text)} is not legal; the legal moves are {' '.join(legal)}")
+
+    def draw(self) -> str:
+        """A picture of the board, in text."""
+        draw = self.game.notation.draw
+        return draw(self.state) if draw else str(self.state)
+
+    def _shown(self) -> str:
+        return self.draw()
+
+    def __str__(self) -> str:
+        write = self.game.notation.format
+        return write(self.state) if write else " ".join(str(int(n)) for n in self.state.flat)
+
+    def __repr__(self) -> str:
+        return f"<Position {self} of {self.game.name}>"
+
+
+PositionLike = Position | State | str | None
+MovesLike = Iterable[str | int] | str
+
+
+def checked_game(game: object) -> Game:
+    if not isinstance(game, Game):
+        raise InputError(f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}")
+    return game
+
+
+def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
+    """Check a position given as text or an array (the start by default), then play ``moves``."""
+    checked_game(game)
+    if position is None:
+        current = Position(game, game.initial.copy())
+    elif isinstance(position, str):
+        current = Position(game, _parse(game, position))
+    elif isinstance(position, Position):
+        current = Position(game, _checked(game, position.state), _history(game, position))
+    else:
+        current = Position(game, _checked(game, position))
+    if not np.iterable(moves):
+        raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
+    for number, name in enumerate(words(moves) if isinstance(moves, str) else moves, start=1):
+        try:
+            current = current.play(name)
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from None
+    return current
+
+
+def _history(game: Game, position: Position) -> tuple[State, ...]:
+    """Earlier states are only ever compared, so the right shape and type make them safe."""
+    like, history = game.initial, position.history
+    if not isinstance(history, tuple | list) or not all(
+        isinstance(state, np.ndarray) and (state.shape, state.dtype) == (like.shape, like.dtype)
+        for state in history
+    ):
+        raise InputError(f"the position's history is not a tuple of states of {game.name}")
+    return tuple(history) if game.repetition else ()
+
+
+def _parse(game: Game, text: str) -> State:
+    if game.notation.parse:
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(game.notation.parse(text), game.initial.dtype)
+    like, cells = game.initial, words(text)
+    if len(cells) != like.size:
+        raise InputError(f"a position of {game.name} has {like.size} numbers, not {len(cells)}")
+    span = (
+        (0, 1) if like.dtype.kind == "b" else (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
+    )
+    numbers = [whole_number(cell, "each number of a position", *span) for cell in cells]
+    return np.array(numbers, like.dtype).reshape(like.shape)
+
+
+def _checked(game: Game, given: object) -> State:
+    """A private copy of an array that survives being written and read back."""
+    like = game.initial
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        array = np.empty(0)
+    if array.shape != like.shape or array.dtype.kind not in "iub":
+        raise InputError(
+            f"a position of {game.name} is text, or an array of integers of shape {like.shape}"
+        )
+    state = array.astype(like.dtype, order="C")
+    if game.notation.format and game.notation.parse:
+        state = _parse(game, game.notation.format(state))
+    if not np.array_equal(state, array):
+        raise InputError(f"the array is not a possible position of {game.name}")
+    return state

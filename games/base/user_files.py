@@ -1,0 +1,98 @@
+"""Running a user's Python file afresh, and saying in one line what went wrong in it."""
+
+import contextlib
+import importlib
+import linecache
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from games.base.errors import InputError, LimitError
+from games.base.text import quoted, reading
+
+MAX_SOURCE_BYTES = 16 << 20
+_MODULE_NAME = "__user_file__"  # Not __main__, so that the file's own script part does not run.
+_OWN_PACKAGES = ("games", "solver")
+_MAX_MESSAGE = 300
+
+
+def run_file(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Run a Python file and return its globals.
+
+    While it runs, it can import the modules beside it. Neither it nor they stay imported, so
+    the next call sees every edit. An error in it is an ``InputError`` that names the line.
+    """
+    source = _read(path)
+    file = Path(path).absolute()
+    module = ModuleType(_MODULE_NAME)
+    module.__file__ = str(file)
+    linecache.clearcache()  # Or a message would quote a line as it was before an edit.
+    try:
+        with _importing_beside(file, module):
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(describe_error(error, file)) from error
+    return vars(module)
+
+
+def describe_error(error: BaseException, file: str | os.PathLike[str] | None = None) -> str:
+    """An exception in one line, with the last line of ``file`` that it passed through."""
+    places = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__)]
+    message = str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno))
+        message = error.msg
+    lines = [line for name, line in places if file and name == os.fspath(file) and line]
+    where = [Path(file).name] if file else []
+    where += [f"line {lines[-1]}"] if lines else []
+    parts = [", ".join(where), type(error).__name__, " ".join(message.split())[:_MAX_MESSAGE]]
+    return ": ".join(filter(None, parts))
+
+
+def file_behind(error: BaseException) -> str | None:
+    """The file that ``run_file`` ran, if an exception passed through one of its functions."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == _MODULE_NAME:
+            return frame.f_code.co_filename
+    return None
+
+
+def _read(path: str | os.PathLike[str]) -> bytes:
+    with reading(path), open(os.fspath(path), "rb") as file:
+        source = file.read(MAX_SOURCE_BYTES + 1)
+    if len(source) > MAX_SOURCE_BYTES:
+        raise LimitError(f"{quoted(path)} is over the limit of {MAX_SOURCE_BYTES >> 20}MB")
+    if b"\0" in source:
+        raise InputError(f"{quoted(path)} is not Python source; save it as UTF-8 text")
+    return source
+
+
+@contextlib.contextmanager
+def _importing_beside(file: Path, module: ModuleType) -> Iterator[None]:
+    folder, before, wrote_no_bytecode = file.parent, set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.modules[_MODULE_NAME] = module  # A dataclass looks its module up.
+    sys.dont_write_bytecode = True  # Stored bytecode misses an edit made in the same second.
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        added = set(sys.modules) - before
+        neighbours = {name for name in added - {*_OWN_PACKAGES} if _lies_in(folder, name)}
+        for name in added:
+            if name == _MODULE_NAME or name.partition(".")[0] in neighbours:
+                del sys.modules[name]
+        sys.dont_write_bytecode = wrote_no_bytecode
+        with contextlib.suppress(ValueError):
+            sys.path.remove(str(folder))
+
+
+def _lies_in(folder: Path, name: str) -> bool:
+    """Whether an imported module or package is directly in a folder."""
+    spec = None if "." in name else getattr(sys.modules[name], "__spec__", None)
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    return any(place and Path(place).parent == folder for place in places)

@@ -1,0 +1,159 @@
+"""Testing that a game's ``counters`` are no part of its positions.
+
+Counting and retrograde analysis set them to zero. That is sound only if the game then plays the
+same, except that ``is_drawn`` may end it sooner. An audit proves so for one root: it visits every
+state that play can reach, with its true counters, and compares it with its zeroed twin.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from games.base.contract import Game, State
+from games.base.errors import RulesError
+from games.base.position import Position
+from solver.core import rules
+from solver.core.nodes import finish
+from solver.core.position_sets import (
+    Explorer,
+    PositionSet,
+    Rows,
+    refuse_runaway,
+    whole_rows,
+    zero_counters,
+)
+from solver.core.workspace import RUNNING, Workspace
+from solver.jit.intrinsics import copy_state
+from solver.jit.records import Words
+from solver.support.watch import COMPILING, Watch
+
+_SAME, _DRAWN, _PLAYER, _MOVES, _SCORE, _PLAY, _IS_DRAWN = range(7)
+_CULPRITS = {
+    _PLAYER: "player",
+    _MOVES: "moves",
+    _SCORE: "score",
+    _PLAY: "play",
+    _IS_DRAWN: "is_drawn",
+}
+
+
+class Misuse(NamedTuple):
+    """The function that behaves differently once the counters are zeroed, and at which row."""
+
+    row: int
+    function: str
+
+    @property
+    def message(self) -> str:
+        if self.function == "is_drawn":
+            cause = "is_drawn is true with the counters at 0 but not here, so they do not count up"
+        else:
+            cause = f"{self.function} depends on the counters, which only is_drawn may do"
+        return f"{cause}; set counters=0 to make them part of the position"
+
+
+class CounterAudit:
+    """One game's compiled comparison, and the states that have passed it."""
+
+    def __init__(self, game: Game, watch: Watch) -> None:
+        with watch.doing(COMPILING):
+            self._explorer = explorer = Explorer(game, keeps_counters=True)
+            rows = numba.from_dtype(explorer.row_type)[::1]
+            self._compare = explorer.binding.compile(_compare, rows, numba.int64[::1])
+        self._game, self._watch = game, watch
+        self._passed: PositionSet | None = None
+        self._has_met_a_draw = False
+
+    def require_sound(self, root: State, depth: int | None = None) -> Rows:
+        """Raise a ``RulesError`` at any misuse within reach. Returns the states that passed."""
+        seen, self._passed = self._passed or PositionSet(self._explorer), None
+        is_whole, first_draw = self._walk(
+            root, self._game.max_plies if depth is None else depth, seen
+        )
+        self._has_met_a_draw |= first_draw is not None
+        if is_whole:  # All that these lead to has passed too, so a later root may stop at them.
+            self._passed = seen
+        return seen.rows
+
+    def can_draw_within(self, root: State, plies: int | None) -> bool:
+        """Whether counters draw any line from a sound root within ``plies``, or else ever."""
+        if not self._has_met_a_draw:
+            return False
+        depth = self._game.max_plies if plies is None else plies
+        return self._walk(root, depth, PositionSet(self._explorer))[1] is not None
+
+    def misuse_among(self, states: State) -> Misuse | None:
+        return _first_misuse(self._verdicts(whole_rows(self._game, states)))
+
+    def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
+        """Breadth first. Returns whether it ran out of new states, and the first draw's ply."""
+        done, sizes, first_draw = len(seen), list[int](), None
+        seen.add(self._explorer.rows_of(root))
+        for ply in range(depth + 1):
+            layer, done = seen.rows[done:], len(seen)
+            if not len(layer):
+                return True, first_draw
+            sizes.append(len(layer))
+            refuse_runaway(self._explorer, sizes, depth - ply)
+            for first, degrees, children in self._explorer.broods(layer, plays=ply < depth):
+                if self._watch.stopped:
+                    return False, first_draw
+                if self._has_draw(layer[first : first + len(degrees)]) and first_draw is None:
+                    first_draw = ply
+                seen.add(children)
+        return False, first_draw
+
+    def _has_draw(self, rows: Rows) -> bool:
+        verdicts = self._verdicts(rows)
+        if misuse := _first_misuse(verdicts):
+            position = Position(self._game, rows["state"][misuse.row])
+            raise RulesError(f'{self._game.name}: {misuse.message}. The position is "{position}"')
+        return _DRAWN in verdicts
+
+    def _verdicts(self, rows: Rows) -> Words:
+        verdicts = np.empty(len(rows), np.int64)
+        self._compare(self._explorer.work, rows, verdicts)
+        return verdicts
+
+
+def _first_misuse(verdicts: Words) -> Misuse | None:
+    rows = np.flatnonzero(verdicts > _DRAWN)
+    return Misuse(int(rows[0]), _CULPRITS[verdicts[rows[0]]]) if len(rows) else None
+
+
+def _compare(work: Workspace, rows: Rows, verdicts: Words) -> None:
+    state, twin = work.tree[0, 0].state, work.scratch.state
+    work.halted = RUNNING
+    for row in range(len(rows)):
+        copy_state(state, rows[row].state, rules.STATE_WORDS)
+        copy_state(twin, state, rules.STATE_WORDS)
+        zero_counters(twin)
+        verdicts[row] = _verdict(work, state, twin)
+    finish(work, 0)
+
+
+def _verdict(work: Workspace, state: State, twin: State) -> int:
+    if rules.player(state) != rules.player(twin):
+        return _PLAYER
+    moves, twins_moves = work.moves[0], work.moves[1]
+    count = rules.moves(state, moves)
+    if count != rules.moves(twin, twins_moves):
+        return _MOVES
+    if count == 0:
+        return _SAME if rules.score(state) == rules.score(twin) else _SCORE
+    if rules.is_drawn(state):
+        return _SAME if rules.is_drawn(twin) else _DRAWN
+    if rules.is_drawn(twin):
+        return _IS_DRAWN
+
+    child, twins_child = work.tree[1, 0].state, work.tree[2, 0].state
+    for slot in range(min(count, rules.MAX_MOVES)):
+        if moves[slot] != twins_moves[slot]:
+            return _MOVES
+        rules.successor(state, moves[slot], child)
+        rules.successor(twin, moves[slot], twins_child)
+        for index in range(child.size - rules.COUNTERS):
+            if child.flat[index] != twins_child.flat[index]:
+                return _PLAY
+    return _SAME

@@ -1,0 +1,152 @@
+"""Visiting nodes, listing their moves, making their children, and valuing leaves."""
+
+from games.base.contract import FIRST, WIN
+from games.base.errors import LimitError, RulesError
+from solver.core import rules
+from solver.core.parallel import halt_if_overtaken
+from solver.core.repetition import drop_repeating, is_drawn
+from solver.core.table import report_counts
+from solver.core.values import CERTAIN, sign
+from solver.core.workspace import (
+    BAD_SCORE,
+    OUT_OF_NODES,
+    STOPPED,
+    TOO_DEEP,
+    TOO_LONG,
+    TOO_MANY_MOVES,
+    Node,
+    Workspace,
+)
+from solver.jit.intrinsics import load_word
+
+NODES_A_POLL = 256
+
+
+def visit(work: Workspace, node: Node) -> bool:
+    """Count a node, and now and then look for a reason to halt. Returns whether to go on."""
+    node.nodes_before = work.nodes
+    work.nodes += 1
+    if rules.IS_ESTIMATING:
+        work.line_lengths[node.ply] = 0
+    if node.ply > rules.MAX_PLIES:
+        work.halted = TOO_DEEP
+    elif work.nodes >= work.next_poll and not work.halted:
+        work.next_poll = work.nodes + NODES_A_POLL
+        if load_word(work.stop):
+            work.halted = STOPPED
+        elif work.nodes >= work.node_limit:
+            work.halted = OUT_OF_NODES
+        elif work.claims:
+            halt_if_overtaken(work, node.ply)
+    return not work.halted
+
+
+def finish(work: Workspace, result: int) -> int:
+    """End a call from Python: add up the table's counts, and raise if a fault halted the search."""
+    report_counts(work.table)
+    if work.halted == TOO_DEEP:
+        raise LimitError(TOO_LONG)
+    if work.halted == TOO_MANY_MOVES:
+        raise RulesError("the game's moves returned a count that is not from 0 to max_moves")
+    if work.halted == BAD_SCORE:
+        raise RulesError("the game's score went beyond its max_score, which is 1 unless it is set")
+    return result
+
+
+# Moves. Each list goes in ``work.moves[node.ply]``, and a move's place there is its *slot*.
+
+
+def list_legal(work: Workspace, node: Node) -> int:
+    """List the legal moves, whatever a draw rule says, and return how many."""
+    return _allowed(work, node, rules.moves(node.state, work.moves[node.ply]))
+
+
+def list_moves(work: Workspace, node: Node) -> int:
+    """List the legal moves and return how many, or 0 if the game is over."""
+    return _unless_drawn(work, node, list_legal(work, node))
+
+
+def list_candidates(work: Workspace, node: Node) -> int:
+    """Like ``list_moves``, but only those that might be best."""
+    count = _allowed(work, node, rules.candidates(node.state, work.moves[node.ply]))
+    return _unless_drawn(work, node, count)
+
+
+def surely_goes_on(work: Workspace, node: Node) -> bool:
+    """Whether it is plain, without listing the moves, that the game is not over."""
+    if rules.REPETITION_IS_FORBIDDEN:
+        return False
+    return rules.has_move(node.state) and not is_drawn(work, node)
+
+
+def _allowed(work: Workspace, node: Node, count: int) -> int:
+    if not 0 <= count <= rules.MAX_MOVES:
+        work.halted = TOO_MANY_MOVES
+        return 0
+    if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
+        work.path[node.ply] = node.slot
+    return drop_repeating(work, node, count) if rules.REPETITION_IS_FORBIDDEN else int(count)
+
+
+def _unless_drawn(work: Workspace, node: Node, count: int) -> int:
+    node.is_drawn = count > 0 and is_drawn(work, node)
+    return 0 if node.is_drawn else count
+
+
+# Children.
+
+
+def make_child(work: Workspace, node: Node, slot: int) -> Node:
+    """Play the move in ``slot`` on a copy of the position. This is copy-make: nothing is undone."""
+    child = work.tree[node.ply + 1, slot]
+    move, mover = work.moves[node.ply, slot], rules.player(node.state)
+    rules.successor(node.state, move, child.state)
+    child.sign = 1 if rules.player(child.state) == mover else -1
+    child.ply, child.slot = node.ply + 1, slot
+    return child
+
+
+def window(child: Node, alpha: int, beta: int) -> tuple[int, int]:
+    """The parent's window as the child's mover sees it: the same, or negated and swapped."""
+    return (alpha, beta) if child.sign > 0 else (-beta, -alpha)
+
+
+def note_best(work: Workspace, node: Node, child: Node) -> None:
+    """Note a child as the node's best so far. A depth-limited search keeps the whole line."""
+    node.table_move = child.slot
+    if rules.IS_ESTIMATING:
+        length = work.line_lengths[node.ply] = work.line_lengths[child.ply] + 1
+        work.lines[node.ply, 0] = work.moves[node.ply, child.slot]
+        for index in range(1, length):
+            work.lines[node.ply, index] = work.lines[child.ply, index - 1]
+
+
+# Leaves. ``values.py`` gives the scale.
+
+
+def side(node: Node) -> int:
+    """1 on the first player's turn and -1 on the second's."""
+    return 1 if rules.player(node.state) == FIRST else -1
+
+
+def final_score(work: Workspace, node: Node) -> int:
+    """A finished game's value for the first player, after ``list_moves`` has found no move."""
+    score = 0 if node.is_drawn else int(rules.score(node.state))
+    if abs(score) > rules.MAX_SCORE:
+        work.halted = BAD_SCORE
+    return sign(score) * int(WIN - node.ply) if rules.IS_ESTIMATING else score
+
+
+def score_with_distance(work: Workspace, node: Node) -> int:
+    """A finished game's value for the mover, with mate-distance scoring in a win/loss game."""
+    score = side(node) * final_score(work, node)
+    return sign(score) * int(WIN - node.ply) if rules.IS_WIN_LOSS else score
+
+
+def evaluate(work: Workspace, node: Node) -> int:
+    """The heuristic's value for the mover. It never reaches that of a win or a loss."""
+    work.evaluations += 1
+    scaled = CERTAIN * rules.heuristic(node.state)
+    if scaled != scaled:  # Not a number.
+        return 0
+    return round(max(1.0 - CERTAIN, min(scaled, CERTAIN - 1.0)))

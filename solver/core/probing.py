@@ -1,0 +1,150 @@
+"""What is known of a node without searching it, and storing what a search finds.
+
+Three sources tighten ``node.lower`` and ``node.upper``: the game's own bounds, the endgame
+database and the transposition table.
+"""
+
+from games.base.bits import bit_length, select
+from games.base.contract import WIN
+from solver.core import rules, table
+from solver.core.guards import CrossedBounds
+from solver.core.repetition import path_hash
+from solver.core.values import INFINITY, MAX_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, add_distance
+from solver.core.workspace import Node, Workspace
+from solver.jit.intrinsics import load_byte, note_faulty_state, prefetch, state_word
+
+
+def open_root(work: Workspace, root: Node) -> None:
+    """Get ready to prove a root's value."""
+    apply_bounds(root)
+    work.first_guess, work.horizon = rules.banked(root.state), 1
+
+
+def apply_bounds(node: Node) -> None:
+    """Start from the game's own bounds."""
+    lower, upper = rules.bounds(node.state)
+    if rules.IS_WIN_LOSS:
+        # A plain 1 or -1 says who wins but not when, so allow for any distance.
+        lower = SLOWEST_WIN if lower == 1 else -WIN if lower == -1 else lower
+        upper = WIN if upper == 1 else -SLOWEST_WIN if upper == -1 else upper
+        node.lower, node.upper = add_distance(lower, node.ply), add_distance(upper, node.ply)
+    else:
+        node.lower, node.upper = max(lower, -rules.MAX_SCORE), min(upper, rules.MAX_SCORE)
+    if rules.IS_GUARDED:
+        refuse_crossed_bounds(node)
+
+
+def refuse_crossed_bounds(node: Node) -> None:
+    """A lower bound above the upper shows that one of the game's hooks claims something false."""
+    if node.lower > node.upper:
+        note_faulty_state(node.state)
+        raise CrossedBounds
+
+
+def bounds_for_parent(child: Node) -> tuple[int, int]:
+    """The child's bounds, as the parent's mover sees them."""
+    first, second = child.sign * child.lower, child.sign * child.upper
+    return min(first, second), max(first, second)
+
+
+def hash_position(work: Workspace, node: Node) -> None:
+    """Hash the game's key, or without one the whole state. ``NO_KEY`` hashes to ``NO_HASH``."""
+    hashed = table.SEED
+    if rules.HAS_KEY:
+        key = rules.key(node.state)
+        hashed = table.mix(hashed, key[0])
+        if rules.KEY_WORDS == 2:
+            hashed = table.mix(hashed, key[1])
+    else:
+        state = node.state
+        if rules.HAS_SYMMETRY:
+            state = work.scratch.state
+            rules.canonical(node.state, state)
+        for index in range(rules.STATE_WORDS):
+            hashed = table.mix(hashed, state_word(state, index))
+    if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
+        path = path_hash(work, node)
+        hashed = table.mix(table.mix(hashed, path[0]), path[1])
+    node.hash, node.second_hash = hashed
+
+
+def prefetch_entry(work: Workspace, node: Node) -> None:
+    """Work out where the node's database byte or table bucket is, and start fetching it."""
+    if rules.HAS_ENDGAMES:
+        level = rules.endgame_level(node.state)
+        if level <= work.database_level:
+            node.endgame = work.layers[level] + rules.endgame_index(node.state)
+            prefetch(node.endgame)
+            return
+        node.endgame = 0
+    hash_position(work, node)
+    prefetch(table.bucket_of(work.table, node.hash))
+
+
+def probe(work: Workspace, node: Node) -> None:
+    """After ``prefetch_entry``: read the endgame database, or else an earlier proof's bounds."""
+    if rules.HAS_ENDGAMES and node.endgame:
+        node.lower = node.upper = rules.banked(node.state) + load_byte(node.endgame)
+    else:
+        _probe_table(work, node, PROOF)
+    # Below the root a first repetition counts as a draw, which true bounds need not allow for.
+    if rules.IS_GUARDED and not rules.REPETITION_DRAWS:
+        refuse_crossed_bounds(node)
+
+
+def probe_at_depth(work: Workspace, node: Node, depth: int) -> None:
+    """Set a hashed node's bounds to what an earlier search of this depth found, if anything."""
+    node.lower, node.upper, node.evaluations_before = -INFINITY, INFINITY, work.evaluations
+    _probe_table(work, node, depth)
+
+
+def _probe_table(work: Workspace, node: Node, depth: int) -> None:
+    node.table_move = table.NO_MOVE
+    if node.hash == table.NO_HASH:
+        return
+    data = table.probe(work.table, node.hash, node.second_hash)
+    node.table_move = table.move_of(data)
+    serves = table.depth_of(data) == depth
+    if rules.IS_ESTIMATING:
+        serves |= work.reuses_deeper != 0 and depth < table.depth_of(data) <= MAX_DEPTH
+        work.evaluations += serves and data & table.ESTIMATED != 0
+    data = select(serves, data, table.NOTHING_KNOWN)
+    node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
+    node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
+
+
+def tighten_bounds(node: Node, best: int, alpha: int, beta: int) -> None:
+    """Take in a fail-soft result. An old bound that disagrees, as an estimate may, is dropped."""
+    lower = best if best > alpha else node.lower if node.lower <= best else -INFINITY
+    node.upper = best if best < beta else node.upper if node.upper >= best else INFINITY
+    node.lower = lower
+
+
+def store(work: Workspace, node: Node, depth: int) -> None:
+    """Put a searched node's bounds and best move in the transposition table."""
+    if work.halted or node.hash == table.NO_HASH:
+        return
+    if work.table.policy == table.LARGEST_SUBTREE:
+        priority = bit_length(work.nodes - node.nodes_before)
+    elif depth >= TO_THE_END:
+        priority = max(0, table.MAX_PRIORITY - node.ply)  # Nearer the root is further from the end.
+    else:
+        priority = min(depth, table.MAX_PRIORITY)
+    lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
+    data = table.pack(lower, upper, node.table_move, depth, priority)
+    if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
+        data |= table.ESTIMATED
+    table.store(work.table, node.hash, node.second_hash, data)
+
+
+def _to_table(node: Node, value: int) -> int:
+    """An entry must hold however its key is reached, so take out the plies or the score so far."""
+    if rules.IS_WIN_LOSS or rules.IS_ESTIMATING:
+        return add_distance(value, 0 - node.ply)
+    return value - rules.banked(node.state)
+
+
+def _from_table(node: Node, value: int) -> int:
+    if rules.IS_WIN_LOSS or rules.IS_ESTIMATING:
+        return add_distance(value, node.ply)
+    return value + rules.banked(node.state)

@@ -1,0 +1,82 @@
+"""Repetition rules: comparing a position with those on the path to it.
+
+A value may then depend on the path, so a table entry must not serve another: this is the
+graph-history interaction problem. ``path_hash`` avoids it by making the path part of the key.
+
+Within a search the first return to a position already counts as a draw. That changes no proven
+value, because whoever can win after going round in a circle could have won without.
+``work.past`` holds the states from before the root that may not come up again.
+
+That argument fails if the numbers that are not compared may have changed for the better on the
+way round. So with ``COUNTS_APPEARANCES`` only a return of the whole state is cut short, and other
+appearances are counted up to the third. ``work.past`` then holds every state before the root.
+"""
+
+from games.base.contract import State
+from solver.core import rules
+from solver.core.workspace import Node, Workspace
+
+
+def is_drawn(work: Workspace, node: Node) -> bool:
+    """Whether a rule ends the game here, although there are moves."""
+    if rules.COUNTS_APPEARANCES:
+        if _is_third_or_identical(work, node.state, node.ply):
+            return True
+    elif rules.REPETITION_DRAWS and _repeats(work, node.state, node.ply):
+        return True
+    return rules.is_drawn(node.state)
+
+
+def drop_repeating(work: Workspace, node: Node, count: int) -> int:
+    """Take the moves that bring back a position off the node's list, and return its new length."""
+    moves, after, kept = work.moves[node.ply], work.scratch.state, 0
+    for slot in range(count):
+        rules.successor(node.state, moves[slot], after)
+        if _match(after, node.state) or not _repeats(work, after, node.ply + 1):
+            moves[kept] = moves[slot]
+            kept += 1
+    return kept
+
+
+def path_hash(work: Workspace, node: Node) -> tuple[int, int]:
+    """A hash of as much of the past as can still matter. The parent must have been hashed."""
+    if rules.reversible(node.state) == 0:
+        return 0, 0
+    if node.ply == 0:
+        return work.past_hash, work.second_past_hash
+    parent = work.tree[node.ply - 1, work.path[node.ply - 1]]
+    return parent.hash, parent.second_hash
+
+
+def _repeats(work: Workspace, state: State, ply: int) -> bool:
+    first = ply - rules.reversible(state)
+    for earlier in range(max(0, first), ply):
+        if _match(state, work.tree[earlier, work.path[earlier]].state):
+            return True
+    for index in range(work.past_length if first < 0 else 0):
+        if _match(state, work.past[index].state):
+            return True
+    return False
+
+
+def _is_third_or_identical(work: Workspace, state: State, ply: int) -> bool:
+    first, appearances = ply - rules.reversible(state), 1
+    for earlier in range(max(0, first), ply):
+        other = work.tree[earlier, work.path[earlier]].state
+        if _starts_alike(state, other, state.size):
+            return True
+        appearances += _match(state, other)
+    for index in range(work.past_length if first < 0 else 0):
+        appearances += _match(state, work.past[index].state)
+    return appearances >= 3
+
+
+def _match(state: State, other: State) -> bool:
+    return _starts_alike(state, other, rules.COMPARED)
+
+
+def _starts_alike(state: State, other: State, size: int) -> bool:
+    index = 0
+    while index < size and state.flat[index] == other.flat[index]:
+        index += 1
+    return index == size

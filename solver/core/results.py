@@ -1,0 +1,114 @@
+"""What a solve returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from games.base.position import Position
+from games.base.text import InWords
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(InWords):
+    """What is known of a position. Every value is for the player to move."""
+
+    position: Position
+    value: float | None
+    """The value, or ``None`` while there are only bounds."""
+    lower: float
+    """The value is proven to be at least this."""
+    upper: float
+    """The value is proven to be at most this."""
+    exact: bool
+    """Whether ``value`` is proven."""
+    outcome: str | None
+    """``win``, ``draw`` or ``loss``, once that is proven."""
+    best_move: str | None = None
+    """A move that achieves ``lower``. ``None`` if the game is over or none is known."""
+    line: tuple[str, ...] = ()
+    """Best play by both sides, starting with ``best_move``."""
+    moves: Mapping[str, float] = field(default_factory=dict)
+    """With ``all_moves``: the value of each move."""
+    plies: int | None = None
+    """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
+    depth: int | None = None
+    """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
+    nodes: int = 0
+    seconds: float = 0.0
+    """The time spent searching, without the next two."""
+    compile_seconds: float = 0.0
+    database_seconds: float = 0.0
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as ``--json`` prints them."""
+        plain = {item.name: getattr(self, item.name) for item in fields(self)}
+        plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
+        return {"game": self.position.game.name, **plain}
+
+    def __repr__(self) -> str:
+        names = ("lower", "upper") if self.value is None else ("value",)
+        facts = (f"{name}={getattr(self, name)!r}" for name in (*names, "exact", "best_move"))
+        return f"<Result of {self.position.game.name}: {', '.join(facts)}>"
+
+    def __str__(self) -> str:
+        """The board, then the result in words."""
+        lines = [self.position.draw(), "", self._verdict()]
+        if self.best_move is not None:
+            lines.append(
+                f"{'Achieved by' if self.value is None else 'Best move'}: {self.best_move}"
+            )
+        if len(self.line) > 1:
+            lines.append(f"Best line: {' '.join(self.line)}")
+        if self.moves:
+            lines.append(
+                "Each move: " + ", ".join(f"{m} = {signed(v)}" for m, v in self.moves.items())
+            )
+        return "\n".join([*lines, self._effort()])
+
+    def _verdict(self) -> str:
+        game, mover = self.position.game, self.position.player
+        names = game.notation.players
+        if self.outcome is None:
+            verdict = "the outcome is not proven"
+        elif self.outcome == "draw":
+            verdict = "a draw"
+        else:
+            verdict = f"{names[mover if self.outcome == 'win' else 1 - mover]} wins"
+            if self.plies:
+                verdict += f" in {self.plies} {'ply' if self.plies == 1 else 'plies'}"
+            elif self.exact and not game.is_win_loss and self.depth is None:
+                verdict += f" by {abs(self.lower)}"
+        value = f"is {signed(self.lower)}"
+        if not self.exact and self.value is not None:
+            value = f"is estimated at {signed(round(self.value, 4))}, at depth {self.depth}"
+        elif not self.exact:
+            value = f"lies between {signed(self.lower)} and {signed(self.upper)}"
+        if self.position.is_over:
+            return f"The game is over: {verdict}."
+        return f"{verdict[0].upper()}{verdict[1:]}. The value for {names[mover]}, to move, {value}."
+
+    def _effort(self) -> str:
+        extras = {"compiling": self.compile_seconds, "on the database": self.database_seconds}
+        beside = [f"{spent:.1f} s {what}" for what, spent in extras.items() if spent >= 0.5]
+        return ", plus ".join([f"Searched {self.nodes:,} nodes in {self.seconds:.3f} s", *beside])
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a search. ``result`` holds what it had proven."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
+
+def outcome_of(lower: float, upper: float) -> str | None:
+    if lower > 0 or upper < 0:
+        return "win" if lower > 0 else "loss"
+    return "draw" if lower == upper else None
+
+
+def signed(value: float) -> str:
+    return f"{value:+g}" if value else "0"

@@ -1,0 +1,107 @@
+"""The game, as the kernels see it.
+
+Compiling a kernel replaces the names here with one game's functions and constants. A hook that
+the game lacks keeps the default below, and the compiler removes it.
+"""
+
+from games.base.contract import MoveList, State
+
+MAX_MOVES = 0
+MAX_PLIES = 0
+MAX_SCORE = 0
+STATE_WORDS = 0
+KEY_WORDS = 1
+COMPARED = 0
+"""How many of a state's first numbers must match for it to repeat another."""
+COUNTERS = 0
+"""How many of a state's last numbers only count moves."""
+
+IS_GUARDED = False
+"""Whether any of the functions is a user's. See ``guards.py``."""
+HAS_KEY = False
+HAS_SYMMETRY = False
+HAS_BOUNDS = False
+HAS_ENDGAMES = False
+HAS_PRIORITY = False
+PRIORITY_SEES_CHILD = False
+REPETITION_DRAWS = False
+REPETITION_IS_FORBIDDEN = False
+COUNTS_APPEARANCES = False
+NEEDS_HORIZON = False
+IS_WIN_LOSS = False
+IS_ESTIMATING = False
+"""Whether this is a depth-limited search with a heuristic, and not a proof."""
+
+
+def player(state: State) -> int:
+    raise NotImplementedError
+
+
+def moves(state: State, out: MoveList) -> int:
+    raise NotImplementedError
+
+
+def candidates(state: State, out: MoveList) -> int:
+    raise NotImplementedError
+
+
+def successor(state: State, move: int, child: State) -> None:
+    """Make ``child`` the position after the move."""
+    raise NotImplementedError
+
+
+def score(state: State) -> int:
+    raise NotImplementedError
+
+
+def bounds(state: State) -> tuple[int, int]:
+    raise NotImplementedError
+
+
+def key(state: State) -> tuple[int, int]:
+    return 0, 0
+
+
+def canonical(state: State, twin: State) -> None:
+    """Make ``twin`` the position that stands for all of the state's symmetric twins."""
+    raise NotImplementedError
+
+
+def banked(state: State) -> int:
+    return 0
+
+
+def priority(state: State, move: int, child: State) -> int:
+    return 0
+
+
+def is_drawn(state: State) -> bool:
+    return False
+
+
+def reversible(state: State) -> int:
+    return 1 << 30
+
+
+def has_move(state: State) -> bool:
+    return False
+
+
+def is_noisy(state: State, move: int) -> bool:
+    return False
+
+
+def is_forced(state: State) -> bool:
+    return False
+
+
+def heuristic(state: State) -> float:
+    return 0.0
+
+
+def endgame_level(state: State) -> int:
+    return 0
+
+
+def endgame_index(state: State) -> int:
+    return 0

@@ -1,0 +1,267 @@
+"""The transposition table: one open-addressing array that threads share without locks.
+
+The array is ``[bucket, slot, 2]`` words, and a bucket is one 64-byte cache line. A slot is::
+
+    word 0    hash XOR data
+    word 1    data:  63          62         56      48     40      20       0
+                      | estimated | priority | depth | move | upper | lower |
+
+``move`` is the best move's slot, and ``priority`` is what the replacement policy compares.
+
+Hashing is a bijection and the slot holds the whole hash, so a one-word key is identified exactly.
+An entry with a two-word hash takes two slots, which carry the same data. A slot is read and
+written with one instruction. If a processor tears that, the XOR no longer gives the hash, as in
+Hyatt and Mann's lockless table.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.base.bits import select, shift_right, word
+from games.base.errors import InputError
+from games.base.text import quoted
+from solver.core import rules
+from solver.core.values import INFINITY
+from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, store_pair
+from solver.jit.records import Record
+from solver.support.memory import allocate, format_size, parse_size
+
+POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
+ALWAYS, DEEPEST, TWO_TIER, LARGEST_SUBTREE = range(4)
+
+SLOTS, SLOT_BYTES, BUCKET_BYTES = 4, 16, 64
+UPPER_AT, MOVE_AT, DEPTH_AT, PRIORITY_AT = 20, 40, 48, 56
+BOUND_MASK, BYTE_MASK, MAX_PRIORITY = (1 << 20) - 1, 255, 63
+ESTIMATED = 1 << 62  # The bounds rest on a heuristic.
+NO_MOVE = 255
+NO_HASH = 0
+EMPTY = 0  # Bounds are stored plus INFINITY + 1, so no entry's data is 0.
+NOTHING_KNOWN = 1 | BOUND_MASK << UPPER_AT | NO_MOVE << MOVE_AT  # The widest bounds, and no move.
+_SAME_POSITION, _FREE, _UNTOUCHABLE = -2, -1, MAX_PRIORITY + 1  # As replacement priorities.
+
+SEED = -1, 0  # The hash of no words.
+_MIXERS = word(0xBF58476D1CE4E5B9), word(0x94D049BB133111EB)  # SplitMix64's: both are odd.
+
+COUNTERS = ("probes", "hits", "cutoffs", "evictions")
+
+
+class Handle(Record):
+    """One thread's view of a table. It counts privately, so that threads share no cache line."""
+
+    address: int
+    buckets: int
+    policy: int
+    totals: int
+    """The address of the table's own ``COUNTERS``."""
+    probes: int
+    hits: int
+    cutoffs: int
+    evictions: int
+
+
+class Table:
+    """A transposition table of about ``size`` bytes, such as ``1024`` or ``"256MB"``.
+
+    When a bucket is full, ``policy`` picks the entry to give up:
+
+    - ``always``: any, so that the newest entries stay;
+    - ``deepest``: the shallowest, unless the new entry is shallower still;
+    - ``two-tier``: as ``deepest`` in half of the bucket, and as ``always`` in the other half;
+    - ``largest-subtree``: the one that took the fewest nodes to search.
+    """
+
+    def __init__(self, size: int | str = "16MB", *, policy: str = "largest-subtree") -> None:
+        buckets = parse_size(size) // BUCKET_BYTES
+        if buckets == 0:
+            raise InputError(f"a table needs at least {BUCKET_BYTES} bytes, not {quoted(size)}")
+        if policy not in POLICIES:
+            raise InputError(f"policy must be one of {', '.join(POLICIES)}, not {quoted(policy)}")
+        memory = allocate(buckets * BUCKET_BYTES, "the table")
+        self._array = memory.view(np.int64).reshape(buckets, SLOTS, 2)
+        self._policy = policy
+        self._totals = np.zeros(len(COUNTERS), np.int64)
+        self._owners: dict[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"Table({format_size(self.size)!r}, policy={self.policy!r})"
+
+    @property
+    def array(self) -> NDArray[np.int64]:
+        """The table itself, as ``[bucket, slot, 2]`` words."""
+        return self._array
+
+    @property
+    def size(self) -> int:
+        """Its size in bytes."""
+        return self._array.nbytes
+
+    @property
+    def policy(self) -> str:
+        return self._policy
+
+    @property
+    def probes(self) -> int:
+        """How many times a position was looked up."""
+        return int(self._totals[0])
+
+    @property
+    def hits(self) -> int:
+        """How many probes found their position."""
+        return int(self._totals[1])
+
+    @property
+    def cutoffs(self) -> int:
+        """How many hits made a search of the position needless."""
+        return int(self._totals[2])
+
+    @property
+    def evictions(self) -> int:
+        """How many entries gave way to another position."""
+        return int(self._totals[3])
+
+    @property
+    def fill(self) -> float:
+        """The share of the slots in use, from 0 to 1."""
+        data = self._array[..., 1]
+        return int(np.count_nonzero(data)) / data.size
+
+    def entries(self) -> NDArray[Any]:
+        """Each slot in use, decoded into ``key``, ``depth``, ``lower``, ``upper`` and ``move``."""
+        check, data = self._array[self._array[..., 1] != EMPTY].T
+        move = np.where(move_of(data) == NO_MOVE, -1, move_of(data))
+        columns = [check ^ data, depth_of(data), lower_of(data), upper_of(data), move]
+        names = ("key", "depth", "lower", "upper", "move")
+        return np.rec.fromarrays(columns, dtype=[(name, np.int64) for name in names])
+
+    def clear(self) -> None:
+        """Forget every entry, and zero the counters."""
+        self._array[...] = EMPTY
+        self._totals[...] = 0
+
+
+def reserve(table: Table, role: str, fingerprint: str) -> None:
+    """Keys say nothing of their game, so a table must never serve two."""
+    if table._owners.setdefault(role, fingerprint) != fingerprint:
+        raise InputError(f"this table has served other {role}; make a new one")
+
+
+def attach(table: Table, handle: Handle) -> None:
+    """Point a workspace's handle at a table."""
+    handle.address, handle.buckets = table.array.ctypes.data, len(table.array)
+    handle.policy, handle.totals = POLICIES.index(table.policy), table._totals.ctypes.data
+
+
+# The rest is compiled into the kernels.
+
+
+def mix(hashed: tuple[int, int], key_word: int) -> tuple[int, int]:
+    """Add a word to a 128-bit hash. From ``SEED``, no two keys of up to two words collide."""
+    mixed = hashed[0] ^ key_word
+    mixed = (mixed ^ shift_right(mixed, 30)) * _MIXERS[0]
+    mixed = (mixed ^ shift_right(mixed, 27)) * _MIXERS[1]
+    mixed ^= shift_right(mixed, 31)
+    return hashed[1] + mixed, mixed
+
+
+def pack(lower: int, upper: int, move: int, depth: int, priority: int) -> int:
+    bounds = (lower + INFINITY + 1) | (upper + INFINITY + 1) << UPPER_AT
+    return bounds | min(move, NO_MOVE) << MOVE_AT | depth << DEPTH_AT | priority << PRIORITY_AT
+
+
+def lower_of(data: Any) -> Any:
+    return (data & BOUND_MASK) - INFINITY - 1
+
+
+def upper_of(data: Any) -> Any:
+    return (data >> UPPER_AT & BOUND_MASK) - INFINITY - 1
+
+
+def move_of(data: Any) -> Any:
+    """The best move's place in the position's list of moves, or ``NO_MOVE``."""
+    return data >> MOVE_AT & BYTE_MASK
+
+
+def depth_of(data: Any) -> Any:
+    return data >> DEPTH_AT & BYTE_MASK
+
+
+def _priority_of(data: int) -> int:
+    return data >> PRIORITY_AT & MAX_PRIORITY
+
+
+def bucket_of(table: Handle, hashed: int) -> int:
+    """The address of a hash's bucket. Multiplying maps it to any number of buckets."""
+    return int(table.address + BUCKET_BYTES * multiply_high(hashed, table.buckets))
+
+
+def probe(table: Handle, hashed: int, second: int) -> int:
+    """The data stored for a hash (and any second word), or else ``NOTHING_KNOWN``."""
+    table.probes += 1
+    bucket, found = bucket_of(table, hashed), NOTHING_KNOWN
+    for slot in range(0, SLOTS, rules.KEY_WORDS):
+        entry = bucket + slot * SLOT_BYTES
+        check, data = load_pair(entry)
+        found = select((check ^ data == hashed) & _second_matches(entry, second, data), data, found)
+    table.hits += found != NOTHING_KNOWN
+    return found
+
+
+def _second_matches(entry: int, second: int, data: int) -> bool:
+    return rules.KEY_WORDS == 1 or load_pair(entry + SLOT_BYTES) == (second ^ data, data)
+
+
+def store(table: Handle, hashed: int, second: int, data: int) -> None:
+    """Store data over the position's old entry, or else where the policy says."""
+    bucket = bucket_of(table, hashed)
+    guarded = SLOTS // 2 if table.policy == TWO_TIER else SLOTS
+    # A slot's claim to stay is ``priority * SLOTS + slot``, so that a minimum finds the weakest.
+    least, old_priority = _UNTOUCHABLE * SLOTS, 0
+    for slot in range(0, SLOTS, rules.KEY_WORDS):
+        check, old = load_pair(bucket + slot * SLOT_BYTES)
+        is_same = check ^ old == hashed
+        priority = select(
+            old == EMPTY, _FREE, _priority_of(old) if slot < guarded else _UNTOUCHABLE
+        )
+        least = min(least, select(is_same, _SAME_POSITION, priority) * SLOTS + slot)
+        old_priority = select(is_same, _priority_of(old), old_priority)
+    data += max(0, old_priority - _priority_of(data)) << PRIORITY_AT
+    least, weakest = divmod(least, SLOTS)
+
+    if least >= 0:
+        outranked = _priority_of(data) < least
+        if table.policy == DEEPEST and outranked:
+            return
+        if table.policy == ALWAYS:
+            weakest = hashed & (SLOTS - rules.KEY_WORDS)
+        elif table.policy == TWO_TIER and outranked:
+            weakest = guarded + (hashed & (guarded - rules.KEY_WORDS))
+        table.evictions += 1
+    _write(bucket + weakest * SLOT_BYTES, hashed, second, data)
+
+
+def _write(entry: int, hashed: int, second: int, data: int) -> None:
+    store_pair(entry, hashed ^ data, data)
+    if rules.KEY_WORDS == 2:
+        store_pair(entry + SLOT_BYTES, second ^ data, data)
+
+
+def report_counts(table: Handle) -> None:
+    """Move this thread's counts to the table's totals."""
+    fetch_add(table.totals, table.probes)
+    fetch_add(table.totals + 8, table.hits)
+    fetch_add(table.totals + 16, table.cutoffs)
+    fetch_add(table.totals + 24, table.evictions)
+    table.probes = table.hits = table.cutoffs = table.evictions = 0
+
+
+def move_entries(old: NDArray[np.int64], new: NDArray[np.int64], key_words: int) -> None:
+    """Copy buckets into a table that is a whole multiple of theirs, where none can collide."""
+    for bucket in range(len(old)):
+        for slot in range(0, SLOTS, key_words):
+            if old[bucket, slot, 1] != EMPTY:
+                target = multiply_high(old[bucket, slot, 0] ^ old[bucket, slot, 1], len(new))
+                for part in range(slot, slot + key_words):
+                    new[target, part, 0] = old[bucket, part, 0]
+                    new[target, part, 1] = old[bucket, part, 1]

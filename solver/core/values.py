@@ -1,0 +1,66 @@
+"""The scale of the kernels' integer values.
+
+::
+
+    0 .. SCORE_LIMIT        a score, in the game's own unit
+    0 .. CERTAIN - 1        in a depth-limited search: a heuristic's value, times CERTAIN
+    above CERTAIN .. WIN    a win, in WIN - value plies from the root (mate-distance scoring)
+    INFINITY                better than anything
+
+Negative values mirror these.
+"""
+
+from games.base.bits import word
+from games.base.contract import PLIES_LIMIT, WIN
+from solver.core import rules
+
+CERTAIN = 498_960  # Has many divisors, so that simple fractions are exact.
+SLOWEST_WIN = WIN - PLIES_LIMIT
+INFINITY = (1 << 19) - 1
+
+# Two depths that mean "to the end of the game". A proof's wins carry their distance and a
+# textbook kernel's do not, so the table must keep them apart.
+TO_THE_END = 254
+PROOF = 255
+MAX_DEPTH = 250
+
+SPREAD = word(0x9E3779B97F4A7C15)  # Fibonacci hashing: a product scatters small numbers.
+
+
+def sign(value: float) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+def add_distance(value: int, plies: int) -> int:
+    """The value of the same win or loss, coming ``plies`` later. Other values do not change."""
+    return value - plies * sign(value) if CERTAIN < abs(value) < INFINITY else value
+
+
+def as_fraction(value: int) -> float:
+    """A depth-limited search's value, from -1 to 1."""
+    return max(-1.0, min(value / CERTAIN, 1.0))
+
+
+def one_less(depth: int) -> int:
+    """The depth left for a node's children."""
+    return depth if depth == TO_THE_END else depth - 1
+
+
+def next_beta(lower: int, upper: int, guess: int) -> int:
+    """Where to set the next null window: above ``lower``, and at most ``upper``.
+
+    For a margin it is at ``guess``, the last result, as in MTD(f). In a win/loss game it first
+    finds out who wins, and then bisects the distance. But where play can go round and round, it
+    tries the quickest win or loss that is still possible, so that every search is shallow.
+    """
+    if rules.IS_WIN_LOSS and rules.REPETITION_DRAWS:
+        guess = upper if upper > -lower else lower + 1
+    elif rules.IS_WIN_LOSS:
+        slowest = max(SLOWEST_WIN, WIN - rules.MAX_PLIES - 1)
+        if lower > 0:
+            guess = (max(lower, slowest) + upper + 1) // 2
+        elif upper < 0:
+            guess = (lower + min(upper, -slowest) + 1) // 2
+        else:
+            guess = 1
+    return max(lower + 1, min(guess, upper))

@@ -1,0 +1,207 @@
+"""All the memory that one thread's search uses, and setting it up from Python.
+
+It is one record, so the recursion passes a single pointer and never allocates.
+"""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
+
+from games.base.contract import Game, State
+from games.base.errors import LimitError
+from solver.core.table import BUCKET_BYTES, Handle, Table, attach
+from solver.core.values import MAX_DEPTH
+from solver.jit.records import Record, Records, Words, record_type
+from solver.support.memory import allocate
+
+MAX_LEVELS = 128
+HISTORY_SIZE = 1 << 13
+REFUTATIONS_SIZE = 1 << 20
+NO_LIMIT = 1 << 62
+_LINES = MAX_DEPTH + 2
+_MAX_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB.
+
+# Why a search is unwinding before it has an answer: the values of ``Workspace.halted``.
+RUNNING, STOPPED, OUT_OF_NODES, OVERTAKEN, TOO_DEEP, TOO_MANY_MOVES, BAD_SCORE = range(7)
+TOO_LONG = "a line of play is longer than the game's max_plies; can it last for ever?"
+
+
+class Node(Record):
+    """A position in the tree. Its bounds are for its own player to move."""
+
+    ply: Annotated[int, "index"]
+    """The moves from the root."""
+    slot: Annotated[int, "index"]
+    """The place, in the parent's list, of the move that led here."""
+    sign: int
+    """1 if the parent's mover moves again here, or else -1."""
+    lower: int
+    upper: int
+    table_move: int
+    """The slot of the child to try first, and afterwards of the best."""
+    hash: int
+    second_hash: int
+    endgame: int
+    """The address of the position's byte in the endgame database, or 0."""
+    beta: int
+    """The null window that this node is being searched with."""
+    deferred: int
+    """How many children were put off because another thread was searching them."""
+    is_drawn: int
+    """Whether a rule has drawn the game, although there are moves."""
+    nodes_before: int
+    """The workspace's count on arrival, from which the size of the subtree follows."""
+    evaluations_before: int
+    state: Annotated[State, "state"]
+    """Padded with zeros to whole words, so that it is copied and hashed a word at a time."""
+
+
+class Workspace(Record):
+    nodes: int
+    """The positions visited."""
+    next_poll: int
+    """The node count at which to look next for a reason to halt."""
+    node_limit: int
+    halted: int
+    stop: int
+    """The address of a word that another thread sets to stop the search."""
+    table: Handle
+    first_guess: int
+    """Where MTD(f) sets its first window."""
+
+    # Proofs.
+    database_level: int
+    """The last layer of the endgame database, or -1."""
+    layers: Annotated[Words, MAX_LEVELS]
+    """The address of each."""
+    claims: int
+    """The address of the threads' shared claims, or 0 when searching alone."""
+    overtaken_ply: int
+    horizon: int
+    line_length: int
+
+    # Depth-limited searches.
+    depth: int
+    """The root's."""
+    evaluations: int
+    """How often a value has rested on the heuristic."""
+    is_selective: int
+    reuses_deeper: int
+    line_lengths: Annotated[Words, _LINES]
+    lines: Annotated[Words, _LINES, _LINES]
+    """The triangular table: the best line from each ply of the current path."""
+
+    # Repetition.
+    past_length: int
+    past_hash: int
+    second_past_hash: int
+
+    # Move ordering.
+    history: Annotated[Words, HISTORY_SIZE]
+    """The history heuristic: how well each move has refuted, by a hash of the move."""
+    killers: Annotated[Words, "plies"]
+    """The last move to cause a cutoff at each ply."""
+    refutations: Annotated[Words, "refutations"]
+
+    # The tree.
+    scratch: Node
+    path: Annotated[Words, "plies"]
+    """The slot of the node being searched at each ply."""
+    past: Annotated[Records[Node], "past"]
+    """The positions before the root that matter to a repetition rule."""
+    moves: Annotated[Words, "plies", "moves"]
+    queue: Annotated[Words, "plies", "moves"]
+    """The children to search at each ply, in order."""
+    tree: Annotated[Records[Node], "plies", "moves"]
+    """The children at each ply, by slot. ``[0, 0]`` is the root."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def base(self) -> "Owner": ...
+
+
+class Owner(np.ndarray[Any, Any]):
+    """The array behind a workspace, ``work.base``. It keeps alive what the workspace points to."""
+
+    stop: NDArray[np.int64]
+    busy: threading.Lock
+    table: Table
+    layers: Sequence[NDArray[np.int8]]
+    maker: object
+
+
+def state_words(game: Game) -> int:
+    return -(-game.initial.nbytes // 8)
+
+
+def needs_horizon(game: Game) -> bool:
+    """Whether proofs need one. Where repetition draws a win/loss game, the distance serves."""
+    repetition = game.repetition
+    return repetition is not None and (repetition.rule == "forbidden" or not game.is_win_loss)
+
+
+def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
+    """The NumPy type of a workspace for this game."""
+    plies = game.max_plies + 2
+    parts = {
+        "state": (game.initial.dtype, game.initial.shape),
+        # Unsigned spares compiled code the test for a negative index. In Python, sums would wrap.
+        "index": np.uint32 if is_compiled else np.int64,
+    }
+    most = _MAX_BYTES // (record_type(Node, **parts).itemsize + 2 * 8)  # With its move and queue.
+    if plies * (game.max_moves + 1) > most:
+        raise LimitError(
+            f"{game.name}: with states of {game.initial.nbytes:,} bytes, max_moves times "
+            f"max_plies must be under {most:,}; lower either"
+        )
+    return record_type(
+        Workspace,
+        **parts,
+        plies=plies,
+        moves=game.max_moves,
+        past=plies if game.repetition else 1,
+        refutations=REFUTATIONS_SIZE if needs_horizon(game) else 1,
+    )
+
+
+def new_workspace(kind: np.dtype[Any], table: Table | None) -> Workspace:
+    """One that uses this table, or else the smallest that there can be."""
+    owner = Owner(1, kind, allocate(kind.itemsize, "the search's workspace", huge_pages=False))
+    owner.stop, owner.busy = np.zeros(1, np.int64), threading.Lock()
+    work: Workspace = owner[0]
+    work.stop, work.node_limit = owner.stop.ctypes.data, NO_LIMIT
+    equip(work, table or Table(BUCKET_BYTES), ())
+    return work
+
+
+def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> None:
+    """Point a workspace at a table and at the layers of an endgame database."""
+    work.base.table, work.base.layers = table, tuple(layers)
+    attach(table, work.table)
+    work.database_level = len(layers) - 1
+    work.layers[: len(layers)] = [layer.ctypes.data for layer in layers]
+
+
+def reset(work: Workspace) -> None:
+    """Forget earlier searches, so that they count only through the table."""
+    work.nodes = work.next_poll = work.first_guess = 0
+    work.history[:] = work.killers[:] = work.refutations[:] = 0
+    work.halted = RUNNING
+
+
+def set_past(work: Workspace, past: Sequence[State]) -> None:
+    """Tell a workspace which states came before its root."""
+    if not past and not work["past_length"]:
+        return
+    if len(past) > len(work.past):
+        raise LimitError("the moves before this position are more than the game's max_plies")
+    digest = xxh3_128_digest(b"".join(state.tobytes() for state in past)) if past else bytes(16)
+    work.past_hash, work.second_past_hash = np.frombuffer(digest, np.int64)
+    work.past_length = len(past)
+    for index, state in enumerate(past):
+        work["past"]["state"][index] = state

@@ -1,1 +1,0 @@
-"""Endgame databases: building them, storing them and handing them to the kernels."""

@@ -1,0 +1,166 @@
+"""The file that every kind of stored data goes in: a page of header, then a payload.
+
+A file is written whole under another name and then renamed, and never changes afterwards. So a
+reader needs no lock. ``docs/databases.md`` gives the layout.
+"""
+
+import contextlib
+import mmap
+import os
+import struct
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_128, xxh3_128_digest
+
+from games.base.errors import SolverError
+from solver.support.files import replacing
+from solver.support.memory import MB
+from solver.support.watch import Watch
+
+FORMAT = 1
+HEADER_BYTES = 4096
+SUFFIX, PARTIAL_SUFFIX = ".solverdb", ".solverdb-partial"
+
+# Every later format must keep the magic, the version and the header's checksum where they are.
+# That is how a newer file is told from a damaged one.
+_MAGIC = b"SOLVERDB"
+_FIELDS = struct.Struct("<8sIIQQQ16s32s1024s")
+_CHECKED_BYTES = HEADER_BYTES - 16
+
+_CHUNK = 32 * MB  # Little enough to answer Ctrl-C in between.
+_WORTH_MAPPING = MB  # Each mapping holds a file descriptor.
+
+
+class Unusable(SolverError):
+    """A file cannot be trusted. The message is a predicate, such as "is cut short"."""
+
+
+class TooNew(Unusable):
+    """A file is sound as far as can be told, but a later version wrote it."""
+
+
+class Subject(NamedTuple):
+    """What a database is about. All of its files agree on this."""
+
+    kind: str
+    rules: str
+    rules_version: int
+
+
+class Header(NamedTuple):
+    subject: Subject
+    level: int
+    entries: int
+    size: int
+    """The bytes in the payload."""
+
+
+class _Stopped(Exception):
+    """The watch stopped a write, so the file is not whole."""
+
+
+def write(path: Path, header: Header, payload: NDArray[np.int8], watch: Watch) -> None:
+    """Put a whole file at ``path``. After a stop or an error, nothing has changed."""
+    partial = path.with_name(f"{path.stem}-{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    checksum = xxh3_128()
+    with contextlib.suppress(_Stopped), replacing(path, partial) as file:
+        file.seek(HEADER_BYTES)
+        for chunk in _chunks(payload, watch):
+            checksum.update(chunk)
+            file.write(chunk)
+        if watch.stopped:
+            raise _Stopped
+        file.seek(0)
+        file.write(_pack(header, checksum.digest()))
+
+
+def read_header(path: Path) -> Header:
+    """The header of a file that has the right length. The payload is not looked at."""
+    with _opened(path) as file:
+        return _unpack(file)[0]
+
+
+def read(path: Path, expected: Header, watch: Watch) -> NDArray[np.int8] | None:
+    """A file's checked payload, read-only and shared between processes. ``None`` after a stop."""
+    with _opened(path) as file:
+        header, stored_checksum = _unpack(file)
+        require_match(header, expected)
+        payload = _payload(file, header.size)
+    checksum = xxh3_128()
+    for chunk in _chunks(payload, watch):
+        checksum.update(chunk)
+    if watch.stopped:
+        return None
+    if checksum.digest() != stored_checksum:
+        raise Unusable("is damaged: its contents fail their checksum")
+    return payload
+
+
+def require_match(header: Header, expected: Header) -> None:
+    if header.subject != expected.subject:
+        kind, rules, version = header.subject
+        raise Unusable(f"is for other rules: {kind} of {rules}, version {version}")
+    if header != expected:
+        raise Unusable(
+            f"is out of place: it holds {header.entries:,} entries of level {header.level}"
+        )
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise Unusable(f"cannot be read: {error.strerror}") from None
+
+
+def _pack(header: Header, checksum: bytes) -> bytes:
+    (kind, rules, version), *numbers = header
+    fields = _FIELDS.pack(
+        _MAGIC, FORMAT, version, *numbers, checksum, kind.encode(), rules.encode()
+    )
+    page = fields.ljust(_CHECKED_BYTES, b"\0")
+    return page + xxh3_128_digest(page)
+
+
+def _unpack(file: BinaryIO) -> tuple[Header, bytes]:
+    """The header and the payload's checksum."""
+    page = file.read(HEADER_BYTES)
+    if not _MAGIC.startswith(page[: len(_MAGIC)]):
+        raise Unusable("is damaged, or is not a database file")
+    if len(page) < HEADER_BYTES:
+        raise Unusable("is cut short")
+    if xxh3_128_digest(page[:_CHECKED_BYTES]) != page[_CHECKED_BYTES:]:
+        raise Unusable("is damaged: its header fails its checksum")
+    _, file_format, version, level, entries, size, checksum, *texts = _FIELDS.unpack_from(page)
+    if file_format > FORMAT:
+        raise TooNew(f"is in the newer format {file_format}, and this version reads {FORMAT}")
+    if excess := os.fstat(file.fileno()).st_size - HEADER_BYTES - size:
+        raise Unusable("is too long" if excess > 0 else "is cut short")
+    kind, rules = (text.rstrip(b"\0").decode(errors="replace") for text in texts)
+    return Header(Subject(kind, rules, version), level, entries, size), checksum
+
+
+def _payload(file: BinaryIO, size: int) -> NDArray[np.int8]:
+    if size < _WORTH_MAPPING:
+        return np.frombuffer(file.read(size), np.int8)
+    pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    # Linux then reads the file into huge pages, which makes both loading and probing faster.
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with contextlib.suppress(OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.int8, offset=HEADER_BYTES)
+
+
+def _chunks(payload: NDArray[np.int8], watch: Watch) -> Iterator[memoryview]:
+    """The payload, cut at round offsets of the file so that no huge page is split."""
+    for start in range(-HEADER_BYTES, len(payload), _CHUNK):
+        if watch.stopped:
+            return
+        yield payload[max(0, start) : start + _CHUNK].data

@@ -1,0 +1,76 @@
+"""Building the layers of a Kalah endgame database."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+
+from games.base.contract import Endgames
+from games.kalah.numbering import block_starts, rank_terms, side_count
+from solver.db.kalah.moves import Side, tabulate
+from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
+from solver.db.kalah.transpose import LANES
+from solver.jit import compile_function
+from solver.support.memory import allocate
+
+
+class Builder:
+    """Fills one layer after another. Making one compiles the sweep."""
+
+    def __init__(self, endgames: Endgames) -> None:
+        self._holes = int(endgames.parameters["holes"])
+        self._captures_empty = endgames.parameters["capture"] == "empty"
+        self._sides: dict[int, Side] = {}
+        side, block = self._side(1), np.zeros((1, 1), np.int8)
+        example = (self._board([block[0]], 0), side, side, block, block, self._scratch(1, 1))
+        self._sweep_pair = compile_function(sweep_pair, [*map(numba.typeof, example)])
+
+    def fill(self, layers: Sequence[Bytes], threads: int, stop: int) -> None:
+        """Fill the last layer from the others, unless the word at address ``stop`` gets set."""
+        level, board = len(layers) - 1, self._board(layers, stop)
+
+        def block(own: int) -> Bytes:
+            start = board.blocks[own, level - own] - layers[-1].ctypes.data
+            rows, columns = board.counts[own], board.counts[level - own]
+            return layers[-1][start : start + rows * columns].reshape(rows, columns)
+
+        def sweep(own: int) -> None:
+            sides = self._side(own), self._side(level - own)
+            scratch = self._scratch(*block(own).shape)
+            self._sweep_pair(board, *sides, block(own), block(level - own), scratch)
+
+        block(0)[...], block(level)[...] = -level, level  # Each player keeps their side.
+        # The pair that tabulates a new side goes first, and then the largest. That balances the
+        # threads, and the most scratch memory is returned before the rest of the layer is touched.
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(sweep, sorted(range(level // 2, 0, -1), key=lambda own: own != 1)))
+
+    def _side(self, total: int) -> Side:
+        if total not in self._sides:
+            self._sides[total] = tabulate(self._holes, self._captures_empty, total)
+        return self._sides[total]
+
+    def _board(self, layers: Sequence[Bytes], stop: int) -> Board:
+        holes, level = self._holes, len(layers) - 1
+        totals = np.arange(level + 1)
+        addresses = np.array([layer.ctypes.data for layer in layers], np.int64)
+        levels = np.minimum(totals[:, None] + totals, level)
+        counts = np.array([side_count(holes, total) for total in range(level + 1)], np.int64)
+        blocks = addresses[levels] + block_starts(holes, level)
+        return Board(holes, self._captures_empty, rank_terms(holes, level), counts, blocks, stop)
+
+    def _scratch(self, rows: int, columns: int) -> Scratch:
+        def matrix(height: int, width: int) -> Bytes:
+            memory = allocate(height * width, "the database's scratch space")
+            return memory.view(np.int8).reshape(height, width)
+
+        return Scratch(
+            best=matrix(max(rows, columns), LANES),
+            children=matrix(max(rows, columns), LANES),
+            sources=np.zeros(LANES, np.int64),
+            gains=np.zeros(LANES, np.int8),
+            caps=np.zeros(LANES, np.int8),
+            turned=matrix(rows, columns),
+            allowed=matrix(self._holes + 1, columns),
+        )

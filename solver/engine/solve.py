@@ -1,0 +1,117 @@
+"""``solve`` and ``Solver``: the way in to a proof.
+
+Unless a stored solution knows the position, a ``Proof`` drives the search. It runs on this
+machine's threads (``threads.py``), or as jobs that can be resumed or shared (``distributed/``).
+"""
+
+import dataclasses
+from typing import Any
+
+from games.base.contract import Game
+from games.base.errors import InputError
+from games.base.position import MovesLike, PositionLike, read_position
+from solver.core.binding import Binding
+from solver.core.results import Result
+from solver.core.table import Table
+from solver.core.values import sign
+from solver.db.stored_solutions import StoredAnswers
+from solver.engine.proof import Proof
+from solver.engine.resources import Resources
+from solver.engine.threads import Team
+from solver.support.files import PathLike
+from solver.support.watch import Watch, checked_threads
+
+
+class Solver:
+    """Solves positions of one game, and keeps its table and database from one to the next.
+
+    ``table`` is a ``Table`` or a size, and ``database`` a number of seeds (0 for none). Left
+    out, each grows with the job. ``threads`` is all cores by default.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        table: Table | int | str | None = None,
+        database: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._game, binding, threads = game, Binding(game), checked_threads(threads)
+        self._team = Team(binding, Resources(binding, table, database, threads), threads)
+        self._stored = StoredAnswers(game) if database is None else None
+
+    def solve(
+        self,
+        position: PositionLike = None,
+        *,
+        moves: MovesLike = (),
+        all_moves: bool = False,
+        outcome_only: bool = False,
+        seconds: float | None = None,
+        progress: bool = True,
+    ) -> Result:
+        """Prove the value of a position. The options are those of ``solver.solve``."""
+        watch = Watch(seconds=seconds, progress=progress)
+        root = read_position(self._game, position, moves=moves)
+        if self._stored and (known := self._stored.look_up(root, all_moves)):
+            signs = {move: sign(value) for move, value in known.moves.items()}
+            return dataclasses.replace(known, moves=signs) if outcome_only else known
+        return Proof(root, self._team, watch).run(all_moves, outcome_only)
+
+
+def solve(
+    game: Game,
+    position: PositionLike = None,
+    *,
+    moves: MovesLike = (),
+    all_moves: bool = False,
+    outcome_only: bool = False,
+    seconds: float | None = None,
+    table: Table | int | str | None = None,
+    database: int | None = None,
+    threads: int | None = None,
+    checkpoint: PathLike | None = None,
+    cluster: Any = None,
+    job_nodes: int | None = None,
+    progress: bool = True,
+) -> Result:
+    """Prove the value of a position (the start by default), after any ``moves``.
+
+    ``all_moves`` values every move too. ``outcome_only`` stops at who wins, which is quicker.
+    After ``seconds`` the result holds the bounds proven so far, and so does the ``Interrupted``
+    that Ctrl-C raises. ``progress`` shows a bar if standard error is a terminal. ``Solver``
+    describes ``table``, ``database`` and ``threads``.
+
+    ``checkpoint`` is a folder that lets the same call resume. ``cluster`` is a Dask ``Client``, a
+    scheduler's address or ``"local"``. With either, the work is split into jobs of ``job_nodes``.
+
+    >>> from solver import load
+    >>> solve(load("tictactoe"), "XO.......").outcome
+    'win'
+    """
+    if checkpoint is None and cluster is None:
+        if job_nodes is not None:
+            raise InputError("job_nodes needs a checkpoint or a cluster")
+        return Solver(game, table=table, database=database, threads=threads).solve(
+            position,
+            moves=moves,
+            all_moves=all_moves,
+            outcome_only=outcome_only,
+            seconds=seconds,
+            progress=progress,
+        )
+
+    from solver.engine.distributed.long_solves import solve_by_jobs
+    from solver.engine.distributed.messages import Equipment
+
+    return solve_by_jobs(
+        read_position(game, position, moves=moves),
+        Equipment(table, database, threads),
+        Watch(seconds=seconds, progress=progress),
+        checkpoint=checkpoint,
+        cluster=cluster,
+        job_nodes=job_nodes,
+        all_moves=all_moves,
+        outcome_only=outcome_only,
+    )

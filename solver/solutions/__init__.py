@@ -1,1 +1,0 @@
-"""Strongly solved games: retrograde analysis, and storing and looking up what it finds."""

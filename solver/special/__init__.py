@@ -1,0 +1,1 @@
+"""Games that no minimax kernel solves: matrix games, Colonel Blotto and Yahtzee."""

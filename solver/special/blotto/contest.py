@@ -1,0 +1,100 @@
+"""A game of Blotto as one player sees it, and what plans pay in it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games import blotto
+from games.base.errors import InputError
+from games.base.text import quoted
+
+Floats = NDArray[np.float64]
+
+OBJECTIVES = ("score", "win", "lottery")
+_MAX_WEIGHT = 1e9
+_ROUNDING = 1e-13  # Of the total weight: so that 0.1 and 0.2 together tie with 0.3.
+
+
+class Mixture(NamedTuple):
+    """A mixed strategy."""
+
+    plans: blotto.Plans
+    probabilities: Floats
+
+
+class Contest(NamedTuple):
+    units: int
+    opponent_units: int
+    weights: Floats
+    objective: str
+
+    @property
+    def fields(self) -> int:
+        return len(self.weights)
+
+    @property
+    def tie(self) -> float:
+        """A margin this small is none."""
+        return _ROUNDING * float(self.weights.sum())
+
+    @property
+    def stakes(self) -> float:
+        """The most that a player can win."""
+        return 1.0 if self.objective == "win" else float(self.weights.sum())
+
+    def swapped(self) -> "Contest":
+        """The same game for the opponent."""
+        return self._replace(units=self.opponent_units, opponent_units=self.units)
+
+    def duel(self, own: NDArray[np.int64], other: NDArray[np.int64]) -> Floats:
+        """The expected margin on a field of weight 1."""
+        if self.objective == "lottery":
+            return np.asarray((own**2 - other**2) / np.maximum(1, own**2 + other**2), np.float64)
+        return np.asarray(np.sign(own - other), np.float64)
+
+    def payoffs(self, plans: blotto.Plans, rivals: blotto.Plans) -> Floats:
+        """What each plan, a row, wins against each rival, a column."""
+        matrix = np.empty((len(plans), len(rivals)))
+        for row, plan in enumerate(plans):
+            margins = self.duel(plan, rivals) @ self.weights
+            signs = np.sign(margins) * (abs(margins) > self.tie)
+            matrix[row] = signs if self.objective == "win" else margins
+        return matrix
+
+
+def checked_contest(
+    units: int,
+    opponent_units: int | None,
+    weights: Iterable[float],
+    objective: str,
+    fields: int | None = None,
+) -> Contest:
+    values = checked_weights(weights)
+    if fields not in (None, len(values)):
+        raise InputError(f"the plans have {fields} fields, but there are {len(values)} weights")
+    if objective not in OBJECTIVES:
+        known = ", ".join(OBJECTIVES)
+        raise InputError(f"objective must be one of {known}, not {quoted(objective)}")
+    units, _ = blotto.checked_size(units, len(values))
+    other, _ = blotto.checked_size(units if opponent_units is None else opponent_units, len(values))
+    return Contest(units, other, values, objective)
+
+
+def checked_weights(weights: Iterable[float]) -> Floats:
+    try:
+        values = np.array([] if isinstance(weights, str) else [*weights], np.float64)
+    except (TypeError, ValueError, OverflowError):
+        values = np.empty(0)
+    if values.ndim != 1 or not len(values) or not np.all((values >= 0) & (values <= _MAX_WEIGHT)):
+        raise InputError(f"weights must be a list of numbers from 0 to {_MAX_WEIGHT:,.0f}")
+    return values
+
+
+def mixture_of(plans: blotto.Plans, masses: Floats) -> Mixture:
+    """Merge equal plans, drop those with no mass, and put the likeliest first."""
+    distinct, which = np.unique(plans, axis=0, return_inverse=True)
+    totals = np.bincount(which.ravel(), np.maximum(masses, 0), len(distinct))
+    order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals > 1e-14)]
+    return Mixture(distinct[order], totals[order] / totals[order].sum())

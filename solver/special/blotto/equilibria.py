@@ -1,0 +1,183 @@
+"""Solving Blotto, and measuring how far a given strategy can be exploited."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from games import blotto
+from games.base.errors import LimitError
+from games.base.text import big_number
+from solver.special.blotto import replies
+from solver.special.blotto.contest import Contest, Mixture, checked_contest
+from solver.special.blotto.double_oracle import solve_by_double_oracle
+from solver.special.blotto.methods import Standoff, solve_by_flows
+from solver.special.blotto.mixtures import read_mixture
+from solver.support.tables import Source
+from solver.support.watch import COMPILING, Watch
+
+Strategy = tuple[tuple[tuple[int, ...], float], ...]
+
+MAX_TABLE_CELLS = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Equilibrium:
+    """Values are the first player's."""
+
+    value: float | None
+    """``None`` unless the bounds have met."""
+    lower: float
+    """What the first player's strategy gets against any plan."""
+    upper: float
+    """The most that any plan gets against the second player's strategy."""
+    exact: bool
+    strategies: tuple[Strategy, Strategy]
+    """For each player, pairs of a plan and its probability, the likeliest first."""
+    seconds: float
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as ``--json`` prints them."""
+        strategies = [
+            [{"plan": [*plan], "probability": chance} for plan, chance in strategy]
+            for strategy in self.strategies
+        ]
+        return vars(self) | {"strategies": strategies, "fraction": None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploit:
+    """The opponent's best answer to a strategy. Values are the strategy's owner's."""
+
+    plan: tuple[int, ...]
+    """The opponent's plan."""
+    value: float
+    """What the strategy gets against that plan."""
+    exploitability: float | None
+    """How far that falls short of the game's value, where that is known."""
+    exact: bool
+    """Whether no plan does better against the strategy."""
+    seconds: float
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def solve(
+    units: int,
+    weights: Iterable[float],
+    *,
+    opponent_units: int | None = None,
+    objective: str = "score",
+    seconds: float | None = None,
+    progress: bool = True,
+) -> Equilibrium:
+    """The value and both players' optimal strategies, or after ``seconds`` the best so far.
+
+    >>> round(solve(6, [1, 1, 1], opponent_units=5).value, 6)
+    0.444444
+    """
+    contest = _fitting(checked_contest(units, opponent_units, weights, objective))
+    largest = contest._replace(units=max(contest.units, contest.opponent_units))
+    if not replies.is_within_reach(largest) and seconds is None:
+        plans = big_number(blotto.count(largest.units, contest.fields))
+        raise LimitError(
+            f"win cannot be proved with {plans} plans, over {replies.MAX_ENUMERATED:,}; "
+            "give a number of seconds to get the best strategy found in that time"
+        )
+    return _solve(contest, Watch(seconds=seconds, progress=progress))
+
+
+def _solve(contest: Contest, watch: Watch) -> Equilibrium:
+    standoff = Standoff(contest, watch)
+    watch.unit = "strategies"
+    watch.report = lambda: (standoff.offers, "{:+.6f} <= value <= {:+.6f}".format(*standoff.bounds))
+
+    def job() -> float:
+        started = _start(contest, watch)
+        with watch.doing("solving"):
+            (solve_by_double_oracle if contest.objective == "win" else solve_by_flows)(standoff)
+        return time.perf_counter() - started
+
+    spent = watch.run(job)
+    (lower, upper), (first, second) = standoff.bounds, map(_listed, standoff.strategies)
+    middle = 0.0 if standoff.is_symmetric else (lower + upper) / 2
+    return Equilibrium(
+        value=middle if standoff.is_closed else None,
+        lower=min(lower, upper),  # Rounding can cross them.
+        upper=max(lower, upper),
+        exact=standoff.is_closed,
+        strategies=(first, second),
+        seconds=spent,
+    )
+
+
+def verify(
+    strategy: Source | Strategy,
+    *,
+    units: int | None = None,
+    weights: Iterable[float] | None = None,
+    opponent_units: int | None = None,
+    objective: str = "score",
+    seconds: float | None = None,
+    progress: bool = True,
+) -> Exploit:
+    """Find the best plan against a strategy: a file, rows like its lines, or one from ``solve``.
+
+    Field k is worth k unless there are ``weights``. Between unequal budgets the game is solved
+    too, for at most ``seconds``, to know what the strategy should have got.
+    """
+    mixture = Mixture(*read_mixture(_flattened(strategy), units=units))
+    fields, own_units = mixture.plans.shape[1], int(mixture.plans[0].sum())
+    weights = range(1, fields + 1) if weights is None else weights
+    contest = _fitting(checked_contest(own_units, opponent_units, weights, objective, fields))
+    watch, rival = Watch(progress=progress), contest.swapped()
+
+    def job() -> tuple[float, replies.Replies]:
+        return _start(contest, watch), replies.best_replies(rival, mixture, watch)
+
+    started, best = watch.run(job)
+    fair = 0.0 if contest.units == rival.units else None
+    if fair is None and replies.is_within_reach(contest) and replies.is_within_reach(rival):
+        fair = _solve(contest, Watch(seconds=seconds, progress=progress)).value
+    value = 0.0 - float(best.payoffs[0])
+    return Exploit(
+        plan=tuple(best.plans[0].tolist()),
+        value=value,
+        exploitability=None if fair is None else max(0.0, fair - value),
+        exact=bool(best.bound <= best.payoffs[0]),
+        seconds=time.perf_counter() - started,
+    )
+
+
+def _fitting(contest: Contest) -> Contest:
+    cells = contest.fields * (max(contest.units, contest.opponent_units) + 1) ** 2
+    if cells > MAX_TABLE_CELLS:
+        raise LimitError(
+            f"fields x (units + 1)^2 is {big_number(cells)}, over the limit of {MAX_TABLE_CELLS:,}"
+        )
+    return contest
+
+
+def _start(contest: Contest, watch: Watch) -> float:
+    if contest.objective == "win":
+        with watch.doing(COMPILING):
+            replies.compiled_wins()
+    watch.start_clock()
+    return time.perf_counter()
+
+
+def _listed(mixture: Mixture) -> Strategy:
+    plans = map(tuple, mixture.plans.tolist())
+    return tuple(zip(plans, mixture.probabilities.tolist(), strict=True))
+
+
+def _flattened(strategy: Any) -> Any:
+    def is_pair(row: object) -> bool:
+        return isinstance(row, tuple | list) and len(row) == 2 and np.ndim(row[0]) == 1
+
+    if isinstance(strategy, tuple | list) and all(map(is_pair, strategy)):
+        return [[*plan, chance] for plan, chance in strategy]
+    return strategy

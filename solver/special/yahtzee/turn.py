@@ -1,0 +1,102 @@
+"""One turn of expectimax, as sweeps over the 462 sets of dice that can be kept.
+
+A keep is worth the mean of the six keeps with one more die, and a roll the best of the keeps
+inside it. Both are found a die at a time, so a turn takes a few thousand steps. The rows are:
+
+    0..209     keeps of up to four dice, the smallest first
+    210..461   the rolls
+    462..      the endings: each distinct way to finish the turn by filling a box
+"""
+
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games import yahtzee
+from games.yahtzee import BOX_COUNT, DICE, FACES, POINTS, ROLLS, ROLLS_A_TURN, Rules
+from solver.special.yahtzee.lanes import LANES, Rows, set_to_highest, set_to_mean
+from solver.support.memory import allocate
+
+_FACES = range(1, FACES + 1)
+KEEPS = [keep for size in range(DICE + 1) for keep in combinations_with_replacement(_FACES, size)]
+ROW_OF = {keep: row for row, keep in enumerate(KEEPS)}
+NOTHING_KEPT, ROLL_COUNT, FIRST_ROLL, FIRST_ENDING = 0, len(ROLLS), ROW_OF[ROLLS[0]], len(KEEPS)
+
+_ONE_MORE = np.array(
+    [[ROW_OF[tuple(sorted((*keep, face)))] for face in _FACES] for keep in KEEPS[:FIRST_ROLL]],
+    np.int16,
+)
+# Cutting beyond a keep's end leaves the keep itself, so each is among its own sources.
+_ONE_FEWER = np.array(
+    [[ROW_OF[keep[:die] + keep[die + 1 :]] for die in range(DICE + 1)] for keep in KEEPS], np.int16
+)
+_POINT_VALUES = int(POINTS.max()) + 1
+_MAX_ENDINGS = BOX_COUNT * _POINT_VALUES * 2
+
+
+class Turn(NamedTuple):
+    """One thread's memory."""
+
+    rows: Rows
+    endings: NDArray[np.int64]  # Each ending's box, points and Yahtzee bonus.
+    row_of_ending: NDArray[np.int16]  # By box, points and whether there is a bonus; 0 is unseen.
+    options: NDArray[np.int16]  # For each roll, the rows of the endings that it allows.
+    option_counts: NDArray[np.int64]
+
+
+def new_turn() -> Turn:
+    memory = allocate((FIRST_ENDING + _MAX_ENDINGS) * LANES * 8, "a turn of Yahtzee")
+    return Turn(
+        rows=memory.view(np.float64).reshape(-1, LANES),
+        endings=np.zeros((_MAX_ENDINGS, 3), np.int64),
+        row_of_ending=np.zeros(_MAX_ENDINGS, np.int16),
+        options=np.zeros((ROLL_COUNT, BOX_COUNT), np.int16),
+        option_counts=np.zeros(ROLL_COUNT, np.int64),
+    )
+
+
+def list_endings(turn: Turn, rules: Rules, card: int) -> int:
+    """List a card's endings and count them. They do not depend on its upper total."""
+    for key in range(_MAX_ENDINGS):
+        turn.row_of_ending[key] = 0
+    count = 0
+    for roll in range(ROLL_COUNT):
+        allowed = yahtzee.allowed_boxes(rules, card, roll)
+        bonus, options = yahtzee.roll_bonus(rules, card, roll), 0
+        for box in range(BOX_COUNT):
+            if allowed >> box & 1:
+                points = yahtzee.box_points(rules, card, roll, box)
+                key = (box * _POINT_VALUES + points) * 2 + (bonus > 0)
+                if not turn.row_of_ending[key]:
+                    turn.row_of_ending[key] = FIRST_ENDING + count
+                    ending = turn.endings[count]
+                    ending[0], ending[1], ending[2] = box, points, bonus
+                    count += 1
+                turn.options[roll, options] = turn.row_of_ending[key]
+                options += 1
+        turn.option_counts[roll] = options
+    return count
+
+
+def read_ending(turn: Turn, ending: int) -> tuple[int, int, int]:
+    """An ending's box, points and Yahtzee bonus."""
+    return turn.endings[ending, 0], turn.endings[ending, 1], turn.endings[ending, 2]
+
+
+def play_turn(turn: Turn) -> None:
+    """From the values in the endings' rows, put the turn's value in row ``NOTHING_KEPT``."""
+    for roll in range(ROLL_COUNT):
+        set_to_highest(turn.rows, FIRST_ROLL + roll, turn.options[roll], turn.option_counts[roll])
+    value_keeps(turn.rows, ROLLS_A_TURN)
+
+
+def value_keeps(rows: Rows, rolls_left: int) -> None:
+    """From what each roll is worth when it must be scored, value the keeps of up to four dice."""
+    for done in range(rolls_left):
+        if done:
+            for keep in range(FIRST_ENDING):
+                set_to_highest(rows, keep, _ONE_FEWER[keep], DICE + 1)
+        for keep in range(FIRST_ROLL - 1, -1, -1):
+            set_to_mean(rows, keep, _ONE_MORE[keep], FACES)

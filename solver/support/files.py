@@ -1,0 +1,169 @@
+"""Reading text files as people save them, and writing files whole or not at all."""
+
+import codecs
+import contextlib
+import errno
+import os
+import re
+import stat
+import sys
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from games.base.errors import InputError, LimitError
+from games.base.text import quoted, reading
+from solver.support.memory import MB, format_size
+
+PathLike = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 256 * MB
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A line of a file that was left out."""
+
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
+
+
+def read_text(path: PathLike) -> str:
+    """A file's text, or standard input's for ``-``, with plain line ends."""
+    with reading(path):
+        if isinstance(path, str) and path == "-":
+            content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
+        else:
+            with open(os.fspath(path), "rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise LimitError(f"{quoted(path)} is over the limit of {format_size(MAX_FILE_BYTES)}")
+    text = _decode(content)
+    if "\0" in text:
+        raise InputError(f"{quoted(path)} is not text; save it as CSV or plain text")
+    return re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").removesuffix("\x1a")
+
+
+def _decode(content: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if content.startswith(mark):
+            return content.decode(encoding, "replace")
+    start = content[:200]
+    for zeros, encoding in ((start[1::2], "utf-16-le"), (start[::2], "utf-16-be")):
+        if zeros.count(0) > len(start) // 4:
+            return content.decode(encoding, "replace")
+    try:
+        return content.decode("utf-8")
+    except UnicodeDecodeError:
+        return content.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a user's output. An old file is replaced atomically, once the block has succeeded.
+
+    A symbolic link is followed. A pipe, a device or standard output is written as it stands.
+    """
+    with _write_errors(path):
+        if (descriptor := _standard_stream(path)) is not None:
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as file:
+                yield file
+        elif _is_stream(path):
+            with open(path, "wb") as file:
+                yield file
+        else:
+            target = _replaceable(path)
+            with replacing(target, _partial_beside(target)) as file:
+                yield file
+
+
+@contextlib.contextmanager
+def replacing(target: Path, partial: Path) -> Iterator[BinaryIO]:
+    """Write ``partial``, then rename it to ``target``. After an exception nothing has changed."""
+    try:
+        with open(partial, "xb") as file:
+            _copy_permissions(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Call this before long work. It leaves no new file, and does not change an old one."""
+    with _write_errors(path):
+        # A pipe is not opened, because closing it would tell its reader that all was over.
+        if _standard_stream(path) is None and not _is_stream(path):
+            partial = _partial_beside(_replaceable(path))
+            partial.touch(exist_ok=False)
+            partial.unlink()
+
+
+@contextlib.contextmanager
+def _write_errors(path: PathLike) -> Iterator[None]:
+    """Turn a failure to write ``path`` into one line."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"cannot write {quoted(path)}: that is not a path")
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {quoted(path)}: {error.strerror or error}") from None
+
+
+def _standard_stream(path: PathLike) -> int | None:
+    """The descriptor of standard output or error, if the path leads to where it goes."""
+    for descriptor in (1, 2):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Whether a path is a pipe, a device or an open descriptor, which a rename would not reach."""
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        return False
+    return Path(path).parent == Path("/dev/fd") or not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+
+
+def _replaceable(path: PathLike) -> Path:
+    """The file behind any links. A rename ignores write protection, so that is tested here."""
+    if os.fspath(path).endswith(os.sep):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    target = Path(os.path.realpath(path))
+    with contextlib.suppress(FileNotFoundError):
+        os.close(os.open(target, os.O_WRONLY))
+    return target
+
+
+def _partial_beside(target: Path) -> Path:
+    return target.with_name(f".solver-{uuid.uuid4().hex}.partial")
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """As far as this user and this file system allow."""
+    if not old.exists():
+        return
+    status = old.stat()
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+    with contextlib.suppress(PermissionError):
+        new.chmod(stat.S_IMODE(status.st_mode))

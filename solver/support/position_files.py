@@ -1,0 +1,276 @@
+"""Finding the positions in a file: one a line, perhaps under headings and beside other columns."""
+
+import contextlib
+import csv
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from statistics import multimode
+from typing import NamedTuple
+
+from games.base.contract import Game
+from games.base.errors import InputError
+from games.base.position import Position, read_position
+from games.base.text import quoted, words
+from solver.support.files import PathLike, read_text
+
+_LINES_SAMPLED = 40
+_COLUMNS_TRIED = 12
+_LIKENESS = 2 / 3  # A line with this share of a position's characters is meant to be one.
+
+# Headings that are understood. Of several for the position, the earliest here is taken.
+_POSITION = (
+    "position",
+    "positions",
+    "fen",
+    "epd",
+    "board",
+    "state",
+    "opening",
+    "moves",
+    "sequence",
+)
+_TURN = ("player", "turn", "mover", "to move", "side")
+_OTHER = ("id", "index", "no", "number", "row", "name", "value", "score", "result", "comment")
+
+_SPREADSHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
+_IGNORED = re.compile(rf'[\s,;"]*((?!{_SPREADSHEET_ERROR})#.*|```.*)?')
+_GAP = re.compile(r"[0-9]([,;])\1[0-9]")
+_DECIMAL_COMMA = re.compile(r"[;\t][0-9]+,[0-9]+[;\t]")
+_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?")
+
+
+class Line(NamedTuple):
+    """A line of the file: its position, or what is wrong with it."""
+
+    number: int
+    position: Position | None
+    problem: str = ""
+
+
+class _Reading(NamedTuple):
+    """Where a line has its position: in some of its cells, or with no separator in all of it."""
+
+    separator: str = ""
+    columns: tuple[int, ...] = ()
+    width: int | None = None
+    """How many columns there is room for. A number beyond them may be part of the position."""
+
+    def part(self, text: str) -> str:
+        if not self.separator:
+            return text.strip().strip('"')
+        cells = _cells(self.separator, text)
+        chosen = [cells[column] for column in self.columns if column < len(cells)]
+        # A spreadsheet or a data frame may save 3 as 3.0 or 3,0.
+        decimals = r"^([0-9]+)\.0$" if len(chosen) == 1 else r"^(-?[0-9]+)[.,]0+$"
+        return " ".join(re.sub(decimals, r"\1", cell) for cell in chosen).strip()
+
+    def check_cells(self, text: str) -> None:
+        """Refuse a line whose position would be cut short, or closed up over a gap."""
+        if _GAP.search(self.part(text)):
+            raise InputError("a cell is empty")
+        if not self.separator:
+            return
+        cells = _cells(self.separator, text)
+        filled = [bool(cells[column]) for column in self.columns if column < len(cells)]
+        if filled != sorted(filled, reverse=True):
+            raise InputError(f"column {self.columns[filled.index(False)] + 1} is empty")
+        if self.width and any(map(_NUMBER.fullmatch, cells[self.width :][:1])):
+            raise InputError(
+                f"there are more than {self.width} columns; if a position has separators, quote it"
+            )
+
+    def __str__(self) -> str:
+        if not self.separator:
+            return "the whole line"
+        first, last = self.columns[0] + 1, self.columns[-1] + 1
+        return f"column {first}" if first == last else f"columns {first} to {last}"
+
+
+class _Heading(NamedTuple):
+    """The line that names the columns."""
+
+    number: int
+    separator: str
+    names: list[str]
+
+    def columns(self, known: tuple[str, ...]) -> list[int]:
+        return [self.names.index(name) for name in known if name in self.names]
+
+
+def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
+    """Each line that is not blank, a ``#`` comment or a heading.
+
+    The whole file is read one way, which its heading or else its first lines decide. A line that
+    is only guessed to be a title or a heading is skipped with a warning.
+    """
+    numbered = enumerate(read_text(path).split("\n"), start=1)
+    lines = [(number, text) for number, text in numbered if not _IGNORED.fullmatch(text)]
+    heading = _find_heading(game, lines[:_LINES_SAMPLED])
+    start = heading.number if heading else 0
+    sample = [text for number, text in lines[: 2 * _LINES_SAMPLED] if number > start]
+    if not sample:
+        raise InputError(f"{quoted(path)} holds no positions")
+    reading = _choose_reading(game, sample[:_LINES_SAMPLED], heading)
+    alphabet = {*"".join(map(str, filter(None, _positions(game, reading, sample)))).lower()}
+
+    is_named = heading and heading.columns(_POSITION)
+    may_be_title = bool(alphabet)
+    for number, text in lines:
+        # A mistyped row may have a cell such as "no", so that alone does not make it a heading.
+        if number == start and (is_named or _is_title(reading, text, alphabet)):
+            may_be_title = False
+            continue
+        line = _read(game, reading, number, text)
+        may_be_title = may_be_title and line.position is None
+        if may_be_title and _is_title(reading, text, alphabet):
+            warnings.warn(f"line {number}: skipped as a heading: {quoted(text)}", stacklevel=2)
+        else:
+            yield line
+
+
+def _read(game: Game, reading: _Reading, number: int, text: str) -> Line:
+    try:
+        if not (part := reading.part(text).strip()):
+            raise InputError("there is no position where the other lines have theirs")
+        reading.check_cells(text)
+        return Line(number, read_position(game, part))
+    except InputError as error:
+        return Line(number, None, str(error))
+
+
+def _positions(game: Game, reading: _Reading, sample: list[str]) -> list[Position | None]:
+    return [_read(game, reading, 0, text).position for text in sample]
+
+
+def _cells(separator: str, text: str) -> list[str]:
+    with contextlib.suppress(csv.Error):
+        cells = next(csv.reader([text.strip(" ")], delimiter=separator, skipinitialspace=True))
+        return [cell.strip() for cell in cells]
+    return [text]
+
+
+def _separators(game: Game, sample: list[str]) -> list[str]:
+    possible = ",;\t|" if _has_fields(game) else ",;\t| "
+    if any(map(_DECIMAL_COMMA.search, sample)):
+        possible = possible.replace(",", "")
+    return [separator for separator in possible if any(separator in text for text in sample)]
+
+
+def _has_fields(game: Game) -> bool:
+    """Whether a position is written in several parts, as Kalah's pits are, and not as one word."""
+    return len(words(str(Position(game, game.initial)))) > 1
+
+
+def _find_heading(game: Game, lines: list[tuple[int, str]]) -> _Heading | None:
+    """The last line before any position that has a known heading for a cell."""
+    found = None
+    for at, (number, text) in enumerate(lines):
+        if any(_positions(game, each, [text])[0] for each in _readings(game, [text], None)):
+            break
+        below = [text for _, text in lines[at + 1 :]]
+        for separator in [each for each in _separators(game, below) if each in text] or [","]:
+            names = [cell.lower().replace("_", " ") for cell in _cells(separator, text)]
+            is_row = found is not None and not {*names} & {*_POSITION}
+            if {*names} & {*_POSITION, *_TURN, *_OTHER} and not is_row:
+                found = _Heading(number, separator, names)
+                break
+        if found and found.number == number and found.columns(_POSITION):
+            break
+    return found
+
+
+def _choose_reading(game: Game, sample: list[str], heading: _Heading | None) -> _Reading:
+    """The column that the heading names, or else the reading that finds the most positions."""
+    if heading and len(heading.names) > 1:
+        for column in heading.columns(_POSITION):
+            named = _Reading(heading.separator, (column,), len(heading.names))
+            turns = heading.columns(_TURN) if _has_fields(game) else []
+            for reading in [*(named._replace(columns=(column, at)) for at in turns), named]:
+                if any(_positions(game, reading, sample)):
+                    return reading
+
+    found = {each: _positions(game, each, sample) for each in _readings(game, sample, heading)}
+    counts = {each: sum(map(bool, positions)) for each, positions in found.items()}
+    best, *rivals = (each for each in counts if counts[each] == max(counts.values()))
+    if _has_fields(game):  # One part of such a position may be another, as a FEN's first field is.
+        rivals = [each for each in rivals if len(best.columns) == len(each.columns) == 1]
+    for rival in rivals:
+        for text, one, other in zip(sample, found[best], found[rival], strict=True):
+            if one and other and str(one) != str(other):
+                raise InputError(
+                    f"the position in {quoted(text)} could be {best} or {rival}; "
+                    "head its column 'position', or write it alone and without separators"
+                )
+    return best
+
+
+def _readings(game: Game, sample: list[str], heading: _Heading | None) -> list[_Reading]:
+    """The ways that these lines might hold a position, the plainest first."""
+    has_fields, readings, may_be_whole = _has_fields(game), list[_Reading](), True
+    for separator in _separators(game, sample):
+        rows = [_cells(separator, text) for text in sample]
+        others = set[int]()
+        if heading and heading.separator == separator and len(heading.names) > 1:
+            others = {*heading.columns(_OTHER), *([0] if not heading.names[0] else [])}
+        if not has_fields and not others:
+            if _are_spelt_out(rows):
+                continue
+            others = _row_numbers(rows)
+        may_be_whole = may_be_whole and not others
+        columns = [at for at in range(min(max(map(len, rows)), _COLUMNS_TRIED)) if at not in others]
+        readings += [_Reading(separator, (at,)) for at in _widest(rows, columns)]
+        if has_fields or _are_spelt_out([row[len(others) :] for row in rows]):
+            readings += _numeric_columns(separator, rows, others)
+    if has_fields:
+        readings.append(_Reading(" ", (0,)))
+    return [_Reading(), *readings] if may_be_whole or not readings else readings
+
+
+def _are_spelt_out(rows: list[list[str]]) -> bool:
+    """Whether most lines are one word with a character to a cell, such as ``3,3,4,4``."""
+    return 2 * sum(all(len(cell) <= 1 for cell in row) for row in rows) > len(rows)
+
+
+def _row_numbers(rows: list[list[str]]) -> set[int]:
+    """The first column, if it counts the rows."""
+    firsts = [row[0] for row in rows if row[1:] and row[0].isdecimal()]
+    counting = ([str(start + at) for at in range(len(firsts))] for start in (0, 1))
+    return {0} if len(firsts) > 1 and firsts in counting else set()
+
+
+def _widest(rows: list[list[str]], columns: list[int]) -> list[int]:
+    """Beside a column of longer numbers, one of small numbers holds values and not positions."""
+
+    def longest_number(column: int) -> int:
+        cells = (row[column] for row in rows if column < len(row))
+        return max((len(cell) for cell in cells if _NUMBER.fullmatch(cell)), default=0)
+
+    has_long = any(longest_number(column) > 2 for column in columns)
+    return [column for column in columns if not (has_long and longest_number(column) in (1, 2))]
+
+
+def _numeric_columns(separator: str, rows: list[list[str]], others: set[int]) -> list[_Reading]:
+    """A number to a cell, in the columns where rows have them: not their names and comments."""
+    used = {at for row in rows for at, cell in enumerate(row) if cell} - others
+    numeric = [[at for at, cell in enumerate(row) if _NUMBER.fullmatch(cell)] for row in rows]
+    spans = [span for columns in numeric if len(span := sorted(used & {*columns})) > 1]
+    if not spans:
+        return []
+    first = min(multimode(span[0] for span in spans))
+    # Some rows may end with an optional number, such as whose turn it is.
+    ends = sorted((end for end, _ in Counter(span[-1] + 1 for span in spans).most_common(3)))
+    return [
+        _Reading(separator, columns, None if end in others else end)
+        for end in reversed(ends)
+        if (columns := tuple(at for at in range(first, end) if at in used))
+    ]
+
+
+def _is_title(reading: _Reading, text: str, alphabet: set[str]) -> bool:
+    """Whether there are words where a position should be, and not a mistyped one."""
+    written = "".join(words(reading.part(text) or text)).lower()
+    is_alike = sum(character in alphabet for character in written) >= _LIKENESS * len(written)
+    is_error = re.match(_SPREADSHEET_ERROR, written.upper())
+    return any(map(str.isalpha, written)) and not is_alike and not is_error

@@ -1,0 +1,190 @@
+"""Running a long job so that a clock or Ctrl-C can stop it, with a progress bar.
+
+Compiled code never sees a signal. So the job runs in a thread of its own and polls a word of
+memory, while the calling thread stays in Python and sets that word.
+"""
+
+import contextlib
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from games.base.errors import InputError, LimitError
+from games.base.text import quoted, whole_number
+from solver.jit import on_compile
+
+Answer = TypeVar("Answer")
+
+BUILDING, COMPILING, SEARCHING = "building the database", "loading the kernels", "searching"
+
+_STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
+_TICK, _EVENT_TICK = 0.1, 0.01
+_BRIEF = 0.07  # Seconds. Longer than this, the job was loading or compiling its kernels.
+_QUIET_SECONDS = 0.5  # A job this short shows no bar.
+_PATIENCE = 0.25  # How long Ctrl-C waits for the job, which cannot stop while it is compiling.
+_stack_lock = threading.Lock()
+
+
+def start_thread(job: Callable[[], Answer]) -> "Future[Answer]":
+    """Run ``job`` on a stack that is deep enough for any kernel."""
+    future: Future[Answer] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    with _stack_lock:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            threading.Thread(target=run, name="solver").start()
+        except RuntimeError:
+            raise LimitError("the system has no room for another thread; use fewer") from None
+        finally:
+            threading.stack_size(usual)
+    return future
+
+
+def checked_seconds(seconds: object) -> float:
+    """A time budget, where ``None`` is no limit."""
+    if seconds is None:
+        return math.inf
+    is_number = isinstance(seconds, int | float | np.number) and not isinstance(seconds, bool)
+    if not is_number or not seconds >= 0:  # type: ignore[operator]
+        raise InputError(f"seconds must be a number that is 0 or more, not {quoted(seconds)}")
+    return float(min(seconds, sys.float_info.max))  # type: ignore[call-overload]
+
+
+def _nothing_to_report() -> tuple[int, str]:
+    return 0, ""
+
+
+class Signal(Protocol):
+    """Such as a ``threading.Event``."""
+
+    def is_set(self) -> bool: ...
+
+
+class Watch:
+    """One job's clock, stop word and progress bar."""
+
+    def __init__(
+        self,
+        *,
+        seconds: float | None = None,
+        progress: bool = False,
+        stop: Signal | None = None,
+    ) -> None:
+        if stop is not None and not hasattr(stop, "is_set"):
+            raise InputError(f"stop must be a threading.Event, not {quoted(stop)}")
+        self.is_timed = seconds is not None or stop is not None
+        self._made, self._event = time.perf_counter(), stop
+        self._budget, self._deadline = checked_seconds(seconds), math.inf
+        self._shows_progress = progress and sys.stderr is not None and sys.stderr.isatty()
+        self._stop = np.zeros(1, np.int64)
+        self._wake = threading.Event()
+        self._bar: Any = None
+        self.activity = "starting"
+        self.unit = "nodes"
+        self.report: Callable[[], tuple[int, str]] = _nothing_to_report
+        """Gives the work done and a remark, such as the bounds so far, for the bar."""
+        self.spent: dict[str, float] = {}
+        """The seconds spent on each activity."""
+
+    @property
+    def stop_address(self) -> int:
+        """The address of the word that kernels poll."""
+        return self._stop.ctypes.data
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self._stop[0])
+
+    def stop(self) -> None:
+        self._stop[0] = 1
+
+    def start_clock(self) -> None:
+        """The job calls this once it has compiled. A brief set-up comes out of the budget."""
+        now = time.perf_counter()
+        set_up = now - self._made
+        self._deadline = now + self._budget - (set_up if set_up < _BRIEF else 0)
+        if self._budget == 0 or (self._event and self._event.is_set()):
+            self.stop()
+        elif self._budget < math.inf:
+            self._wake.set()
+
+    @contextlib.contextmanager
+    def doing(self, activity: str) -> Iterator[None]:
+        """Name what the job is doing, and charge it the time that no inner activity takes."""
+        outer, self.activity = self.activity, activity
+        start, charged = time.perf_counter(), sum(self.spent.values())
+        try:
+            yield
+        finally:
+            inner = sum(self.spent.values()) - charged
+            self.spent[activity] = self.spent.get(activity, 0) + time.perf_counter() - start - inner
+            self.activity = outer
+
+    def run(self, job: Callable[[], Answer]) -> Answer:
+        """Run the job and wait for it. Ctrl-C stops it, and is then raised again."""
+
+        def announced() -> Answer:
+            with on_compile(lambda: setattr(self, "activity", "compiling, once only")):
+                return job()
+
+        started, future = time.perf_counter(), None
+        tick = _EVENT_TICK if self._event else _TICK
+        try:
+            future = start_thread(announced)
+            future.add_done_callback(lambda _: self._wake.set())
+            while not future.done():
+                left = self._deadline - time.perf_counter()
+                if left <= 0 or (self._event and self._event.is_set()):
+                    self.stop()
+                self._wake.wait(min(left, tick) if left > 0 else tick)
+                self._wake.clear()
+                if self._shows_progress and time.perf_counter() - started > _QUIET_SECONDS:
+                    self._draw()
+        except BaseException:
+            self.stop()
+            with contextlib.suppress(TimeoutError):
+                future and future.exception(_PATIENCE)
+            raise
+        finally:
+            self.report = _nothing_to_report  # Or a cycle would keep the job's memory alive.
+            if self._bar is not None:
+                self._bar.close()
+        return future.result()
+
+    def _draw(self) -> None:
+        done, remark = self.report()
+        if self._bar is None:
+            from tqdm import tqdm
+
+            options = {"unit": f" {self.unit}", "unit_scale": True, "leave": False}
+            self._bar = tqdm(desc=self.activity, initial=done, **options)  # type: ignore[call-overload]
+        self._bar.set_description_str(self.activity, refresh=False)
+        self._bar.set_postfix_str(remark, refresh=False)
+        if not self._bar.update(done - self._bar.n):
+            self._bar.refresh()
+
+
+# How many threads a job may use.
+
+MAX_THREADS = 256
+
+
+def checked_threads(threads: int | None) -> int:
+    """A number of threads: by default, one for each core that this process may use."""
+    if threads is not None:
+        return whole_number(threads, "threads", 1, MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)

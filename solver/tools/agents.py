@@ -1,0 +1,183 @@
+"""Agents: functions from a position to a move's name, and the short texts that describe them."""
+
+import random
+import re
+from collections.abc import Callable
+from functools import partial
+
+from games.base.contract import Game
+from games.base.errors import InputError, LimitError
+from games.base.position import Position, checked_game
+from games.base.text import quoted, whole_number, words
+from games.base.user_files import describe_error, run_file
+from solver.core.results import Result
+from solver.core.table import Table
+from solver.core.values import MAX_DEPTH
+from solver.engine.search import Searcher
+from solver.engine.solve import Solver
+from solver.support.watch import checked_seconds
+
+Agent = Callable[[Position], str | int]
+
+MAX_SEED = 2**64 - 1
+PROOF_SECONDS = 30.0
+_FORMS = "random, perfect, search options such as depth=4 or seconds=0.1, or FILE.py:function"
+_TABLE = "16MB"
+_SEARCH_OPTIONS = ("depth", "seconds", "heuristic", "algorithm", "selective", "reuse", "table")
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
+    """A function from a ``Position`` to the name of the move that it plays there.
+
+    ``spec`` is ``random`` (which uses ``seed``), ``perfect``, ``FILE.py:function``, or search
+    options such as ``depth=4,heuristic=material,king=3``. A function is returned as it is.
+
+    >>> from solver import load, read_position
+    >>> game = load("tictactoe")
+    >>> agent(game, "perfect")(read_position(game, "XX.OO...."))
+    '3'
+    """
+    checked_game(game)
+    seed = whole_number(seed, "seed", 0, MAX_SEED)
+    if callable(spec):
+        return spec
+    if not isinstance(spec, str) or not spec.strip():
+        raise InputError(f"an agent is a function or one of: {_FORMS}; not {quoted(spec)}")
+    if found := re.fullmatch(r"(.+\.py)(?::(\w*))?", spec.strip(), re.IGNORECASE):
+        return _from_file(found[1], found[2])
+    parts = words("=".join(map(str.strip, spec.split("="))))
+    kind = parts.pop(0).lower() if parts and "=" not in parts[0] else "search"
+    options = {name.lower(): value for name, _, value in (part.partition("=") for part in parts)}
+    if len(options) == len(parts):
+        if kind == "random" and not options:
+            return _random(seed)
+        if kind == "perfect" and options.keys() <= {"seconds"}:
+            return _perfect(game, _seconds(options.get("seconds", PROOF_SECONDS)))
+        if kind == "search" and options.keys() & {"depth", "seconds"}:
+            return _Searching(game, options)
+    raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
+
+
+def ask(player: Agent, position: Position) -> str:
+    """The name of the legal move that an agent picks, whatever form its answer takes.
+
+    An illegal answer or an exception is an ``InputError``. The agent sees only a copy.
+    """
+    history = tuple(state.copy() for state in position.history)
+    try:
+        answer = player(Position(position.game, position.state.copy(), history))
+    except (LimitError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        file = getattr(getattr(player, "__code__", None), "co_filename", None)
+        raise InputError(describe_error(error, file)) from error
+    return position.name_of(position.read_move(answer))
+
+
+def forget(player: Agent) -> None:
+    """Call this before each game, so that a search plays it as if it were its first."""
+    if isinstance(player, _Searching):
+        player.table.clear()
+
+
+def _random(seed: int) -> Agent:
+    generator = random.Random(seed)
+    return lambda position: generator.choice([*_unfinished(position).moves])
+
+
+def _perfect(game: Game, seconds: float) -> Agent:
+    """Which best move a proof names depends on threads and stored databases, so it takes the first.
+
+    Where play can repeat, a worse move may be beyond solving, and one thread's choice stands.
+    """
+    prover = Solver(game, threads=1 if game.repetition else None)
+    solve = partial(prover.solve, seconds=seconds, progress=False)
+
+    def choose(position: Position) -> str:
+        proof = solve(_unfinished(position))
+        if not proof.exact or proof.best_move is None:
+            raise LimitError(
+                f"perfect could not solve {quoted(position)} of {game.name} in {seconds:g} s;"
+                " allow more, as in perfect,seconds=600, or search, as in seconds=1"
+            )
+        for name, move in position.moves.items():
+            if game.repetition or name == proof.best_move:
+                break
+            if _keeps_value(proof, solve(position.after(move))):
+                return name
+        return proof.best_move
+
+    return choose
+
+
+def _keeps_value(before: Result, after: Result) -> bool:
+    side = 1 if after.position.player == before.position.player else -1
+    is_as_quick = before.plies is None or before.plies - 1 == (after.plies or 0)
+    return after.exact and side * after.lower == before.lower and is_as_quick
+
+
+class _Searching:
+    def __init__(self, game: Game, options: dict[str, str]) -> None:
+        self._depth = self._seconds = None
+        if "depth" in options:
+            self._depth = whole_number(options["depth"], "depth", 1, MAX_DEPTH)
+        if "seconds" in options:
+            self._seconds = _seconds(options["seconds"])
+        switch = options.get("selective")
+        if switch is not None and switch.lower() not in _SWITCH:
+            raise InputError(f"selective must be true or false, not {quoted(switch)}")
+        self.table = Table(options.get("table", _TABLE))
+        self._searcher = Searcher(
+            game,
+            heuristic=options.get("heuristic"),
+            weights=_weights(options),
+            algorithm=options.get("algorithm", "pvs"),
+            selective=None if switch is None else _SWITCH[switch.lower()],
+            reuse=options.get("reuse"),
+            table=self.table,
+        )
+
+    def __call__(self, position: Position) -> str:
+        found = self._searcher.search(
+            _unfinished(position), depth=self._depth, seconds=self._seconds, progress=False
+        )
+        assert found.best_move is not None  # A search of an unfinished game always has one.
+        return found.best_move
+
+
+def _weights(options: dict[str, str]) -> dict[str, float]:
+    known = ", ".join(_SEARCH_OPTIONS)
+    return {
+        name: _number(value, f"{quoted(name)} is none of {known}, so it is a weight and")
+        for name, value in options.items()
+        if name not in _SEARCH_OPTIONS
+    }
+
+
+def _from_file(path: str, name: str | None) -> Agent:
+    if not name:
+        raise InputError(f"name the agent's function too, as in {quoted(path + ':choose')}")
+    function: Agent | None = run_file(path).get(name)
+    if not callable(function):
+        raise InputError(f"{quoted(path)} has no function named {quoted(name)}")
+    return function
+
+
+def _unfinished(position: Position) -> Position:
+    if not isinstance(position, Position):
+        raise InputError(f"an agent takes a Position from read_position, not {quoted(position)}")
+    if position.is_over:
+        raise InputError(f"there is no move to choose in {quoted(position)}: the game is over")
+    return position
+
+
+def _seconds(text: str | float) -> float:
+    return checked_seconds(_number(text, "seconds"))
+
+
+def _number(text: str | float, what: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{what} must be a number, not {quoted(text)}") from None

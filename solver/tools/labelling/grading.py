@@ -1,0 +1,92 @@
+"""``solver.grade``: how an agent's moves compare with perfect play."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from games.base.errors import InputError
+from games.base.position import Position
+from games.base.text import InWords, whole_number
+from solver.tools.agents import ask
+from solver.tools.labelling.labels import Labels
+
+
+@dataclass(frozen=True)
+class Blunder:
+    position: str
+    move: str
+    best_move: str
+    regret: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grade(InWords):
+    """A move's regret is how much of the position's value it gives away."""
+
+    positions: int
+    """Those that had a move to make."""
+    optimal_share: float
+    mean_regret: float
+    blunders: tuple[Blunder, ...]
+    """The worst first."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        summary = (
+            f"{self.optimal_share:.1%} of {self.positions:,} moves were optimal, "
+            f"and the mean regret is {self.mean_regret:.4g}."
+        )
+        worst = (
+            f"  In {each.position}, {each.move} is {each.regret:g} worse than {each.best_move}"
+            for each in self.blunders
+        )
+        return "\n".join([summary, *worst])
+
+
+def grade(
+    agent: Callable[[Position], str | int],
+    labels: Labels,
+    *,
+    blunders: int = 5,
+    progress: bool = True,
+) -> Grade:
+    """Ask an agent, a function from a ``Position`` to a move's name, about each labelled position.
+
+    >>> from solver import label, load
+    >>> labels = label(load("tictactoe"), ["X........", "XO......."])
+    >>> grade(lambda position: min(position.moves), labels).mean_regret
+    1.0
+    """
+    if not callable(agent) or not isinstance(labels, Labels):
+        raise InputError("grade takes a function of a position, and what solver.label returned")
+    live = np.flatnonzero(labels.legal.any(axis=1))
+    if not len(live) or not labels.move_values.size:
+        raise InputError("grading needs labels with all_moves, of at least one unfinished position")
+    shown, columns = whole_number(blunders, "blunders", 0, 10**9), np.zeros(len(labels), np.int64)
+    column_of = {name: column for column, name in enumerate(labels.move_names)}
+    for row in tqdm(live, "grading", leave=False, delay=0.5, disable=None if progress else True):
+        history = labels._histories.get(int(row), ())
+        position = Position(labels.game, labels.states[row].copy(), history)
+        columns[row] = column_of[ask(agent, position)]
+
+    regrets = labels.values[live] - labels.move_values[live, columns[live]]
+    worst = [index for index in np.argsort(-regrets, kind="stable")[:shown] if regrets[index]]
+    return Grade(
+        positions=len(live),
+        optimal_share=float(np.mean(regrets == 0)),
+        mean_regret=float(regrets.mean()),
+        blunders=tuple(
+            Blunder(
+                position=str(Position(labels.game, labels.states[row])),
+                move=labels.move_names[columns[row]],
+                best_move=labels.move_names[labels.move_values[row].argmax()],
+                regret=regret.item(),
+            )
+            for row, regret in zip(live[worst], regrets[worst], strict=True)
+        ),
+    )

@@ -1,0 +1,58 @@
+"""Figures in files. Matplotlib is optional, and its global state (pyplot) is never touched."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from games.base.errors import InputError, SolverError
+from games.base.text import quoted
+from solver.support.files import PathLike, check_writable, writing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = (".png", ".svg", ".pdf")
+COLOURS = ("#d55e00", "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+
+_PANEL_INCHES, _LEGEND_INCHES, _HEIGHT_INCHES, _DOTS_AN_INCH = 4.4, 1.8, 4.2, 90
+
+
+def check_plottable(path: PathLike) -> None:
+    """Call this before long work, so that the work is not lost for want of a way to draw it."""
+    check_writable(path)
+    if Path(path).suffix.lower() not in FORMATS:
+        raise InputError(f"a plot's name must end in {', '.join(FORMATS)}, unlike {quoted(path)}")
+    _figure_class()
+
+
+def log_panels(*titles: str) -> "tuple[Figure, list[Axes]]":
+    """A row of panels with logarithmic heights, and room for a legend on the right."""
+    size = _PANEL_INCHES * len(titles) + _LEGEND_INCHES, _HEIGHT_INCHES
+    figure = _figure_class()(figsize=size, layout="constrained")
+    panels = [figure.add_subplot(1, len(titles), at + 1) for at in range(len(titles))]
+    for panel, title in zip(panels, titles, strict=True):
+        panel.set(title=title, yscale="log")
+        panel.grid(axis="y", color="0.92")
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def literal(text: str) -> str:
+    """A user's text as a label: Matplotlib would read what lies between dollar signs as TeX."""
+    return text.replace("$", r"\$")
+
+
+def save(figure: "Figure", path: PathLike) -> None:
+    with writing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=_DOTS_AN_INCH)
+
+
+def _figure_class() -> "type[Figure]":
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise SolverError(
+            "plots need Matplotlib: pip install matplotlib, or install this package's plot extra"
+        ) from None
+    return Figure

@@ -1,0 +1,1 @@
+"""Timing searches against the position counts of theory."""

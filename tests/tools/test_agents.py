@@ -1,0 +1,114 @@
+import contextlib
+import functools
+import random
+import sys
+
+import pytest
+
+import solver
+from games.base.user_files import run_file
+
+from helpers import random_game
+
+TICTACTOE = solver.load("tictactoe")
+
+
+@functools.cache
+def naive_value(cells):
+    """For the mover, and larger for a sooner win."""
+    position = solver.read_position(TICTACTOE, cells)
+    if position.is_over:
+        return -abs(position.score) * (1 + cells.count("."))
+    return max(-naive_value(str(position.play(move))) for move in position.moves)
+
+
+def test_perfect_plays_the_first_of_the_best_moves():
+    perfect = solver.agent(TICTACTOE, "Perfect")
+    for seed in range(8):
+        for position in random_game(TICTACTOE, seed)[2:-1]:
+            best = max(position.moves, key=lambda move: -naive_value(str(position.play(move))))
+            assert perfect(position) == best, position
+
+
+@pytest.mark.slow
+def test_perfect_keeps_the_margin_through_extra_turns():
+    game = solver.load("kalah:4,3")
+    perfect = solver.agent(game, "perfect")
+    for position in random_game(game, 1)[:-1]:
+        values = solver.solve(game, position, all_moves=True).moves
+        assert perfect(position) == max(values, key=values.get)
+
+
+def test_perfect_refuses_what_it_cannot_prove():
+    with pytest.raises(solver.LimitError, match="perfect could not solve"):
+        solver.agent(TICTACTOE, "perfect,seconds=0")(solver.read_position(TICTACTOE))
+
+
+@pytest.mark.slow
+def test_search_options_and_weights_reach_the_search():
+    game = solver.load("checkers")
+    spec = "depth = 3; heuristic=material, algorithm=mtdf, man=-1, selective=no"
+    options = {"heuristic": "material", "algorithm": "mtdf", "weights": {"man": -1}}
+    for position in random_game(game, 0, 12):
+        expected = solver.search(game, position, depth=3, **options).best_move
+        assert solver.agent(game, spec)(position) == expected
+
+
+def test_a_function_passes_through():
+    assert solver.agent(TICTACTOE, min) is min
+
+
+@pytest.mark.parametrize("spec", ["random", "perfect", "depth=1"])
+def test_a_finished_game_has_no_move(spec):
+    with pytest.raises(solver.InputError, match="over"):
+        solver.agent(TICTACTOE, spec)(solver.read_position(TICTACTOE, "XXXOO...."))
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [None, "", "best", "depth=0", "depth=2,depth=3", "seconds=nan", "depth=2,x=1", "random,x=1"],
+)
+def test_bad_specs(spec):
+    with pytest.raises(solver.InputError):
+        solver.agent(TICTACTOE, spec)
+
+
+def test_fuzzed_specs_give_an_agent_or_a_clear_error():
+    chance = random.Random(0)
+    pieces = "depth seconds table selective reuse perfect random = = , , 1 -1 1e999 a.py : \0"
+    for _ in range(1000):
+        spec = "".join(chance.choices(pieces.split(), k=chance.randint(1, 7)))
+        with contextlib.suppress(solver.SolverError):
+            assert callable(solver.agent(TICTACTOE, spec))
+
+
+def test_edits_to_a_file_and_its_neighbours_are_seen(tmp_path):
+    (tmp_path / "kit").mkdir()
+    (tmp_path / "mine.py").write_text(
+        "from dataclasses import dataclass\nfrom beside import A\nfrom kit.part import B\n"
+        "@dataclass\nclass Both:\n    total: 'int' = A + B\n"
+        "if __name__ == '__main__':\n    raise SystemExit\n"
+    )
+    path = sys.path.copy()
+    for number in (1, 2):
+        (tmp_path / "beside.py").write_text(f"A = {number}")
+        (tmp_path / "kit" / "part.py").write_text(f"B = {number}0")
+        assert run_file(tmp_path / "mine.py")["Both"]().total == 11 * number
+    assert sys.path == path and not {"beside", "kit", "kit.part", "mine"} & {*sys.modules}
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (b"x = 1\ny = 1 / 0", "mine.py, line 2: ZeroDivisionError"),
+        (b"\xef\xbb\xbf\r\n\r\ndef (", "mine.py, line 3: SyntaxError"),
+        (b"import json\njson.loads('')", "line 2: JSONDecodeError"),
+        (b"raise SystemExit('a\\nb')", "line 1: SystemExit: a b"),
+        ("x = 1".encode("utf-16"), "UTF-8"),
+        (b"choose = 1", "no function named 'choose'"),
+    ],
+)
+def test_faults_in_a_file(tmp_path, source, message):
+    (tmp_path / "mine.py").write_bytes(source)
+    with pytest.raises(solver.InputError, match=message):
+        solver.agent(TICTACTOE, f"{tmp_path / 'mine.py'}:choose")

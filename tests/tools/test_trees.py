@@ -1,0 +1,211 @@
+"""Tree pictures, against the compiled kernels and a textbook's alpha-beta."""
+
+import contextlib
+import json
+import math
+import random
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import solver
+from solver.engine.algorithms import ALGORITHMS
+from solver.tools.trees.reading import parse_tree
+
+from helpers import ROOT, output_of, random_game, reference, run_python, start_python
+
+EXAMPLE = reference("boards")["alpha_beta_example"]
+
+
+def leaves(picture):
+    return [node for node in picture.walk() if not node.children]
+
+
+def texts(svg):
+    return [element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def test_the_textbook_example():
+    picture = solver.tree(EXAMPLE["tree"])
+    pruned = [place for place, leaf in enumerate(leaves(picture)) if leaf.kind == "pruned"]
+    assert (picture.value, pruned) == (EXAMPLE["value"], EXAMPLE["pruned_leaves_from_zero"])
+    drawn = ElementTree.fromstring(picture.svg()).findall("{*}g[@class='pruned']")
+    values = [box[1].text for box in drawn if box[1].get("font-size") == "14"]
+    assert values == ["5", "9", "9", "8", "6"]
+    assert "min ≤ 4 (5, ∞)" in str(picture)
+    assert (ROOT / "docs" / "alpha-beta.svg").read_text("utf-8") == picture.svg()
+
+
+def random_tree(chance, leaf, depth):
+    if depth < 4 and (depth == 0 or chance.random() < 0.2):
+        return leaf()
+    return [random_tree(chance, leaf, depth - 1) for _ in range(chance.randint(1, 3))]
+
+
+def minimax(item, is_max):
+    if not isinstance(item, list):
+        return item
+    return (max if is_max else min)(minimax(child, not is_max) for child in item)
+
+
+def textbook_windows(item, is_max, alpha, beta):
+    yield alpha, beta
+    for child in item if isinstance(item, list) else ():
+        yield from textbook_windows(child, not is_max, alpha, beta)
+        value = minimax(child, not is_max)
+        alpha, beta = (max(alpha, value), beta) if is_max else (alpha, min(beta, value))
+        if alpha >= beta:
+            break
+
+
+def assert_true(node, value):
+    holds = {"exact": value == node.value, "lower": value >= node.value}
+    assert holds.get(node.bound, value <= node.value)
+
+
+def assert_all_true(node, item, is_max):
+    if node.kind != "pruned":
+        assert_true(node, minimax(item, is_max))
+        for child in node.children:
+            assert_all_true(child, item[int(child.move) - 1], not is_max)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_lists(seed):
+    chance = random.Random(seed)
+    unit = (1, 0.1, 10**20)[seed % 3]
+    nested = random_tree(chance, lambda: chance.randint(-9, 9) * unit, 4)
+    for algorithm in ALGORITHMS:
+        picture = solver.tree(nested, algorithm=algorithm)
+        assert (picture.value, picture.exact) == (minimax(nested, True), True)
+        assert minimax(nested[int(picture.line[0]) - 1], False) == picture.value
+        for root in picture.roots:
+            assert_all_true(root, nested, True)
+    windows = [node.window for node in solver.tree(nested).walk() if node.kind != "pruned"]
+    assert windows == [*textbook_windows(nested, True, -math.inf, math.inf)]
+
+
+QUICK = [("tictactoe", "pvs", 5)]
+SLOW = [("kalah:4,3", name, 4) for name in ALGORITHMS] + [
+    ("tictactoe", "table-minimax", 4),
+    *((name, "pvs", 2) for name in ("chess", "checkers", "connect4", "go:3,3")),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "depth"),
+    QUICK + [pytest.param(*case, marks=pytest.mark.slow) for case in SLOW],
+)
+def test_it_is_the_compiled_search(name, algorithm, depth):
+    game = solver.load(name)
+    for position in random_game(game, seed=1, max_plies=12):
+        picture = solver.tree(game, position, depth=depth, algorithm=algorithm)
+        result = solver.search(game, position, depth=depth, algorithm=algorithm)
+        for fact in ("value", "exact", "nodes", "line"):
+            assert getattr(picture, fact) == getattr(result, fact), (position, fact)
+
+
+def naive_value(position, mover):
+    if position.is_over:
+        return np.sign(position.score) * (1 - 2 * mover)
+    values = [naive_value(position.play(move), mover) for move in position.moves]
+    return max(values) if position.player == mover else min(values)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize(
+    ("name", "position"), [("tictactoe", "XOXO.X..."), ("kalah:3,2", "1 2 1 3 0 1 1 3 2")]
+)
+def test_every_value_is_for_the_mover_at_the_root(name, position, algorithm):
+    picture = solver.tree(solver.load(name), position, depth=30, algorithm=algorithm)
+    assert picture.exact
+    for node in picture.walk():
+        if node.kind != "pruned" and not any(n.kind == "horizon" for n in node.walk()):
+            assert_true(node, naive_value(node.position, mover=1))
+
+
+def test_a_table_hit_is_a_position_searched_before():
+    game = solver.load("tictactoe")
+    picture, seen, hits = solver.tree(game, "XOXO.X...", algorithm="table-minimax"), set(), 0
+    for node in picture.walk():
+        hits += node.kind == "table"
+        assert (node.kind == "table") == (str(node.position) in seen and not node.position.is_over)
+        seen.add(str(node.position))
+    assert hits == str(picture).count("table hit") > 0
+
+
+def test_it_compiles_nothing(tmp_path):
+    script = (
+        "import solver, solver.jit.compiler as c; "
+        "print(solver.tree(solver.load('connect4')).depth, len(c._entries), len(c._helpers))"
+    )
+    assert run_python("-c", script, NUMBA_CACHE_DIR=tmp_path).split() == ["2", "0", "0"]
+
+
+def test_labels_stay_text():
+    picture = solver.tree({"<b>": 1, "&\x1b\x00\ud800": {"</svg><script>": 2}})
+    assert {"<b>", "&???", "</svg><script>"} <= {*texts(picture._repr_svg_().encode())}
+    assert "<b>" not in picture._repr_html_() and "\x1b" not in str(picture)
+
+
+def test_the_command(command, tmp_path):
+    source, output = tmp_path / "tree.JSON", tmp_path / "tree.svg"
+    source.write_text('{"left": [3, 12.5], "right": [2, 4]}', "utf-16")
+    found = command.json("tree", source, "--output", output)
+    assert (found["value"], found["line"], found["nodes"]) == (3, ["left", "1"], 6)
+    right = found["roots"][0]["children"][1]
+    assert (right["value"], right["bound"], right["window"]) == (2, "upper", [3, None])
+    assert "12.5" in texts(output.read_bytes())
+    assert "guess" in command.text("tree", "kalah:6,4", "--moves", "3", "--depth", "2")
+    deepest = "[" * 100 + "1" + "]" * 100
+    assert command.json("tree", deepest, "--output", output)["nodes"] == 101
+
+
+def test_a_terminal_without_unicode():
+    child = start_python("-m", "solver", "tree", "[[3,12],[2,4]]", PYTHONIOENCODING="ascii")
+    assert "min <= 2 (3, inf)" in output_of(child)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["[" * 101 + "1" + "]" * 101], "nested at most 100"),
+        (["[" * 100_000], "nested at most 100"),
+        ([json.dumps([[1] * 100] * 100)], "at most 5,000 nodes"),
+        (["[" + "1," * 1_000_000 + "1]"], "2,000,000 characters"),
+        (["[" + "9" * 5000 + "]"], "too many digits"),
+        (["[[1, 2], [3"], "line 1, column 12"),
+        (["[1, []]"], "empty list"),
+        *(([f"[1, {leaf}]"], "a leaf must") for leaf in ("NaN", "1e999", "true", "null", '"2"')),
+        (['{"a": 1, "a": 2}'], "both named 'a'"),
+        (["[1, 2]", "--depth", "1"], "no depth"),
+        (["[[1], [2]]", "--moves", "2"], "searched whole"),
+        (["[1, 2]", "--output", "tree.png"], ".svg"),
+        (["[1, 2]", "--output", "no/such/folder.svg"], "cannot write"),
+        (["missing.json"], "cannot read"),
+        (["tictactoe", "--depth", "101"], "from 0 to 100"),
+        (["tictactoe", "--depth", "9"], "a smaller depth"),
+    ],
+)
+def test_refusals(command, arguments, complaint):
+    assert complaint in command.error("tree", *arguments)
+
+
+def test_what_only_python_can_pass():
+    assert solver.tree(np.array([[3.5, 12], [2, 4]])).value == 3.5
+    endless = []
+    endless.append(endless)
+    for bad in (endless, 3, "tictactoe", np.zeros((2000, 2000)), [10**400]):
+        with pytest.raises(solver.SolverError):
+            solver.tree(bad)
+
+
+def test_fuzzed_text():
+    chance, drawn = random.Random(0), 0
+    for _ in range(400):
+        text = [*'{"a": [[3, 12.5], -2], "b": [1e3, 4]}']
+        text[chance.randrange(len(text))] = chance.choice('[]{},:"-.e09 \\\0é')
+        with contextlib.suppress(solver.SolverError):
+            drawn += bool(texts(solver.tree(parse_tree("".join(text))).svg()))
+    assert drawn > 20

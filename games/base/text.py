@@ -4,8 +4,10 @@ import contextlib
 import operator
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from decimal import Decimal
 from html import escape
+from typing import Any
 
 from games.base.errors import InputError
 
@@ -83,3 +85,15 @@ class InWords:
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         """For IPython in a terminal, which would take a class's ``repr`` over ``_repr_pretty_``."""
         return {"text/plain": self._shown()}
+
+
+class AsJson:
+    """A base for the dataclasses that ``--json`` prints. A key that all share belongs here."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """The result as ``--json`` prints it."""
+        return self._json()
+
+    def _json(self) -> dict[str, Any]:
+        """The result's own keys. Override this where they are not simply its fields."""
+        return asdict(self)  # type: ignore[call-overload, no-any-return]

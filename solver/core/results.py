@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from games.base.position import Position
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(InWords):
+class Result(InWords, AsJson):
     """What is known of a position. Every value is for the player to move."""
 
     position: Position
@@ -39,8 +39,7 @@ class Result(InWords):
     compile_seconds: float = 0.0
     database_seconds: float = 0.0
 
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as ``--json`` prints them."""
+    def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
         return {"game": self.position.game.name, **plain}

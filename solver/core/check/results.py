@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from solver.core.check.places import Place
 
 _MOVES_SHOWN = 30
@@ -30,7 +30,7 @@ class Fault:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check(InWords):
+class Check(InWords, AsJson):
     """The first fault found, if any, and how many distinct positions were tried and solved."""
 
     game: str
@@ -42,7 +42,7 @@ class Check(InWords):
     def passed(self) -> bool:
         return self.fault is None
 
-    def as_dict(self) -> dict[str, Any]:
+    def _json(self) -> dict[str, Any]:
         return {"passed": self.passed, **asdict(self)}
 
     def __str__(self) -> str:

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from games import blotto
 from games.base.errors import LimitError
-from games.base.text import big_number
+from games.base.text import AsJson, big_number
 from solver.special.blotto import replies
 from solver.special.blotto.contest import Contest, Mixture, checked_contest
 from solver.special.blotto.double_oracle import solve_by_double_oracle
@@ -24,7 +24,7 @@ MAX_TABLE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Equilibrium:
+class Equilibrium(AsJson):
     """Values are the first player's."""
 
     value: float | None
@@ -38,8 +38,7 @@ class Equilibrium:
     """For each player, pairs of a plan and its probability, the likeliest first."""
     seconds: float
 
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as ``--json`` prints them."""
+    def _json(self) -> dict[str, Any]:
         strategies = [
             [{"plan": [*plan], "probability": chance} for plan, chance in strategy]
             for strategy in self.strategies
@@ -48,7 +47,7 @@ class Equilibrium:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exploit:
+class Exploit(AsJson):
     """The opponent's best answer to a strategy. Values are the strategy's owner's."""
 
     plan: tuple[int, ...]
@@ -60,9 +59,6 @@ class Exploit:
     exact: bool
     """Whether no plan does better against the strategy."""
     seconds: float
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def solve(

@@ -4,13 +4,14 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numba
 import numpy as np
 
 from games.base.errors import InputError
+from games.base.text import AsJson
 from solver.jit import compile_function
 from solver.special.blotto.annealing import anneal, draw_steps
 from solver.special.blotto.boxes import all_plans, search_boxes
@@ -32,7 +33,7 @@ _RUNS_AT_FULL_SHARE = 4  # Annealing's share of the work falls from then on.
 
 
 @dataclass(frozen=True)
-class Response:
+class Response(AsJson):
     """A plan and its record against the file. ``exact``: no plan of whole units scores more."""
 
     plan: tuple[int, ...]
@@ -43,9 +44,6 @@ class Response:
     rejected: tuple[Rejection, ...]
     nodes: int
     seconds: float
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def respond(

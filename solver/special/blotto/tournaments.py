@@ -7,6 +7,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from games.base.text import AsJson
 from solver.jit import compile_function
 from solver.jit.intrinsics import load_word
 from solver.special.blotto.plan_files import PlanFile, read_plans
@@ -37,14 +38,14 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Tournament:
+class Tournament(AsJson):
     """The plans from best to worst, by wins plus half of ties, and the rows left out."""
 
     ranking: tuple[Standing, ...]
     rejected: tuple[Rejection, ...]
     units: float
 
-    def as_dict(self) -> dict[str, Any]:
+    def _json(self) -> dict[str, Any]:
         ranking = [{**vars(standing)} for standing in self.ranking]  # asdict would copy each share.
         return {"ranking": ranking, "rejected": [*map(asdict, self.rejected)], "units": self.units}
 

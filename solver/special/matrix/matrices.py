@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from solver.special.matrix.gambit import is_gambit, read_gambit
 from solver.special.matrix.linear import Floats, optimal_strategies
 from solver.special.matrix.matrix import Labels, Matrix, from_array
@@ -21,7 +21,7 @@ _LONGEST_FRACTION_SHOWN = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatrixSolution(InWords):
+class MatrixSolution(InWords, AsJson):
     """An equilibrium. Values are the row player's, and each pair has the rows first."""
 
     value: float
@@ -33,7 +33,7 @@ class MatrixSolution(InWords):
     strategy_fractions: tuple[tuple[Fraction, ...], tuple[Fraction, ...]] | None
     labels: tuple[Labels, Labels]
 
-    def as_dict(self) -> dict[str, Any]:
+    def _json(self) -> dict[str, Any]:
         """The fields as JSON holds them, with fractions as text."""
         if self.strategy_fractions is None:
             return dict(vars(self))

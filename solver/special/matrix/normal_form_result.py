@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from games.base.text import InWords, big_number
+from games.base.text import AsJson, InWords, big_number
 
 Choices = tuple[tuple[str, str], ...]
 
@@ -14,7 +14,7 @@ _MAX_SHOWN = 32  # Rows or columns.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NormalForm(InWords):
+class NormalForm(InWords, AsJson):
     """Values are for the player to move, who has the rows and comes first in each pair."""
 
     players: tuple[str, str]
@@ -31,7 +31,7 @@ class NormalForm(InWords):
     saddle: tuple[int, int] | None = None
     saddle_moves: tuple[Choices, Choices] | None = None
 
-    def as_dict(self) -> dict[str, Any]:
+    def _json(self) -> dict[str, Any]:
         """The fields as JSON holds them. Counts are text, as few readers take such integers."""
         return vars(self) | {
             "counts": self.counts and [str(Decimal(count)) for count in self.counts],

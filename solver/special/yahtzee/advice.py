@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from games import yahtzee
 from games.base.errors import InputError
-from games.base.text import InWords, whole_number
+from games.base.text import AsJson, InWords, whole_number
 from games.yahtzee import BOXES, DICE, OPEN_SHIFT, ROLLS, ROLLS_A_TURN, Rules, Scorecard
 from solver.special.yahtzee.cards import Worth
 from solver.special.yahtzee.duel import solve_duel
@@ -39,7 +38,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Solution(InWords):
+class Solution(InWords, AsJson):
     """``value`` is in the ``objective``'s unit: ``score`` still to come, or the chance to ``win``.
 
     With a roll, ``choices`` holds all that the player may do, the best first.
@@ -50,9 +49,6 @@ class Solution(InWords):
     choices: tuple[Choice, ...]
     seconds: float
     compile_seconds: float
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         if self.objective == "win":

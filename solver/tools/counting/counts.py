@@ -1,13 +1,13 @@
 """``solver.count``: choosing how to count, and what a count says."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike, read_position
-from games.base.text import InWords, big_number, whole_number
+from games.base.text import AsJson, InWords, big_number, whole_number
 from solver.core.check.checks import has_unproven_counters
 from solver.core.counters import CounterAudit
 from solver.core.position_sets import Explorer, PositionSet, is_vast
@@ -21,7 +21,7 @@ _PLIES_SHOWN = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Count(InWords):
+class Count(InWords, AsJson):
     """Of distinct positions, or with ``tree`` of the tree's nodes. ``None`` is not measured."""
 
     by_ply: tuple[int, ...]
@@ -43,9 +43,6 @@ class Count(InWords):
     error: int = 0
     """The standard error of a ``total`` that is estimated."""
     seconds: float = 0.0
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         def number(count: int) -> str:

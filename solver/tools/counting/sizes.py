@@ -1,13 +1,13 @@
 """``solver.sizes``: how large well-known games are, and what visiting it all would take here."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from games import blotto
 from games.base.catalog import load
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from games.yahtzee import two_player_positions
 from solver.core.position_sets import Explorer, PositionSet
 from solver.support.memory import format_size
@@ -43,14 +43,11 @@ class Size:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sizes(InWords):
+class Sizes(InWords, AsJson):
     rows: tuple[Size, ...]
     measured_game: str
     positions_a_second: float
     bytes_a_position: int
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         lines = [["Game", "What", "From", "Count", "Time", "Memory"]]

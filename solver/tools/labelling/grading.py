@@ -1,15 +1,14 @@
 """``solver.grade``: how an agent's moves compare with perfect play."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from tqdm import tqdm
 
 from games.base.errors import InputError
 from games.base.position import Position
-from games.base.text import InWords, whole_number
+from games.base.text import AsJson, InWords, whole_number
 from solver.tools.agents import ask
 from solver.tools.labelling.labels import Labels
 
@@ -23,7 +22,7 @@ class Blunder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grade(InWords):
+class Grade(InWords, AsJson):
     """A move's regret is how much of the position's value it gives away."""
 
     positions: int
@@ -32,9 +31,6 @@ class Grade(InWords):
     mean_regret: float
     blunders: tuple[Blunder, ...]
     """The worst first."""
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     def __str__(self) -> str:
         summary = (

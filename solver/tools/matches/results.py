@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean
 from typing import Any
 
 from games.base.position import Position
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from solver.core.results import signed
 
 _Z = NormalDist().inv_cdf(0.975)  # For 95% confidence.
@@ -34,7 +34,7 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Match(InWords):
+class Match(InWords, AsJson):
     position: Position
     """Where every game's moves start."""
     first: str
@@ -84,8 +84,7 @@ class Match(InWords):
         """How many different sequences of moves were played."""
         return len({record.moves for record in self.records})
 
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as ``--json`` prints them."""
+    def _json(self) -> dict[str, Any]:
         names = ["first", "second", "seed", "opening_plies", *_FIGURES.split()]
         return {
             "game": self.position.game.name,

@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any
 
 from games.base.position import Position
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from solver.core.results import signed
 from solver.support.memory import format_size
 from solver.support.reports import Cell, aligned, brief
@@ -32,7 +32,7 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep(InWords):
+class Sweep(InWords, AsJson):
     position: Position
     depth: int | None
     """``None`` is to the end of the game."""
@@ -48,8 +48,7 @@ class Sweep(InWords):
         task = "solved" if self.depth is None else f"searched to depth {self.depth}"
         return f"{game.name} from {where}, {task}"
 
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as ``--json`` prints them."""
+    def _json(self) -> dict[str, Any]:
         subject = {"game": self.position.game.name, "position": str(self.position)}
         runs = [asdict(run) for run in self.runs]
         return {**subject, "depth": self.depth, "budget": self.budget, "runs": runs}

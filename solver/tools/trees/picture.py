@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from games.base.text import InWords
+from games.base.text import AsJson, InWords
 from solver.support.files import PathLike, writing
 from solver.tools.trees.nodes import HORIZON, PRUNED, TABLE, TreeNode, branches, label
 from solver.tools.trees.scales import written
@@ -14,7 +14,7 @@ _REMARKS = {HORIZON: "guess", TABLE: "table hit", PRUNED: "pruned"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Tree(InWords):
+class Tree(InWords, AsJson):
     """The tree that a kernel searched. Every value in it is for the player to move at its root."""
 
     algorithm: str
@@ -38,8 +38,7 @@ class Tree(InWords):
         for root in self.roots:
             yield from root.walk()
 
-    def as_dict(self) -> dict[str, Any]:
-        """The fields as ``--json`` prints them."""
+    def _json(self) -> dict[str, Any]:
         names = ("algorithm", "depth", "value", "exact", "nodes")
         return {
             "game": self.roots[0].position.game.name,

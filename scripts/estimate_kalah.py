@@ -17,7 +17,7 @@ from solver.engine.distributed.messages import Answer, Job
 from solver.engine.distributed.worker import Worker
 from solver.engine.resources import Resources
 
-# Measurements that take too long to repeat. docs/kalah-6-6.md gives their commands.
+# Measurements that take too long to repeat. docs/games/kalah-6-6.md gives their commands.
 FIVE_SEEDS_VALUE, FIVE_SEEDS_NODES, FIVE_SEEDS_DATABASE = 10, 571e6, 30
 GAIN_A_SEED = (54.8 / 17.1) ** (1 / 4)  # Kalah(6,4), with databases of 16 and of 20 seeds.
 SECONDS_A_NODE = 0.33e-6

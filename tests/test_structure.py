@@ -16,7 +16,7 @@ def sources(folder):
 
 
 def test_the_architecture_page_has_every_part():
-    page = (ROOT / "docs" / "architecture.md").read_text()
+    page = (ROOT / "docs/internals/architecture.md").read_text()
     parts = [
         path.name for path in (ROOT / "solver").iterdir() if not path.name.startswith(("_", "py."))
     ]

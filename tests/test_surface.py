@@ -14,7 +14,9 @@ def test_nothing_disappears_and_what_is_new_is_recorded(tmp_path, monkeypatch):
 
 
 def test_every_public_name_and_flag_is_in_the_manual():
-    manual = {*re.findall(r"[\w-]+", "".join(page.read_text() for page in ROOT.glob("docs/*.md")))}
+    manual = {
+        *re.findall(r"[\w-]+", "".join(page.read_text() for page in ROOT.glob("docs/*/*.md")))
+    }
     names = {re.findall(r"\w+", line.partition(" ")[0])[-1] for line in surface.python_names()}
     flags = {line.split()[-1] for line in surface.flags()}
     spelt = {*manual, *(f"--{word.replace('_', '-')}" for word in manual)}

@@ -1,7 +1,7 @@
 """The game contract: a starting array and a few plain functions over it.
 
 The solver compiles the functions with Numba, so they use integers, NumPy arrays, loops and
-other such functions. ``docs/own-games.md`` is the tutorial and the reference.
+other such functions. ``docs/guide/own-games.md`` is the tutorial and the reference.
 """
 
 import pickle

@@ -1,7 +1,7 @@
 """The file that every kind of stored data goes in: a page of header, then a payload.
 
 A file is written whole under another name and then renamed, and never changes afterwards. So a
-reader needs no lock. ``docs/databases.md`` gives the layout.
+reader needs no lock. ``docs/guide/databases.md`` gives the layout.
 """
 
 import contextlib

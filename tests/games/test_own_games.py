@@ -166,7 +166,9 @@ def test_a_file_has_a_database(command):
 
 
 def test_the_tutorial_is_a_sound_game(tmp_path):
-    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/own-games.md").read_text(), re.DOTALL)
+    source = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/guide/own-games.md").read_text(), re.DOTALL
+    )
     (tmp_path / "mygame.py").write_text(source[1])
     assert solver.check(solver.load(tmp_path / "mygame.py"), effort=500).passed
 

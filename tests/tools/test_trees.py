@@ -34,7 +34,7 @@ def test_the_textbook_example():
     values = [box[1].text for box in drawn if box[1].get("font-size") == "14"]
     assert values == ["5", "9", "9", "8", "6"]
     assert "min ≤ 4 (5, ∞)" in str(picture)
-    assert (ROOT / "docs" / "alpha-beta.svg").read_text("utf-8") == picture.svg()
+    assert (ROOT / "docs/guide/alpha-beta.svg").read_text("utf-8") == picture.svg()
 
 
 def random_tree(chance, leaf, depth):

@@ -1,4 +1,4 @@
-"""Any Kalah solver that speaks the protocol in ``docs/performance.md``."""
+"""Any Kalah solver that speaks the protocol in ``docs/internals/performance.md``."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from dataclasses import replace
 from benchmarks.processes import run
 from benchmarks.suite import Flag, Measurement, Options
 
-FLAG = Flag("--yardstick", "PATH", "a Kalah program that speaks docs/performance.md's protocol")
+FLAG = Flag(
+    "--yardstick", "PATH", "a Kalah program that speaks docs/internals/performance.md's protocol"
+)
 
 _TABLE_BITS = 24
 

@@ -5,7 +5,6 @@ agrees with its children then every entry is right.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -17,7 +16,7 @@ from solver.db.layers import Layer, endgames_of
 from solver.jit import compile_function
 from solver.jit.intrinsics import load_byte
 from solver.jit.records import Words
-from solver.support.watch import Watch
+from solver.support.watch import Watch, parallel_map
 
 SAMPLE = 1 << 20
 _BATCH = 1 << 16  # Few enough to answer Ctrl-C in between.
@@ -44,12 +43,10 @@ class Rederiver:
             indices += np.random.default_rng(start).integers(np.minimum(stride, size - indices))
             return len(indices), self._first_wrong(*self._arguments(level, indices))
 
-        with ThreadPoolExecutor(threads) as pool:
-            for count, wrong in pool.map(check, range(0, size, _BATCH * stride)):
-                self.entries_done += count
-                if wrong >= 0 or watch.stopped:
-                    pool.shutdown(cancel_futures=True)
-                    return wrong if wrong >= 0 else None
+        for count, wrong in parallel_map(check, range(0, size, _BATCH * stride), threads):
+            self.entries_done += count
+            if wrong >= 0 or watch.stopped:
+                return wrong if wrong >= 0 else None
         return None
 
     def _arguments(self, level: int, indices: Words) -> tuple[object, ...]:

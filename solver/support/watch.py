@@ -1,4 +1,4 @@
-"""Running a long job so that a clock or Ctrl-C can stop it, with a progress bar.
+"""Running long jobs: on threads, with a progress bar, and so that a clock or Ctrl-C can stop them.
 
 Compiled code never sees a signal. So the job runs in a thread of its own and polls a word of
 memory, while the calling thread stays in Python and sets that word.
@@ -10,8 +10,9 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -21,36 +22,75 @@ from games.base.text import quoted, whole_number
 from solver.jit import on_compile
 
 Answer = TypeVar("Answer")
+Item = TypeVar("Item")
 
+MAX_THREADS = 256
 BUILDING, COMPILING, SEARCHING = "building the database", "loading the kernels", "searching"
 
 _STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
-_TICK, _EVENT_TICK = 0.1, 0.01
+_TICK, _EVENT_TICK = 0.1, 0.01  # Seconds between looks at the clock, or at a caller's event.
 _BRIEF = 0.07  # Seconds. Longer than this, the job was loading or compiling its kernels.
 _QUIET_SECONDS = 0.5  # A job this short shows no bar.
 _PATIENCE = 0.25  # How long Ctrl-C waits for the job, which cannot stop while it is compiling.
 _stack_lock = threading.Lock()
 
 
-def start_thread(job: Callable[[], Answer]) -> "Future[Answer]":
+def checked_threads(threads: int | None) -> int:
+    """A number of threads: by default, one for each core that this process may use."""
+    if threads is not None:
+        return whole_number(threads, "threads", 1, MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+def start_thread(job: Callable[[], Answer]) -> Future[Answer]:
     """Run ``job`` on a stack that is deep enough for any kernel."""
     future: Future[Answer] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except BaseException as error:
-            future.set_exception(error)
-
     with _stack_lock:
         usual = threading.stack_size(_STACK_BYTES)
         try:
-            threading.Thread(target=run, name="solver").start()
+            threading.Thread(target=_settle, args=(future, job), name="solver").start()
         except RuntimeError:
             raise LimitError("the system has no room for another thread; use fewer") from None
         finally:
             threading.stack_size(usual)
     return future
+
+
+def parallel_map(
+    job: Callable[[Item], Answer], items: Iterable[Item], threads: int
+) -> Iterator[Answer]:
+    """Like ``map``, on up to ``threads`` threads. Items start, and answers come, in order.
+
+    If a job raises or the caller stops reading, the items not yet started are dropped, and those
+    that are running are waited for.
+    """
+    tasks = [(Future[Answer](), partial(job, item)) for item in items]
+    untaken = iter(tasks)  # The threads share it, so each task goes to just one of them.
+
+    def take_tasks() -> None:
+        for future, task in untaken:
+            _settle(future, task)
+
+    workers = []
+    try:
+        for _ in range(min(threads, len(tasks))):
+            workers.append(start_thread(take_tasks))
+        for future, _task in tasks:
+            yield future.result()
+    finally:
+        for future, _task in tasks:
+            future.cancel()
+        wait(workers)
+
+
+def _settle(future: Future[Answer], job: Callable[[], Answer]) -> None:
+    """Give the future the job's answer or exception, unless it has been cancelled."""
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def checked_seconds(seconds: object) -> float:
@@ -175,16 +215,3 @@ class Watch:
         self._bar.set_postfix_str(remark, refresh=False)
         if not self._bar.update(done - self._bar.n):
             self._bar.refresh()
-
-
-# How many threads a job may use.
-
-MAX_THREADS = 256
-
-
-def checked_threads(threads: int | None) -> int:
-    """A number of threads: by default, one for each core that this process may use."""
-    if threads is not None:
-        return whole_number(threads, "threads", 1, MAX_THREADS)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)

@@ -1,7 +1,6 @@
 """Building the layers of a Kalah endgame database."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -13,6 +12,7 @@ from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
 from solver.db.kalah.transpose import LANES
 from solver.jit import compile_function
 from solver.support.memory import allocate
+from solver.support.watch import parallel_map
 
 
 class Builder:
@@ -43,8 +43,8 @@ class Builder:
         block(0)[...], block(level)[...] = -level, level  # Each player keeps their side.
         # The pair that tabulates a new side goes first, and then the largest. That balances the
         # threads, and the most scratch memory is returned before the rest of the layer is touched.
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(sweep, sorted(range(level // 2, 0, -1), key=lambda own: own != 1)))
+        order = sorted(range(level // 2, 0, -1), key=lambda own: own != 1)
+        list(parallel_map(sweep, order, threads))
 
     def _side(self, total: int) -> Side:
         if total not in self._sides:

@@ -1,14 +1,13 @@
 """The cards that can follow from one, and sharing the work on them among threads."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games import yahtzee
 from games.yahtzee import BOX_COUNT, HOLDS_FIFTY, OPEN_SHIFT, UPPER_BOXES, UPPER_TOTAL, YAHTZEE
-from solver.support.watch import Watch
+from solver.support.watch import Watch, parallel_map
 
 Cards = NDArray[np.int64]
 Worth = Callable[[int, int], float]
@@ -49,8 +48,7 @@ class Crew:
     def share(self, job: Callable[[slice], None], cards: int, positions_each: int = 1) -> None:
         step = -(-cards // (self._threads * _SHARES_A_THREAD))
         parts = [slice(start, min(start + step, cards)) for start in range(0, cards, step)]
-        with ThreadPoolExecutor(self._threads) as pool:
-            for part, _ in zip(parts, pool.map(job, parts), strict=True):
-                self._done += (part.stop - part.start) * positions_each
+        for part, _ in zip(parts, parallel_map(job, parts, self._threads), strict=True):
+            self._done += (part.stop - part.start) * positions_each
         if self._watch.stopped:
             raise KeyboardInterrupt

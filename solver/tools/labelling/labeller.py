@@ -1,8 +1,8 @@
 """Solving a whole array of states in compiled code, on threads that share a table and database."""
 
+import operator
 import threading
 from collections.abc import Callable
-from concurrent.futures import wait
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, equip
 from solver.engine.resources import Resources
 from solver.jit.intrinsics import copy_state, fetch_add
 from solver.jit.records import Words
-from solver.support.watch import COMPILING, SEARCHING, Watch, start_thread
+from solver.support.watch import COMPILING, SEARCHING, Watch, parallel_map
 
 _BLOCK_CELLS = 1 << 21
 _FIRST_ROUND_NODES = 1 << 17
@@ -93,9 +93,7 @@ class Labeller:
             jobs = (
                 partial(kernel, w, rows, todo, cursor, sheet, all_moves) for w in self._workspaces
             )
-            running = [*map(start_thread, jobs)]
-            for finished in wait(running).done:
-                finished.result()
+            list(parallel_map(operator.call, jobs, len(self._workspaces)))
         is_move = np.arange(self._game.max_moves) < sheet.counts[:, None]
         return sheet._replace(moves=sheet.moves[is_move], move_values=sheet.move_values[is_move])
 

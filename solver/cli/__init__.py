@@ -1,5 +1,6 @@
-"""The ``solver`` command: a module for each verb, which parses and prints and nothing more.
+"""The ``solver`` command: it parses and prints, and does nothing more.
 
+Each verb has an ``add_`` function that declares its flags, beside the function that runs it.
 A verb imports the engine only when it runs, so that ``--help`` answers at once.
 """
 
@@ -14,47 +15,29 @@ from typing import NoReturn
 
 from games.base.errors import InputError, SolverError
 from games.base.user_files import describe_error, file_behind
-from solver.cli import (
-    blotto,
-    check,
-    checkpoint,
-    count,
-    db,
-    games,
-    label,
-    match,
-    matrix,
-    normal_form,
-    play,
-    search,
-    sizes,
-    solve,
-    sweep,
-    tree,
-    uci,
-    yahtzee,
-)
+from solver.cli import blotto, db, playing, solving, special, studying
 from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain, tolerate_any_bytes
 
+# In the order that --help lists them.
 VERBS = (
-    solve,
-    search,
-    play,
-    count,
-    games,
-    sizes,
-    label,
-    match,
-    sweep,
-    tree,
-    matrix,
-    normal_form,
-    blotto,
-    yahtzee,
-    db,
-    checkpoint,
-    check,
-    uci,
+    solving.add_solve,
+    solving.add_search,
+    playing.add_play,
+    studying.add_count,
+    studying.add_games,
+    studying.add_sizes,
+    solving.add_label,
+    playing.add_match,
+    studying.add_sweep,
+    studying.add_tree,
+    special.add_matrix,
+    special.add_normal_form,
+    blotto.add_blotto,
+    special.add_yahtzee,
+    db.add_db,
+    solving.add_checkpoint,
+    studying.add_check,
+    playing.add_uci,
 )
 _CLOSED_PIPE = 141
 
@@ -74,8 +57,8 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="solver", description="Exact values of two-player games.")
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
-    for verb in VERBS:
-        verb.register(verbs)
+    for add_verb in VERBS:
+        add_verb(verbs)
     return parser
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _TARGET = "a game, or a path from `solver db list`"
 
 
-def register(verbs: Verbs) -> None:
+def add_db(verbs: Verbs) -> None:
     family = shared.add_family(verbs, "db", "stored databases of endgames and solved games")
 
     building = shared.add_verb(family, "build", build, "store, extend or repair a database")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.cli.blotto_tournament import parse_weights
+from solver.cli.blotto import parse_weights
 from solver.db import container
 from solver.engine.distributed.checkpoint import open_checkpoint
 from solver.support.memory import format_size, parse_size

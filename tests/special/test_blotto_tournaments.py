@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from solver import SolverError, blotto
-from solver.cli.blotto_tournament import parse_weights
+from solver.cli.blotto import parse_weights
 
 from helpers import outside_data
 

@@ -1,5 +1,9 @@
-"""``solver play``."""
+"""The verbs that play games: ``play``, ``match`` and ``uci``."""
 
+import contextlib
+import os
+import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 import solver
@@ -14,7 +18,7 @@ if TYPE_CHECKING:
     from solver.core.results import Result
     from solver.tools.player import Player
 
-_HELP = """\
+_PLAY_HELP = """\
 Type a move, or one of these:
   moves  list the legal moves
   hint   ask the engine what it would play
@@ -23,8 +27,8 @@ Type a move, or one of these:
   quit   leave the game"""
 
 
-def register(verbs: Verbs) -> None:
-    parser = shared.add_dialogue(verbs, "play", run, "play a game against the engine")
+def add_play(verbs: Verbs) -> None:
+    parser = shared.add_dialogue(verbs, "play", run_play, "play a game against the engine")
     shared.add_position(parser)
     parser.add_argument("--side", help="yours: first, second or a name; default: the side to move")
     effort = parser.add_mutually_exclusive_group()
@@ -34,7 +38,7 @@ def register(verbs: Verbs) -> None:
     shared.add_threads(parser)
 
 
-def run(options: Options) -> int:
+def run_play(options: Options) -> int:
     from solver.tools.player import Player
 
     game = solver.load(options.game)
@@ -91,7 +95,7 @@ def _take_turn(
             case "moves":
                 print(*position.moves)
             case "help" | "?" | "":
-                print(_HELP)
+                print(_PLAY_HELP)
             case _:
                 try:
                     following = position.play(text)
@@ -127,3 +131,48 @@ def _ending(position: "Position", side: int) -> str:
     winner = "You win" if (score > 0) == (side == 0) else "The engine wins"
     margin = abs(score) / position.game.score_scale
     return f"{winner}." if position.game.is_win_loss else f"{winner} by {margin:g}."
+
+
+def add_match(verbs: Verbs) -> None:
+    parser = shared.add_verb(verbs, "match", run_match, "play two agents against each other")
+    shared.add_position(parser)
+    parser.add_argument(
+        "first", metavar="A", help="random, perfect, depth=4, seconds=0.1 or FILE.py:function"
+    )
+    parser.add_argument("second", metavar="B", help="its opponent")
+    parser.add_argument("--games", default=100, metavar="N", help="an even number; default: 100")
+    parser.add_argument("--seed", default=0, metavar="N", help="for openings and random agents")
+    parser.add_argument(
+        "--opening-plies", metavar="N", help="random moves; default: enough to vary every pair"
+    )
+    parser.add_argument("--max-plies", metavar="N", help="draw a game after this many more moves")
+
+
+def run_match(options: Options) -> int:
+    with contextlib.redirect_stdout(sys.stderr):  # What an agent prints must not spoil the JSON.
+        played = solver.match(
+            solver.load(options.game),
+            options.first,
+            options.second,
+            games=options.games,
+            seed=options.seed,
+            opening_plies=options.opening_plies,
+            max_plies=options.max_plies,
+            position=options.position,
+            moves=options.moves,
+        )
+    return shared.report(options, played.as_dict(), played)
+
+
+def add_uci(verbs: Verbs) -> None:
+    shared.add_dialogue(verbs, "uci", run_uci, "be a chess engine for a GUI")
+
+
+def run_uci(options: Options) -> int:
+    from solver.tools.uci import Session
+
+    session = Session(partial(print, flush=True))
+    session.run(sys.stdin)
+    if session.is_compiling:
+        os._exit(shared.DONE)  # Nothing else stops a compilation.
+    return shared.DONE

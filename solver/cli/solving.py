@@ -1,0 +1,191 @@
+"""The verbs that value positions: ``solve``, ``search``, ``label`` and ``checkpoint``."""
+
+import argparse
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+import solver
+from games.base.errors import InputError
+from games.base.text import quoted, words
+from solver.cli import shared
+from solver.cli.shared import Options, Verbs
+
+if TYPE_CHECKING:
+    from solver.core.results import Result
+
+
+def add_solve(verbs: Verbs) -> None:
+    parser = shared.add_verb(verbs, "solve", run_solve, "prove a position's value and best move")
+    shared.add_position(parser, batches=True)
+    parser.add_argument("--all-moves", action="store_true", help="value every move too")
+    parser.add_argument("--outcome-only", action="store_true", help="prove only who wins")
+    parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
+    shared.add_database(parser)
+    shared.add_table(parser)
+    shared.add_threads(parser)
+    parser.add_argument("--checkpoint", metavar="DIR", help="record the work here, and resume it")
+    shared.add_cluster(parser)
+    parser.add_argument("--job-nodes", metavar="N", help="with either: split a job after this many")
+
+
+def run_solve(options: Options) -> int:
+    game = solver.load(options.game)
+    resources = {name: getattr(options, name) for name in ("table", "database", "threads")}
+    request = {name: getattr(options, name) for name in ("all_moves", "outcome_only", "seconds")}
+    jobs = {name: getattr(options, name) for name in ("checkpoint", "cluster", "job_nodes")}
+    if all(option is None for option in jobs.values()):
+        solve = partial(solver.Solver(game, **resources).solve, **request)
+    elif options.input is None:
+        solve = partial(solver.solve, game, **resources, **request, **jobs)
+    else:
+        raise InputError(
+            "a checkpoint or a cluster solves one position; for many, see solver label"
+        )
+    return shared.report_results(options, game, solve)
+
+
+def add_search(verbs: Verbs) -> None:
+    parser = shared.add_verb(
+        verbs, "search", run_search, "estimate a position's value and best move"
+    )
+    shared.add_position(parser, batches=True)
+    parser.add_argument("--depth", metavar="D", help="look this many moves ahead")
+    parser.add_argument("--seconds", type=float, metavar="S", help="go deeper until time is up")
+    parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
+    parser.add_argument("--weights", metavar="NAME=W,...", help="change the heuristic's weights")
+    parser.add_argument(
+        "--algorithm",
+        default="pvs",
+        metavar="A",
+        help="minimax, negamax, table-minimax, alpha-beta, table-alpha-beta, pvs (default) or mtdf",
+    )
+    parser.add_argument(
+        "--selective",
+        action=argparse.BooleanOptionalAction,
+        help="vary the depth from line to line; default: only with --seconds",
+    )
+    parser.add_argument(
+        "--reuse",
+        metavar="same|deeper",
+        help="use table entries of the same depth only, or deeper too",
+    )
+    shared.add_table(parser)
+
+
+def run_search(options: Options) -> int:
+    game = solver.load(options.game)
+    searcher = solver.Searcher(
+        game,
+        heuristic=options.heuristic,
+        weights=_weights(options.weights or ""),
+        algorithm=options.algorithm,
+        selective=options.selective,
+        reuse=options.reuse,
+        table=options.table,
+    )
+    reports_depths = options.seconds is not None and not options.json and options.input is None
+    search = partial(
+        searcher.search,
+        depth=options.depth,
+        seconds=options.seconds,
+        on_depth=_print_depth if reports_depths else None,
+    )
+    return shared.report_results(options, game, search)
+
+
+def _weights(text: str) -> dict[str, float]:
+    try:
+        pairs = (word.split("=") for word in words("=".join(map(str.strip, text.split("=")))))
+        return {name: float(weight) for name, weight in pairs}
+    except ValueError:
+        raise InputError(f"weights are written like king=3,man=1, not {quoted(text)}") from None
+
+
+def _print_depth(result: "Result") -> None:
+    from tqdm import tqdm
+
+    effort = f"{result.nodes:>13,} nodes {result.seconds:7.2f} s"
+    row = f"depth {result.depth:3}  {result.value:+.4f} {effort}  {' '.join(result.line[:12])}"
+    tqdm.write(row, sys.stdout)  # It keeps clear of the progress bar.
+
+
+def add_label(verbs: Verbs) -> None:
+    parser = shared.add_verb(verbs, "label", run_label, "prove the values of many positions")
+    shared.add_game(parser)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--input", metavar="FILE", help="a position a line, or .npy or .npz")
+    source.add_argument("--samples", metavar="N", help="positions from N random games")
+    parser.add_argument("--seed", default=0, metavar="N", help="for the sample")
+    parser.add_argument("--min-ply", default=0, metavar="N", help="of a sampled position")
+    parser.add_argument("--max-ply", metavar="N", help="of a sampled position")
+    parser.add_argument("--seeds", metavar="N", help="the most in play, in a sample of Kalah")
+    parser.add_argument("--output", metavar="FILE", help=".npz or CSV; default: standard output")
+    parser.add_argument("--no-all-moves", action="store_true", help="value the positions alone")
+    parser.add_argument("--grade", metavar="AGENT", help="grade an agent, as in `solver match`")
+    shared.add_database(parser)
+    shared.add_table(parser)
+    shared.add_threads(parser)
+    shared.add_cluster(parser)
+
+
+def run_label(options: Options) -> int:
+    from solver.support.files import check_writable
+    from solver.support.reports import is_same_file, print_csv
+    from solver.tools.labelling.labels import csv_rows
+
+    game, positions = solver.load(options.game), options.input
+    if options.output is not None:
+        check_writable(options.output)
+        if is_same_file(options.output, options.input):
+            raise InputError("the output would overwrite the input")
+    agent = None if options.grade is None else solver.agent(game, options.grade)
+    if positions is None:
+        limits = {name: getattr(options, name) for name in ("seed", "min_ply", "max_ply", "seeds")}
+        positions = solver.sample(game, options.samples, **limits)
+    labels = solver.label(
+        game,
+        positions,
+        all_moves=not options.no_all_moves,
+        table=options.table,
+        database=options.database,
+        threads=options.threads,
+        cluster=options.cluster,
+    )
+    for rejection in labels.rejected:
+        shared.complain(str(rejection))
+    if options.output is not None:
+        labels.save(options.output)
+
+    if agent is not None:
+        found = solver.grade(agent, labels)
+        shared.report(options, found.as_dict(), found)
+    elif options.output is not None:
+        fields = {"positions": len(labels), "nodes": labels.nodes, "seconds": labels.seconds}
+        words = f"Labelled {len(labels):,} positions in {labels.seconds:.2f} s: {options.output}"
+        shared.report(options, fields | {"path": options.output}, words)
+    elif options.json:
+        for fields in labels.as_dicts():
+            shared.report(options, fields, "")
+    else:
+        print_csv(csv_rows(labels), sys.stdout)
+    return shared.BAD_INPUT if labels.rejected else shared.DONE
+
+
+def add_checkpoint(verbs: Verbs) -> None:
+    parser = shared.add_verb(
+        verbs, "checkpoint", run_checkpoint, "show how far a long solve has come"
+    )
+    parser.add_argument("folder", metavar="DIR", help="as given to solve --checkpoint")
+
+
+def run_checkpoint(options: Options) -> int:
+    found = solver.read_checkpoint(options.folder)
+    value = f"is {found.lower:g}"
+    if found.lower != found.upper:
+        value = f"lies between {found.lower:g} and {found.upper:g}"
+    words = (
+        f"{found.game} at {found.position}: the value {value}.\n"
+        f"{found.jobs:,} jobs have searched {found.nodes:,} nodes in {found.seconds:,.1f} s."
+    )
+    return shared.report(options, vars(found), words)

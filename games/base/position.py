@@ -90,7 +90,12 @@ class Position(InWords):
             return Position(self.game, state)
         history = (*self.history, self.state)
         kept = int(repetition.reversible(state)) if repetition.reversible else len(history)
-        return Position(self.game, state, history[max(0, len(history) - kept) :])
+        child = Position(self.game, state, history[max(0, len(history) - kept) :])
+        if kept >= len(history) and "_seen" in vars(self):
+            # Copying the counts is far cheaper than counting a long history again at every move.
+            vars(child)["_seen"] = seen = self._seen.copy()
+            seen[self._compared(self.state)] += 1
+        return child
 
     def _successor(self, move: int) -> State:
         """Compiled rules work in 64 bits. So where a narrower sum wraps, do it again as they do."""

@@ -1,7 +1,7 @@
 """English checkers, also called English draughts or American checkers."""
 
 from games.base.contract import Game, Repetition
-from games.checkers import hints, notation, rules
+from games.checkers import hooks, notation, rules
 from games.checkers.placements import placements
 
 
@@ -18,10 +18,10 @@ def checkers() -> Game:
         repetition=Repetition(reversible=rules.clock),
         is_drawn=rules.is_drawn,
         counters=1,
-        priority=hints.priority,
-        is_forced=hints.is_forced,
-        heuristics={"material": hints.make_material(), "pieces": hints.pieces},
-        weighted={"material": hints.make_material},
+        priority=hooks.priority,
+        is_forced=hooks.is_forced,
+        heuristics={"material": hooks.make_material(), "pieces": hooks.pieces},
+        weighted={"material": hooks.make_material},
         notation=notation.NOTATION,
         position_bound=sum(placements()[1:]),
     )

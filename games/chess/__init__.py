@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from games.base.contract import Game, Heuristic, Notation, Repetition
-from games.chess import algebraic, fen, generator, heuristics, hints, notation, rules
+from games.chess import algebraic, fen, generator, heuristics, hooks, notation, rules
 from games.chess.algebraic import san
 
 __all__ = ["chess", "san"]
@@ -30,10 +30,10 @@ def chess() -> Game:
         repetition=Repetition(reversible=rules.clock),
         is_drawn=rules.is_drawn,
         counters=2,
-        bounds=hints.bounds,
-        priority=hints.priority,
-        has_move=hints.has_move,
-        is_noisy=hints.is_noisy,
+        bounds=hooks.bounds,
+        priority=hooks.priority,
+        has_move=hooks.has_move,
+        is_noisy=hooks.is_noisy,
         is_forced=rules.is_check,
         heuristics={name: make() for name, make in weighted.items()},
         weighted=weighted,

@@ -2,7 +2,7 @@
 
 from games.base.contract import Game
 from games.base.text import whole_number
-from games.connect4 import hints, notation, rules
+from games.connect4 import hooks, notation, rules
 
 SHORTEST_SIDE = 4
 _BITS = 64
@@ -23,12 +23,12 @@ def connect4(columns: int = 7, rows: int = 6) -> Game:
         score=rules.score,
         max_moves=columns,
         max_plies=columns * rows,
-        key=hints.make_key(grid),
-        canonical=hints.make_canonical(grid),
-        bounds=hints.make_bounds(grid),
-        candidates=hints.make_candidates(grid),
-        priority=hints.make_priority(grid),
-        heuristics={"open-lines": hints.make_open_lines(grid)},
+        key=hooks.make_key(grid),
+        canonical=hooks.make_canonical(grid),
+        bounds=hooks.make_bounds(grid),
+        candidates=hooks.make_candidates(grid),
+        priority=hooks.make_priority(grid),
+        heuristics={"open-lines": hooks.make_open_lines(grid)},
         notation=notation.notation(grid),
         is_layered=True,
         position_bound=(2 ** (rows + 1) - 1) ** columns,

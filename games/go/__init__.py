@@ -6,7 +6,7 @@ from fractions import Fraction
 from games.base.contract import Game, Repetition
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
-from games.go import hints, notation, rules
+from games.go import hooks, notation, rules
 
 LONGEST_SIDE = 19
 MAX_POINTS = 63
@@ -32,10 +32,10 @@ def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
         max_score=max(2, board.scale * points + abs(board.komi)),  # 1 would mean win or loss.
         score_scale=board.scale,
         repetition=Repetition(rule="forbidden", compared=rules.STONE_WORDS),
-        canonical=hints.make_canonical(board),
-        bounds=hints.make_bounds(board),
-        priority=hints.make_priority(board),
-        heuristics={"influence": hints.make_influence(board)},
+        canonical=hooks.make_canonical(board),
+        bounds=hooks.make_bounds(board),
+        priority=hooks.make_priority(board),
+        heuristics={"influence": hooks.make_influence(board)},
         notation=notation.notation(board),
         position_bound=3**points,
     )

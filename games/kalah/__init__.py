@@ -5,7 +5,7 @@ from math import comb
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.text import quoted, whole_number
-from games.kalah import hints, notation, numbering, rules
+from games.kalah import hooks, notation, numbering, rules
 
 CAPTURE_RULES = ("standard", "empty")
 
@@ -33,12 +33,12 @@ def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
         max_moves=holes,
         max_plies=4096,
         max_score=rules.MAX_SEEDS,
-        key=hints.make_key(holes),
-        banked=hints.banked,
-        bounds=hints.bounds,
-        priority=hints.make_priority(holes),
+        key=hooks.make_key(holes),
+        banked=hooks.banked,
+        bounds=hooks.bounds,
+        priority=hooks.make_priority(holes),
         endgames=numbering.endgames(holes, capture),
-        heuristics={"stores": hints.store_difference},
+        heuristics={"stores": hooks.store_difference},
         notation=notation.notation(holes),
         position_bound=2 * comb(2 * holes * seeds + places - 1, places - 1),
     )

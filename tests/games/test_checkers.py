@@ -150,7 +150,7 @@ def test_endings():
     assert (read("W:W:B1").score, read("B:W32:B").score) == (1, -1)
 
 
-def test_hints():
+def test_hooks():
     def priorities(text):
         position = read(text)
         return {name: GAME.priority(position.state, move) for name, move in position.moves.items()}

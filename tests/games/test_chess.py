@@ -1,4 +1,4 @@
-"""Chess's rules against published counts and python-chess, and its hints and heuristics."""
+"""Chess's rules against published counts and python-chess, and its hooks and heuristics."""
 
 import math
 import random

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 import solver
-from games.go.hints import immortal
+from games.go.hooks import immortal
 from games.go.rules import make_board
 
 from helpers import reference

@@ -1,4 +1,4 @@
-"""What guides a search of checkers: its move order and heuristics."""
+"""The optional hooks of checkers: its move order, forced positions and heuristics."""
 
 from games.base.bits import popcount
 from games.base.contract import Heuristic, State, share

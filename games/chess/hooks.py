@@ -1,4 +1,4 @@
-"""What guides a search of chess: its bounds, and which moves to try first and follow furthest."""
+"""The optional hooks of chess: its bounds, move order, and noisy and forced moves."""
 
 import numpy as np
 

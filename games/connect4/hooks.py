@@ -1,4 +1,4 @@
-"""What speeds up a search of Connect Four: its key, bounds, move order and heuristic."""
+"""The optional hooks of Connect Four: key, symmetry, bounds, move order and heuristic."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What speeds up a search of Kalah: its key, bounds, move order and heuristic."""
+"""The optional hooks of Kalah: its key, bounds, move order and heuristic."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What speeds up a search of Go. The bounds hold whatever the position's history."""
+"""The optional hooks of Go: symmetry, move order, heuristic, and bounds that need no history."""
 
 from collections.abc import Callable
 

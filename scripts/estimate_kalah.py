@@ -13,8 +13,7 @@ from games.base.position import Position
 from games.base.text import whole_number
 from pipes import end_with_the_reader
 from solver.core.binding import Binding
-from solver.engine.distributed.messages import Answer, Job
-from solver.engine.distributed.worker import Worker
+from solver.engine.distributed.jobs import Answer, Job, Worker
 from solver.engine.resources import Resources
 
 # Measurements that take too long to repeat. docs/games/kalah-6-6.md gives their commands.

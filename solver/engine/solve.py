@@ -102,8 +102,8 @@ def solve(
             progress=progress,
         )
 
-    from solver.engine.distributed.long_solves import solve_by_jobs
-    from solver.engine.distributed.messages import Equipment
+    from solver.engine.distributed.coordinator import solve_by_jobs
+    from solver.engine.distributed.jobs import Equipment
 
     return solve_by_jobs(
         read_position(game, position, moves=moves),

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.engine.distributed.clusters import connect
+from solver.engine.distributed.cluster import connect
 
 KALAH, CONNECT4 = solver.load("kalah:6,3"), solver.load("connect4")
 OPENING = "32164625"

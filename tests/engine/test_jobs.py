@@ -16,8 +16,8 @@ from games.base.contract import PLIES_LIMIT, WIN
 from solver.core.binding import Binding
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
 from solver.engine.distributed.coordinator import Coordinator
-from solver.engine.distributed.messages import Answer
-from solver.engine.distributed.planner import Planner, Question, key_of
+from solver.engine.distributed.jobs import Answer
+from solver.engine.distributed.planner import NullWindowTest, Planner, key_of
 from solver.support.watch import Watch
 
 import oracles
@@ -60,10 +60,10 @@ class Script:
     def __init__(self, *answers):
         self.answers = iter(answers)
 
-    def places(self):
+    def workers(self):
         return ["here"]
 
-    def start(self, job, place):
+    def start(self, job, worker):
         future = Future()
         future.set_result(next(self.answers))
         return future
@@ -81,12 +81,12 @@ class Shuffler:
     def __init__(self, game, seed):
         self.game, self.chance, self.waiting = game, random.Random(seed), {}
 
-    def places(self):
+    def workers(self):
         for future in self.chance.sample([*self.waiting], min(1, len(self.waiting))):
             future.set_result(self.answer(self.waiting.pop(future)))
         return [*range(4)]
 
-    def start(self, job, place):
+    def start(self, job, worker):
         self.waiting[future := Future()] = job
         return future
 
@@ -220,8 +220,8 @@ def test_the_planner_recalls_and_proves_a_line_split_at_every_ply():
     root, end = solver.read_position(ONE_LINE), solver.read_position(ONE_LINE, "0 0")
     planner = Planner(lambda key: [] if key == key_of(end) else [SPLIT])
     top = planner.branch(root)
-    (lead,) = planner.leads(Question(top, 1))
-    assert len(lead.path) == PLIES_LIMIT - 1
+    (leaf,) = planner.open_leaves(NullWindowTest(top, 1))
+    assert len(leaf.path) == PLIES_LIMIT - 1
     planner.learn(planner.branch(end), Answer(WIN, WIN, 1, 0))
     assert top.lower == top.upper == solver.win_in(PLIES_LIMIT - 2)
 

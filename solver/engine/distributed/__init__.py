@@ -1,1 +1,6 @@
-"""Long solves: split into jobs, recorded in a checkpoint, and run here or on a Dask cluster."""
+"""Long solves, split into jobs so that they can be resumed or shared among machines.
+
+``planner`` keeps the top of the game tree and says which positions are worth searching.
+``coordinator`` hands those out as ``jobs``, to this process or to a Dask ``cluster``, and records
+each answer in a ``checkpoint``.
+"""

@@ -19,7 +19,7 @@ from games.base.position import Position
 from games.base.text import quoted
 from solver.core.values import sign
 from solver.db.identity import OWN_GAME, RULES_VERSION, hooks_of, rules_of
-from solver.engine.distributed.messages import Answer
+from solver.engine.distributed.jobs import Answer
 from solver.engine.distributed.planner import key_of
 from solver.support.files import PathLike
 
@@ -45,7 +45,7 @@ class CheckpointSummary:
 
 
 class Journal:
-    """The answers so far. This one forgets them; a ``Checkpoint`` does not."""
+    """Where answers are recorded. This one only counts nodes; a ``Checkpoint`` keeps them all."""
 
     def __init__(self) -> None:
         self.nodes = 0
@@ -111,9 +111,9 @@ def read_checkpoint(path: PathLike) -> CheckpointSummary:
         _warn_unproved(folder)
         answers, unproved = [], answers
     work = unproved + answers
-    most, scale = header["max_score"], header["score_scale"]
-    bounds = answers[-1]["root"] if answers else (-most, most)
-    lower, upper = (sign(b) if most == 1 else b if scale == 1 else b / scale for b in bounds)
+    limit, scale = header["max_score"], header["score_scale"]
+    bounds = answers[-1]["root"] if answers else (-limit, limit)
+    lower, upper = (sign(b) if limit == 1 else b if scale == 1 else b / scale for b in bounds)
     return CheckpointSummary(
         game=header["rules"].partition(OWN_GAME)[0],
         position=header["position"],
@@ -191,7 +191,7 @@ def _require_match(folder: Path, found: dict[str, Any], wanted: dict[str, Any]) 
 
 
 def _create(folder: Path, header: dict[str, Any]) -> None:
-    """Under another name first, so that a checkpoint without its header is a damaged one."""
+    """Write it under another name first, so that no sound checkpoint ever lacks its header."""
     partial = folder / f"{_FILE}-partial"
     for leftover in [*folder.glob(f"{_FILE}-*")]:
         leftover.unlink()
@@ -208,7 +208,7 @@ def _connect(path: Path) -> "contextlib.closing[sqlite3.Connection]":
 
 
 def _checksum(text: str, header: dict[str, Any] | None) -> str:
-    """An answer's covers the header too, so that it can never serve another solve."""
+    """An answer's checksum covers the header too, so that no other solve can use it."""
     return xxh3_128_hexdigest(((json.dumps(header) if header else "") + text).encode())
 
 

@@ -1,24 +1,32 @@
-"""Proving a value by jobs: ask the planner, keep the runner busy, and record every answer."""
+"""Proving a value by jobs: keep the workers busy with the planner's tests, and record answers."""
 
 import contextlib
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from games.base.contract import State
 from games.base.errors import LimitError
 from games.base.position import Position
+from games.base.text import whole_number
 from solver.core.binding import Binding
+from solver.core.results import Result
 from solver.core.values import add_distance, next_beta
-from solver.engine.distributed.checkpoint import Journal
-from solver.engine.distributed.messages import Answer, Job, Runner
-from solver.engine.distributed.planner import Branch, Lead, Planner, Question
-from solver.support.watch import COMPILING, Watch
+from solver.engine.distributed.checkpoint import Journal, open_checkpoint
+from solver.engine.distributed.cluster import ClusterRunner, Remote, connect
+from solver.engine.distributed.jobs import Answer, Equipment, Job, Runner, Worker
+from solver.engine.distributed.planner import Branch, Leaf, NullWindowTest, Planner
+from solver.engine.proof import Proof
+from solver.engine.resources import Resources
+from solver.support.files import PathLike
+from solver.support.watch import COMPILING, Watch, checked_threads
 
-# A job's nodes are a share of all so far, so that the planner's tree stays small.
-_FEWEST_JOB_NODES, _MAX_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
-_LEADS_COMPARED, _HASTE = 32, 8
+# A job may take a fixed fraction of all the nodes so far, so that the planner's tree stays small.
+_MIN_JOB_NODES, _MAX_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
+_LEAVES_COMPARED = 32
+_HASTE = 8  # Jobs are this many times smaller while there are too few to go round.
 # Planning a job costs time in proportion to its depth. So past this depth a job may take the square
 # of its depth in nodes, and a long line is not split a ply at a time.
 _DEEP = 64
@@ -26,7 +34,7 @@ _TICK = 0.05
 
 
 class Coordinator:
-    """It takes the place of a ``Team``, so a proof is driven and reported in the same way."""
+    """A ``Prover`` like ``Team``, so that a proof by jobs is driven and reported as any other."""
 
     def __init__(
         self, binding: Binding, runner: Runner, journal: Journal, job_nodes: int | None
@@ -34,7 +42,7 @@ class Coordinator:
         self._runner, self._journal, self._job_nodes = runner, journal, job_nodes
         self._next_beta = binding.interpret(next_beta)
         self._planner = Planner(journal.recall)
-        self._running: dict[Future[Answer], tuple[tuple[Question, ...], Hashable]] = {}
+        self._running: dict[Future[Answer], tuple[tuple[NullWindowTest, ...], Hashable]] = {}
         self._position = Position(binding.game, binding.game.initial)
         self._root = self._first_root = Branch("", self._position, 0, 0)
         self.nodes = 0
@@ -60,13 +68,13 @@ class Coordinator:
         guess = int(banked(root.position.state)) if banked else 0
         try:
             while (low := max(root.lower, alpha)) < (high := min(root.upper, beta)):
-                question = Question(root, self._next_beta(low, high, guess))
-                while question.is_open:
+                test = NullWindowTest(root, self._next_beta(low, high, guess))
+                while test.is_open:
                     if watch.stopped:
                         return
-                    self._employ(question)
+                    self._start_jobs(test)
                     self._collect()
-                guess = root.lower if root.lower >= question.beta else root.upper
+                guess = root.lower if root.lower >= test.beta else root.upper
         finally:
             for running in self._running:
                 self._runner.cancel(running)
@@ -76,7 +84,7 @@ class Coordinator:
     def principal_variation(
         self, value: int, max_moves: int, watch: Watch
     ) -> list[tuple[State, int]]:
-        """Down the planner's tree while it holds the proof, and then by one more job."""
+        """Follow the planner's tree as far as it holds the proof. One more job finds the rest."""
         position, line = self._position, list[tuple[State, int]]()
         while len(line) < max_moves and self._planner.branch(position).children:
             edges = ((move, self._planner.edge(position, move)) for move in position.moves.values())
@@ -94,7 +102,7 @@ class Coordinator:
     def _line_from(self, job: Job, watch: Watch) -> Sequence[int]:
         if watch.stopped:
             return ()
-        running = self._runner.start(job, next(iter(self._runner.places()), None))
+        running = self._runner.start(job, next(iter(self._runner.workers()), None))
         while not wait([running], _TICK).done:
             if watch.stopped:
                 self._runner.cancel(running)
@@ -102,45 +110,86 @@ class Coordinator:
         self.nodes += running.result().nodes
         return running.result().line
 
-    def _employ(self, root: Question) -> None:
-        """Give idle places the jobs that are most needed, each where it is known if possible."""
-        places = self._runner.places()
-        while idle := [p for p in places if all(p != busy for _, busy in self._running.values())]:
+    def _start_jobs(self, root: NullWindowTest) -> None:
+        """Give each idle worker the leaf that is most needed."""
+        workers = self._runner.workers()
+        while idle := self._idle(workers):
             taken = {path[-1].branch for path, _ in self._running.values()}
-            free = (lead for lead in self._planner.leads(root) if lead.path[-1].branch not in taken)
-            leads = [*islice(free, _LEADS_COMPARED if len(places) > 1 else 1)]
-            if not leads and not self._running:  # Every open question waits on itself.
+            leaves = self._planner.open_leaves(root)
+            free = (leaf for leaf in leaves if leaf.path[-1].branch not in taken)
+            choices = [*islice(free, _LEAVES_COMPARED if len(workers) > 1 else 1)]
+            if not choices and not self._running:  # Every open test is its own descendant.
                 raise LimitError(
                     f"a position of {self._position.game.name} can come round again; "
                     "give the game a Repetition"
                 )
-            if not leads:
+            if not choices:
                 return
-            lead = min(leads, key=partial(_reluctance, idle))
-            place = lead.place if lead.place in idle else idle[0]
-            (branch, beta), share = lead.path[-1], self._journal.nodes // _JOBS_A_DOUBLING
-            nodes = self._job_nodes or max(_FEWEST_JOB_NODES, min(share, _MAX_JOB_NODES))
-            if sum(not each.doubt for each in leads) < min(len(idle), _LEADS_COMPARED):
-                nodes = max(1, nodes // _HASTE)  # Split sooner, to make work for the others.
-            if (depth := len(lead.path)) > _DEEP:
-                nodes = max(nodes, depth**2)
+            leaf = min(choices, key=partial(_priority, idle))
+            worker = leaf.worker if leaf.worker in idle else idle[0]
+            needed = sum(not each.speculation for each in choices)
+            nodes = self._budget(len(leaf.path), needed < min(len(idle), _LEAVES_COMPARED))
+            branch, beta = leaf.path[-1]
             job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
-            self._running[self._runner.start(job, place)] = lead.path, place
+            self._running[self._runner.start(job, worker)] = leaf.path, worker
+
+    def _idle(self, workers: list[Hashable]) -> list[Hashable]:
+        busy = {worker for _, worker in self._running.values()}
+        return [worker for worker in workers if worker not in busy]
+
+    def _budget(self, depth: int, is_work_scarce: bool) -> int:
+        """The nodes that a job may take before it is split."""
+        share = self._journal.nodes // _JOBS_A_DOUBLING
+        nodes = self._job_nodes or max(_MIN_JOB_NODES, min(share, _MAX_JOB_NODES))
+        if is_work_scarce:
+            nodes = max(1, nodes // _HASTE)
+        return max(nodes, depth**2) if depth > _DEEP else nodes
 
     def _collect(self) -> None:
         """Take in the answers that have come, and cancel the jobs that those make needless."""
         done, _ = wait([*self._running] or [Future()], _TICK, FIRST_COMPLETED)
         for finished in done:
-            (*_, (branch, _)), place = self._running.pop(finished)
-            answer, branch.place = finished.result(), place
+            (*_, (branch, _)), worker = self._running.pop(finished)
+            answer, branch.worker = finished.result(), worker
             self.nodes += answer.nodes
             self._planner.learn(branch, answer)
             self._journal.record(branch.key, answer, self._first_root.lower, self._first_root.upper)
         for running, (path, _) in self._running.items() if done else ():
-            if not all(question.is_open for question in path):
+            if not all(test.is_open for test in path):
                 self._runner.cancel(running)
 
 
-def _reluctance(idle: list[Hashable], lead: Lead) -> tuple[int, int]:
-    """A place goes on with its own work. Failing that it takes the largest piece of another's."""
-    return lead.doubt, 0 if lead.place in idle else len(lead.path)
+def _priority(idle: list[Hashable], leaf: Leaf) -> tuple[int, int]:
+    """Lowest first: the least speculative, then one in an idle worker's table, then the largest."""
+    return leaf.speculation, 0 if leaf.worker in idle else len(leaf.path)
+
+
+def solve_by_jobs(
+    root: Position,
+    equipment: Equipment,
+    watch: Watch,
+    *,
+    checkpoint: PathLike | None,
+    cluster: Any,
+    job_nodes: int | None,
+    all_moves: bool,
+    outcome_only: bool,
+) -> Result:
+    """``solve``, when it is given a checkpoint or a cluster."""
+    binding = Binding(root.game)
+    job_nodes = None if job_nodes is None else whole_number(job_nodes, "job_nodes", 1, 10**15)
+    runner: Runner
+    with contextlib.ExitStack() as stack:
+        if cluster is None:
+            threads = checked_threads(equipment.threads)
+            resources = Resources(binding, equipment.table, equipment.database, threads)
+            runner = Worker(binding, resources, threads)
+        journal = Journal()
+        if checkpoint is not None:
+            journal = stack.enter_context(open_checkpoint(checkpoint, root))
+        if cluster is not None:
+            remote = Remote(root.game, equipment)
+            runner = ClusterRunner(stack.enter_context(connect(cluster)), remote)
+
+        coordinator = Coordinator(binding, runner, journal, job_nodes)
+        return Proof(root, coordinator, watch).run(all_moves, outcome_only)

@@ -1,8 +1,11 @@
-"""The top of the game tree, as questions of the form "is this position worth at least beta?".
+"""The top of the game tree, and the null-window tests in it that are worth running next.
 
 A position starts as one job. If that runs too long it is *split*: from then on its bounds come from
-its children's. Nothing here knows how jobs are run or stored. A line may be thousands of plies
-long, so nothing here recurses.
+its children's. Siblings are searched in parallel by Young Brothers Wait (Feldmann, 1989): the most
+promising goes first, and the rest are speculative until it has failed.
+
+Nothing here knows how jobs are run or stored. A line may be thousands of plies long, so nothing
+here recurses.
 """
 
 import heapq
@@ -20,12 +23,12 @@ from games.base.errors import RulesError
 from games.base.position import Position
 from games.base.text import quoted
 from solver.core.values import add_distance
-from solver.engine.distributed.messages import Answer
+from solver.engine.distributed.jobs import Answer
 
 
 @dataclass(eq=False)
 class Branch:
-    """A position, however many lines lead to it, and its bounds for its own mover."""
+    """A position, however many lines leaf to it, and its bounds for its own mover."""
 
     key: str
     position: Position
@@ -33,8 +36,8 @@ class Branch:
     upper: int
     children: list["Edge"] = field(default_factory=list)
     parents: list["Branch"] = field(default_factory=list)
-    place: Hashable = None
-    """Where it was last searched, and so whose table knows it."""
+    worker: Hashable = None
+    """Who searched it last, and so has its subtree in their transposition table."""
 
 
 class Edge(NamedTuple):
@@ -51,12 +54,15 @@ class Edge(NamedTuple):
         lower, upper = sorted(ends)
         return lower, upper
 
-    def pass_down(self, beta: int) -> "Question":
+    def test_of_child(self, beta: int) -> "NullWindowTest":
+        """The test that decides whether this move is worth ``beta`` to the parent."""
         beta = add_distance(beta, -1)
-        return Question(self.child, beta if self.sign > 0 else 1 - beta)
+        return NullWindowTest(self.child, beta if self.sign > 0 else 1 - beta)
 
 
-class Question(NamedTuple):
+class NullWindowTest(NamedTuple):
+    """Is a position worth at least ``beta``? The test is open until its bounds say."""
+
     branch: Branch
     beta: int
 
@@ -65,13 +71,15 @@ class Question(NamedTuple):
         return self.branch.lower < self.beta <= self.branch.upper
 
 
-class Lead(NamedTuple):
-    """A question that could be a job, with those above it that it would help to answer."""
+class Leaf(NamedTuple):
+    """An open test that is not split, and so could be a job."""
 
-    doubt: int
-    """0 if it is needed as things stand. Higher, the likelier that another makes it needless."""
-    path: tuple[Question, ...]
-    place: Hashable
+    speculation: int
+    """0 if it is needed as things stand. The higher, the likelier that a cutoff will waste it."""
+    path: tuple[NullWindowTest, ...]
+    """From the root's test down to this one."""
+    worker: Hashable
+    """Who last searched it, or its nearest ancestor."""
 
 
 def key_of(position: Position) -> str:
@@ -81,7 +89,7 @@ def key_of(position: Position) -> str:
 
 
 class Planner:
-    """``recall`` gives, once, the answers that an earlier run had about a key."""
+    """The tree. ``recall`` gives an earlier run's answers about a position when it is first met."""
 
     def __init__(self, recall: Callable[[str], list[Answer]]) -> None:
         self._recall = recall
@@ -109,8 +117,8 @@ class Planner:
             with np.errstate(over="ignore"):
                 game.canonical(position.state)
         if (key := key_of(position)) not in self._branches:
-            most = WIN if game.is_win_loss else game.max_score
-            branch = self._branches[key] = Branch(key, position, -most, most)
+            limit = WIN if game.is_win_loss else game.max_score
+            branch = self._branches[key] = Branch(key, position, -limit, limit)
             self._unread.extend((branch, answer) for answer in self._recall(key))
         return self._branches[key]
 
@@ -136,22 +144,24 @@ class Planner:
             if _tighten(branch, lower, upper):
                 news.extend((parent, parent.lower, parent.upper) for parent in branch.parents)
 
-    def leads(self, root: Question) -> Iterator[Lead]:
-        """The open questions that are not split, the least doubtful first and then depth first."""
-        asked_by: dict[Question, Question | None] = {}
+    def open_leaves(self, root: NullWindowTest) -> Iterator[Leaf]:
+        """The leaves below an open test: the least speculative first, then depth first."""
+        parents: dict[NullWindowTest, NullWindowTest | None] = {}
         tie = count()
-        waiting: list[tuple[int, int, Question, Question | None, bool | None, Hashable]]
+        waiting: list[tuple[int, int, NullWindowTest, NullWindowTest | None, bool | None, Hashable]]
         waiting = [(0, 0, root, None, None, None)] if root.is_open else []
         while waiting:
-            doubt, _, question, above, expects_yes, place = heapq.heappop(waiting)
-            if question in asked_by:
+            speculation, _, test, above, expects_cut, worker = heapq.heappop(waiting)
+            if test in parents:
                 continue
-            asked_by[question] = above
-            place = question.branch.place or place
-            if not question.branch.children:
-                yield Lead(doubt, _path_to(question, asked_by), place)
-            for more, below, expects in reversed([*_next_steps(question, expects_yes)]):
-                heapq.heappush(waiting, (doubt + more, -next(tie), below, question, expects, place))
+            parents[test] = above
+            worker = test.branch.worker or worker
+            if not test.branch.children:
+                yield Leaf(speculation, _path_to(test, parents), worker)
+            for more, below, expects in reversed([*_open_children(test, expects_cut)]):
+                heapq.heappush(
+                    waiting, (speculation + more, -next(tie), below, test, expects, worker)
+                )
 
 
 def _tighten(branch: Branch, lower: int, upper: int) -> bool:
@@ -159,7 +169,8 @@ def _tighten(branch: Branch, lower: int, upper: int) -> bool:
     if branch.children:
         lowers, uppers = zip(*(edge.bounds for edge in branch.children), strict=True)
         best = lowers.index(max(lowers))
-        if lowers[best] > branch.lower and branch.children[best].child.place:
+        if lowers[best] > branch.lower and branch.children[best].child.worker:
+            # Promote the move that a search has just shown to be the best so far.
             branch.children.insert(0, branch.children.pop(best))
         lower, upper = max(lower, *lowers), min(upper, max(uppers))
     lower, upper = max(lower, branch.lower), min(upper, branch.upper)
@@ -173,25 +184,28 @@ def _tighten(branch: Branch, lower: int, upper: int) -> bool:
     return has_moved
 
 
-def _path_to(question: Question, asked_by: dict[Question, Question | None]) -> tuple[Question, ...]:
-    path = [question]
-    while above := asked_by[path[-1]]:
+def _path_to(
+    test: NullWindowTest, parents: dict[NullWindowTest, NullWindowTest | None]
+) -> tuple[NullWindowTest, ...]:
+    path = [test]
+    while above := parents[path[-1]]:
         path.append(above)
     return tuple(reversed(path))
 
 
-def _next_steps(
-    question: Question, expects_yes: bool | None
-) -> Iterator[tuple[int, Question, bool | None]]:
-    """Each open child, with the doubt that it adds and the answer expected of it.
+def _open_children(
+    test: NullWindowTest, expects_cut: bool | None
+) -> Iterator[tuple[int, NullWindowTest, bool | None]]:
+    """Young Brothers Wait: each open child's test, its speculation and whether it should cut.
 
-    One good move answers yes, so the most promising goes before its siblings. Once it has failed,
-    or three have where a yes was expected, the answer is probably no and they are all needed.
+    One good move makes a test fail high, so the most promising goes before its siblings. Once it
+    has failed, or three have at an expected cut node, this is probably an all node: every child is
+    needed, and they may run together.
     """
-    steps = [(edge, edge.pass_down(question.beta)) for edge in question.branch.children]
+    steps = [(edge, edge.test_of_child(test.beta)) for edge in test.branch.children]
     failed = next((index for index, (_, below) in enumerate(steps) if below.is_open), 0)
-    is_failing = failed >= (3 if expects_yes else 1)
-    expects_yes = False if is_failing else expects_yes
+    is_all_node = failed >= (3 if expects_cut else 1)
+    expects_cut = False if is_all_node else expects_cut
     for rank, (edge, below) in enumerate(step for step in steps if step[1].is_open):
-        doubt = 0 if is_failing or not rank else 1 if expects_yes is False else 2 + rank
-        yield doubt, below, None if expects_yes is None else expects_yes == (edge.sign > 0)
+        speculation = 0 if is_all_node or not rank else 1 if expects_cut is False else 2 + rank
+        yield speculation, below, None if expects_cut is None else expects_cut == (edge.sign > 0)

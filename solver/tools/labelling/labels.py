@@ -16,7 +16,7 @@ from games.base.position import Position, checked_game
 from games.base.text import quoted
 from solver.core.binding import Binding
 from solver.core.table import Table
-from solver.engine.distributed.messages import Equipment
+from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.engine.solve import Solver
 from solver.support.files import PathLike, Rejection, check_writable, writing

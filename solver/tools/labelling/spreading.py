@@ -7,9 +7,8 @@ import numpy as np
 
 from games.base.contract import Game, State
 from games.base.errors import InputError
-from solver.engine.distributed.clusters import connect, new_stop, set_stop, submit
-from solver.engine.distributed.messages import Equipment
-from solver.engine.distributed.remote import Remote, Stop
+from solver.engine.distributed.cluster import Remote, Stop, connect, new_stop, set_stop, submit
+from solver.engine.distributed.jobs import Equipment
 from solver.support.watch import Watch
 from solver.tools.labelling.inputs import Batch
 from solver.tools.labelling.labeller import Findings, Labeller, joined

@@ -1,24 +1,39 @@
-"""Running on Dask distributed, which moves the jobs, retries them and replaces lost workers."""
+"""Running jobs on Dask distributed, which moves them, retries them and replaces lost workers."""
 
 import contextlib
+import dataclasses
 import logging
 import os
+import pickle
+import threading
 import time
 import uuid
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
+from games.base.catalog import load_built_in
+from games.base.contract import Game, Notation
 from games.base.errors import InputError, LimitError, SolverError
 from games.base.text import quoted, whole_number
-from solver.engine.distributed.messages import Answer, Job
-from solver.engine.distributed.remote import Remote, do_job
+from solver.core.binding import Binding
+from solver.core.table import Table
+from solver.db.building import build
+from solver.db.endgames import checked_level
+from solver.engine.distributed.jobs import Answer, Equipment, Job, Worker
+from solver.engine.resources import Resources
+from solver.jit import self_contained
+from solver.support.memory import parse_size
 from solver.support.watch import MAX_THREADS, checked_threads
 
 Outcome = TypeVar("Outcome")
+Kept = TypeVar("Kept")
 
-_CONNECT_SECONDS, _CENSUS_SECONDS = 10, 1.0
+_CONNECT_SECONDS = 10
+_CENSUS_SECONDS = 1.0  # Between two requests for the list of workers.
+_POLL_SECONDS = 0.2  # Between a task's two looks at its stop event.
 # On one machine, whatever Dask spends on watching itself comes out of the search.
 _LESS_BOOKKEEPING = {
     "distributed.worker.profile.enabled": False,
@@ -116,30 +131,116 @@ def _failure(error: BaseException) -> LimitError:
     return LimitError(f"the cluster failed ({type(error).__name__}: {quoted(error)})")
 
 
+# Sending a game to a worker, and what runs there.
+
+_kept: dict[object, Any] = {}
+_keeping = threading.Lock()
+
+
+class Remote:
+    """A game and its equipment, in a form that can be sent to a worker.
+
+    A built-in game goes by name. A user's is pickled with every helper that it calls, so that
+    workers need no copy of its file.
+    """
+
+    def __init__(self, game: Game, equipment: Equipment) -> None:
+        table, database, threads = equipment
+        if isinstance(table, Table):
+            raise InputError("each worker has its own table, so give a size and not a Table")
+        self._equipment = Equipment(
+            None if table is None else parse_size(table),
+            None if database is None else checked_level(game, database),
+            None if threads is None else checked_threads(threads),
+        )
+        hooks = {name: hook for name, hook in vars(game).items() if callable(hook)}
+        self._identity = Binding(game).digest(), self._equipment
+        self._game: str | bytes = game.name
+        if not _is_built_in(game):
+            import cloudpickle
+
+            whole: dict[str, Any] = {name: self_contained(hook) for name, hook in hooks.items()}
+            bare = dataclasses.replace(
+                game, **whole, notation=Notation(), heuristics={}, weighted={}
+            )
+            self._game = cloudpickle.dumps(bare)
+
+    def keep(self, make: Callable[[Binding, Resources, int], Kept]) -> Kept:
+        """On a worker: the result of ``make``, which is reused until another game comes."""
+        from distributed import get_worker
+
+        with _keeping:
+            if (make, self._identity) not in _kept:
+                _kept.clear()
+                sent, (table, database, threads) = self._game, self._equipment
+                game = load_built_in(sent) if isinstance(sent, str) else pickle.loads(sent)
+                binding, threads = Binding(game), threads or get_worker().state.nthreads
+                resources = Resources(
+                    binding, table, database, threads, partial(_store_endgames, game)
+                )
+                _kept[make, self._identity] = make(binding, resources, threads)
+            return _kept[make, self._identity]  # type: ignore[no-any-return]
+
+
+def _is_built_in(game: Game) -> bool:
+    with contextlib.suppress(SolverError):
+        return Binding(load_built_in(game.name)).digest() == Binding(game).digest()
+    return False
+
+
+def _store_endgames(game: Game, level: int) -> None:
+    """One of a host's workers builds a layer while the others wait, and then all map it."""
+    with contextlib.suppress(SolverError):  # With no room on disk, each builds it in memory.
+        build(game, seeds=max(level, 1), progress=False)
+
+
+class Stop:
+    """A task's view of its stop event. Each look is a network message, so it looks seldom."""
+
+    def __init__(self, name: str, *, is_shared: bool = False) -> None:
+        from distributed import Event
+
+        self._is_shared = is_shared  # If other tasks poll the event too, it must stay set.
+        self._event, self._next_poll = Event(name), time.monotonic() + _POLL_SECONDS
+
+    def is_set(self) -> bool:
+        if time.monotonic() < self._next_poll:
+            return False
+        self._next_poll = time.monotonic() + _POLL_SECONDS
+        is_set = bool(self._event.is_set())
+        if is_set and not self._is_shared:
+            self._event.clear()
+        return is_set
+
+
+def do_job(remote: Remote, job: Job, stop: str) -> Answer:
+    return remote.keep(Worker).do(job, Stop(stop))
+
+
 class ClusterRunner:
-    """A place is a worker. Naming it for a job is only a preference, since it may be lost."""
+    """A ``Runner`` on Dask. A job's worker is only a preference, since workers may be lost."""
 
     def __init__(self, client: Any, remote: Remote) -> None:
         self._client, self._remote = client, remote
         self._stops: dict[Future[Answer], str] = {}
-        self._places: list[Hashable] = []
+        self._workers: list[Hashable] = []
         self._next_census = 0.0
 
     def compile(self) -> None:
         """Each worker compiles when its first job comes."""
 
-    def places(self) -> list[Hashable]:
+    def workers(self) -> list[Hashable]:
         if time.monotonic() >= self._next_census:
             try:
-                self._places = [*self._client.nthreads()]
+                self._workers = [*self._client.nthreads()]
             except Exception as error:
                 raise _failure(error) from error
             self._next_census = time.monotonic() + _CENSUS_SECONDS
-        return self._places
+        return self._workers
 
-    def start(self, job: Job, place: Hashable) -> Future[Answer]:
+    def start(self, job: Job, worker: Hashable) -> Future[Answer]:
         stop = new_stop()
-        preference = {"workers": [place], "allow_other_workers": True} if place else {}
+        preference = {"workers": [worker], "allow_other_workers": True} if worker else {}
         running = submit(self._client, do_job, self._remote, job, stop, **preference)
         self._stops = {each: name for each, name in self._stops.items() if not each.done()}
         self._stops[running] = stop

@@ -23,8 +23,8 @@ from .core.check.results import Fault as Fault
 from .core.results import Interrupted as Interrupted
 from .core.results import Result as Result
 from .core.table import Table as Table
-from .db.solution import Solution as Solution
-from .db.solution import solve_all as solve_all
+from .db.solutions import Solution as Solution
+from .db.solutions import solve_all as solve_all
 from .engine.compiled import Kernels as Kernels
 from .engine.compiled import compile as compile
 from .engine.distributed.checkpoint import CheckpointSummary as CheckpointSummary

@@ -58,7 +58,7 @@ def verify(options: Options) -> int:
 
 
 def list_databases(options: Options) -> int:
-    from solver.db.folders import root
+    from solver.db.store import root
 
     found = solver.db.stored()
     words = "\n".join(map(_described, found)) or f"No database is stored in {root()}"

@@ -16,10 +16,10 @@ from games.base.position import Position
 from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.position_sets import (
-    Explorer,
     PositionSet,
     Rows,
-    refuse_runaway,
+    StateSpace,
+    breadth_first,
     whole_rows,
     zero_counters,
 )
@@ -58,16 +58,15 @@ class CounterAudit:
 
     def __init__(self, game: Game, watch: Watch) -> None:
         with watch.doing(COMPILING):
-            self._explorer = explorer = Explorer(game, keeps_counters=True)
-            rows = numba.from_dtype(explorer.row_type)[::1]
-            self._compare = explorer.binding.compile(_compare, rows, numba.int64[::1])
+            self._space = space = StateSpace(game, keeps_counters=True)
+            self._compare = space.binding.compile(_compare, space.rows_type, numba.int64[::1])
         self._game, self._watch = game, watch
         self._passed: PositionSet | None = None
         self._has_met_a_draw = False
 
     def require_sound(self, root: State, depth: int | None = None) -> Rows:
         """Raise a ``RulesError`` at any misuse within reach. Returns the states that passed."""
-        seen, self._passed = self._passed or PositionSet(self._explorer), None
+        seen, self._passed = self._passed or PositionSet(self._space), None
         is_whole, first_draw = self._walk(
             root, self._game.max_plies if depth is None else depth, seen
         )
@@ -81,28 +80,20 @@ class CounterAudit:
         if not self._has_met_a_draw:
             return False
         depth = self._game.max_plies if plies is None else plies
-        return self._walk(root, depth, PositionSet(self._explorer))[1] is not None
+        return self._walk(root, depth, PositionSet(self._space))[1] is not None
 
     def misuse_among(self, states: State) -> Misuse | None:
         return _first_misuse(self._verdicts(whole_rows(self._game, states)))
 
     def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
-        """Breadth first. Returns whether it ran out of new states, and the first draw's ply."""
-        done, sizes, first_draw = len(seen), list[int](), None
-        seen.add(self._explorer.rows_of(root))
-        for ply in range(depth + 1):
-            layer, done = seen.rows[done:], len(seen)
-            if not len(layer):
-                return True, first_draw
-            sizes.append(len(layer))
-            refuse_runaway(self._explorer, sizes, depth - ply)
-            for first, degrees, children in self._explorer.broods(layer, plays=ply < depth):
-                if self._watch.stopped:
-                    return False, first_draw
-                if self._has_draw(layer[first : first + len(degrees)]) and first_draw is None:
-                    first_draw = ply
-                seen.add(children)
-        return False, first_draw
+        """Audit all in reach. Returns whether it ran out of states, and the first draw's ply."""
+        roots, plies, first_draw = self._space.rows_of(root), 0, None
+        for layer in breadth_first(self._space, roots, depth, self._watch, seen):
+            plies += 1
+            for batch in layer.batches:
+                if self._has_draw(batch.parents) and first_draw is None:
+                    first_draw = layer.ply
+        return plies <= depth and not self._watch.stopped, first_draw
 
     def _has_draw(self, rows: Rows) -> bool:
         verdicts = self._verdicts(rows)
@@ -113,7 +104,7 @@ class CounterAudit:
 
     def _verdicts(self, rows: Rows) -> Words:
         verdicts = np.empty(len(rows), np.int64)
-        self._compare(self._explorer.work, rows, verdicts)
+        self._compare(self._space.work, rows, verdicts)
         return verdicts
 
 

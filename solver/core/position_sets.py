@@ -1,7 +1,9 @@
-"""An exact set of positions, and the compiled steps that grow one from its own children.
+"""Visiting every reachable position: a game's state space, an exact set, and breadth-first search.
 
-States are kept whole, in the order of their arrival. An open-addressing index finds them, and each
-of its slots is a word, or 0 if it is free::
+Counting, retrograde analysis and the audit of counters are all loops over ``breadth_first``.
+
+A set keeps its states whole, in the order of their arrival. An open-addressing index finds them,
+and each of its slots is a word, or 0 if it is free::
 
     63                40                0
      | part of the hash | the row + 1  |
@@ -23,10 +25,11 @@ from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish
 from solver.core.table import SEED, mix
-from solver.core.workspace import TOO_MANY_MOVES, Workspace, state_words
+from solver.core.workspace import TOO_LONG, TOO_MANY_MOVES, Workspace, state_words
 from solver.jit.intrinsics import copy_state, multiply_high, prefetch, state_word
 from solver.jit.records import Words
 from solver.support.memory import allocate, format_size, free_memory
+from solver.support.watch import Watch
 
 Rows = NDArray[Any]
 """States, each a record with the one field ``state``, padded with zeros to whole words."""
@@ -70,28 +73,20 @@ def words_of(rows: Rows) -> Words:
     return rows.view(np.int64).reshape(len(rows), -1)
 
 
-class Brood(NamedTuple):
-    """Some consecutive parents and all their children, until the next brood is made."""
-
-    first: int
-    degrees: Words
-    """How many children each parent has. None means that its game is over."""
-    children: Rows
-
-
-class Explorer:
-    """One game's compiled steps. History is ignored, and counters are zeroed unless kept."""
+class StateSpace:
+    """A game's positions as a graph. History is ignored, and counters are zeroed unless kept."""
 
     def __init__(self, game: Game, *, symmetry: bool = False, keeps_counters: bool = False) -> None:
         self.game, self._symmetry, self._keeps_counters = game, symmetry, keeps_counters
         self.row_type = row_type(game)
         self._children = np.zeros(BATCH + game.max_moves, self.row_type)
         self._degrees = np.zeros(BATCH, np.int64)
+        self.rows_type = numba.typeof(self._children)
 
         self.binding = binding = Binding(game)
         self.work = binding.workspace()
-        rows, numbers, flag = numba.typeof(self._children), numba.int64[::1], numba.boolean
-        self._breed = binding.compile(_breed, rows, rows, numbers, flag, flag, flag)
+        rows, numbers, flag = self.rows_type, numba.int64[::1], numba.boolean
+        self._successors = binding.compile(_successors, rows, rows, numbers, flag, flag, flag)
         self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)
 
     def rows_of(self, states: State) -> Rows:
@@ -101,19 +96,22 @@ class Explorer:
                 self.game.canonical(rows["state"][0])
         return rows
 
-    def broods(self, parents: Rows, first: int = 0, *, plays: bool = True) -> Iterator[Brood]:
-        """Without ``plays`` the children are only counted."""
+    def successors(self, parents: Rows, plays: bool) -> tuple[Words, Rows]:
+        """How many children each of the first few parents has, and the children if ``plays``.
+
+        Both arrays are overwritten by the next call.
+        """
         options = plays, self._symmetry, self._keeps_counters
-        while first < len(parents):
-            batch, degrees = parents[first : first + BATCH], self._degrees
-            done = self._breed(self.work, batch, self._children, degrees, *options)
-            yield Brood(first, degrees[:done], self._children[: degrees[:done].sum() * plays])
-            first += done
+        done = self._successors(self.work, parents[:BATCH], self._children, self._degrees, *options)
+        degrees = self._degrees[:done]
+        return degrees, self._children[: degrees.sum() if plays else 0]
 
 
 class PositionSet:
-    def __init__(self, explorer: Explorer, capacity: int = 0) -> None:
-        self._explorer, self._size = explorer, 0
+    """Distinct states, each of which keeps the row that it was first given."""
+
+    def __init__(self, space: StateSpace, capacity: int = 0) -> None:
+        self._space, self._size = space, 0
         self._allocate(capacity)
 
     def __len__(self) -> int:
@@ -124,24 +122,22 @@ class PositionSet:
         return self._rows[: self._size]
 
     @staticmethod
-    def bytes_a_row(explorer: Explorer) -> float:
-        return explorer.row_type.itemsize + 8 * _SLOTS_A_ROW
+    def bytes_a_row(space: StateSpace) -> float:
+        return space.row_type.itemsize + 8 * _SLOTS_A_ROW
 
     def add(self, rows: Rows) -> Words:
-        """Each state's row in the set. A new state gets the next."""
+        """Add the states that are new, and return every state's row in the set."""
         if self._size + len(rows) > len(self._rows):
             old, self._size = self.rows, 0
             self._allocate(2 * len(old) + len(rows))
             for first in range(0, len(old), BATCH):
                 self.add(old[first : first + BATCH])
-        places, explorer = np.empty(len(rows), np.int64), self._explorer
-        self._size = explorer.insert(
-            explorer.work, self._rows, self._slots, self._size, rows, places
-        )
-        return places
+        found, space = np.empty(len(rows), np.int64), self._space
+        self._size = space.insert(space.work, self._rows, self._slots, self._size, rows, found)
+        return found
 
     def _allocate(self, capacity: int) -> None:
-        kind, capacity = self._explorer.row_type, capacity + BATCH
+        kind, capacity = self._space.row_type, capacity + BATCH
         self._slots = allocate(8 * int(_SLOTS_A_ROW * capacity), "counting").view(np.int64)
         self._rows = allocate(capacity * kind.itemsize, "counting").view(kind)
 
@@ -152,22 +148,79 @@ def is_vast(root: Position) -> bool:
     return is_start and (root.game.position_bound or 0) > MAX_BOUND
 
 
-def refuse_runaway(explorer: Explorer, sizes: list[int], plies_left: int) -> None:
+class Batch(NamedTuple):
+    """Some consecutive positions of a layer, with their moves. It lasts until the next batch."""
+
+    first: int
+    """The row of the first parent, in the set that holds the layer."""
+    parents: Rows
+    degrees: Words
+    """How many moves each parent has: 0 if its game is over."""
+    children: Words
+    """Each move's child, as a row of the set that holds the next layer. Empty at the last ply."""
+
+
+class Frontier(NamedTuple):
+    """One layer: the distinct positions at a ply. Reading its batches makes the next layer."""
+
+    ply: int
+    size: int
+    batches: Iterator[Batch]
+
+
+def breadth_first(
+    space: StateSpace, roots: Rows, depth: int | None, watch: Watch, seen: PositionSet | None = None
+) -> Iterator[Frontier]:
+    """The layers from ``roots`` to ``depth`` or the game's end, until the watch stops.
+
+    Given ``seen``, that one set holds every layer, so a position is visited once: at its first
+    ply, or not at all if it was there already. Otherwise each layer has a set to itself, and a
+    position is visited at every ply where it occurs.
+    """
+
+    def batches(layer: Rows, first: int, following: PositionSet, plays: bool) -> Iterator[Batch]:
+        while len(layer) and not watch.stopped:
+            degrees, children = space.successors(layer, plays)
+            yield Batch(first, layer[: len(degrees)], degrees, following.add(children))
+            layer, first = layer[len(degrees) :], first + len(degrees)
+
+    found = PositionSet(space, len(roots)) if seen is None else seen
+    first, sizes = len(found), list[int]()
+    found.add(roots)
+    while len(layer := found.rows[first:]) and not watch.stopped:
+        ply = len(sizes)
+        sizes.append(len(layer))
+        if seen is None and ply > space.game.max_plies:
+            raise LimitError(TOO_LONG)
+        _refuse_runaway(space, sizes, (space.game.max_plies if depth is None else depth) - ply)
+        if seen is None:
+            found = PositionSet(space, 0 if ply == depth else _next_size(sizes))
+        following_first = len(found)
+        yield Frontier(ply, len(layer), batches(layer, first, found, ply != depth))
+        first = following_first
+
+
+def _next_size(sizes: list[int]) -> int:
+    """A guess at the next layer's size, so that its set seldom has to grow."""
+    return min(sizes[-1] ** 2 // max(sizes[-2:-1] or [1]), 32 * sizes[-1])
+
+
+def _refuse_runaway(space: StateSpace, sizes: list[int], plies_left: int) -> None:
     """Project the growth, slowing twice as fast as it has been, and stop if that is hopeless."""
-    if len(sizes) < 5 or sizes[-1] < _WORTH_PROJECTING:
+    if len(sizes) < 5 or sizes[-1] < _WORTH_PROJECTING or sizes[-1] <= sizes[-3]:
         return
     growth, before = (math.log(sizes[end] / sizes[end - 2]) / 2 for end in (-1, -3))
     slowing, size = max(before - growth, growth / 20), float(sizes[-1])
     for step in range(1, plies_left + 1):
         size *= math.exp(max(0, growth - slowing * step))
-    if (needed := size * PositionSet.bytes_a_row(explorer)) > _SURELY_TOO_MUCH * free_memory():
+    if (needed := size * PositionSet.bytes_a_row(space)) > _SURELY_TOO_MUCH * free_memory():
         raise LimitError(
             f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate "
             f"the later ones need over {format_size(int(needed))} of memory"
         )
 
 
-def _breed(
+def _successors(
     work: Workspace,
     parents: Rows,
     children: Rows,
@@ -198,26 +251,27 @@ def _breed(
     return finish(work, parent)
 
 
-def _insert(work: Workspace, rows: Rows, slots: Words, size: int, new: Rows, places: Words) -> int:
-    """Put each new state's row in ``places``, and return the set's new size. There must be room."""
+def _insert(work: Workspace, rows: Rows, slots: Words, size: int, new: Rows, found: Words) -> int:
+    """Put each new state's row in ``found``, and return the set's new size. There must be room."""
+    # Hash them all first, into ``found``, so that slots can be fetched ahead of their turn.
     for index in range(len(new)):
         hashed = SEED
         for word in range(rules.STATE_WORDS):
             hashed = mix(hashed, state_word(new[index].state, word))
-        places[index] = hashed[0]
+        found[index] = hashed[0]
 
     for index in range(len(new)):
-        coming = places[min(index + _LOOK_AHEAD, len(new) - 1)]
+        coming = found[min(index + _LOOK_AHEAD, len(new) - 1)]
         prefetch(slots.ctypes.data + 8 * multiply_high(coming, len(slots)))
-        state, tag = new[index].state, places[index] << _ROW_BITS
-        slot = multiply_high(places[index], len(slots))
+        state, tag = new[index].state, found[index] << _ROW_BITS
+        slot = multiply_high(found[index], len(slots))
         while slots[slot] and not _holds(rows, slots[slot] ^ tag, state):
             slot = slot + 1 if slot + 1 < len(slots) else 0
         if not slots[slot]:
             copy_state(rows[size].state, state, rules.STATE_WORDS)
             size += 1
             slots[slot] = tag | size
-        places[index] = (slots[slot] & _ROW_MASK) - 1
+        found[index] = (slots[slot] & _ROW_MASK) - 1
     return size
 
 

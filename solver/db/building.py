@@ -3,7 +3,9 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -11,18 +13,34 @@ from games.base.contract import Game
 from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import whole_number
-from solver.db import container, folders
-from solver.db.container import HEADER_BYTES, TooNew, Unusable
-from solver.db.endgames import Database
-from solver.db.layers import StoredLayers, endgames_of
-from solver.db.reports import Build
-from solver.db.solution_table import Atlas, analyse_from, sorted_atlas
-from solver.db.stored_solutions import StoredSolution
+from solver.db import store
+from solver.db.endgames import Database, StoredLayers, endgames_of
+from solver.db.solution_table import SolutionTable, analyse_from, sorted_table
+from solver.db.solutions import StoredSolution
+from solver.db.store import HEADER_BYTES, TooNew, Unusable
 from solver.support.memory import MB, format_size, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 
 _USUAL_SIZE, _WORTH_A_NOTICE = 256 * MB, 16 * MB
 _WAITING, _NEWER_ADVICE = "waiting for another build in", "upgrade, or see `solver db remove`"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    """What was asked for, whether it is new or was already there."""
+
+    path: Path
+    seeds: int | None
+    entries: int
+    bytes: int
+    new_entries: int
+    seconds: float
+    """Checking, building and writing, but neither compiling nor waiting for another build."""
+    first_wins: int | None = None
+    """Of a solution: how many of its positions the first player wins."""
+    second_wins: int | None = None
+    draws: int | None = None
+    longest_plies: int | None = None
 
 
 def build(
@@ -56,7 +74,7 @@ def _build_solution(root: Position, progress: bool) -> Build:
     stored, watch = StoredSolution(root.game), Watch(progress=progress)
     say = partial(_say, progress)
 
-    def job() -> tuple[Atlas | None, int]:
+    def job() -> tuple[SolutionTable | None, int]:
         try:
             old = stored.read(watch)
         except TooNew as fault:
@@ -65,18 +83,18 @@ def _build_solution(root: Position, progress: bool) -> Build:
             old = None
         if (old and old.row_of(root) is not None) or not (analysis := analyse_from(root, watch)):
             return old, 0
-        solution = sorted_atlas(root.game, analysis, *([old.analysis] if old else []))
+        solution = sorted_table(root.game, analysis, *([old.analysis] if old else []))
         if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {stored.folder}")
         stored.write(solution, watch)
         return solution, len(solution) - len(old or ())
 
     try:
-        with folders.changing(stored.folder, partial(say, f"{_WAITING} {stored.folder}")):
+        with store.changing(stored.folder, partial(say, f"{_WAITING} {stored.folder}")):
             start = time.perf_counter()
             solution, new_entries = watch.run(job)
     finally:
-        folders.discard_if_empty(stored.folder)
+        store.discard_if_empty(stored.folder)
     assert solution is not None  # Only Ctrl-C stops it, and that is raised.
     _, scores, plies = solution.analysis
     return Build(
@@ -101,10 +119,10 @@ def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress
     watch.report = lambda: (database.size(database.level), f"{database.level} of {level} seeds")
     say = partial(_say, progress)
 
-    with folders.changing(folder, partial(say, f"{_WAITING} {folder}")):
+    with store.changing(folder, partial(say, f"{_WAITING} {folder}")):
         start = time.perf_counter()
         if size := sum(_bytes_to_write(database.stored, n) for n in range(level + 1)):
-            folders.require_disk(folder, size, f"a database of {level} seeds")
+            store.require_disk(folder, size, f"a database of {level} seeds")
             require_memory(database.size(level), f"a database of {level} seeds")
         if size >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {folder}")
@@ -120,11 +138,11 @@ def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress
 
 
 def _chosen_level(game: Game, database: Database, seeds: int | None) -> int:
-    most = database.endgames.max_level
+    max_level = database.endgames.max_level
     if seeds is not None:
-        return whole_number(seeds, f"the seeds of a database for {game.name}", 1, most)
+        return whole_number(seeds, f"the seeds of a database for {game.name}", 1, max_level)
     with np.errstate(over="ignore"):
-        useful = min(most, database.endgames.level(game.initial))
+        useful = min(max_level, database.endgames.level(game.initial))
     return max(level for level in range(useful + 1) if database.size(level) <= _USUAL_SIZE)
 
 
@@ -132,7 +150,7 @@ def _bytes_to_write(stored: StoredLayers, level: int) -> int:
     """Going by the header alone, so that a refusal comes at once."""
     path, expected = stored.path(level), stored.header(level)
     try:
-        container.require_match(container.read_header(path), expected)
+        store.require_match(store.read_header(path), expected)
     except TooNew as fault:
         raise LimitError(f"{path} {fault}; {_NEWER_ADVICE}") from None
     except Unusable:

@@ -1,30 +1,80 @@
-"""An endgame database in use: a game's layers from the smallest up, stored or built in memory."""
+"""An endgame database: a game's layers from the smallest up, each a file or built in memory."""
 
+import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from games.base.contract import Endgames, Game
 from games.base.errors import InputError
+from games.base.position import checked_game
 from games.base.text import whole_number
-from solver.db import kalah
-from solver.db.container import TooNew, Unusable
-from solver.db.families import FAMILIES
-from solver.db.layers import Layer, StoredLayers
+from solver.db import kalah, store
+from solver.db.store import Header, Subject, TooNew, Unusable
 from solver.support.memory import allocate, require_memory
 from solver.support.watch import BUILDING, COMPILING, Watch
 
+ENDGAMES = "endgames"
 CHECKING = "checking the database"
+
+Layer = NDArray[np.int8]
+
+
+class Family(NamedTuple):
+    """What is particular to one family of games that has an endgame database."""
+
+    rules_version: int
+    """Raise this whenever the rules or the numbering change any stored byte."""
+    builder: Callable[[Endgames], kalah.Builder]
+    make_unrank: Callable[[Endgames], kalah.Unrank]
+
+
+FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank)}
+
+
+def endgames_of(game: Game) -> Endgames:
+    if (endgames := checked_game(game).endgames) is None:
+        raise InputError(f"{game.name} has no endgame database")
+    return endgames
+
+
+class StoredLayers:
+    """The files for one set of rules, whether they exist yet or not."""
+
+    def __init__(self, endgames: Endgames) -> None:
+        self._endgames = endgames
+        parameters = ",".join(f"{name}={value}" for name, value in endgames.parameters.items())
+        rules = f"{endgames.family}:{parameters}"  # A name that ``load`` reads.
+        self.subject = Subject(ENDGAMES, rules, FAMILIES[endgames.family].rules_version)
+        self.folder = store.folder_of(self.subject)
+
+    def path(self, level: int) -> Path:
+        return store.layer_path(self.folder, level)
+
+    def has(self, level: int) -> bool:
+        return os.path.isfile(self.path(level))
+
+    def header(self, level: int) -> Header:
+        size = self._endgames.layer_size(level)
+        return Header(self.subject, level, entries=size, size=size)
+
+    def read(self, level: int, watch: Watch) -> Layer | None:
+        return store.read(self.path(level), self.header(level), watch)
+
+    def write(self, level: int, layer: Layer, watch: Watch) -> None:
+        store.write(self.path(level), self.header(level), layer, watch)
 
 
 def checked_level(game: Game, level: object) -> int:
     """A user's choice of a database's size, in seeds. 0 is no database."""
     if game.endgames is None and level not in (0, "0"):
         raise InputError(f"{game.name} has no endgame database, so its size can only be 0")
-    most = game.endgames.max_level if game.endgames else 0
-    return whole_number(level, f"the size of a database for {game.name}", 0, most)
+    max_level = game.endgames.max_level if game.endgames else 0
+    return whole_number(level, f"the size of a database for {game.name}", 0, max_level)
 
 
 def _warn(path: Path, fault: Unusable) -> None:
@@ -33,7 +83,7 @@ def _warn(path: Path, fault: Unusable) -> None:
 
 
 class Database:
-    """It never writes. ``on_fault`` hears of the first stored layer that cannot be used."""
+    """The layers in use. It never writes. ``on_fault`` is told of the first unusable file."""
 
     def __init__(
         self, endgames: Endgames, on_fault: Callable[[Path, Unusable], None] = _warn

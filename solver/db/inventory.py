@@ -3,24 +3,42 @@
 import itertools
 import os
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from games.base.catalog import load, names_a_file
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted
-from solver.db import container, folders, layers
-from solver.db.container import Header, Subject, Unusable
-from solver.db.reports import Summary
-from solver.db.stored_solutions import StoredSolution
+from solver.db import store
+from solver.db.endgames import ENDGAMES, StoredLayers
+from solver.db.solutions import StoredSolution
+from solver.db.store import Header, Subject, Unusable
 from solver.support.files import PathLike
 
 Target = Game | PathLike
 
 
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """A stored database, as its headers describe it."""
+
+    path: Path
+    """Its folder."""
+    kind: str | None
+    rules: str | None
+    """A name for ``solver.load``. Like ``kind``, it is ``None`` if no header can be read."""
+    seeds: int | None
+    """The last layer before any gap."""
+    entries: int
+    bytes: int
+    problems: tuple[str, ...]
+    """A line for each fault that was found."""
+
+
 def stored() -> tuple[Summary, ...]:
     """Every database in the cache. Only headers are read, so this is quick."""
-    return tuple(Survey(path).summary() for path in folders.in_cache())
+    return tuple(Survey(path).summary() for path in store.in_cache())
 
 
 def remove(target: Target) -> Summary:
@@ -32,11 +50,11 @@ def remove(target: Target) -> Summary:
         raise LimitError(f"a build is running in {folder}; stop it first")
 
     summary = Survey(path).summary()
-    with folders.changing(folder, on_busy=refuse):
+    with store.changing(folder, on_busy=refuse):
         # From the top down, so that whatever an interruption leaves is still a database.
-        for file in reversed(folders.own_files(path)):
+        for file in reversed(store.own_files(path)):
             file.unlink(missing_ok=True)
-    folders.discard_if_empty(folder)
+    store.discard_if_empty(folder)
     return summary
 
 
@@ -44,9 +62,9 @@ def locate(target: Target) -> Path:
     """The folder or file that a game, a game's name or a path stands for."""
     if isinstance(found := game_or_path(target), Path):
         return found
-    endgames = [layers.StoredLayers(found.endgames).folder] if found.endgames else []
+    endgames = [StoredLayers(found.endgames).folder] if found.endgames else []
     for folder in (*endgames, StoredSolution(found).folder):
-        if folders.own_files(folder):
+        if store.own_files(folder):
             return folder
     raise InputError(f"no database is stored for {found.name}; see `solver db list`")
 
@@ -58,7 +76,7 @@ def game_or_path(target: Target) -> Game | Path:
     if not isinstance(target, str | os.PathLike):
         raise InputError(f"expected a game or a database's path, not {quoted(target)}")
     path = Path(os.path.expanduser(target)).absolute()
-    if target and folders.own_files(path):
+    if target and store.own_files(path):
         return path
     is_name = not os.path.exists(path) and os.sep not in str(target)
     if isinstance(target, str) and (is_name or names_a_file(target)):
@@ -74,15 +92,15 @@ class Survey:
         self.problems: list[str] = []
         self.headers: dict[Path, Header] = {}
         """Of the files that have shown no fault so far."""
-        for file in folders.finished_files(path):
+        for file in store.finished_files(path):
             try:
-                self.headers[file] = container.read_header(file)
+                self.headers[file] = store.read_header(file)
             except Unusable as fault:
                 self.reject(file, fault)
         votes = Counter(header.subject for header in self.headers.values())
         self.subject: Subject | None = max(votes, key=votes.__getitem__, default=None)
         if self.subject and path.is_dir():
-            self._check_places(self.subject)
+            self._check_file_names(self.subject)
 
     def reject(self, file: Path, fault: Unusable) -> None:
         self.headers.pop(file, None)
@@ -100,22 +118,22 @@ class Survey:
             path=self.path,
             kind=kind,
             rules=rules,
-            seeds=self.first_gap - 1 if kind == layers.KIND and self.first_gap else None,
+            seeds=self.first_gap - 1 if kind == ENDGAMES and self.first_gap else None,
             entries=sum(header.entries for header in self.headers.values()),
-            bytes=folders.disk_use(self.path),
+            bytes=store.disk_use(self.path),
             problems=tuple(self.problems),
         )
 
-    def _check_places(self, subject: Subject) -> None:
+    def _check_file_names(self, subject: Subject) -> None:
         for file, header in list(self.headers.items()):
             try:
-                container.require_match(header, header._replace(subject=subject))
-                if file != folders.layer_path(self.path, header.level):
+                store.require_match(header, header._replace(subject=subject))
+                if file != store.layer_path(self.path, header.level):
                     raise Unusable(f"is out of place: it holds level {header.level}")
             except Unusable as fault:
                 self.reject(file, fault)
-        gap = folders.layer_path(self.path, self.first_gap)
+        gap = store.layer_path(self.path, self.first_gap)
         if len(self.headers) > self.first_gap and not gap.exists():
             self.problems.append(f"{gap.name} is missing")
-        if self.path.parent == folders.root() and self.path != folders.folder_of(subject):
+        if self.path.parent == store.root() and self.path != store.folder_of(subject):
             self.problems.append(f"the folder's name is not that of its rules, {subject.rules}")

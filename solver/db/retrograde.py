@@ -1,8 +1,8 @@
 """Retrograde analysis: the value of every reachable position, worked back from the ends.
 
 A position is won once *one* of the winner's moves, or *all* of the loser's, lead to won positions.
-Spreading outwards in order of distance makes the winner hurry and the loser delay. With margins,
-the best result spreads first. Whatever is never reached is a draw, so cycles need no special care.
+This backward induction goes in order of distance, which makes the winner hurry and the loser delay.
+With margins, the largest goes first. Whatever is never decided is a draw, so cycles need no care.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from games.base.contract import FIRST, SECOND, Game
 from games.base.errors import InputError, LimitError
 from solver.core import rules
 from solver.core.nodes import finish
-from solver.core.position_sets import BATCH, Explorer, PositionSet, Rows, refuse_runaway
+from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace, breadth_first
 from solver.core.workspace import BAD_SCORE, Workspace
 from solver.jit import compile_function
 from solver.jit.intrinsics import load_word
@@ -27,7 +27,6 @@ Integers = NDArray[np.int32]
 
 ENDLESS = -1
 _MAX_POSITIONS = 2**31 - 1
-_LONGEST_EXPECTED = 100
 
 
 class Analysis(NamedTuple):
@@ -62,15 +61,18 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
     words, numbers = numba.int32[::1], numba.int64[::1]
     graph_type = numba.types.NamedTuple([numbers, *[words] * 4], _Graph)
     with watch.doing(COMPILING):
-        explorer = Explorer(game)
-        rows_type = numba.typeof(explorer.rows_of(game.initial))
-        describe = explorer.binding.compile(_describe, rows_type, words, words)
+        space = StateSpace(game)
+        describe = space.binding.compile(_describe, space.rows_type, words, words)
         link_back = compile_function(_link_back, [graph_type, numba.int64, words, words])
-        spread = compile_function(_spread, [graph_type, words, words, *[numba.int64] * 3])
+        induction_types = [graph_type, words, words, *[numba.int64] * 3]
+        induce = compile_function(_backward_induction, induction_types)
 
-    rows, links = _explore(explorer, explorer.rows_of(roots), watch)
+    # Step 1. Go forwards, to find every position and move.
+    rows, links = _explore(space, space.rows_of(roots), watch)
     moves = sum(len(each.children) for each in links)
     require_memory(4 * moves + 64 * len(rows), f"solving {len(rows):,} positions")
+
+    # Step 2. Turn the moves round, so that each position lists its parents.
     columns = np.zeros((3, len(rows)), np.int32)
     graph = _Graph(np.zeros(len(rows) + 1, np.int64), np.empty(moves, np.int32), *columns)
     for each in links:
@@ -83,9 +85,10 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
         first, counts, children = links.pop()
         link_back(graph, first, counts, children)
         part = slice(first, first + len(counts))
-        describe(explorer.work, rows[part], graph.movers[part], graph.scores[part])
+        describe(space.work, rows[part], graph.movers[part], graph.scores[part])
         degrees[part] = counts
 
+    # Step 3. Go backwards from the finished games: for each winner, from each margin.
     graph.plies[:], queue = ENDLESS, np.empty(len(rows), np.int32)
     ends = np.flatnonzero(degrees == 0)
     end_scores = graph.scores[ends]
@@ -94,30 +97,27 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
         for margin in np.unique(sign * end_scores[sign * end_scores > 0])[::-1]:
             sources = ends[end_scores == sign * margin]
             queue[: len(sources)], graph.plies[sources] = sources, 0
-            spread(graph, waiting, queue, len(sources), winner, watch.stop_address)
+            induce(graph, waiting, queue, len(sources), winner, watch.stop_address)
     return None if watch.stopped else Analysis(rows, graph.scores, graph.plies)
 
 
-def _explore(explorer: Explorer, roots: Rows, watch: Watch) -> tuple[Rows, list[_Links]]:
-    found, links, sizes = PositionSet(explorer, len(roots)), list[_Links](), list[int]()
-    found.add(roots)
-    watch.unit, watch.report = "positions", lambda: (len(found), f"ply {len(sizes)}")
-    while (done := sum(sizes)) < len(found) and not watch.stopped:
-        sizes.append(len(found) - done)
-        refuse_runaway(explorer, sizes, _LONGEST_EXPECTED)
-        for first, degrees, children in explorer.broods(found.rows, done):
-            if watch.stopped:
-                break
-            if len(links) % 256 == 255:
+def _explore(space: StateSpace, roots: Rows, watch: Watch) -> tuple[Rows, list[_Links]]:
+    """Every reachable position, and the moves between them."""
+    found, links, ply = PositionSet(space, len(roots)), list[_Links](), 0
+    watch.unit, watch.report = "positions", lambda: (len(found), f"ply {ply}")
+    for layer in breadth_first(space, roots, None, watch, found):
+        ply = layer.ply + 1
+        for first, _, degrees, children in layer.batches:
+            links.append(_Links(first, degrees.astype(np.int32), children.astype(np.int32)))
+            if len(links) % 256 == 0:
                 require_memory(128 * MB, f"going on from {len(found):,} positions")
             if len(found) + 2 * BATCH > _MAX_POSITIONS:
                 raise LimitError(f"there are more than {_MAX_POSITIONS:,} positions")
-            places = found.add(children).astype(np.int32)
-            links.append(_Links(first, degrees.astype(np.int32), places))
     return found.rows, links
 
 
 def _describe(work: Workspace, rows: Rows, movers: Integers, scores: Integers) -> None:
+    """Write each position's player to move, and its score if its game is over."""
     for row in range(len(rows)):
         state = rows[row].state
         movers[row] = rules.player(state)
@@ -138,13 +138,13 @@ def _link_back(graph: _Graph, first: int, degrees: Integers, children: Integers)
         move += degrees[index]
 
 
-def _spread(
+def _backward_induction(
     graph: _Graph, waiting: Integers, queue: Integers, end: int, winner: int, stop: int
 ) -> None:
-    """Pass the queued positions' result back. ``waiting`` counts each one's undecided moves."""
-    place = 0
-    while place < end and not load_word(stop):
-        child = queue[place]
+    """Decide the ancestors of ``queue[:end]``. ``waiting`` counts each one's undecided moves."""
+    head = 0
+    while head < end and not load_word(stop):
+        child = queue[head]
         for parent in graph.parents[graph.starts[child] : graph.starts[child + 1]]:
             waiting[parent] -= 1
             is_decided = graph.movers[parent] == winner or waiting[parent] == 0
@@ -153,4 +153,4 @@ def _spread(
                 graph.plies[parent] = graph.plies[child] + 1
                 queue[end] = parent
                 end += 1
-        place += 1
+        head += 1

@@ -1,4 +1,4 @@
-"""Solved positions sorted by hash, and finding a result among them."""
+"""The solution table: solved positions sorted by hash, and probing it for a result."""
 
 import time
 from collections.abc import Callable
@@ -25,8 +25,12 @@ Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
 
 
-class Atlas:
-    """What a ``Solution`` shows to users and a stored solution holds."""
+class SolutionTable:
+    """Positions with their values. A ``Solution`` shows one to users, and a file can hold one.
+
+    The values were found with no history and with the move counters at 0. So most of this class
+    decides whether a draw rule could change the value of the position that is asked about.
+    """
 
     def __init__(self, game: Game, hashes: NDArray[np.uint64], analysis: Analysis) -> None:
         self.game, self.hashes, self.analysis = game, hashes, analysis
@@ -45,7 +49,7 @@ class Atlas:
         outcomes = {name: _after(root, name, self._value) for name in names}
         if None in outcomes.values():
             return None
-        line, points = self._line(root), in_points(self.game, value)
+        line, points = self._principal_variation(root), in_points(self.game, value)
         return Result(
             position=root,
             value=points,
@@ -60,10 +64,10 @@ class Atlas:
             seconds=time.perf_counter() - start,
         )
 
-    def _line(self, position: Position) -> tuple[str, ...]:
+    def _principal_variation(self, position: Position) -> tuple[str, ...]:
         """Best play, to the end or until a draw starts going round.
 
-        No draw rule spoils the root's value, so none cuts short the line that wins it.
+        The caller has shown that no draw rule changes the root's value, so none cuts a win short.
         """
         line, seen = [], set[int | None]()
         while not position.is_over and (row := self.row_of(position)) not in seen:
@@ -101,7 +105,7 @@ class Atlas:
         return CounterAudit(self.game, Watch()) if has_unproven_counters(self.game) else None
 
     def _has_sound_counters(self, position: Position) -> bool:
-        """The analysis cannot vouch for it: this root's counters may be ones that it never met."""
+        """Audit the counters from this root, since the analysis may never have met their values."""
         try:
             if self._audit:
                 self._audit.require_sound(position.state)
@@ -168,11 +172,11 @@ class Atlas:
 
 
 def _after(
-    position: Position, name: str, look_up: Callable[[Position], Outcome | None]
+    position: Position, name: str, probe: Callable[[Position], Outcome | None]
 ) -> Outcome | None:
     """A move's outcome for the player who makes it."""
     child = position.after(position.moves[name])
-    if (found := look_up(child)) is None or child.player == position.player:
+    if (found := probe(child)) is None or child.player == position.player:
         return found
     return -found[0], found[1]
 
@@ -195,7 +199,7 @@ def _wins_may_repeat(game: Game, analysis: Analysis) -> bool:
 
 
 def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
-    """What an atlas is sorted by. It is part of the stored format."""
+    """What a solution table is sorted by. It is part of the stored format."""
     hashes = np.zeros(len(rows), np.uint64)
     for column in words_of(rows).T:
         hashes = (hashes ^ column.view(np.uint64)) * np.int64(SPREAD).view(np.uint64)
@@ -203,8 +207,8 @@ def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
     return hashes
 
 
-def sorted_atlas(game: Game, *analyses: Analysis) -> Atlas:
-    """One atlas with all these positions."""
+def sorted_table(game: Game, *analyses: Analysis) -> SolutionTable:
+    """One solution table with all these positions."""
     words = np.concatenate([words_of(each.rows) for each in analyses])
     hashes = hashes_of(words)
     order = np.argsort(hashes)
@@ -212,10 +216,11 @@ def sorted_atlas(game: Game, *analyses: Analysis) -> Atlas:
         order = order[np.r_[True, (words[order[1:]] != words[order[:-1]]).any(axis=1)]]
     scores, plies = (np.concatenate(part)[order] for part in [*zip(*analyses, strict=True)][1:])
     rows = words[order].view(analyses[0].rows.dtype).ravel()
-    return Atlas(game, hashes[order], Analysis(rows, scores, plies))
+    return SolutionTable(game, hashes[order], Analysis(rows, scores, plies))
 
 
 def analyse_from(root: Position, watch: Watch) -> Analysis | None:
+    """Retrograde analysis from one root, refused where it is hopeless or would be unsound."""
     if is_vast(root):
         bound = big_number(root.game.position_bound or 0)
         raise LimitError(f"{root.game.name} may have {bound} positions; start from a later one")

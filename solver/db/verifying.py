@@ -1,26 +1,41 @@
-"""Checking a stored database: first its files, then what its kind says they must hold."""
+"""Checking a stored database: first its files, then each entry against its children."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from games.base.catalog import load_built_in
-from games.base.contract import Game
+from games.base.contract import FIRST, SCORE_LIMIT, Game, MoveList, State
 from games.base.errors import InputError
-from solver.db import container, folders, layers
-from solver.db.container import Subject, Unusable
-from solver.db.endgames import CHECKING
+from solver.core import rules
+from solver.db import store
+from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, Layer, StoredLayers, endgames_of
 from solver.db.identity import OWN_GAME
-from solver.db.inventory import Survey, Target, game_or_path, locate
-from solver.db.layers import Layer, StoredLayers, endgames_of
-from solver.db.rederiving import Rederiver
-from solver.db.reports import Verification
+from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
 from solver.db.retrograde import analyse
 from solver.db.solution_table import hashes_of
-from solver.db.stored_solutions import KIND as SOLUTION
-from solver.db.stored_solutions import StoredSolution
-from solver.support.watch import COMPILING, Watch, checked_threads
+from solver.db.solutions import SOLUTION, StoredSolution
+from solver.db.store import Subject, Unusable
+from solver.jit import compile_function
+from solver.jit.intrinsics import load_byte
+from solver.jit.records import Words
+from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map
+
+SAMPLE = 1 << 20
+_BATCH = 1 << 16  # Few enough to answer Ctrl-C in between.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(Summary):
+    """A database after its checksums and its entries have been checked too."""
+
+    passed: bool
+    rederived: int
+    """How many entries were worked out again from their children."""
+    seconds: float
 
 
 def verify(
@@ -36,19 +51,19 @@ def verify(
     game = given if isinstance(given, Game) else None
     path, watch = locate(given), Watch(progress=progress)
     survey = Survey(path if path.is_dir() else path.parent)
-    audit = _Audit(survey, game, every_entry, checked_threads(threads), watch)
+    verifier = _Verifier(survey, game, every_entry, checked_threads(threads), watch)
     start = time.perf_counter()
-    watch.run(audit.run)
+    watch.run(verifier.run)
     return Verification(
         **vars(survey.summary()),
         passed=not survey.problems,
-        rederived=audit.rederived,
+        rederived=verifier.rederived,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
     )
 
 
-class _Audit:
-    """Adds what it finds to a survey."""
+class _Verifier:
+    """Checks the contents of a survey's files, and adds what is wrong to its problems."""
 
     def __init__(
         self, survey: Survey, game: Game | None, every_entry: bool, threads: int, watch: Watch
@@ -59,10 +74,8 @@ class _Audit:
         watch.unit = "entries"
 
     def run(self) -> None:
-        survey, checks = (
-            self._survey,
-            {layers.KIND: self._check_endgames, SOLUTION: self._check_solution},
-        )
+        survey = self._survey
+        checks = {ENDGAMES: self._check_endgames, SOLUTION: self._check_solution}
         with self._watch.doing(CHECKING):
             payloads = self._sound_payloads()
             if survey.subject is None:
@@ -81,7 +94,7 @@ class _Audit:
         payloads = {}
         for file, header in list(self._survey.headers.items()):
             try:
-                payloads[header.level] = container.read(file, header, self._watch)
+                payloads[header.level] = store.read(file, header, self._watch)
             except Unusable as fault:
                 self._survey.reject(file, fault)
         wanted = (payloads[level] for level in range(self._survey.first_gap))
@@ -92,10 +105,10 @@ class _Audit:
         if not payloads or (self._game is None and OWN_GAME in subject.rules):
             return
         game = self._game or load_built_in(subject.rules)
-        file = folders.layer_path(self._survey.path, 0)
+        file = store.layer_path(self._survey.path, 0)
         stored, header = StoredSolution(game), self._survey.headers[file]
         try:
-            container.require_match(header, stored.header(header.entries))
+            store.require_match(header, stored.header(header.entries))
             old = stored.unpack(payloads[0])
             if new := analyse(game, old.analysis.rows["state"], self._watch):
                 is_same = np.array_equal(hashes_of(new.rows), old.hashes)
@@ -114,9 +127,9 @@ class _Audit:
         for level in range(len(payloads)):
             if watch.stopped:
                 break
-            file = folders.layer_path(survey.path, level)
+            file = store.layer_path(survey.path, level)
             try:
-                container.require_match(survey.headers[file], stored.header(level))
+                store.require_match(survey.headers[file], stored.header(level))
                 wrong = rederiver.first_wrong(level, self._every_entry, self._threads, watch)
                 if wrong is not None:
                     raise Unusable(
@@ -126,3 +139,75 @@ class _Audit:
                 survey.reject(file, fault)
                 break  # The layers above rest on this one.
         self.rederived = rederiver.entries_done
+
+
+class Rederiver:
+    """Works out endgame entries again from their children, with the game's own rules.
+
+    This shares nothing with the builder but the numbering. No position can recur, so if every
+    entry agrees with its children then every entry is right. Making one compiles the check.
+    """
+
+    def __init__(self, game: Game, layers: Sequence[Layer]) -> None:
+        self._game, self._layers = game, layers
+        self._addresses = np.array([layer.ctypes.data for layer in layers], np.int64)
+        self.entries_done = 0
+        example = self._arguments(0, np.zeros(0, np.int64))
+        self._first_wrong = compile_function(_make_check(game), [*map(numba.typeof, example)])
+
+    def first_wrong(self, level: int, every_entry: bool, threads: int, watch: Watch) -> int | None:
+        """The index of an entry that its children contradict, if one is found."""
+        size = len(self._layers[level])
+        stride = 1 if every_entry else -(-size // SAMPLE)
+
+        def check(start: int) -> tuple[int, int]:
+            # One entry from each stride. The same ones every time, so a failure repeats.
+            indices = np.arange(start, min(size, start + _BATCH * stride), stride)
+            indices += np.random.default_rng(start).integers(np.minimum(stride, size - indices))
+            return len(indices), self._first_wrong(*self._arguments(level, indices))
+
+        for count, wrong in parallel_map(check, range(0, size, _BATCH * stride), threads):
+            self.entries_done += count
+            if wrong >= 0 or watch.stopped:
+                return wrong if wrong >= 0 else None
+        return None
+
+    def _arguments(self, level: int, indices: Words) -> tuple[object, ...]:
+        state, child = self._game.initial.copy(), self._game.initial.copy()
+        moves = np.zeros(self._game.max_moves, np.int64)
+        return self._addresses, level, indices, state, child, moves
+
+
+def _make_check(game: Game) -> Callable[..., int]:
+    endgames = endgames_of(game)
+    unrank = FAMILIES[endgames.family].make_unrank(endgames)
+    level_of, index_of, banked = endgames.level, endgames.index, game.banked or rules.banked
+    player, list_moves, play, score = game.player, game.moves, game.play, game.score
+
+    def stored_value(layers: Words, state: State) -> int:
+        return load_byte(layers[level_of(state)] + index_of(state)) + banked(state)
+
+    def derived_value(layers: Words, state: State, child: State, moves: MoveList) -> int:
+        count, best = list_moves(state, moves), -SCORE_LIMIT
+        if count == 0:
+            return score(state) if player(state) == FIRST else -score(state)
+        for slot in range(count):
+            for cell in range(state.size):
+                child.flat[cell] = state.flat[cell]
+            play(child, moves[slot])
+            value = stored_value(layers, child)
+            best = max(best, value if player(child) == player(state) else -value)
+        return best
+
+    def first_wrong(
+        layers: Words, level: int, indices: Words, state: State, child: State, moves: MoveList
+    ) -> int:
+        for index in indices:
+            unrank(level, index, state)
+            if level_of(state) != level or index_of(state) != index:
+                return int(index)
+            if stored_value(layers, state) != derived_value(layers, state, child, moves):
+                return int(index)
+        return -1
+
+    return first_wrong

@@ -14,7 +14,7 @@ from solver.core.binding import Binding
 from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import sign
-from solver.db.stored_solutions import StoredAnswers
+from solver.db.solutions import StoredAnswers
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team

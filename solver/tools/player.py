@@ -6,7 +6,7 @@ from games.base.position import Position
 from games.base.text import whole_number
 from solver.core.results import Result
 from solver.core.values import MAX_DEPTH
-from solver.db.stored_solutions import StoredAnswers
+from solver.db.solutions import StoredAnswers
 from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds

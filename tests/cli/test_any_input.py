@@ -9,7 +9,7 @@ import pytest
 
 import solver
 from solver.cli.blotto import parse_weights
-from solver.db import container
+from solver.db import store
 from solver.engine.distributed.checkpoint import open_checkpoint
 from solver.support.memory import format_size, parse_size
 from solver.support.watch import Watch
@@ -116,9 +116,9 @@ def test_files_of_arrays(tmp_path, save):
 
 
 def test_database_layers(tmp_path):
-    header, path = container.Header(container.Subject("a", "b", 1), 0, 99, 99), tmp_path / "layer"
-    container.write(path, header, np.arange(99, dtype=np.int8), Watch())
-    read = from_file(lambda path: container.read(path, header, Watch()), path)
+    header, path = store.Header(store.Subject("a", "b", 1), 0, 99, 99), tmp_path / "layer"
+    store.write(path, header, np.arange(99, dtype=np.int8), Watch())
+    read = from_file(lambda path: store.read(path, header, Watch()), path)
     for payload in accepted(read, damaged(path.read_bytes(), 300)):
         assert payload.tolist() == [*range(99)]
 

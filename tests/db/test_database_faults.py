@@ -11,8 +11,8 @@ import pytest
 
 import solver
 from solver import db
-from solver.db import container, folders
-from solver.db.layers import StoredLayers
+from solver.db import store
+from solver.db.endgames import StoredLayers
 from solver.support.watch import Watch
 
 from helpers import output_of, start_python
@@ -41,11 +41,11 @@ def replace_with(name, level):
 
 def rewrite(path, change=lambda payload: None, **subject):
     """Change a file, and give it valid checksums."""
-    header = container.read_header(path)
-    payload = container.read(path, header, Watch()).copy()
+    header = store.read_header(path)
+    payload = store.read(path, header, Watch()).copy()
     change(payload)
     header = header._replace(subject=header.subject._replace(**subject))
-    container.write(path, header, payload, Watch())
+    store.write(path, header, payload, Watch())
 
 
 FAULTS = {
@@ -56,7 +56,7 @@ FAULTS = {
     "flipped magic": (flip(0), "not a database"),
     "flipped version": (flip(8), "header fails"),
     "flipped padding": (flip(3000), "header fails"),
-    "flipped entry": (flip(container.HEADER_BYTES + 900), "contents fail"),
+    "flipped entry": (flip(store.HEADER_BYTES + 900), "contents fail"),
     "other capture": (replace_with("kalah:4,3,capture=empty", 8), "other rules"),
     "other board": (replace_with("kalah:3,3", 8), "other rules"),
     "other rules version": (lambda path: rewrite(path, rules_version=2), "other rules"),
@@ -90,7 +90,7 @@ def test_a_missing_layer(folder):
 
 def test_a_newer_format_is_never_overwritten(folder, command, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(container, "FORMAT", container.FORMAT + 1)
+        future.setattr(store, "FORMAT", store.FORMAT + 1)
         rewrite(layer(folder, 8))
     before = identities(folder)
     with pytest.warns(RuntimeWarning, match="newer format"):
@@ -107,7 +107,7 @@ def test_a_wrong_entry_under_a_valid_checksum(folder):
 
 @pytest.mark.parametrize("subject", [{"kind": "openings"}, {"rules": "oware"}])
 def test_a_database_from_a_later_version_is_listed_and_removed(folder, subject):
-    for path in folders.own_files(folder):
+    for path in store.own_files(folder):
         rewrite(path, **subject)
     assert "does not know" in db.verify(folder).problems[-1]
     assert db.stored() == (db.remove(folder),)
@@ -125,7 +125,7 @@ def test_a_disk_that_fills_up(folder, command, monkeypatch):
 
 def test_two_builders_at_once():
     folder = StoredLayers(GAME.endgames).folder
-    with folders.changing(folder, pytest.fail):
+    with store.changing(folder, pytest.fail):
         builders = [start_python("-m", "solver", *BUILD, SEEDS, "--json") for _ in range(2)]
         assert all("waiting" in builder.stderr.readline() for builder in builders)
     builds = [json.loads(output_of(builder)) for builder in builders]
@@ -144,6 +144,6 @@ def test_a_killed_build_resumes():
     builder.communicate()
     (left,) = db.stored()
     assert (builder.returncode, left.seeds, left.problems) == (-signal.SIGKILL, 5, ())
-    assert len(folders.own_files(left.path)) == 7
+    assert len(store.own_files(left.path)) == 7
     assert db.build(GAME, seeds=SEEDS).new_entries == 43758 - left.entries
-    assert len(folders.own_files(left.path)) == SEEDS + 1 and db.verify(GAME).passed
+    assert len(store.own_files(left.path)) == SEEDS + 1 and db.verify(GAME).passed

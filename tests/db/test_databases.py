@@ -9,7 +9,7 @@ import pytest
 import solver
 from solver import db
 from solver.core.binding import Binding
-from solver.db import container, folders, rederiving
+from solver.db import store, verifying
 from solver.db.endgames import Database
 from solver.engine.resources import Resources
 from solver.support.watch import Watch
@@ -39,7 +39,7 @@ def test_build_list_verify_remove(command):
     assert "Already stored" in command.text(*BUILD, 4)
     assert "up to 10 seeds" in command.text("db", "list")
     assert command.json("db", "remove", NAME) == {"removed": [listed]}
-    assert not os.listdir(folders.root())
+    assert not os.listdir(store.root())
 
 
 @pytest.mark.parametrize("capture", ["standard", "empty"])
@@ -51,8 +51,8 @@ def test_every_entry_agrees_with_its_children(holes, seeds, capture):
 
 
 def test_large_layers_are_sampled(folder, monkeypatch):
-    monkeypatch.setattr(rederiving, "SAMPLE", 100)
-    monkeypatch.setattr(rederiving, "_BATCH", 30)
+    monkeypatch.setattr(verifying, "SAMPLE", 100)
+    monkeypatch.setattr(verifying, "_BATCH", 30)
     assert 500 < db.verify(folder).rederived <= 100 * (SEEDS + 1)
     assert db.verify(folder, every_entry=True).rederived == 43758
 
@@ -70,7 +70,7 @@ def test_solving_reads_stored_layers(folder, no_building):
 @pytest.mark.parametrize("seeds", [0, 6, SEEDS + 2])
 def test_a_chosen_size_is_exact_and_nothing_is_written(seeds):
     fresh = solver.solve(GAME, database=seeds, threads=1)
-    assert not folders.root().exists()
+    assert not store.root().exists()
     before = identities(folder := db.build(GAME, seeds=SEEDS).path)
     assert solver.solve(GAME, database=seeds, threads=1).nodes == fresh.nodes
     assert identities(folder) == before
@@ -89,8 +89,8 @@ def test_automatic_sizing_counts_stored_layers_as_cheap():
 
 
 def test_extending_leaves_earlier_layers_alone(folder, monkeypatch):
-    monkeypatch.setattr(container, "_WORTH_MAPPING", 0)
-    monkeypatch.setattr(container, "_CHUNK", 8192)
+    monkeypatch.setattr(store, "_WORTH_MAPPING", 0)
+    monkeypatch.setattr(store, "_CHUNK", 8192)
     before, larger = identities(folder), db.build(GAME, seeds=SEEDS + 1)
     assert before.items() < identities(folder).items()
     assert larger.new_entries == GAME.endgames.layer_size(SEEDS + 1)
@@ -129,7 +129,7 @@ def test_a_cache_that_cannot_exist(command, monkeypatch):
 
 def test_remove_spares_other_files_and_running_builds(folder, command):
     (folder / "notes.txt").write_text("mine")
-    with folders.changing(folder, pytest.fail):
+    with store.changing(folder, pytest.fail):
         assert "build is running" in command.error("db", "remove", folder)
     db.remove(layer(folder, SEEDS))
     assert db.stored()[0].seeds == SEEDS - 1

@@ -11,7 +11,7 @@ import pytest
 
 import solver
 from solver.db.identity import digest, hooks_of, rules_of
-from solver.db.stored_solutions import StoredSolution
+from solver.db.solutions import StoredSolution
 from solver.support.watch import Watch
 
 from helpers import ROOT, run_python

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 import solver
-from solver.db.stored_solutions import rules_of
+from solver.db.identity import rules_of
 
 from helpers import ROOT
 

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from solver.db import container
+from solver.db import store
 from solver.support import memory
 from solver.support.watch import Watch, checked_threads
 
@@ -73,9 +73,9 @@ def test_without_the_calls_that_only_linux_has(monkeypatch, tmp_path):
     assert memory.free_memory() > 0
     pages = memory.allocate(size := 4 * memory.MB, "a test").view(np.int8)
     assert len(pages) == size and pages.ctypes.data % mmap.PAGESIZE == 0 and not pages.any()
-    pages[-1], header = 7, container.Header(container.Subject("a", "b", 1), 0, size, size)
-    container.write(tmp_path / "layer", header, pages, Watch())
-    assert np.array_equal(container.read(tmp_path / "layer", header, Watch()), pages)
+    pages[-1], header = 7, store.Header(store.Subject("a", "b", 1), 0, size, size)
+    store.write(tmp_path / "layer", header, pages, Watch())
+    assert np.array_equal(store.read(tmp_path / "layer", header, Watch()), pages)
 
 
 def test_a_containers_memory_limit(monkeypatch, tmp_path):

@@ -1,12 +1,13 @@
-"""Building the layers of a Kalah endgame database."""
+"""Kalah's endgame database: building a layer, and finding the position behind an entry."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numba
 import numpy as np
 
-from games.base.contract import Endgames
+from games.base.contract import Endgames, State
 from games.kalah.numbering import block_starts, rank_terms, side_count
+from games.kalah.rules import OTHER, OWN
 from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
 from solver.db.kalah.transpose import LANES
@@ -74,3 +75,34 @@ class Builder:
             turned=matrix(rows, columns),
             allowed=matrix(self._holes + 1, columns),
         )
+
+
+Unrank = Callable[[int, int, State], None]
+"""Given a level and an index in its layer, make a state into that position."""
+
+
+def make_unrank(endgames: Endgames) -> Unrank:
+    """The inverse of ``games.kalah.numbering``."""
+    holes, max_level = int(endgames.parameters["holes"]), endgames.max_level
+    terms, starts = rank_terms(holes, max_level), block_starts(holes, max_level)
+    counts = np.array([side_count(holes, total) for total in range(max_level + 1)], np.int64)
+
+    def side(total: int, rank: int) -> int:
+        """From the last pit down, each running total is the largest that the rank allows."""
+        pits = 0
+        for index in range(holes - 2, -1, -1):
+            running_total = total
+            while terms[index, running_total] > rank:
+                running_total -= 1
+            pits = pits << 8 | total - running_total
+            total, rank = running_total, rank - terms[index, running_total]
+        return pits << 8 | total
+
+    def unrank(level: int, index: int, state: State) -> None:
+        own = level
+        while starts[own, level - own] > index:
+            own -= 1
+        row, column = divmod(index - starts[own, level - own], counts[level - own])
+        state[OWN], state[OTHER] = side(own, row), side(level - own, column)
+
+    return unrank

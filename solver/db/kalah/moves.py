@@ -79,8 +79,8 @@ def _arrangements(holes: int, total: int) -> NDArray[np.int64]:
     return running - ((running & (1 << 8 * (holes - 1)) - 1) << 8)
 
 
-def _ranks(holes: int, most: int, sides: NDArray[np.int64]) -> NDArray[np.int64]:
-    terms, running = rank_terms(holes, most), _bytes(sides * EVERY_BYTE)
+def _ranks(holes: int, max_total: int, sides: NDArray[np.int64]) -> NDArray[np.int64]:
+    terms, running = rank_terms(holes, max_total), _bytes(sides * EVERY_BYTE)
     ranks = np.zeros(len(sides), np.int64)
     for index in range(holes - 1):
         ranks += terms[index].take(running[:, index])

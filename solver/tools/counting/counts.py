@@ -10,11 +10,10 @@ from games.base.position import MovesLike, Position, PositionLike, read_position
 from games.base.text import AsJson, InWords, big_number, whole_number
 from solver.core.check.checks import has_unproven_counters
 from solver.core.counters import CounterAudit
-from solver.core.position_sets import Explorer, PositionSet, is_vast
+from solver.core.position_sets import PositionSet, StateSpace, is_vast
 from solver.support.watch import COMPILING, Watch
-from solver.tools.counting.layers import count_lines, count_positions
+from solver.tools.counting.exact import count_lines, count_positions, perft_by_ply
 from solver.tools.counting.sampling import estimate
-from solver.tools.counting.walking import walk
 
 _SAMPLES, _MAX_SAMPLES = 10_000, 10**9
 _PLIES_SHOWN = 64
@@ -107,7 +106,7 @@ def count(
                 root, game.max_plies if depth is None else depth, samples, seed, watch
             )
         if tree and depth is not None and not game.is_layered:
-            by_ply = walk(root, depth, watch)
+            by_ply = perft_by_ply(root, depth, watch)
             return {"by_ply": tuple(by_ply), "total": sum(by_ply)}
         return _counted(root, depth, tree, symmetry, watch)
 
@@ -130,9 +129,9 @@ def _audit_counters(root: Position, depth: int | None, watch: Watch) -> None:
     states = audit.require_sound(root.state, depth)["state"]
     if not audit.can_draw_within(root.state, depth):
         return
-    explorer = Explorer(root.game)
-    (reached := PositionSet(explorer)).add(explorer.rows_of(states))
-    if count_positions(explorer, root.state, depth, watch).total > len(reached):
+    space = StateSpace(root.game)
+    (reached := PositionSet(space)).add(space.rows_of(states))
+    if count_positions(space, root.state, depth, watch).total > len(reached):
         raise RulesError(
             f"{root.game.name}: a draw by its counters puts some positions out of reach, "
             "which a count cannot allow for; set counters=0 to make them part of the position"
@@ -146,8 +145,8 @@ def _counted(
         _audit_counters(root, depth, watch)
     with watch.doing(COMPILING):
         # Twins have trees of one size, so merging them only saves work.
-        explorer = Explorer(root.game, symmetry=symmetry or tree, keeps_counters=tree)
-    tally = (count_lines if tree else count_positions)(explorer, root.state, depth, watch)
+        space = StateSpace(root.game, symmetry=symmetry or tree, keeps_counters=tree)
+    tally = (count_lines if tree else count_positions)(space, root.state, depth, watch)
     ends = sum(tally.ends)
     return {
         "by_ply": tuple(tally.nodes),

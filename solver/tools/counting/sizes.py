@@ -9,7 +9,7 @@ from games import blotto
 from games.base.catalog import load
 from games.base.text import AsJson, InWords
 from games.yahtzee import two_player_positions
-from solver.core.position_sets import Explorer, PositionSet
+from solver.core.position_sets import PositionSet, StateSpace
 from solver.support.memory import format_size
 from solver.support.reports import aligned, brief
 from solver.tools.counting.counts import count
@@ -69,7 +69,7 @@ def sizes() -> Sizes:
     game = load(_MEASURED_GAME)
     counts = [count(game) for _ in range(_MEASUREMENTS)]
     rate = max(found.total / found.seconds for found in counts)
-    each = math.ceil(PositionSet.bytes_a_row(Explorer(game)))
+    each = math.ceil(PositionSet.bytes_a_row(StateSpace(game)))
 
     def size(game: str, what: str, source: str, number: int, *, quoted: bool = False) -> Size:
         costs: dict[str, Any] = {"seconds": number / rate, "bytes": number * each}

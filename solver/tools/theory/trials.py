@@ -16,14 +16,14 @@ from games.base.contract import Game
 from games.base.errors import LimitError
 from games.base.position import read_position
 from solver.core.binding import Binding, choose_heuristic
-from solver.core.position_sets import Explorer
+from solver.core.position_sets import StateSpace
 from solver.core.table import Table
 from solver.core.workspace import Workspace, reset
 from solver.engine import entries
 from solver.engine.algorithms import ALGORITHMS
 from solver.engine.search import IterativeDeepening
 from solver.support.watch import Answer, Watch
-from solver.tools.counting.layers import count_positions
+from solver.tools.counting.exact import count_positions
 
 SEARCHES = {  # Each one's kernel that goes to the end, and its algorithm that goes to a depth.
     "minimax": (entries.minimax, "minimax"),
@@ -113,7 +113,7 @@ def count_reachable(game: Game, depth: int | None, watch: Budget) -> int | None:
     """The distinct positions within ``depth`` plies, unless time or memory runs out."""
 
     def job() -> int | None:
-        counting = partial(count_positions, Explorer(game), game.initial, depth, watch)
+        counting = partial(count_positions, StateSpace(game), game.initial, depth, watch)
         tally, _ = watch.spend_on(counting)
         return None if watch.stopped else tally.total
 

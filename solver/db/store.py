@@ -1,4 +1,4 @@
-"""The file that every kind of stored data goes in: a page of header, then a payload.
+"""The store: a folder for each database, of files that hold a page of header and then a payload.
 
 A file is written whole under another name and then renamed, and never changes afterwards. So a
 reader needs no lock. ``docs/guide/databases.md`` gives the layout.
@@ -7,19 +7,23 @@ reader needs no lock. ``docs/guide/databases.md`` gives the layout.
 import contextlib
 import mmap
 import os
+import re
+import shutil
 import struct
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import filelock
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
-from games.base.errors import SolverError
+from games.base.errors import LimitError, SolverError
 from solver.support.files import replacing
-from solver.support.memory import MB
+from solver.support.memory import MB, format_size
 from solver.support.watch import Watch
 
 FORMAT = 1
@@ -34,6 +38,9 @@ _CHECKED_BYTES = HEADER_BYTES - 16
 
 _CHUNK = 32 * MB  # Little enough to answer Ctrl-C in between.
 _WORTH_MAPPING = MB  # Each mapping holds a file descriptor.
+
+_LOCK = "solverdb.lock"
+_ADVICE = "SOLVER_CACHE_DIR moves the databases"
 
 
 class Unusable(SolverError):
@@ -164,3 +171,89 @@ def _chunks(payload: NDArray[np.int8], watch: Watch) -> Iterator[memoryview]:
         if watch.stopped:
             return
         yield payload[max(0, start) : start + _CHUNK].data
+
+
+# Folders. One process at a time may change each.
+
+
+def root() -> Path:
+    if chosen := os.environ.get("SOLVER_CACHE_DIR"):
+        return Path(os.path.expanduser(chosen)).absolute()
+    return Path(platformdirs.user_cache_dir(), "exact-game-solver", "databases")
+
+
+def folder_of(subject: Subject) -> Path:
+    return root() / re.sub(r"\W+", "-", f"{subject.kind} {subject.rules} v{subject.rules_version}")
+
+
+def layer_path(folder: Path, level: int) -> Path:
+    return folder / f"layer-{level:03}{SUFFIX}"
+
+
+def in_cache() -> list[Path]:
+    """The folder of every database."""
+    return [path for path in _contents(root()) if os.path.isdir(path) and own_files(path)]
+
+
+def finished_files(path: Path) -> list[Path]:
+    return _files(path, SUFFIX)
+
+
+def own_files(path: Path) -> list[Path]:
+    """The finished files, and those that a build is writing or was killed while writing."""
+    return _files(path, SUFFIX) + _files(path, PARTIAL_SUFFIX)
+
+
+def disk_use(path: Path) -> int:
+    total = 0
+    for file in own_files(path):
+        with contextlib.suppress(OSError):  # A running build has just renamed it.
+            total += file.stat().st_size
+    return total
+
+
+def require_disk(folder: Path, size: int, what: str) -> None:
+    if size > (free := shutil.disk_usage(folder).free):
+        raise LimitError(
+            f"{what} needs {format_size(size)} of disk in {folder}, "
+            f"and only {format_size(free)} is free; {_ADVICE}"
+        )
+
+
+@contextlib.contextmanager
+def changing(folder: Path, on_busy: Callable[[], None]) -> Iterator[None]:
+    """Lock a folder. If another process has it, call ``on_busy`` and then wait."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / _LOCK)
+        try:
+            held = lock.acquire(blocking=False)
+        except filelock.Timeout:
+            on_busy()
+            held = lock.acquire()
+        with held:
+            for abandoned in _files(folder, PARTIAL_SUFFIX):
+                abandoned.unlink(missing_ok=True)
+            yield
+    except OSError as error:
+        raise LimitError(f"cannot write in {folder}: {error.strerror}; {_ADVICE}") from None
+
+
+def discard_if_empty(folder: Path) -> None:
+    if not own_files(folder):
+        with contextlib.suppress(OSError):  # The user's own files keep the folder.
+            (folder / _LOCK).unlink(missing_ok=True)
+            folder.rmdir()
+
+
+def _files(path: Path, suffix: str) -> list[Path]:
+    """The files with a suffix in a folder. If ``path`` is a file, it stands for itself."""
+    candidates = _contents(path) or [path]
+    return [file for file in candidates if file.suffix == suffix and os.path.isfile(file)]
+
+
+def _contents(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except (OSError, ValueError):
+        return []

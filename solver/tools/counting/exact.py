@@ -1,0 +1,138 @@
+"""Exact counts: of positions and of lines by breadth-first search, and of lines by perft.
+
+Breadth-first search holds each ply's positions once, however many lines reach them. Perft walks
+every line, so it is far slower, but it needs no memory and it respects history.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numba
+import numpy as np
+
+from games.base.contract import State
+from games.base.errors import LimitError
+from games.base.position import Position
+from games.base.text import big_number
+from solver import kernels
+from solver.core.binding import Binding, set_root
+from solver.core.nodes import finish
+from solver.core.position_sets import PositionSet, StateSpace, breadth_first
+from solver.core.workspace import Workspace
+from solver.jit.records import Words
+from solver.support.watch import COMPILING, Watch
+from solver.tools.counting.sampling import estimate
+
+# A count of lines outgrows a word, so it is a column of limbs: digits in base 2^24. That leaves
+# room in each word for a whole layer's additions before anything is carried.
+_LIMB_BITS = 24
+MAX_LINES = 10**15  # Months of work for perft.
+_WORTH_ESTIMATING, _SAMPLES = 10**6, 1000
+
+
+@dataclass
+class Tally:
+    """A count so far. ``nodes`` and ``ends`` (finished games) have an item for each ply."""
+
+    nodes: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    total: int = 0
+    live: int = 0
+    moves: int = 0
+    """The moves of the ``live`` positions."""
+
+
+def count_positions(space: StateSpace, root: State, depth: int | None, watch: Watch) -> Tally:
+    """Without a ``depth``, a position that can come at several plies counts at the first only."""
+    tally, seen, earlier = Tally(), None, None
+    if not space.game.is_layered and depth is None:
+        seen = PositionSet(space)
+    elif not space.game.is_layered:
+        earlier = PositionSet(space)  # It counts at each of its plies, but once in the total.
+    watch.report = lambda: (tally.total, f"ply {len(tally.nodes)}")
+    for layer in breadth_first(space, space.rows_of(root), depth, watch, seen):
+        tally.nodes.append(layer.size)
+        tally.ends.append(0)
+        for _, parents, degrees, _ in layer.batches:
+            tally.ends[-1] += len(degrees) - int(np.count_nonzero(degrees))
+            if earlier is not None:
+                known = len(earlier)
+                degrees = degrees[earlier.add(parents) >= known]
+            tally.total += len(degrees)
+            tally.live += int(np.count_nonzero(degrees))
+            tally.moves += int(degrees.sum())
+    return tally
+
+
+def count_lines(space: StateSpace, root: State, depth: int | None, watch: Watch) -> Tally:
+    """The whole tree, by carrying with each position the number of lines that reach it."""
+    tally, positions, sums = Tally(), 0, np.ones((1, 1), np.int64)
+    watch.report = lambda: (positions, f"ply {len(tally.nodes)}")
+    for layer in breadth_first(space, space.rows_of(root), depth, watch):
+        positions += layer.size
+        lines = _carried(sums[:, : layer.size])
+        sums = np.zeros_like(lines)  # For the next layer, and widened as that grows.
+        tally.nodes.append(_joined(lines))
+        tally.ends.append(0)
+        for first, _, degrees, children in layer.batches:
+            own = lines[:, first : first + len(degrees)]
+            tally.ends[-1] += _joined(own[:, degrees == 0])
+            tally.moves += _joined(own * degrees)
+            if not len(children):
+                continue
+            if (needed := children.max() + 1) > sums.shape[1]:
+                sums = np.pad(sums, [(0, 0), (0, needed)])
+            for limb_sums, limbs in zip(sums, own, strict=True):
+                np.add.at(limb_sums, children, np.repeat(limbs, degrees))
+    tally.total, tally.live = sum(tally.nodes), sum(tally.nodes) - sum(tally.ends)
+    return tally
+
+
+def _joined(limbs: Words) -> int:
+    """The sum of all the columns, as one integer."""
+    return sum(int(row.sum()) << _LIMB_BITS * place for place, row in enumerate(limbs))
+
+
+def _carried(limbs: Words) -> Words:
+    """The same numbers with every limb back in range."""
+    rows, carry = list[Words](), np.zeros(limbs.shape[1], np.int64)
+    while len(rows) < len(limbs) or carry.any():
+        carry += limbs[len(rows)] if len(rows) < len(limbs) else 0
+        rows.append(carry & (1 << _LIMB_BITS) - 1)
+        carry >>= _LIMB_BITS
+    return np.array(rows)
+
+
+def _perft(work: Workspace, depth: int) -> int:
+    return finish(work, kernels.perft(work, work.tree[0, 0], depth))
+
+
+def perft_by_ply(position: Position, depth: int, watch: Watch) -> list[int]:
+    """How many lines of play have each length up to ``depth``."""
+    binding = Binding(position.game)
+    with watch.doing(COMPILING):
+        perft = binding.compile(_perft, numba.int64)
+    work = binding.workspace()
+    work.stop = watch.stop_address
+    set_root(work, position)
+    by_ply = [1]
+    watch.report = lambda: (int(work["nodes"]), f"ply {len(by_ply)}")
+    while len(by_ply) <= depth and (lines := perft(work, len(by_ply))) and not watch.stopped:
+        by_ply.append(int(lines))
+        if by_ply[-2] < _WORTH_ESTIMATING <= lines:
+            _refuse_too_many(position, by_ply, depth, watch)
+    return by_ply
+
+
+def _refuse_too_many(position: Position, by_ply: list[int], depth: int, watch: Watch) -> None:
+    """The growth so far raises the suspicion. Random games, which see lines end, confirm it."""
+    growth, plies_left = by_ply[-1] / by_ply[-2], depth + 1 - len(by_ply)
+    if math.log(by_ply[-1]) + plies_left * math.log(growth) > math.log(MAX_LINES):
+        report = watch.report
+        lines = sum(estimate(position, depth, _SAMPLES, 0, watch).by_ply)
+        watch.report = report
+        if lines > MAX_LINES:
+            raise LimitError(
+                f"there are about {big_number(lines)} lines to that depth, and at most "
+                f"{MAX_LINES:.0e} are walked; give a smaller depth, or samples for an estimate"
+            )

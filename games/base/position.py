@@ -3,8 +3,9 @@
 This runs the game's functions as plain Python, so it needs no compiling.
 """
 
+import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -223,3 +224,11 @@ def _checked(game: Game, given: object) -> State:
     if not np.array_equal(state, array):
         raise InputError(f"the array is not a possible position of {game.name}")
     return state
+
+
+def random_moves(position: Position, chance: random.Random) -> Iterator[tuple[str, Position]]:
+    """A random game: each move's name and the position after it. With repetition it may not end."""
+    while not position.is_over:
+        name, move = chance.choice([*position.moves.items()])
+        position = position.after(move)
+        yield name, position

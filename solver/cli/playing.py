@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from games.base.contract import Game
     from games.base.position import Position
     from solver.core.results import Result
-    from solver.tools.player import Player
+    from solver.tools.agents import Player
 
 _PLAY_HELP = """\
 Type a move, or one of these:
@@ -39,7 +39,7 @@ def add_play(verbs: Verbs) -> None:
 
 
 def run_play(options: Options) -> int:
-    from solver.tools.player import Player
+    from solver.tools.agents import Player
 
     game = solver.load(options.game)
     position = solver.read_position(game, options.position, moves=options.moves)

@@ -132,7 +132,7 @@ def add_label(verbs: Verbs) -> None:
 def run_label(options: Options) -> int:
     from solver.support.files import check_writable
     from solver.support.reports import is_same_file, print_csv
-    from solver.tools.labelling.labels import csv_rows
+    from solver.tools.label.labels import csv_rows
 
     game, positions = solver.load(options.game), options.input
     if options.output is not None:

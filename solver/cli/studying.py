@@ -171,7 +171,7 @@ def run_tree(options: Options) -> int:
 
 def _subject(name: str) -> object:
     from solver.support.files import read_text
-    from solver.tools.trees.reading import parse_tree
+    from solver.tools.trees.tree import parse_tree
 
     if name.lstrip().startswith(("[", "{")):
         return parse_tree(name)

@@ -1,1 +1,1 @@
-"""Studies that run many searches, and the tables and plots that report them."""
+"""What is built on the engine: counts, labels, matches, agents, UCI, timings and pictures."""

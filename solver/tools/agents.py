@@ -1,11 +1,14 @@
-"""Agents: functions from a position to a move's name, and the short texts that describe them."""
+"""Choosing moves: the agents that a short text describes, and the opponent in ``solver play``.
+
+An agent is a function from a position to the name of a move.
+"""
 
 import random
 import re
 from collections.abc import Callable
 from functools import partial
 
-from games.base.contract import Game
+from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
 from games.base.position import Position, checked_game
 from games.base.text import quoted, whole_number, words
@@ -13,6 +16,7 @@ from games.base.user_files import describe_error, run_file
 from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
+from solver.db.solutions import StoredAnswers
 from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds
@@ -25,6 +29,9 @@ _FORMS = "random, perfect, search options such as depth=4 or seconds=0.1, or FIL
 _TABLE = "16MB"
 _SEARCH_OPTIONS = ("depth", "seconds", "heuristic", "algorithm", "selective", "reuse", "table")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+DEFAULT_SECONDS = 1.0
+_PROOF_SHARE = 0.5
 
 
 def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
@@ -55,7 +62,7 @@ def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
         if kind == "perfect" and options.keys() <= {"seconds"}:
             return _perfect(game, _seconds(options.get("seconds", PROOF_SECONDS)))
         if kind == "search" and options.keys() & {"depth", "seconds"}:
-            return _Searching(game, options)
+            return _SearchAgent(game, options)
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
 
 
@@ -76,8 +83,8 @@ def ask(player: Agent, position: Position) -> str:
 
 
 def forget(player: Agent) -> None:
-    """Call this before each game, so that a search plays it as if it were its first."""
-    if isinstance(player, _Searching):
+    """Call this before each game, so that no game depends on the table left by the last."""
+    if isinstance(player, _SearchAgent):
         player.table.clear()
 
 
@@ -87,12 +94,14 @@ def _random(seed: int) -> Agent:
 
 
 def _perfect(game: Game, seconds: float) -> Agent:
-    """Which best move a proof names depends on threads and stored databases, so it takes the first.
+    """An agent that plays the first of the best moves, in the game's own order.
 
-    Where play can repeat, a worse move may be beyond solving, and one thread's choice stands.
+    The one that ``solve`` names can depend on threads and stored databases, so the moves before it
+    are solved too. Where positions can repeat, a worse move may be too hard to solve, so there the
+    agent uses one thread and plays the move that it names.
     """
-    prover = Solver(game, threads=1 if game.repetition else None)
-    solve = partial(prover.solve, seconds=seconds, progress=False)
+    solver = Solver(game, threads=1 if game.repetition else None)
+    solve = partial(solver.solve, seconds=seconds, progress=False)
 
     def choose(position: Position) -> str:
         proof = solve(_unfinished(position))
@@ -112,12 +121,13 @@ def _perfect(game: Game, seconds: float) -> Agent:
 
 
 def _keeps_value(before: Result, after: Result) -> bool:
+    """Whether a move keeps the value, and the number of plies to a win or a loss."""
     side = 1 if after.position.player == before.position.player else -1
     is_as_quick = before.plies is None or before.plies - 1 == (after.plies or 0)
     return after.exact and side * after.lower == before.lower and is_as_quick
 
 
-class _Searching:
+class _SearchAgent:
     def __init__(self, game: Game, options: dict[str, str]) -> None:
         self._depth = self._seconds = None
         if "depth" in options:
@@ -181,3 +191,42 @@ def _number(text: str | float, what: str) -> float:
         return float(text)
     except ValueError:
         raise InputError(f"{what} must be a number, not {quoted(text)}") from None
+
+
+class Player:
+    """Plays one game with ``seconds`` for each move, or by looking ``depth`` moves ahead.
+
+    On a clock it plays perfectly wherever it can solve the position in half of its time. At a
+    fixed depth it never tries to, so that a small depth makes an easy opponent.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        seconds: float | None = None,
+        depth: int | None = None,
+        heuristic: str | Heuristic | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if seconds is not None and depth is not None:
+            raise InputError("give a player either seconds or a depth, not both")
+        self._depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
+        self._seconds = DEFAULT_SECONDS if seconds is None else checked_seconds(seconds)
+        self._searcher = Searcher(game, heuristic=heuristic)
+        self._solver, self._stored = Solver(game, threads=threads), StoredAnswers(game)
+
+    def choose(self, position: Position, *, progress: bool = False) -> Result:
+        """A result with a ``best_move``, unless the game is over. A proof has no ``depth``."""
+        if self._depth is not None:
+            return self._searcher.search(position, depth=self._depth, progress=progress)
+        seconds = self._seconds
+        if known := self._stored.look_up(position):
+            return known
+        # Where positions can repeat, a short solve proves little that the search would not.
+        if position.game.repetition is None:
+            proof = self._solver.solve(position, seconds=seconds * _PROOF_SHARE, progress=progress)
+            if proof.best_move is not None and (proof.exact or proof.outcome == "win"):
+                return proof
+            seconds *= 1 - _PROOF_SHARE
+        return self._searcher.search(position, seconds=seconds, progress=progress)

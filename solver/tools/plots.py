@@ -1,7 +1,7 @@
 """Figures in files. Matplotlib is optional, and its global state (pyplot) is never touched."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from games.base.errors import InputError, SolverError
 from games.base.text import quoted
@@ -12,14 +12,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
-COLOURS = ("#d55e00", "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9")
+COLOURS = ("#d55e00", "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#000000", "#f0e442")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
+CUT_OFF_STYLE: dict[str, Any] = {"marker": "^", "linestyle": "", "markerfacecolor": "none"}
+"""A run that was cut off is a hollow arrow off its line, since its figures are not final."""
 
 _PANEL_INCHES, _LEGEND_INCHES, _HEIGHT_INCHES, _DOTS_AN_INCH = 4.4, 1.8, 4.2, 90
 
 
 def check_plottable(path: PathLike) -> None:
-    """Call this before long work, so that the work is not lost for want of a way to draw it."""
     check_writable(path)
     if Path(path).suffix.lower() not in FORMATS:
         raise InputError(f"a plot's name must end in {', '.join(FORMATS)}, unlike {quoted(path)}")
@@ -36,6 +37,10 @@ def log_panels(*titles: str) -> "tuple[Figure, list[Axes]]":
         panel.grid(axis="y", color="0.92")
         panel.spines[["top", "right"]].set_visible(False)
     return figure, panels
+
+
+def add_cut_off_key(panel: "Axes", seconds: float) -> None:
+    panel.plot([], [], color="0.35", label=f"cut off at {seconds:g} s", **CUT_OFF_STYLE)
 
 
 def literal(text: str) -> str:

@@ -13,7 +13,7 @@ from solver.db import store
 from solver.engine.distributed.checkpoint import open_checkpoint
 from solver.support.memory import format_size, parse_size
 from solver.support.watch import Watch
-from solver.tools.labelling.inputs import read_batch
+from solver.tools.label.inputs import read_batch
 
 from helpers import ROOT, random_game
 

@@ -5,7 +5,7 @@ import io
 import pytest
 
 import solver
-from solver.tools.player import Player
+from solver.tools.agents import Player
 
 from helpers import random_game
 from oracles import Oracle

@@ -2,6 +2,7 @@ import contextlib
 import functools
 import random
 import sys
+from collections import Counter
 
 import pytest
 
@@ -65,21 +66,61 @@ def test_a_finished_game_has_no_move(spec):
 
 
 @pytest.mark.parametrize(
-    "spec",
-    [None, "", "best", "depth=0", "depth=2,depth=3", "seconds=nan", "depth=2,x=1", "random,x=1"],
+    ("spec", "message"),
+    [
+        (None, "an agent is a function or one of"),
+        ("", "an agent is a function or one of"),
+        ("best", "unknown agent 'best'"),
+        ("depth=2,depth=3", "unknown agent"),
+        ("random,x=1", "unknown agent"),
+        ("depth=0", "depth must be a whole number from 1"),
+        ("seconds=nan", "seconds must be"),
+        ("depth=2,selective=maybe", "true or false"),
+        ("depth=2,x=1", "weight"),
+    ],
 )
-def test_bad_specs(spec):
-    with pytest.raises(solver.InputError):
+def test_bad_specs(spec, message):
+    with pytest.raises(solver.InputError, match=message):
         solver.agent(TICTACTOE, spec)
 
 
-def test_fuzzed_specs_give_an_agent_or_a_clear_error():
-    chance = random.Random(0)
+def test_a_spec_is_accepted_exactly_if_its_options_make_sense():
+    good = ["depth=2", "seconds = 1", "table=1KB", "selective=no", "reuse=same", "algorithm=mtdf"]
+    bad = ["depth=-1", "seconds=soon", "table=big", "selective=2", "reuse=all", "algorithm=x"]
+    chance, verdicts = random.Random(0), Counter()
+    for _ in range(300):
+        parts = chance.choices(good * 4 + bad, k=chance.randint(1, 3))
+        names = [part.split("=")[0].strip() for part in parts]
+        is_limited, is_repeated = {"depth", "seconds"} & {*names}, len({*names}) < len(names)
+        is_valid = bool({*parts} <= {*good} and is_limited and not is_repeated)
+        spec = chance.choice([",", "; ", " "]).join(parts)
+        with contextlib.nullcontext() if is_valid else pytest.raises(solver.InputError):
+            assert callable(solver.agent(TICTACTOE, spec))
+        verdicts[is_valid] += 1
+    assert min(verdicts[True], verdicts[False]) > 50
+
+
+def test_fuzzed_specs_give_an_agent_or_a_one_line_error():
+    chance, agents = random.Random(0), 0
     pieces = "depth seconds table selective reuse perfect random = = , , 1 -1 1e999 a.py : \0"
     for _ in range(1000):
         spec = "".join(chance.choices(pieces.split(), k=chance.randint(1, 7)))
-        with contextlib.suppress(solver.SolverError):
-            assert callable(solver.agent(TICTACTOE, spec))
+        try:
+            agents += callable(solver.agent(TICTACTOE, spec))
+        except solver.SolverError as error:
+            assert len(str(error).splitlines()) == 1, spec
+    assert agents > 10
+
+
+def test_random_follows_its_seed_and_plays_every_legal_move():
+    position = solver.read_position(TICTACTOE, "XO..X....")
+
+    def choices(seed):
+        agent = solver.agent(TICTACTOE, "random", seed=seed)
+        return [agent(position) for _ in range(100)]
+
+    assert choices(1) == choices(1) != choices(2)
+    assert {*choices(1)} == {*position.moves}
 
 
 def test_edits_to_a_file_and_its_neighbours_are_seen(tmp_path):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 import solver
-from solver.tools.matches.results import Record, score_interval
+from solver.tools.match import GameRecord, score_interval
 
 TICTACTOE, KALAH = solver.load("tictactoe"), solver.load("kalah:4,3")
 
@@ -52,7 +52,7 @@ def test_replays_are_not_evidence():
 
 def pairs(margins):
     return [
-        Record(side=side, moves=(str(number),), margin=margin, finished=True)
+        GameRecord(side=side, moves=(str(number),), margin=margin, finished=True)
         for number, pair in enumerate(margins)
         for side, margin in enumerate(pair)
     ]
@@ -117,3 +117,11 @@ def test_the_command(command, tmp_path):
     assert "'None' is not legal" in command.error("match", "tictactoe", "random", f"{file}:silent")
     for flags in ("--games 3", "--games 0", "--seed x", "--max-plies 0", "--position XXXOO...."):
         command.error("match", "tictactoe", "random", "random", *flags.split())
+
+
+def test_a_seed_keeps_its_openings():
+    played = solver.match(solver.load("tictactoe"), "random", "random", games=20, seed=4)
+    assert (
+        " ".join("".join(record.moves[:2]) for record in played.records[::2])
+        == "29 74 58 49 72 23 68 79 25 59"
+    )

@@ -4,6 +4,7 @@ import csv
 import sys
 from collections import Counter
 from math import comb, isnan
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -12,9 +13,7 @@ import solver
 from solver.support import reports
 from solver.support.files import check_writable
 from solver.tools import plots
-from solver.tools.theory.timing_plot import draw
-from solver.tools.theory.timings import Timing, Timings
-from solver.tools.theory.trials import SEARCHES, Trial
+from solver.tools.theory import SEARCHES, Timing, Timings, draw
 
 from helpers import reference, run_python, start_python
 
@@ -111,7 +110,7 @@ def test_the_scripts():
 def test_refusals_come_before_the_work(options, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    monkeypatch.delattr("solver.tools.theory.against_theory._measure")
+    monkeypatch.delattr("solver.tools.theory._measure")
     with pytest.raises(solver.SolverError, match=message):
         solver.time_against_theory(**{"games": "tictactoe"} | options)
     assert not [*tmp_path.iterdir()]
@@ -126,7 +125,7 @@ def test_text_stays_text_in_csv(tmp_path):
 
 def test_a_plot_keeps_cut_offs_off_its_lines_and_names_as_text(tmp_path):
     def row(name, finished):
-        trials = dict.fromkeys(SEARCHES, Trial(nodes=50, seconds=1.0, finished=finished))
+        trials = dict.fromkeys(SEARCHES, SimpleNamespace(nodes=50, seconds=1.0, finished=finished))
         theory = {"reachable": None, "bound": 10**400, "branching": 250.0, "length": 300.0}
         return Timing(game=name, depth=None, trials=trials, **theory)
 

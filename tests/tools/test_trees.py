@@ -11,7 +11,7 @@ import pytest
 
 import solver
 from solver.engine.algorithms import ALGORITHMS
-from solver.tools.trees.reading import parse_tree
+from solver.tools.trees.tree import parse_tree
 
 from helpers import ROOT, output_of, random_game, reference, run_python, start_python
 
@@ -28,6 +28,7 @@ def texts(svg):
 
 def test_the_textbook_example():
     picture = solver.tree(EXAMPLE["tree"])
+    assert picture.algorithm == "alpha-beta"
     pruned = [place for place, leaf in enumerate(leaves(picture)) if leaf.kind == "pruned"]
     assert (picture.value, pruned) == (EXAMPLE["value"], EXAMPLE["pruned_leaves_from_zero"])
     drawn = ElementTree.fromstring(picture.svg()).findall("{*}g[@class='pruned']")
@@ -89,6 +90,7 @@ def test_random_lists(seed):
 QUICK = [("tictactoe", "pvs", 5)]
 SLOW = [("kalah:4,3", name, 4) for name in ALGORITHMS] + [
     ("tictactoe", "table-minimax", 4),
+    ("tictactoe", "table-alpha-beta", 5),
     *((name, "pvs", 2) for name in ("chess", "checkers", "connect4", "go:3,3")),
 ]
 

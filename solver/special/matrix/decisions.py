@@ -3,12 +3,13 @@
 import math
 import random
 from collections.abc import Iterator
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 from games.base.contract import in_points
 from games.base.errors import RulesError
-from games.base.position import Position
+from games.base.position import Position, random_moves
 from solver.support.watch import Watch
 
 _SAMPLE_PLIES, _SAMPLE_GAMES = 1000, 100
@@ -82,14 +83,13 @@ def sample(root: Position, watch: Watch) -> Sample:
     chance, logarithms, sizes = random.Random(0), list[float](), list[int]()
     while len(logarithms) < _SAMPLE_PLIES and len(sizes) < _SAMPLE_GAMES:
         position, lines, size = root, 1, 1
-        for _ in range(root.game.max_plies):
-            if position.is_over or watch.stopped:
+        for _, child in islice(random_moves(root, chance), root.game.max_plies):
+            if watch.stopped:
                 break
-            moves = [*position.moves.values()]
-            logarithms.append(math.log(len(moves)))
-            lines *= len(moves)
+            logarithms.append(math.log(len(position.moves)))
+            lines *= len(position.moves)
             size += lines
-            position = position.after(chance.choice(moves))
+            position = child
         sizes.append(size)
     tree = sum(sizes) // len(sizes)
     positions = min(tree, root.game.position_bound or tree)

@@ -1,16 +1,28 @@
-"""The nodes of a picture, as both the text and the SVG show them."""
+"""The nodes of a picture, and how they are made from the recorded calls of a kernel."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
+from games.base.contract import SCORE_LIMIT, WIN
+from games.base.errors import InputError
 from games.base.position import Position
+from games.base.text import quoted
+from games.tree import Branch
+from solver.core.values import CERTAIN, INFINITY, as_fraction
+from solver.tools.trees.recording import TooManyNodes, Visit
 
 SEARCHED, END, HORIZON, TABLE, PRUNED = "searched", "end", "horizon", "table", "pruned"
 EXACT, LOWER, UPPER = "exact", "lower", "upper"
 
-_LABEL_CHARACTERS = 24
+_MAX_LABEL = 24
+
+_MAX_LEAF = 1e300
+
+_SIGNS = {EXACT: "", LOWER: "≥ ", UPPER: "≤ "}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,14 +68,159 @@ class TreeNode:
 
 
 def branches(node: TreeNode) -> list[tuple[str, TreeNode]]:
-    """The children to draw, with their labels. One stands for all that have nothing to show."""
+    """The children to draw, with their labels. Pruned moves with no value share one branch."""
     blank = [child for child in node.children if child.value is None and not child.children]
     shown = [(label(child.move), child) for child in node.children if child not in blank]
     return [*shown, (label(" ".join(str(n.move) for n in blank)), blank[0])] if blank else shown
 
 
-def label(text: str | None, most: int = _LABEL_CHARACTERS) -> str:
+def label(text: str | None, width: int = _MAX_LABEL) -> str:
     """A user's text, cut short, and without what would upset a terminal or an XML parser."""
     text = text or ""
-    short = text if len(text) <= most else text[: most - 3] + "..."
+    short = text if len(text) <= width else text[: width - 3] + "..."
     return "".join(letter if letter.isprintable() else "?" for letter in short)
+
+
+# From the kernels' integers to the numbers that a picture shows.
+
+
+class Scale:
+    """A game's values: evaluations between -1 and 1, and wins and losses with their ply."""
+
+    def number(self, value: int) -> float:
+        return math.copysign(math.inf, value) if abs(value) >= INFINITY else as_fraction(value)
+
+    def label(self, value: int) -> str:
+        if CERTAIN < abs(value) < INFINITY:
+            return f"{'win' if value > 0 else 'loss'} at {WIN - abs(value)}"
+        return written(round(self.number(value), 3))
+
+    def window(self, alpha: int, beta: int, found: set[int]) -> str:
+        """A null window's ends look alike, so one is shown as the other, a value found, ± ε."""
+        low, high = self.label(alpha), self.label(beta)
+        if beta - alpha == 1 and low == high:
+            low, high = (low, f"{low}+ε") if alpha in found else (f"{high}-ε", high)
+        return f"({low}, {high})"
+
+
+class LeafScale(Scale):
+    """A nested list's own numbers.
+
+    Kernels take only small integers. A search only compares leaves, so others go by their rank.
+    """
+
+    def __init__(self, outline: list[Branch]) -> None:
+        self.outline = outline
+        self._leaves = sorted({_checked_leaf(node.leaf) for node in outline if not node.children})
+        self._is_ranked = any(leaf % 1 or abs(leaf) > SCORE_LIMIT for leaf in self._leaves)
+        self._zero = bisect_left(self._leaves, 0)
+
+    def score(self, leaf: object) -> int:
+        number = _checked_leaf(leaf)
+        return bisect_left(self._leaves, number) - self._zero if self._is_ranked else int(number)
+
+    def number(self, value: int) -> float:
+        rank = value + self._zero
+        if self._is_ranked:
+            is_leaf = 0 <= rank < len(self._leaves)
+            return self._leaves[rank] if is_leaf else math.copysign(math.inf, rank)
+        return value if abs(value) <= SCORE_LIMIT + 1 else math.copysign(math.inf, value)
+
+    def label(self, value: int) -> str:
+        return written(self.number(value))
+
+
+def _checked_leaf(leaf: object) -> float:
+    if isinstance(leaf, Real) and not isinstance(leaf, bool):
+        number = int(leaf) if isinstance(leaf, Integral) else leaf
+        if -_MAX_LEAF < number < _MAX_LEAF:  # type: ignore[operator]
+            return number if isinstance(number, int) else float(number)
+    kind = "the text " if isinstance(leaf, str) else ""
+    raise InputError(f"a leaf must be a number between -1e300 and 1e300, not {kind}{quoted(leaf)}")
+
+
+def written(number: float) -> str:
+    return f"{number + 0.0:.15g}".replace("inf", "∞")  # Adding zero turns -0.0 into 0.0.
+
+
+# From calls to nodes: one point of view, bounds, and the moves that were pruned.
+
+
+class NodeBuilder:
+    """Makes up to ``max_nodes`` nodes. In a nested list, all that is pruned is drawn too."""
+
+    def __init__(self, start: Position, scale: Scale, max_nodes: int) -> None:
+        self._start, self._scale, self._left = start, scale, max_nodes
+        self._found: set[int] = set()
+
+    def build(self, roots: list[Visit]) -> tuple[TreeNode, ...]:
+        self._found = {self._sign(visit) * visit.value for visit in _all(roots)}
+        # Of MTD(f)'s null-window searches, only one that fails high finds a best move.
+        decisive = next((root for root in reversed(roots) if root.best), None)
+        return tuple(self._searched(root, None, root is decisive) for root in roots)
+
+    def _sign(self, visit: Visit) -> int:
+        return 1 if visit.viewpoint == self._start.player else -1
+
+    def _searched(self, visit: Visit, move: str | None, is_best: bool) -> TreeNode:
+        self._count()
+        position, sign = Position(self._start.game, visit.state), self._sign(visit)
+        value, kind, scale = sign * visit.value, _kind(visit), self._scale
+        window, window_text, bound = None, "", EXACT
+        if visit.window:
+            alpha, beta = sorted(sign * end for end in visit.window)
+            window = scale.number(alpha), scale.number(beta)
+            window_text = scale.window(alpha, beta, self._found)
+            if kind in (SEARCHED, TABLE) and not visit.is_table_exact:
+                bound = UPPER if value <= alpha else LOWER if value >= beta else EXACT
+
+        best = visit.best if is_best and (bound == EXACT or move is None) else None
+        children = [
+            self._searched(child, position.name_of(visit.moves[child.slot]), child is best)
+            for child in visit.children
+        ]
+        if kind == SEARCHED:
+            tried = {child.slot for child in visit.children}
+            skipped = [move for slot, move in enumerate(visit.moves) if slot not in tried]
+            children += [self._pruned(position, move) for move in skipped]
+        return TreeNode(
+            move=move,
+            position=position,
+            kind=kind,
+            value=scale.number(value),
+            bound=bound,
+            window=window,
+            is_best=is_best,
+            children=tuple(children),
+            value_text=_SIGNS[bound] + scale.label(value),
+            window_text=window_text,
+        )
+
+    def _pruned(self, parent: Position, move: int) -> TreeNode:
+        self._count()
+        name, position = parent.name_of(move), parent.after(move)
+        if not isinstance(self._scale, LeafScale):
+            return TreeNode(move=name, position=position, kind=PRUNED)
+        if below := self._scale.outline[move].children:
+            children = tuple(self._pruned(position, child) for child in below)
+            return TreeNode(move=name, position=position, kind=PRUNED, children=children)
+        score = self._scale.score(self._scale.outline[move].leaf)
+        value, text = self._scale.number(score), self._scale.label(score)
+        return TreeNode(move=name, position=position, kind=PRUNED, value=value, value_text=text)
+
+    def _count(self) -> None:
+        self._left -= 1
+        if self._left < 0:
+            raise TooManyNodes
+
+
+def _kind(visit: Visit) -> str:
+    if visit.children:
+        return SEARCHED
+    return TABLE if visit.is_table_hit else HORIZON if visit.is_evaluated else END
+
+
+def _all(visits: list[Visit]) -> Iterator[Visit]:
+    for visit in visits:
+        yield visit
+        yield from _all(visit.children)

@@ -28,30 +28,30 @@ class TooManyNodes(LimitError):
 
 @dataclass
 class Visit:
-    """One call of a kernel. Its numbers are the kernels' own, for the player ``speaks_for``."""
+    """One call of a kernel. Its numbers are the kernels' own, for the player ``viewpoint``."""
 
     state: State
     slot: int
-    speaks_for: int
+    viewpoint: int
     window: tuple[int, int] | None
     value: int = 0
     moves: list[int] = field(default_factory=list)
     children: list["Visit"] = field(default_factory=list)
     best: "Visit | None" = None
-    is_guess: bool = False
+    is_evaluated: bool = False
     is_table_hit: bool = False
     is_table_exact: bool = False
 
 
 class Recorder(Binding):
-    """A binding whose entry points keep the visits of their last search, up to ``most`` in all."""
+    """A binding whose entry points keep the visits of their last search, up to ``max_nodes``."""
 
-    def __init__(self, game: Game, heuristic: Heuristic | None, most: int) -> None:
+    def __init__(self, game: Game, heuristic: Heuristic | None, max_nodes: int) -> None:
         super().__init__(game, heuristic)
         self.layout = layout(game, is_compiled=False)
         self.roots: list[Visit] = []
         self.value = 0
-        self._most, self._branches = most, 0
+        self._max_nodes, self._branches = max_nodes, 0
         self._path: list[Visit] = []
 
     def trace(self, entry: Entry) -> Entry:
@@ -70,7 +70,7 @@ class Recorder(Binding):
             return self._wrap_kernel(clone)
         notes: dict[object, Callable[[Visit, State, Any], None]] = {
             nodes.list_moves.__code__: self._note_moves,
-            nodes.evaluate.__code__: self._note_guess,
+            nodes.evaluate.__code__: self._note_evaluation,
             nodes.note_best.__code__: self._note_best,
         }
         if (note := notes.get(clone.__code__)) is None:
@@ -90,13 +90,13 @@ class Recorder(Binding):
         def recorded(work: Workspace, node: Node, *others: int) -> int:
             if self._path and not self._path[-1].children:
                 self._branches += len(self._path[-1].moves)  # Each is drawn, searched or not.
-            if max(work.nodes, self._branches) >= self._most:
+            if max(work.nodes, self._branches) >= self._max_nodes:
                 raise TooManyNodes
             work.next_poll = 0  # Plain Python is slow, so look for Ctrl-C at every node.
             visit = Visit(
                 state=node.state.copy(),
                 slot=int(node.slot),
-                speaks_for=0 if is_for_first_player else int(self.game.player(node.state)),
+                viewpoint=0 if is_for_first_player else int(self.game.player(node.state)),
                 window=(int(others[-2]), int(others[-1])) if has_window else None,
             )
             (self._path[-1].children if self._path else self.roots).append(visit)
@@ -115,8 +115,8 @@ class Recorder(Binding):
         visit.moves = moves[:count].tolist()
 
     @staticmethod
-    def _note_guess(visit: Visit, moves: State, value: int) -> None:
-        visit.is_guess = True
+    def _note_evaluation(visit: Visit, moves: State, value: int) -> None:
+        visit.is_evaluated = True
 
     @staticmethod
     def _note_best(visit: Visit, moves: State, nothing: None) -> None:

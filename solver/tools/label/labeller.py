@@ -3,6 +3,7 @@
 import operator
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -10,25 +11,32 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import State
+from games.base.contract import Game, State
+from games.base.errors import InputError
 from solver import kernels
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish, list_moves, make_child
 from solver.core.position_sets import Rows, row_type
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, equip
+from solver.engine.distributed.cluster import Remote, Stop, connect, new_stop, set_stop, submit
+from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.jit.intrinsics import copy_state, fetch_add
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, SEARCHING, Watch, parallel_map
+from solver.tools.label.inputs import Inputs
 
 _BLOCK_CELLS = 1 << 21
 _FIRST_ROUND_NODES = 1 << 17
 _PENDING = -1
 
+_SHARES, _MAX_A_SHARE = 256, 20_000
+_TICK = 0.1
+
 
 class Findings(NamedTuple):
-    """An item for each state, and then one for each legal move of them all, in order."""
+    """Each state's value and number of moves, then all those moves and their values, in order."""
 
     values: Words
     counts: Words
@@ -42,7 +50,7 @@ def joined(parts: list[Findings]) -> Findings:
 
 
 class Labeller:
-    """It keeps its table and database, and lets them grow with the work."""
+    """Labels states of one game. It keeps its table and database from one call to the next."""
 
     def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
         self._game, self._binding, self._resources = binding.game, binding, resources
@@ -54,7 +62,7 @@ class Labeller:
         return sum(int(work["nodes"]) for work in self._workspaces)
 
     def label(self, states: State, all_moves: bool, watch: Watch) -> tuple[Findings, int]:
-        """With the nodes that it took. The states must be valid. A stop spoils the findings."""
+        """The findings for valid states, and the nodes searched. After a stop they are partial."""
         with watch.doing(COMPILING):
             kernel = self._kernel
         self._resources.prepare(watch)
@@ -81,10 +89,9 @@ class Labeller:
         progress: tuple[int, int],
         watch: Watch,
     ) -> Findings:
-        rows, sheet = (
-            np.zeros(len(states), row_type(self._game)),
-            _blank_sheet(len(states), self._game.max_moves),
-        )
+        """Solve in rounds of limited nodes, between which the table and database may grow."""
+        rows = np.zeros(len(states), row_type(self._game))
+        sheet = _blank_sheet(len(states), self._game.max_moves)
         rows["state"], (before, total) = states, progress
         watch.report = lambda: (before + int((sheet.counts != _PENDING).sum()), f"of {total:,}")
         while len(todo := np.flatnonzero(sheet.counts == _PENDING)) and not watch.stopped:
@@ -98,7 +105,7 @@ class Labeller:
         return sheet._replace(moves=sheet.moves[is_move], move_values=sheet.move_values[is_move])
 
     def _grow(self, coming: State, times_as_much: float, watch: Watch) -> None:
-        """Size the memory for the work that is likely to come, and allow a round twice as long."""
+        """Size the memory for the likely work to come, and let the next round double the nodes."""
         resources, nodes, endgames = self._resources, self.nodes, self._game.endgames
         if nodes:
             with np.errstate(over="ignore"):
@@ -128,10 +135,10 @@ def _label(
     root = work.tree[0, 0]
     work.halted = RUNNING
     while not work.halted:
-        place = fetch_add(cursor.ctypes.data, 1)
-        if place >= len(todo):
+        index = fetch_add(cursor.ctypes.data, 1)
+        if index >= len(todo):
             break
-        row = todo[place]
+        row = todo[index]
         copy_state(root.state, rows[row].state, rules.STATE_WORDS)
         count = list_moves(work, root)
         for slot in range(count):
@@ -146,3 +153,40 @@ def _label(
         if not work.halted:
             sheet.counts[row] = count
     finish(work, 0)
+
+
+# On a Dask cluster, each task gives a share of the states to its worker's ``Labeller``.
+
+
+def label_on_cluster(
+    cluster: Any, game: Game, inputs: Inputs, equipment: Equipment, all_moves: bool, watch: Watch
+) -> tuple[Findings, int]:
+    if game.repetition:
+        raise InputError(f"{game.name} has a repetition rule, so it is labelled without a cluster")
+    remote, count = Remote(game, equipment), len(inputs.states)
+    shares = np.array_split(inputs.states, max(1, min(count, _SHARES), count // _MAX_A_SHARE))
+    with connect(cluster) as client:
+        running, stop = list[Future[tuple[Findings, int]]](), new_stop()
+        watch.unit, watch.report = "tasks", lambda: (sum(each.done() for each in running), "")
+
+        def await_all() -> None:
+            for each in running:
+                while not watch.stopped and not wait([each], _TICK).done:
+                    pass
+                each.result(0)
+
+        try:
+            for share in shares:
+                running.append(submit(client, _label_share, remote, share, all_moves, stop))
+            watch.run(await_all)
+        except BaseException:
+            set_stop(client, stop)
+            client.cancel([vars(each)["task"] for each in running])
+            raise
+    findings, nodes = zip(*(each.result() for each in running), strict=True)
+    return joined([*findings]), sum(nodes)
+
+
+def _label_share(remote: Remote, states: State, all_moves: bool, stop: str) -> tuple[Findings, int]:
+    labeller, watch = remote.keep(Labeller), Watch(stop=Stop(stop, is_shared=True))
+    return watch.run(lambda: labeller.label(states, all_moves, watch))

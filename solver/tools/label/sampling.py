@@ -1,4 +1,4 @@
-"""Positions met in random play."""
+"""``solver.sample``: positions met in random play."""
 
 import numba
 import numpy as np
@@ -38,13 +38,10 @@ def sample(
     Plies are counted from ``position``. ``seeds`` is the most that Kalah may have in play.
     """
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
-    count, seed = (
-        whole_number(count, "the count", 0, MAX_SAMPLES),
-        whole_number(seed, "the seed", 0, 2**63 - 1),
-    )
-    last = whole_number(
-        game.max_plies if max_ply is None else max_ply, "max_ply", 0, game.max_plies
-    )
+    count = whole_number(count, "the count", 0, MAX_SAMPLES)
+    seed = whole_number(seed, "the seed", 0, 2**63 - 1)
+    max_ply = game.max_plies if max_ply is None else max_ply
+    last = whole_number(max_ply, "max_ply", 0, game.max_plies)
     first = whole_number(min_ply, "min_ply", 0, last)
     if seeds is not None and game.endgames is None:
         raise InputError(f"{game.name} has no seeds")
@@ -58,9 +55,8 @@ def sample(
         work = binding.workspace()
         set_root(work, root)
         for start in range(0, count, _BATCH):
-            if watch.stopped or not pick(
-                work, rows[start : start + _BATCH], start, seed, first, last, level
-            ):
+            batch = rows[start : start + _BATCH]
+            if watch.stopped or not pick(work, batch, start, seed, first, last, level):
                 raise InputError(f"{_MAX_TRIES:,} random games met no such position")
 
     watch.run(job)
@@ -70,9 +66,9 @@ def sample(
 def _pick(
     work: Workspace, rows: Rows, start: int, seed: int, first: int, last: int, level: int
 ) -> bool:
-    """Fill each row from its own stream of luck, so that a longer sample starts with a shorter."""
+    """Fill each row from its own random stream, so that a longer sample starts with a shorter."""
     for row in range(len(rows)):
-        luck, met, tries = mix(mix(SEED, seed), start + row), 0, 0
+        stream, met, tries = mix(mix(SEED, seed), start + row), 0, 0
         while met == 0:
             if tries == _MAX_TRIES:
                 return False
@@ -81,11 +77,11 @@ def _pick(
                 count = list_moves(work, node)
                 if count == 0:
                     break
-                luck = mix(luck, 1)
+                stream = mix(stream, 1)
                 if node.ply >= first and rules.endgame_level(node.state) <= level:
                     met += 1
-                    if multiply_high(luck[0], met) == 0:  # So each is as likely to be the last.
+                    if multiply_high(stream[0], met) == 0:  # Reservoir sampling: 1 in ``met``.
                         copy_state(rows[row].state, node.state, rules.STATE_WORDS)
-                luck = mix(luck, 1)
-                node = make_child(work, node, multiply_high(luck[0], count))
+                stream = mix(stream, 1)
+                node = make_child(work, node, multiply_high(stream[0], count))
     return bool(finish(work, 1))

@@ -1,10 +1,12 @@
-"""``solver.label`` and its result."""
+"""``solver.label``: the proven values of many positions, and of their moves, as arrays."""
 
+import dis
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -19,14 +21,13 @@ from solver.core.table import Table
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.engine.solve import Solver
+from solver.jit.records import Words
 from solver.support.files import PathLike, Rejection, check_writable, writing
 from solver.support.memory import require_memory
 from solver.support.reports import write_csv
 from solver.support.watch import COMPILING, Watch, checked_threads
-from solver.tools.labelling.columns import move_columns
-from solver.tools.labelling.inputs import Batch, Positions, read_batch
-from solver.tools.labelling.labeller import Findings, Labeller, joined
-from solver.tools.labelling.spreading import label_on_cluster
+from solver.tools.label.inputs import Inputs, Positions, read_batch
+from solver.tools.label.labeller import Findings, Labeller, joined, label_on_cluster
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -99,38 +100,38 @@ def label(
     ([0, 1], [-2, -2, 0, 1, 1, 0, 1, 0, 0])
     """
     start, watch = time.perf_counter(), Watch(progress=progress)
-    batch, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
+    inputs, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
     if cluster is not None:
         equipment = Equipment(table, database, threads)
-        findings, nodes = label_on_cluster(cluster, game, batch, equipment, all_moves, watch)
+        findings, nodes = label_on_cluster(cluster, game, inputs, equipment, all_moves, watch)
     elif game.repetition:
-        prover = Solver(game, table=table, database=database, threads=threads)
-        findings, nodes = _one_by_one(prover, game, batch, all_moves, progress)
+        solver = Solver(game, table=table, database=database, threads=threads)
+        findings, nodes = _one_by_one(solver, game, inputs, all_moves, progress)
     else:
         binding, threads = Binding(game), checked_threads(threads)
         labeller = Labeller(binding, Resources(binding, table, database, threads), threads)
-        findings, nodes = watch.run(lambda: labeller.label(batch.states, all_moves, watch))
+        findings, nodes = watch.run(lambda: labeller.label(inputs.states, all_moves, watch))
 
-    rows = np.repeat(np.arange(len(batch.states)), findings.counts)
-    names, columns = move_columns(game, batch.states, rows, findings.moves)
-    require_memory(5 * len(batch.states) * len(names), "the table of moves")
-    legal = np.zeros((len(batch.states), len(names)), bool)
+    rows = np.repeat(np.arange(len(inputs.states)), findings.counts)
+    names, columns = _move_columns(game, inputs.states, rows, findings.moves)
+    require_memory(5 * len(inputs.states) * len(names), "the table of moves")
+    legal = np.zeros((len(inputs.states), len(names)), bool)
     legal[rows, columns] = True
-    if len(joined_rows := np.flatnonzero(legal.sum(axis=1) < findings.counts)):
-        where = Position(game, batch.states[joined_rows[0]])
+    if len(clashes := np.flatnonzero(legal.sum(axis=1) < findings.counts)):
+        where = Position(game, inputs.states[clashes[0]])
         raise RulesError(f"{game.name}: two moves have the same name in {quoted(where)}")
     move_values = np.full((len(legal), len(names) * all_moves), -game.max_score - 1, np.int32)
     if all_moves:
         move_values[rows, columns] = findings.move_values
     return Labels(
         game=game,
-        states=batch.states,
+        states=inputs.states,
         values=_in_points(game, findings.values.astype(np.int32)),
         move_names=names,
         legal=legal,
         move_values=_in_points(game, move_values),
-        rejected=batch.rejected,
-        _histories=batch.histories,
+        rejected=inputs.rejected,
+        _histories=inputs.histories,
         nodes=nodes,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
     )
@@ -141,13 +142,13 @@ def _in_points(game: Game, scores: NDArray[np.int32]) -> NDArray[Any]:
 
 
 def _one_by_one(
-    prover: Solver, game: Game, batch: Batch, all_moves: bool, progress: bool
+    solver: Solver, game: Game, inputs: Inputs, all_moves: bool, progress: bool
 ) -> tuple[Findings, int]:
-    """Where history matters, each position brings its own, and a stored solution may know it."""
+    """For games with a repetition rule: ``solve`` takes a history, and reads stored solutions."""
     parts, nodes = [], 0
-    for row, state in enumerate(batch.states):
-        position = Position(game, state, batch.histories.get(row, ()))
-        result = prover.solve(position, all_moves=all_moves, progress=progress)
+    for row, state in enumerate(inputs.states):
+        position = Position(game, state, inputs.histories.get(row, ()))
+        result = solver.solve(position, all_moves=all_moves, progress=progress)
         moves = {} if position.is_over else position.moves
         by_move = [round(result.moves.get(name, 0) * game.score_scale) for name in moves]
         value = round(result.lower * game.score_scale)
@@ -155,3 +156,54 @@ def _one_by_one(
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
     return joined(parts), nodes
+
+
+# Giving each legal move a column, by the name that it has in its own position.
+
+
+def _move_columns(
+    game: Game, states: State, rows: Words, moves: Words
+) -> tuple[tuple[str, ...], Words]:
+    """The columns' names, and the column of each of ``moves``, which is played in ``states[rows]``.
+
+    Where moves are numbered from 0 and keep their names, a move's number is its column.
+    """
+    if _names_ignore_state(game):
+        numbers, kinds = np.unique(moves, return_inverse=True)
+        name_of = Position(game, game.initial).name_of
+        named = [(number, name_of(number)) for number in numbers.tolist()]
+    else:
+        seen: dict[tuple[int, str], int] = {}
+        each_move = (
+            (int(move), Position(game, states[row]).name_of(move))
+            for row, move in zip(rows, moves, strict=True)
+        )
+        kinds = np.fromiter((seen.setdefault(pair, len(seen)) for pair in each_move), np.int64)
+        named = [*seen]
+    usual = _names_by_number(game, moves)
+    if usual and all(usual[number] == name for number, name in named):
+        return usual, moves
+    names, columns = np.unique(np.array([name for _, name in named], str), return_inverse=True)
+    return tuple(names.tolist()), columns[kinds]
+
+
+def _names_ignore_state(game: Game) -> bool:
+    """Whether ``move_name`` never mentions its first argument, so one call serves every row."""
+    move_name = game.notation.move_name
+    if not isinstance(move_name, FunctionType) or not move_name.__code__.co_argcount:
+        return move_name is None
+    state = move_name.__code__.co_varnames[0]
+    operands = (step.argval for step in dis.get_instructions(move_name))
+    return not any(state in (each if isinstance(each, tuple) else [each]) for each in operands)
+
+
+def _names_by_number(game: Game, moves: Words) -> tuple[str, ...]:
+    """The names of moves 0, 1, 2... at the start, if they cover ``moves`` and all differ."""
+    if not len(moves) or moves.min() < 0 or moves.max() >= game.max_moves:
+        return ()
+    width = game.max_moves if game.max_moves != Game.max_moves else moves.max() + 1
+    try:
+        names = tuple(map(Position(game, game.initial).name_of, range(width)))
+    except Exception:  # A game need not be able to name a move where it is illegal.
+        return ()
+    return names if len({*names}) == len(names) else ()

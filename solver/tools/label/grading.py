@@ -10,7 +10,7 @@ from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
 from solver.tools.agents import ask
-from solver.tools.labelling.labels import Labels
+from solver.tools.label.labels import Labels
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,14 @@ from solver.support.position_files import read_positions
 Positions = Iterable[PositionLike] | State | PathLike
 
 
-class Batch(NamedTuple):
+class Inputs(NamedTuple):
     states: State
     histories: dict[int, tuple[State, ...]]
     """By row, for those positions that have one."""
     rejected: tuple[Rejection, ...] = ()
 
 
-def read_batch(game: Game, positions: Positions) -> Batch:
+def read_batch(game: Game, positions: Positions) -> Inputs:
     """A bad line of a file is set aside. Anywhere else, a bad position is an error."""
     if isinstance(positions, str | os.PathLike):
         if Path(positions).suffix.lower() in (".npy", ".npz"):
@@ -37,7 +37,7 @@ def read_batch(game: Game, positions: Positions) -> Batch:
     if not np.iterable(positions):
         raise InputError(f"positions must be a list, an array or a file, not {quoted(positions)}")
     if isinstance(positions, np.ndarray) and _are_plainly_valid(game, positions):
-        return Batch(positions.copy(), {})
+        return Inputs(positions.copy(), {})
     return _stacked(game, [_read(game, index, each) for index, each in enumerate(positions)])
 
 
@@ -58,10 +58,10 @@ def _read(game: Game, index: int, given: PositionLike) -> Position:
         raise InputError(f"position {index}: {error}") from None
 
 
-def _stacked(game: Game, positions: list[Position]) -> Batch:
+def _stacked(game: Game, positions: list[Position]) -> Inputs:
     states = np.array([position.state for position in positions], game.initial.dtype)
     histories = {row: each.history for row, each in enumerate(positions) if each.history}
-    return Batch(states.reshape(-1, *game.initial.shape), histories)
+    return Inputs(states.reshape(-1, *game.initial.shape), histories)
 
 
 def _load_array(path: PathLike) -> State:

@@ -1,1 +1,0 @@
-"""Matches between two agents: fair openings, the games, and what they show."""

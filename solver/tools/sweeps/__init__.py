@@ -1,1 +1,0 @@
-"""Table studies: one search, repeated with many tables and algorithms."""

@@ -1,0 +1,256 @@
+"""``solver.time_against_theory``: what four searches visit, beside what theory expects."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from games.base.catalog import load
+from games.base.contract import Game
+from games.base.errors import InputError, LimitError
+from games.base.position import checked_game, read_position
+from games.base.text import InWords, whole_number
+from solver.core.binding import choose_heuristic
+from solver.core.position_sets import StateSpace
+from solver.core.table import Table
+from solver.core.values import MAX_DEPTH
+from solver.support.files import PathLike
+from solver.support.reports import Cell, aligned, brief, write_csv
+from solver.tools.counting.counts import count
+from solver.tools.counting.exact import count_positions
+from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
+from solver.tools.timing import SOLVE, Run, SearchTimer, Stopwatch, check_outputs, checked_budget
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_THEORY: dict[str, tuple[str, dict[str, Any]]] = {  # A label: its field and its style.
+    "state bound": ("bound", {"color": "0.65", "linewidth": 3}),
+    "reachable": ("reachable", {"color": "black", "marker": "."}),
+    "$b^d$": ("full_tree", {"color": "0.35", "linestyle": "--"}),
+    "$b^{d/2}$": ("minimal_tree", {"color": "0.35", "linestyle": ":"}),
+}
+_HEADROOM = 10**6  # Theory further above the searches than this would flatten them.
+_MAX_TICKS = 16
+_NUDGE = 0.12  # Of a step, sideways: searches that are cut off together would hide each other.
+
+_CUT_OFF = "cut off"
+_CSV_HEADER = "game depth search finished nodes seconds reachable bound b d b^d b^(d/2)"
+
+SEARCHES = {  # Each one's algorithm to the end of the game, and its algorithm to a depth.
+    "minimax": ("minimax", "minimax"),
+    "table": ("table-minimax", "table-minimax"),
+    "alpha-beta": ("alpha-beta", "alpha-beta"),
+    "production": (SOLVE, "pvs"),
+}
+MAX_ROWS = 250
+_RANDOM_GAMES = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """One game, to the end or to one depth. ``None`` is not known."""
+
+    game: str
+    depth: int | None
+    trials: Mapping[str, Run]
+    reachable: int | None
+    bound: int | None
+    branching: float
+    """b: the mean number of moves in random games."""
+    length: float
+    """d: their mean length, up to ``depth``."""
+
+    @property
+    def full_tree(self) -> int:
+        """b^d: minimax's leaves, if the tree were uniform."""
+        return round(Decimal(self.branching) ** Decimal(self.length))
+
+    @property
+    def minimal_tree(self) -> int:
+        """b^(d/2): the order of alpha-beta's leaves, if the best move also always came first."""
+        return round(Decimal(self.branching) ** Decimal(self.length / 2))
+
+    @property
+    def name(self) -> str:
+        return self.game if self.depth is None else f"{self.game} depth {self.depth}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timings(InWords):
+    rows: tuple[Timing, ...]
+    budget: float
+    """The seconds that each search and each count was allowed."""
+
+    def __str__(self) -> str:
+        nodes = [["Nodes", *SEARCHES, "reachable", "bound", "b", "d", "b^d", "b^(d/2)"]]
+        seconds = [["Seconds", *SEARCHES]]
+        for row in self.rows:
+            trials = row.trials.values()
+            theory = [brief(row.reachable), brief(row.bound)]
+            theory += [f"{row.branching:.2f}", f"{row.length:.1f}"]
+            theory += [brief(row.full_tree), brief(row.minimal_tree)]
+            visited = [brief(trial.nodes) if trial.finished else _CUT_OFF for trial in trials]
+            taken = [f"{trial.seconds:.6f}" if trial.finished else _CUT_OFF for trial in trials]
+            nodes.append([row.name, *visited, *theory])
+            seconds.append([row.name, *taken])
+        note = "b and d are the mean branching and length of random games."
+        if any(_CUT_OFF in line or "-" in line for line in nodes):
+            note += f"\nEach search and count was allowed {self.budget:g} s. A dash is not known."
+        return "\n\n".join([aligned(nodes), aligned(seconds), note])
+
+
+def _csv_rows(timings: Timings) -> Iterator[list[Cell]]:
+    """A header, then a line for each search. One that was cut off has no nodes or seconds."""
+    yield [*_CSV_HEADER.split()]
+    for row in timings.rows:
+        theory = row.reachable, row.bound, row.branching, row.length
+        for search, trial in row.trials.items():
+            work = (trial.nodes, trial.seconds) if trial.finished else (None, None)
+            trees = row.full_tree, row.minimal_tree
+            yield [row.game, row.depth, search, trial.finished, *work, *theory, *trees]
+
+
+def time_against_theory(
+    games: Game | str | Iterable[Game | str],
+    *,
+    depths: Iterable[int] | None = None,
+    seconds: float = 1.0,
+    table: int | str = "64MB",
+    csv: PathLike | None = None,
+    plot: PathLike | None = None,
+    progress: bool = True,
+) -> Timings:
+    """Solve each game, or search it to each of the ``depths``, in four ways.
+
+    Each search starts with an empty ``table`` of that size, and is cut off after ``seconds``.
+    ``csv`` and ``plot`` name files to write, and are checked before the work starts.
+    """
+    family = [load(g) if isinstance(g, str) else checked_game(g) for g in _listed(games, "games")]
+    limits: list[int | None] = [None]
+    if depths is not None:
+        limits = [whole_number(d, "a depth", 1, MAX_DEPTH) for d in _listed(depths, "depths")]
+    if len(family) * len(limits) > MAX_ROWS:
+        raise LimitError(f"the games times the depths must be at most {MAX_ROWS}")
+    budget = checked_budget(seconds)
+    check_outputs(csv, plot)
+
+    memory = Table(table)
+    rows = [_measure(game, depth, memory, budget, progress) for game in family for depth in limits]
+    timings = Timings(rows=tuple(rows), budget=budget)
+    if csv is not None:
+        write_csv(csv, _csv_rows(timings))
+    if plot is not None:
+        save(draw(timings), plot)
+    return timings
+
+
+def _listed(given: object, what: str) -> list[object]:
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    items = [*islice(given, MAX_ROWS + 1)] if is_many else [given]  # type: ignore[call-overload]
+    if not items:
+        raise InputError(f"there are no {what} to time")
+    return items
+
+
+def _measure(game: Game, depth: int | None, table: Table, budget: float, progress: bool) -> Timing:
+    plies = depth and min(depth, game.max_plies)
+    sampled = count(game, depth=plies, samples=_RANDOM_GAMES, progress=progress)
+    timer = SearchTimer(
+        read_position(game), choose_heuristic(game, None) if depth else None, progress
+    )
+    trials = {
+        search: timer.run(to_a_depth if depth else to_the_end, table, seconds=budget, depth=depth)
+        for search, (to_the_end, to_a_depth) in SEARCHES.items()
+    }
+    counting = Stopwatch(f"{game.name}: counting", budget, progress)
+    return Timing(
+        game=game.name,
+        depth=depth,
+        trials=trials,
+        reachable=_count_reachable(game, plies, counting),
+        bound=game.position_bound,
+        branching=sampled.branching or 1.0,
+        length=sampled.length or 0.0,
+    )
+
+
+def _count_reachable(game: Game, depth: int | None, watch: Stopwatch) -> int | None:
+    """The distinct positions within ``depth`` plies, unless time or memory runs out."""
+
+    def job() -> int | None:
+        counting = partial(count_positions, StateSpace(game), game.initial, depth, watch)
+        tally, _ = watch.measure(counting)
+        return None if watch.stopped else tally.total
+
+    watch.unit = "positions"
+    try:
+        return watch.run(job)
+    except LimitError:
+        return None
+
+
+# The plot: nodes beside theory, and seconds.
+
+
+def draw(timings: Timings) -> "Figure":
+    rows = timings.rows
+    figure, (nodes, seconds) = log_panels("Nodes visited", "Seconds")
+    for search, colour in zip(SEARCHES, COLOURS, strict=False):
+        _draw_search(nodes, rows, search, "nodes", colour)
+        _draw_search(seconds, rows, search, "seconds", colour)
+    trials = [trial for row in rows for trial in row.trials.values()]
+    if not all(trial.finished for trial in trials):
+        add_cut_off_key(nodes, timings.budget)
+
+    ceiling = _HEADROOM * max(1, *(trial.nodes for trial in trials))
+    for label, (field, style) in _THEORY.items():
+        counts = [getattr(row, field) for row in rows]
+        heights = [float(n) if n and n <= ceiling else None for n in counts]
+        if not any(heights):
+            label += " (off scale)" if any(counts) else " (not known)"
+        alone: dict[str, Any] = {"marker": "_", "markersize": 20} if len(rows) == 1 else {}
+        nodes.plot(*_line(rows, heights), label=label, zorder=1.9, **style | alone)
+
+    for panel in (nodes, seconds):
+        _name_rows(panel, rows)
+    figure.legend(*nodes.get_legend_handles_labels(), loc="outside right center", frameon=False)
+    return figure
+
+
+def _draw_search(
+    panel: "Axes", rows: Sequence[Timing], search: str, field: str, colour: str
+) -> None:
+    trials = [row.trials[search] for row in rows]
+    finished = [getattr(trial, field) if trial.finished else None for trial in trials]
+    cut_off = [None if trial.finished else getattr(trial, field) for trial in trials]
+    panel.plot(*_line(rows, finished), color=colour, marker="o", markersize=5, label=search)
+    places, heights = _line(rows, cut_off)
+    nudge = _NUDGE * [*SEARCHES].index(search)
+    panel.plot([place + nudge for place in places], heights, color=colour, **CUT_OFF_STYLE)
+
+
+def _line(rows: Sequence[Timing], heights: Sequence[float | None]) -> tuple[list[int], list[float]]:
+    """Points with a gap for each unknown height, and between one game's depths and the next's."""
+    places, points = [], []
+    for place, (row, height) in enumerate(zip(rows, heights, strict=True)):
+        if place and row.depth and row.game != rows[place - 1].game:
+            places.append(place)
+            points.append(math.nan)
+        places.append(place)
+        points.append(height or math.nan)
+    return places, points
+
+
+def _name_rows(panel: "Axes", rows: Sequence[Timing]) -> None:
+    places = range(0, len(rows), math.ceil(len(rows) / _MAX_TICKS))
+    if rows[0].depth and len({row.game for row in rows}) == 1:
+        panel.set_xticks(places, [str(rows[place].depth) for place in places])
+        panel.set_xlabel(f"Depth in {literal(rows[0].game)}")
+    else:
+        names = [literal(rows[place].name) for place in places]
+        panel.set_xticks(places, names, rotation=30, ha="right", rotation_mode="anchor")

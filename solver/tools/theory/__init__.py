@@ -1,1 +1,0 @@
-"""Timing searches against the position counts of theory."""

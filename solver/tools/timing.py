@@ -1,0 +1,185 @@
+"""Timing one search, for ``sweep`` and ``time_against_theory``.
+
+Each runs on one thread, with an empty table and no endgame database. Neither compiling nor
+clearing the table is timed, or comes out of the budget.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numba
+
+from games.base.contract import Heuristic, in_points
+from games.base.errors import InputError
+from games.base.position import Position
+from games.base.text import quoted
+from solver.core.binding import Binding, past_of
+from solver.core.table import Table
+from solver.core.workspace import NO_LIMIT, equip, reset, set_past
+from solver.engine import entries
+from solver.engine.algorithms import ALGORITHMS
+from solver.engine.search import IterativeDeepening
+from solver.support.files import PathLike, check_writable
+from solver.support.watch import Answer, Watch, checked_seconds
+from solver.tools.plots import check_plottable
+
+SOLVE = "solve"
+
+_TO_THE_END: dict[str, Callable[..., Any]] = {  # The algorithms that need no depth.
+    "minimax": entries.minimax,
+    "table-minimax": entries.table_minimax,
+    "alpha-beta": entries.alpha_beta,
+    SOLVE: entries.solve,
+}
+_NOISY_SECONDS, _REPEATS = 0.02, 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One search. ``None`` does not apply, as a policy to an algorithm with no table."""
+
+    algorithm: str
+    reuse: str | None
+    policy: str | None
+    table_bytes: int | None
+    finished: bool
+    """If it was cut off, it has no value, and the other figures are those so far."""
+    nodes: int
+    seconds: float
+    hit_rate: float | None
+    evictions: int | None
+    fill: float | None
+    value: float | None
+
+
+class Stopwatch(Watch):
+    """A watch that times each task, and allows each the whole of its seconds."""
+
+    def __init__(self, activity: str, seconds: float, progress: bool) -> None:
+        super().__init__(seconds=seconds, progress=progress)
+        self.activity = activity
+        self.is_timed = False  # A search that is cut off needs no move to fall back on.
+
+    def measure(self, task: Callable[[], Answer]) -> tuple[Answer, float]:
+        """The task's answer and its seconds."""
+        self._made = start = time.perf_counter()
+        self.start_clock()
+        answer = task()
+        self._deadline = math.inf
+        return answer, time.perf_counter() - start
+
+
+class SearchTimer:
+    """Times searches of one position. Those that stop at a depth need a ``heuristic``."""
+
+    def __init__(self, root: Position, heuristic: Heuristic | None, progress: bool) -> None:
+        self._root, self._progress = root, progress
+        self._binding = Binding(root.game, heuristic)
+        self._work = self._binding.workspace()
+        self._entries: dict[tuple[str, bool], Callable[..., int]] = {}
+
+    def run(
+        self,
+        algorithm: str,
+        table: Table,
+        *,
+        seconds: float,
+        depth: int | None = None,
+        reuse: str | None = None,
+        max_nodes: int = NO_LIMIT,
+    ) -> Run:
+        """Search to ``depth``, or else to the end of the game or for ``max_nodes``."""
+        work, has_table = self._work, uses_table(algorithm)
+        task = self._root.game.name + (f" depth {depth}" if depth else "")
+        method = algorithm + (f" with {table}" if has_table else "")
+        watch = Stopwatch(f"{task}: {method}", seconds, self._progress)
+        watch.report = lambda: (int(work["nodes"]), "")
+
+        def once() -> Run:
+            table.clear()  # This also touches its pages, which would slow a short search.
+            reset(work)
+            work.node_limit, work.reuses_deeper = max_nodes, reuse == "deeper"
+            read_value, spent = watch.measure(partial(self._search, algorithm, depth, watch))
+            value = read_value()
+            return Run(
+                algorithm=algorithm,
+                reuse=reuse,
+                policy=table.policy if has_table else None,
+                table_bytes=table.size if has_table else None,
+                finished=value is not None,
+                nodes=int(work.nodes),
+                seconds=spent,
+                hit_rate=table.hits / max(1, table.probes) if has_table else None,
+                evictions=table.evictions if has_table else None,
+                fill=table.fill if has_table else None,
+                value=value,
+            )
+
+        def job() -> Run:
+            equip(work, table, ())
+            # A kernel's first call is slow even if it is cached, so make a tiny search first.
+            work.node_limit = 0
+            self._search(algorithm, depth and 1, watch)
+            return _quickest(once)
+
+        return watch.run(job)
+
+    def _search(
+        self, algorithm: str, depth: int | None, watch: Stopwatch
+    ) -> Callable[[], float | None]:
+        """Returns a function that gives the root's value, if any, to call off the clock."""
+        work, root, entry = self._work, self._root, self._entry(algorithm, depth is None)
+        work.stop = watch.stop_address
+        if depth is None:
+            set_past(work, past_of(root))
+            value = entry(work, root.state)
+            return lambda: None if work.halted else in_points(root.game, int(value))
+        deepening = IterativeDeepening(root, watch)
+        first = 1 if ALGORITHMS[algorithm].orders_moves else depth
+        deepening.run(work, entry, range(first, depth + 1), None)
+
+        def read_value() -> float | None:
+            found = deepening.result()
+            return found.value if found.exact or found.depth == depth else None
+
+        return read_value
+
+    def _entry(self, algorithm: str, to_the_end: bool) -> Callable[..., int]:
+        if (algorithm, to_the_end) not in self._entries:
+            self._entries[algorithm, to_the_end] = (
+                self._binding.compile(_TO_THE_END[algorithm], self._binding.state_type)
+                if to_the_end
+                else self._binding.compile(ALGORITHMS[algorithm].entry, *[numba.int64] * 3)
+            )
+        return self._entries[algorithm, to_the_end]
+
+
+def _quickest(once: Callable[[], Run]) -> Run:
+    """One run, or the quickest of a few if they are too short to time well."""
+    runs = [once()]
+    while len(runs) < _REPEATS and runs[-1].finished and runs[-1].seconds < _NOISY_SECONDS:
+        runs.append(once())
+    return min(runs, key=lambda run: (not run.finished, run.seconds))
+
+
+def uses_table(algorithm: str) -> bool:
+    return algorithm == SOLVE or ALGORITHMS[algorithm].uses_table
+
+
+def checked_budget(seconds: float) -> float:
+    """The seconds that each run is allowed."""
+    if not (budget := checked_seconds(seconds)):
+        raise InputError(f"seconds must be more than 0, not {quoted(seconds)}")
+    return budget
+
+
+def check_outputs(csv: PathLike | None, plot: PathLike | None) -> None:
+    """Call this before the runs, so that they are not lost for want of a way to save them."""
+    if csv is not None:
+        check_writable(csv)
+    if plot is not None:
+        check_plottable(plot)

@@ -1,0 +1,248 @@
+"""``solver.tree``: searching a game or a nested list as ``search`` would, and keeping the tree."""
+
+import contextlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import games.tree
+from games.base.contract import Game, Heuristic
+from games.base.errors import InputError, LimitError
+from games.base.position import MovesLike, Position, PositionLike, read_position
+from games.base.text import AsJson, InWords, quoted, whole_number
+from games.tree import MAX_DEPTH, flatten
+from solver.core.binding import choose_heuristic
+from solver.core.table import Table
+from solver.engine.algorithms import ALGORITHMS, choose_algorithm
+from solver.engine.search import IterativeDeepening
+from solver.support.files import PathLike, writing
+from solver.support.watch import SEARCHING, Watch
+from solver.tools.trees.nodes import (
+    HORIZON,
+    PRUNED,
+    TABLE,
+    LeafScale,
+    NodeBuilder,
+    Scale,
+    TreeNode,
+    branches,
+    label,
+    written,
+)
+from solver.tools.trees.recording import Recorder, TooManyNodes
+from solver.tools.trees.svg import draw
+
+_REMARKS = {HORIZON: "guess", TABLE: "table hit", PRUNED: "pruned"}
+
+MAX_NODES = 5_000
+_READABLE_NODES = 100
+_TABLE = "16MB"
+
+_MAX_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Tree(InWords, AsJson):
+    """The tree that a kernel searched. Every value in it is for the player to move at its root."""
+
+    algorithm: str
+    depth: int | None
+    """``None`` for a nested list."""
+    value: float
+    exact: bool
+    """Whether ``value`` is proven."""
+    nodes: int
+    """All that were visited, at shallower depths too."""
+    roots: tuple[TreeNode, ...] = field(repr=False)
+    """One, or for ``mtdf`` one for each null-window search."""
+
+    @property
+    def line(self) -> tuple[str, ...]:
+        """The best line, as far as the search knows it."""
+        return tuple(node.move for node in self.walk() if node.is_best and node.move is not None)
+
+    def walk(self) -> Iterator[TreeNode]:
+        """Every node in the picture, depth first."""
+        for root in self.roots:
+            yield from root.walk()
+
+    def _json(self) -> dict[str, Any]:
+        names = ("algorithm", "depth", "value", "exact", "nodes")
+        return {
+            "game": self.roots[0].position.game.name,
+            **{name: getattr(self, name) for name in names},
+            "line": [*self.line],
+            "roots": [root.as_dict() for root in self.roots],
+        }
+
+    def svg(self) -> str:
+        """The picture as an SVG document."""
+        return draw(self.roots, self.summary().splitlines())
+
+    def save(self, path: PathLike) -> None:
+        """Write the picture as SVG."""
+        with writing(path) as file:
+            file.write(self.svg().encode())
+
+    def summary(self) -> str:
+        """What the search found, in words."""
+        start = self.roots[0].position
+        mover = label(start.game.notation.players[start.player])
+        drawn = sum(node.kind != PRUNED for node in self.walk())
+        search = self.algorithm + ("" if self.depth is None else f" to depth {self.depth}")
+        earlier = f", after {self.nodes - drawn:,} at smaller depths" if drawn < self.nodes else ""
+        value = written(self.value) if self.exact else f"about {written(round(self.value, 3))}"
+        lines = [
+            f"The value for {mover} (max) is {value}.",
+            f"Searched {drawn:,} node{'s' * (drawn != 1)} by {search}{earlier}.",
+        ]
+        if self.line:
+            lines.insert(1, f"Best line: {label(' '.join(map(label, self.line)), 80)}")
+        if any(" at " in node.value_text for node in self.walk()):
+            lines.append("A win or a loss at N is max's, N plies from the root.")
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        mover, rows = self.roots[0].position.player, list[str]()
+        for root in self.roots:
+            rows += [_describe(root, mover), *_rows(root, mover, ""), ""]
+        return "\n".join([*rows, self.summary()])
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def _repr_html_(self) -> str:
+        """Notebooks prefer HTML to SVG. This scrolls, where an image would be shrunk to fit."""
+        return f'<div style="overflow: auto; max-height: 50em">{self.svg()}</div>'
+
+
+def _rows(node: TreeNode, mover: int, indent: str) -> Iterator[str]:
+    shown = branches(node)
+    for place, (move, child) in enumerate(shown, start=1):
+        fork, trunk = ("└─", "   ") if place == len(shown) else ("├─", "│  ")
+        yield f"{indent}{fork}{'*' if child.is_best else ' '}{move}: {_describe(child, mover)}"
+        yield from _rows(child, mover, indent + trunk)
+
+
+def _describe(node: TreeNode, mover: int) -> str:
+    role = "max" if node.position.player == mover else "min"
+    parts = (role if node.children else "", node.value_text, node.window_text)
+    return " ".join(filter(None, (*parts, _REMARKS.get(node.kind))))
+
+
+@dataclass(frozen=True)
+class _Tracer:
+    start: Position
+    algorithm: str
+    scale: Scale
+    heuristic: Heuristic | None
+    """``None`` for a nested list, whose leaves then keep their size."""
+    watch: Watch
+
+    def trace(self, depth: int, max_nodes: int) -> Tree:
+        algorithm = ALGORITHMS[self.algorithm]
+        recorder = Recorder(self.start.game, self.heuristic, max_nodes)
+        first = 1 if algorithm.orders_moves and self.heuristic else max(1, depth)
+        deepening = IterativeDeepening(self.start, self.watch)
+        work = recorder.workspace(Table(_TABLE))
+        deepening.run(work, recorder.trace(algorithm.entry), range(first, depth + 1), None)
+        if self.watch.stopped:
+            raise KeyboardInterrupt
+        result = deepening.result()
+        return Tree(
+            algorithm=self.algorithm,
+            depth=result.depth if self.heuristic else None,
+            value=self.scale.number(recorder.value),
+            exact=result.exact,
+            nodes=result.nodes,
+            roots=NodeBuilder(self.start, self.scale, max_nodes).build(recorder.roots),
+        )
+
+    def deepest_readable(self) -> Tree:
+        picture = self.trace(1, MAX_NODES)
+        with contextlib.suppress(TooManyNodes):
+            for depth in range(2, MAX_DEPTH + 1):
+                if picture.exact:
+                    break
+                picture = self.trace(depth, _READABLE_NODES)
+        return picture
+
+    def run(self, depth: int | None) -> Tree:
+        with self.watch.doing(SEARCHING):
+            try:
+                return self.deepest_readable() if depth is None else self.trace(depth, MAX_NODES)
+            except TooManyNodes:
+                advice = "a smaller depth or a later position" if self.heuristic else "alpha-beta"
+                raise LimitError(
+                    f"a picture has at most {MAX_NODES:,} nodes, searched or pruned, "
+                    f"and this search has more; try {advice}"
+                ) from None
+
+
+def tree(
+    game: object,
+    position: PositionLike = None,
+    *,
+    moves: MovesLike = (),
+    depth: int | None = None,
+    algorithm: str = "alpha-beta",
+    heuristic: str | Heuristic | None = None,
+    progress: bool = True,
+) -> Tree:
+    """The tree that a kernel searches, in a ``Game`` or a nested list of leaves. Print it.
+
+    The options are those of ``search``. By default ``depth`` is the greatest at which the picture
+    stays small. A nested list is always searched whole.
+
+    >>> picture = tree([[3, 12], [2, 4]])
+    >>> picture.value, picture.line, picture.nodes
+    (3, ('1', '1'), 6)
+    """
+    chosen = choose_algorithm(algorithm)
+    name = next(name for name, known in ALGORITHMS.items() if known is chosen)
+    if isinstance(game, Game):
+        scale, evaluate = Scale(), choose_heuristic(game, heuristic)
+        depth = None if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
+    elif moves or any(option is not None for option in (position, depth, heuristic)):
+        raise InputError("a nested list is searched whole: no depth, position, moves or heuristic")
+    else:
+        scale, evaluate = _leaf_scale(game), None
+        game = games.tree.tree(game, scale.score)
+        depth = game.max_plies
+    start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
+    return watch.run(lambda: _Tracer(start, name, scale, evaluate, watch).run(depth))
+
+
+def _leaf_scale(nested: object) -> LeafScale:
+    outline = flatten(nested, MAX_NODES)
+    if not outline[0].children:
+        raise InputError(f"expected a Game or a nested list of numbers, not {quoted(nested)}")
+    return LeafScale(outline)
+
+
+def parse_tree(text: str) -> object:
+    """A nested list from JSON."""
+    if len(text) > _MAX_CHARACTERS:
+        raise LimitError(f"a tree's text has at most {_MAX_CHARACTERS:,} characters")
+    try:
+        return json.loads(text, object_pairs_hook=_named_moves)
+    except RecursionError:
+        raise LimitError(f"a tree is nested at most {MAX_DEPTH} deep") from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"the tree is not JSON at line {error.lineno}, column {error.colno}; "
+            'write it like [[3, 12], [2, 4.5]] or {"left": 3, "right": [2, 4]}'
+        ) from None
+    except InputError:
+        raise
+    except ValueError:
+        raise LimitError("a leaf of the tree has too many digits") from None
+
+
+def _named_moves(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    for name, times in Counter(name for name, _ in pairs).items():
+        if times > 1:
+            raise InputError(f"two moves from one node are both named {quoted(name)}")
+    return dict(pairs)

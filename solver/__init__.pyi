@@ -33,10 +33,10 @@ from .engine.search import Searcher as Searcher
 from .engine.search import search as search
 from .engine.solve import Solver as Solver
 from .engine.solve import solve as solve
-from .special.matrix.matrices import MatrixSolution as MatrixSolution
-from .special.matrix.matrices import solve_matrix as solve_matrix
+from .special.matrix.normal_form import NormalForm as NormalForm
 from .special.matrix.normal_form import normal_form as normal_form
-from .special.matrix.normal_form_result import NormalForm as NormalForm
+from .special.matrix.solving import MatrixSolution as MatrixSolution
+from .special.matrix.solving import solve_matrix as solve_matrix
 from .support.files import Rejection as Rejection
 from .tools.agents import agent as agent
 from .tools.check import check as check

@@ -1,8 +1,8 @@
 """Colonel Blotto: two players share their units among weighted fields, both at once."""
 
 from games.blotto import chunks, count, rank, unrank
+from solver.special.blotto.contest import payoff_matrix, strategies
 from solver.special.blotto.equilibria import Equilibrium, Exploit, solve, verify
-from solver.special.blotto.payoffs import payoff_matrix, strategies
 from solver.special.blotto.responding import Response, respond
 from solver.special.blotto.tournaments import Standing, Tournament, tournament
 

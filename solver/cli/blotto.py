@@ -88,7 +88,7 @@ def _add_solve_and_verify(family: Verbs) -> None:
 
 
 def solve(options: Options) -> int:
-    from solver.special.blotto.mixtures import write_mixture
+    from solver.special.blotto.plan_files import write_mixture
     from solver.support.files import check_writable
 
     if options.output is not None:

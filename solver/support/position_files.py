@@ -14,6 +14,7 @@ from games.base.errors import InputError
 from games.base.position import Position, read_position
 from games.base.text import quoted, words
 from solver.support.files import PathLike, read_text
+from solver.support.tables import counts_up
 
 _LINES_SAMPLED = 40
 _COLUMNS_TRIED = 12
@@ -236,8 +237,7 @@ def _are_spelt_out(rows: list[list[str]]) -> bool:
 def _row_numbers(rows: list[list[str]]) -> set[int]:
     """The first column, if it counts the rows."""
     firsts = [row[0] for row in rows if row[1:] and row[0].isdecimal()]
-    counting = ([str(start + at) for at in range(len(firsts))] for start in (0, 1))
-    return {0} if len(firsts) > 1 and firsts in counting else set()
+    return {0} if counts_up(firsts) else set()
 
 
 def _widest(rows: list[list[str]], columns: list[int]) -> list[int]:

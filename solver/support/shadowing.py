@@ -9,7 +9,7 @@ _OURS = Path(__file__).parents[1].with_name("games") / "__init__.py"
 
 
 def require_own_games() -> None:
-    """Say what is in the way. Importing ours regardless would break the user's ``import games``."""
+    """Raise if another ``games`` hides ours. Forcing ours in would break the user's imports."""
     if _in_the_way() and _is_the_command() and sys.path[0] == os.getcwd():
         del sys.path[0]  # As for the ``solver`` command, which never looks in the working folder.
     if other := _in_the_way():

@@ -4,7 +4,7 @@ import csv
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -33,15 +33,15 @@ _TO_ASCII = str.maketrans("\u2212\u2013", "--", "\u200b\u200e\u200f") | _FULL_WI
 _COMMENT = re.compile(r"\s*(#(?![A-Z]\S*[/!?])([ #]|[^,;\t]*$)|```)")  # Not a cell such as #N/A.
 
 
-class Record(NamedTuple):
-    """A row's first line, from 1, and its cells."""
+class TextRow(NamedTuple):
+    """The number of the line where a row starts, from 1, and the row's cells."""
 
     line: int
     cells: list[str]
 
 
 class Row(NamedTuple):
-    """A record, and each cell's number if it is one."""
+    """A ``TextRow`` with each cell's number, where it is one."""
 
     line: int
     cells: list[str]
@@ -53,7 +53,7 @@ def read_rows(source: Source) -> list[Row]:
     if isinstance(source, str | os.PathLike):
         return split_rows(read_text(source))
     try:
-        records = [Record(n, [*map(_as_text, _listed(row))]) for n, row in enumerate(source, 1)]
+        records = [TextRow(n, [*map(_as_text, _listed(row))]) for n, row in enumerate(source, 1)]
     except (TypeError, ValueError):
         raise InputError("give a file's path, or a list of rows that are lists") from None
     return _with_numbers(records, ".")
@@ -62,15 +62,15 @@ def read_rows(source: Source) -> list[Row]:
 def split_rows(text: str) -> list[Row]:
     """Rows of names and numbers, in which brackets only group the cells."""
     records, separator = split_cells(text, number, _bare)
-    records = [Record(line, _unpacked(cells)) for line, cells in records]
+    records = [TextRow(line, _unpacked(cells)) for line, cells in records]
     if separator == " ":
-        records = [Record(line, _with_whole_name(cells)) for line, cells in records]
+        records = [TextRow(line, _with_whole_name(cells)) for line, cells in records]
     return _with_numbers(records, decimal_mark(records, separator, number))
 
 
 def split_cells(
     text: str, read: NumberReader, tidy: Callable[[str], str] = str.strip
-) -> tuple[list[Record], str]:
+) -> tuple[list[TextRow], str]:
     """The whole text is split one way: by the separator that makes the most of its first rows."""
     require_memory(_BYTES_A_CHARACTER * len(text), "reading this table")
     lines = text.split("\n")
@@ -122,7 +122,7 @@ def _as_text(cell: object) -> str:
     return str(cell).strip() if is_plain else "" if cell is None else repr(cell)
 
 
-def _records(lines: list[str], separator: str, tidy: Callable[[str], str]) -> Iterator[Record]:
+def _records(lines: list[str], separator: str, tidy: Callable[[str], str]) -> Iterator[TextRow]:
     """Each record's first line and cells. A stray quote spoils its own line and no other."""
     start = 0
     while start < len(lines):
@@ -140,7 +140,7 @@ def _records(lines: list[str], separator: str, tidy: Callable[[str], str]) -> It
                 cells = line.replace('"', "").split(None if separator == " " else separator)
         cells = [*map(tidy, cells)]
         if any(cells):
-            yield Record(start + 1, cells)
+            yield TextRow(start + 1, cells)
         start += length
 
 
@@ -157,8 +157,18 @@ def is_number(cell: str, read: NumberReader = number) -> bool:
     return cell.isdecimal() or read(cell, ".") is not None or read(cell, ",") is not None
 
 
-def _fit(records: Iterator[Record], read: NumberReader) -> tuple[int, int]:
-    """The first rows' characters in numbers that have company, and in those among empty cells."""
+def counts_up(labels: Sequence[object]) -> bool:
+    """Whether two or more labels count from 0 or from 1, as those of rows or columns may."""
+    counting = [*map(str, range(len(labels) + 1))]
+    return len(labels) > 1 and [*map(str, labels)] in (counting[:-1], counting[1:])
+
+
+def _fit(records: Iterator[TextRow], read: NumberReader) -> tuple[int, int]:
+    """How well a separator suits the first rows, as characters that turn out to be in numbers.
+
+    The first count is for rows with several filled cells. The second, which breaks ties, is for
+    rows with one filled cell among empty ones.
+    """
     accompanied = alone = 0
     for _, row in islice(records, _ROWS_SAMPLED):
         cells = row[:_ROWS_SAMPLED]
@@ -184,7 +194,7 @@ def _with_whole_name(cells: list[str]) -> list[str]:
     return [" ".join(cells[:length]), *cells[length:]] if length else cells
 
 
-def decimal_mark(records: list[Record], separator: str, read: NumberReader) -> str:
+def decimal_mark(records: list[TextRow], separator: str, read: NumberReader) -> str:
     """Whether 1,234 is a little over one, or over a thousand, going by the other cells."""
     marked = {c: line for line, cells in records[::-1] for c in cells if "," in c or "." in c}
     readings = {cell: (read(cell, "."), read(cell, ",")) for cell in marked}
@@ -207,7 +217,7 @@ def decimal_mark(records: list[Record], separator: str, read: NumberReader) -> s
     return "."
 
 
-def _with_numbers(records: list[Record], mark: str) -> list[Row]:
+def _with_numbers(records: list[TextRow], mark: str) -> list[Row]:
     distinct = {cell for _, cells in records for cell in cells}
     values = {cell: number(cell, mark) for cell in distinct}
     return [Row(line, cells, [values[cell] for cell in cells]) for line, cells in records]

@@ -7,6 +7,7 @@ import pytest
 
 import solver
 from solver import blotto
+from solver.special.blotto.methods import Incumbents
 
 from helpers import reference
 
@@ -70,11 +71,33 @@ def test_decimal_weights_tie_as_whole_ones_do():
     assert np.array_equal(*matrices)
 
 
-@pytest.mark.parametrize(("objective", "seconds"), [("score", 0), ("win", 0), ("win", 1)])
-def test_running_out_of_time_leaves_true_bounds(objective, seconds):
-    found = blotto.solve(100, range(1, 11), objective=objective, seconds=seconds)
+@pytest.mark.parametrize("objective", ["score", "win"])
+def test_no_time_claims_no_value(objective):
+    found = blotto.solve(100, range(1, 11), objective=objective, seconds=0)
     assert (found.exact, found.value) == (False, None) and found.lower < 0 < found.upper
     assert sum(chance for _, chance in found.strategies[0]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("objective", "offers"), [("score", 2), ("win", 4), ("win", 8)])
+def test_a_solve_that_is_cut_short_has_bounds_that_its_strategies_earn(
+    objective, offers, monkeypatch
+):
+    offer = Incumbents.offer
+
+    def offer_until_time_is_up(incumbents, *arguments):
+        replies = offer(incumbents, *arguments)
+        if incumbents.offers == offers:
+            incumbents.watch.stop()
+        return replies
+
+    monkeypatch.setattr(Incumbents, "offer", offer_until_time_is_up)
+    game = {"weights": [1, 2, 3, 4], "opponent_units": 8, "objective": objective}
+    found, payoffs = blotto.solve(10, **game), blotto.payoff_matrix(10, **game)
+    first, second = found.strategies
+    lower = sum(chance * payoffs[blotto.rank(plan)] for plan, chance in first).min()
+    upper = sum(chance * payoffs[:, blotto.rank(plan)] for plan, chance in second).max()
+    assert (found.exact, found.value) == (False, None)
+    assert (found.lower, found.upper) == pytest.approx((lower, upper))
 
 
 def test_a_written_strategy_verifies(command, tmp_path):

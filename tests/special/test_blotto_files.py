@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from solver import SolverError
-from solver.special.blotto.mixtures import read_mixture, write_mixture
-from solver.special.blotto.plan_files import read_plans
+from solver.special.blotto.plan_files import read_mixture, read_plans, write_mixture
 
 FORMS = [
     "1,2,7\n2.5,0.5,7",

@@ -1,5 +1,6 @@
 """Round robins and best responses, against plain loops over fractions and the Riddler's results."""
 
+import itertools
 import random
 import tracemalloc
 from fractions import Fraction
@@ -9,6 +10,7 @@ import pytest
 
 from solver import SolverError, blotto
 from solver.cli.blotto import parse_weights
+from solver.special.blotto import responding
 
 from helpers import outside_data
 
@@ -109,13 +111,20 @@ def test_memory_is_not_quadratic():
 
 
 @pytest.mark.parametrize("name", WINNERS)
-def test_the_riddler_winners_and_beating_them(name, command):
+def test_the_riddler_winners_and_beating_them(name, command, monkeypatch):
+    def stop_at_the_third_run(search):
+        if next(runs) == 3:
+            search._watch.stop()
+        return new_run(search)
+
+    runs, new_run = itertools.count(), responding._Search._new_run
+    monkeypatch.setattr(responding._Search, "_new_run", stop_at_the_third_run)
     path, (plan, *expected) = outside_data(f"riddler/clean/{name}"), WINNERS[name]
     report = command.json("blotto", "tournament", path)
     winner = report["ranking"][0]
     assert (*winner["plan"],) == plan and report["rejected"] == []
     assert [winner["wins"], winner["ties"], winner["losses"]] == expected
-    best = command.json("blotto", "respond", path, "--seconds", 0.5)
+    best = command.json("blotto", "respond", path, "--seconds", 600)
     crowd = [standing["plan"] for standing in report["ranking"]]
     found = naive_record(best["plan"], crowd, range(1, 11))
     assert found == (best["wins"], best["ties"], best["losses"]) and sum(best["plan"]) == 100

@@ -5,16 +5,16 @@ import json
 import random
 import signal
 import threading
-import time
+from concurrent.futures import Future
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import solver
-from solver.special.matrix.highs import accepted, precise_highs
-from solver.special.matrix.linear import optimal_strategies
-from solver.special.matrix.rational import prove
+from solver.special.linear_programs import Program, matrix_game, optimum
+from solver.special.matrix.solving import exact_equilibrium, optimal_strategies
+from solver.support.watch import Watch
 
 from helpers import outside_data
 
@@ -45,7 +45,7 @@ def test_degenerate_games_are_proved_from_any_start(seed):
         found = solver.solve_matrix(cells)
         assert_equilibrium(cells, found.fraction, found.strategy_fractions)
         assert found.lower == found.value == found.upper == float(found.fraction)
-        assert_equilibrium(cells, *prove(cells, [0], [0], lambda: False))
+        assert_equilibrium(cells, *exact_equilibrium(cells, [0], [0], lambda: False))
 
 
 def test_blotto_with_three_equal_fields():
@@ -72,8 +72,10 @@ def test_payoffs_of_very_different_sizes():
 
 
 def test_a_step_that_highs_refuses_is_an_error():
+    program = Program()
+    program.add(program.constraints(1), program.variables(1) + 5, 1)  # There is no such variable.
     with pytest.raises(solver.SolverError, match="refused"):
-        accepted(precise_highs().addRow(0, 1, 1, [5], [1.0]))
+        program.maximise("simplex", Watch())
 
 
 def test_what_floats_cannot_see_is_still_exact():
@@ -91,14 +93,36 @@ def test_a_large_game_has_bounds_and_no_fraction(size):
     assert "proved" not in str(found)
 
 
-def test_ctrl_c_stops_the_linear_program():
-    cells = np.random.default_rng(0).normal(size=(600, 600))
-    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+@pytest.mark.parametrize("method", ["simplex", "ipm"])
+def test_a_watch_stops_the_linear_program_in_the_middle(method):
+    program, watch = matrix_game(np.random.default_rng(0).normal(size=(200, 200))), Watch()
+    assert program.maximise(method, watch)
+    highs = program.to_highs(watch, solver=method)
+    highs.cbSimplexInterrupt.subscribe(lambda _: watch.stop())
+    highs.cbIpmInterrupt.subscribe(lambda _: watch.stop())
+    assert optimum(highs) is None
+    assert "Interrupt" in highs.modelStatusToString(highs.getModelStatus())
+
+
+def test_ctrl_c_stops_the_linear_program(monkeypatch):
+    ended = Future()
+
+    def interrupted_optimum(highs):
+        def interrupt_once(_):
+            if not pressed.is_set():
+                pressed.set()
+                signal.raise_signal(signal.SIGINT)
+                stopped.wait(60)
+
+        highs.cbSimplexInterrupt.subscribe(interrupt_once)
+        ended.set_result(optimum(highs))
+
+    pressed, stopped, stop = threading.Event(), threading.Event(), Watch.stop
+    monkeypatch.setattr(Watch, "stop", lambda watch: (stop(watch), stopped.set()))
+    monkeypatch.setattr("solver.special.matrix.solving.optimum", interrupted_optimum)
     with pytest.raises(KeyboardInterrupt):
-        while True:
-            solver.solve_matrix(cells)
-    while any(thread.name == "solver" for thread in threading.enumerate()):
-        time.sleep(0.01)
+        solver.solve_matrix(np.random.default_rng(0).normal(size=(200, 200)))
+    assert ended.result(60) is None
 
 
 @pytest.mark.parametrize(

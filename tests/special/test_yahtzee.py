@@ -180,7 +180,8 @@ def test_fuzzed_text_is_read_or_refused():
     for _ in range(500):
         text = "".join(chance.choices(pieces, k=chance.randrange(4)))
         with contextlib.suppress(solver.InputError):
-            accepted += {*Scorecard(text).open} <= {*BOXES}
+            assert {*Scorecard(text).open} <= {*BOXES}
+            accepted += 1
         with contextlib.suppress(solver.InputError):
             assert solve(Scorecard("chance"), roll=text, rolls_left=0).value == 15
     assert accepted

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import solver
-from solver.special.blotto.mixtures import write_mixture
+from solver.special.blotto.plan_files import write_mixture
 from solver.support.files import check_writable, writing
 from solver.support.reports import write_csv
 from solver.tools import plots

@@ -97,7 +97,7 @@ def test_benchmarks_run_without_wait4(monkeypatch):
 
 GENERIC = """
 import numba, numpy as np
-from games import bits
+from games.base import bits
 from solver.jit import compile_function, numba_internals
 from solver.db.kalah.transpose import LANES, TILE, transpose_tile
 

@@ -37,12 +37,12 @@ def flow(units: int, other: int, fields: int, objective: str) -> Measurement:
         time.perf_counter(),
     )
     everything = [np.ones((fields, budget + 1), bool) for budget in (units, other)]
-    standoff = methods.Standoff(game, Watch())
+    incumbents = methods.Incumbents(game, Watch())
     for player, found in enumerate(
         flows.equilibrium_within(game, everything[0], everything[1], Watch()) or ()
     ):
-        standoff.offer(player, found)
-    return Measurement(standoff.bounds, time.perf_counter() - start)
+        incumbents.offer(player, found)
+    return Measurement(incumbents.bounds, time.perf_counter() - start)
 
 
 SUITE = Suite("blotto", "find Blotto's equilibria", cases)

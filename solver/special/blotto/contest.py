@@ -1,4 +1,4 @@
-"""A game of Blotto as one player sees it, and what plans pay in it."""
+"""A game of Blotto as one player sees it: its plans, and what they pay against each other."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from games import blotto
 from games.base.errors import InputError
-from games.base.text import quoted
+from games.base.text import big_number, quoted
+from solver.support.memory import require_memory
 
 Floats = NDArray[np.float64]
 
@@ -36,7 +37,7 @@ class Contest(NamedTuple):
 
     @property
     def tie(self) -> float:
-        """A margin this small is none."""
+        """A margin this small is rounding error, and counts as a tie."""
         return _ROUNDING * float(self.weights.sum())
 
     @property
@@ -98,3 +99,33 @@ def mixture_of(plans: blotto.Plans, masses: Floats) -> Mixture:
     totals = np.bincount(which.ravel(), np.maximum(masses, 0), len(distinct))
     order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals > 1e-14)]
     return Mixture(distinct[order], totals[order] / totals[order].sum())
+
+
+def strategies(units: int, fields: int) -> blotto.Plans:
+    """Every plan in order, one a row."""
+    count = blotto.count(units, fields)
+    require_memory(8 * count * int(fields), f"a list of {big_number(count)} plans")
+    plans, row = np.empty((count, int(fields)), np.int64), 0
+    for chunk in blotto.chunks(units, fields):
+        plans[row : row + len(chunk)] = chunk
+        row += len(chunk)
+    return plans
+
+
+def payoff_matrix(
+    units: int,
+    weights: Iterable[float],
+    *,
+    opponent_units: int | None = None,
+    objective: str = "score",
+) -> NDArray[np.float64]:
+    """What the row's plan wins against the column's.
+
+    A field goes to whoever sends more. ``score`` pays the margin in weight, and ``win`` its sign.
+    ``lottery`` pays the expected margin if ``a`` beats ``b`` with chance a^2 / (a^2 + b^2).
+    """
+    contest = checked_contest(units, opponent_units, weights, objective)
+    budgets = contest.units, contest.opponent_units
+    height, width = (blotto.count(budget, contest.fields) for budget in budgets)
+    require_memory(8 * height * width, f"a matrix of {big_number(height)} by {big_number(width)}")
+    return contest.payoffs(*(strategies(budget, contest.fields) for budget in budgets))

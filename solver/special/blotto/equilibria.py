@@ -12,9 +12,8 @@ from games.base.errors import LimitError
 from games.base.text import AsJson, big_number
 from solver.special.blotto import replies
 from solver.special.blotto.contest import Contest, Mixture, checked_contest
-from solver.special.blotto.double_oracle import solve_by_double_oracle
-from solver.special.blotto.methods import Standoff, solve_by_flows
-from solver.special.blotto.mixtures import read_mixture
+from solver.special.blotto.methods import Incumbents, solve_by_double_oracle, solve_by_flows
+from solver.special.blotto.plan_files import read_mixture
 from solver.support.tables import Source
 from solver.support.watch import COMPILING, Watch
 
@@ -75,7 +74,7 @@ def solve(
     >>> round(solve(6, [1, 1, 1], opponent_units=5).value, 6)
     0.444444
     """
-    contest = _fitting(checked_contest(units, opponent_units, weights, objective))
+    contest = _within_limit(checked_contest(units, opponent_units, weights, objective))
     largest = contest._replace(units=max(contest.units, contest.opponent_units))
     if not replies.is_within_reach(largest) and seconds is None:
         plans = big_number(blotto.count(largest.units, contest.fields))
@@ -87,24 +86,25 @@ def solve(
 
 
 def _solve(contest: Contest, watch: Watch) -> Equilibrium:
-    standoff = Standoff(contest, watch)
+    incumbents = Incumbents(contest, watch)
     watch.unit = "strategies"
-    watch.report = lambda: (standoff.offers, "{:+.6f} <= value <= {:+.6f}".format(*standoff.bounds))
+    remark = "{:+.6f} <= value <= {:+.6f}".format
+    watch.report = lambda: (incumbents.offers, remark(*incumbents.bounds))
 
     def job() -> float:
         started = _start(contest, watch)
         with watch.doing("solving"):
-            (solve_by_double_oracle if contest.objective == "win" else solve_by_flows)(standoff)
+            (solve_by_double_oracle if contest.objective == "win" else solve_by_flows)(incumbents)
         return time.perf_counter() - started
 
     spent = watch.run(job)
-    (lower, upper), (first, second) = standoff.bounds, map(_listed, standoff.strategies)
-    middle = 0.0 if standoff.is_symmetric else (lower + upper) / 2
+    (lower, upper), (first, second) = incumbents.bounds, map(_listed, incumbents.strategies)
+    middle = 0.0 if incumbents.is_symmetric else (lower + upper) / 2
     return Equilibrium(
-        value=middle if standoff.is_closed else None,
+        value=middle if incumbents.is_closed else None,
         lower=min(lower, upper),  # Rounding can cross them.
         upper=max(lower, upper),
-        exact=standoff.is_closed,
+        exact=incumbents.is_closed,
         strategies=(first, second),
         seconds=spent,
     )
@@ -128,7 +128,7 @@ def verify(
     mixture = Mixture(*read_mixture(_flattened(strategy), units=units))
     fields, own_units = mixture.plans.shape[1], int(mixture.plans[0].sum())
     weights = range(1, fields + 1) if weights is None else weights
-    contest = _fitting(checked_contest(own_units, opponent_units, weights, objective, fields))
+    contest = _within_limit(checked_contest(own_units, opponent_units, weights, objective, fields))
     watch, rival = Watch(progress=progress), contest.swapped()
 
     def job() -> tuple[float, replies.Replies]:
@@ -148,7 +148,7 @@ def verify(
     )
 
 
-def _fitting(contest: Contest) -> Contest:
+def _within_limit(contest: Contest) -> Contest:
     cells = contest.fields * (max(contest.units, contest.opponent_units) + 1) ** 2
     if cells > MAX_TABLE_CELLS:
         raise LimitError(

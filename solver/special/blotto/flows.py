@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solver.special.blotto.contest import Contest, Floats, Mixture, mixture_of
-from solver.special.blotto.programs import Indices, Program
+from solver.special.blotto.contest import Contest, Mixture, mixture_of
+from solver.special.linear_programs import Floats, Indices, Program
 from solver.support.watch import Watch
 
 Amounts = NDArray[np.bool_]
@@ -33,10 +33,8 @@ def relaxed_marginals(contest: Contest, watch: Watch) -> Floats | None:
     """The first player's best marginals if both players are relaxed."""
     program, anything = Program(), np.ones((contest.fields, contest.units + 1), bool)
     marginals = _face_relaxed_opponent(program, contest, anything)
-    program.add(program.constraints(contest.fields, 1, least=1), marginals, 1)
-    program.add(
-        program.constraints(1, least=contest.units), marginals, np.arange(anything.shape[1])
-    )
+    program.add(program.constraints(contest.fields, 1, low=1), marginals, 1)
+    program.add(program.constraints(1, low=contest.units), marginals, np.arange(anything.shape[1]))
     solution = program.maximise("simplex", watch)
     return solution.values[marginals] if solution else None
 
@@ -56,10 +54,10 @@ def equilibrium_within(
     """Both players' optimal strategies, if each keeps to these amounts.
 
     The opponent's best reply is a shortest path, so its length is the largest *potential* at the
-    last node that no edge contradicts. The prices of those constraints are the opponent's flow.
+    last node that no edge contradicts. The duals of those constraints are the opponent's flow.
     """
     program, edges, replies = Program(), _edges(own), _edges(other)
-    marginals, sums = _tabulate_duels(program, contest, own, other, most=0)
+    marginals, sums = _tabulate_payoffs(program, contest, own, other, high=0)
     flow = _require_flow(program, marginals, edges)
     lengths = program.variables(*other.shape, floor=-np.inf)
     program.add(sums, lengths, -1)
@@ -68,20 +66,20 @@ def equilibrium_within(
     last[0, -1] = program.variables(gain=1, floor=-np.inf)
     potentials = np.vstack([inner, last])
     program.add(program.constraints(1), potentials[0, 0], 1)
-    steps = program.constraints(len(replies.field), most=np.inf)
+    steps = program.constraints(len(replies.field), high=np.inf)
     program.add(steps, potentials[replies.field, replies.spent], 1)
     program.add(steps, lengths[replies.field, replies.amount], 1)
     program.add(steps, potentials[replies.field + 1, replies.spent + replies.amount], -1)
     if not (solution := program.maximise("ipm", watch)):
         return None
-    return _paths(edges, solution.values[flow]), _paths(replies, abs(solution.prices[steps]))
+    return _paths(edges, solution.values[flow]), _paths(replies, abs(solution.duals[steps]))
 
 
-def _tabulate_duels(
-    program: Program, contest: Contest, own: Amounts, other: Amounts, most: float
+def _tabulate_payoffs(
+    program: Program, contest: Contest, own: Amounts, other: Amounts, high: float
 ) -> tuple[Indices, Indices]:
     """The marginals, and sums that start with what they win against each amount on each field."""
-    marginals, sums = program.variables(*own.shape), program.constraints(*other.shape, most=most)
+    marginals, sums = program.variables(*own.shape), program.constraints(*other.shape, high=high)
     weights = contest.weights / (contest.weights.max() or 1)
     for field, weight in enumerate(weights):
         ours, theirs = np.flatnonzero(own[field])[:, None], np.flatnonzero(other[field])
@@ -92,9 +90,9 @@ def _tabulate_duels(
 
 
 def _face_relaxed_opponent(program: Program, contest: Contest, amounts: Amounts) -> Indices:
-    """Such an opponent pays a price for each unit, and then treats each field by itself."""
+    """Lagrangian relaxation: the opponent pays a price a unit, and treats each field by itself."""
     anything = np.ones((contest.fields, contest.opponent_units + 1), bool)
-    marginals, sums = _tabulate_duels(program, contest, amounts, anything, most=np.inf)
+    marginals, sums = _tabulate_payoffs(program, contest, amounts, anything, high=np.inf)
     price = program.variables(gain=-contest.opponent_units, floor=-np.inf)
     program.add(sums, price, np.arange(anything.shape[1]))
     program.add(sums, program.variables(contest.fields, 1, gain=1, floor=-np.inf), -1)
@@ -102,18 +100,19 @@ def _face_relaxed_opponent(program: Program, contest: Contest, amounts: Amounts)
 
 
 def _require_flow(program: Program, marginals: Indices, edges: Edges) -> Indices:
+    """Make the marginals those of a unit flow along the edges. Returns the flow's variables."""
     flow, uses = program.variables(len(edges.field)), program.constraints(*marginals.shape)
     program.add(uses[edges.field, edges.amount], flow, 1)
     program.add(uses, marginals, -1)
     balances = program.constraints(len(marginals) + 1, marginals.shape[1])
-    balances[0, 0], balances[-1, -1] = program.constraints(least=1), program.constraints(least=-1)
+    balances[0, 0], balances[-1, -1] = program.constraints(low=1), program.constraints(low=-1)
     program.add(balances[edges.field, edges.spent], flow, 1)
     program.add(balances[edges.field + 1, edges.spent + edges.amount], flow, -1)
     return flow
 
 
 def _edges(amounts: Amounts) -> Edges:
-    """Those on some path that spends the whole budget, from the last field to the first."""
+    """The edges on some path that spends the whole budget, from the last field to the first."""
     totals = np.arange(amounts.shape[1])
     reached = [totals == 0]
     for allowed in amounts[:-1]:

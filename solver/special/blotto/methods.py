@@ -1,19 +1,29 @@
-"""Ways to an equilibrium. Each offers strategies to a ``Standoff``, which alone judges them."""
+"""Ways to an equilibrium: flows where payoffs add up by field, and double oracle for ``win``.
+
+Each offers strategies to the ``Incumbents``, which tests them against exact best replies. So a
+bound never rests on a linear program's accuracy.
+"""
+
+from itertools import compress
 
 import numpy as np
 
 from games.blotto import Plans
 from solver.special.blotto import flows
 from solver.special.blotto.contest import Contest, Floats, Mixture, mixture_of
-from solver.special.blotto.replies import Replies, apportion, best_replies
+from solver.special.blotto.replies import Replies, apportion, best_replies, is_within_reach
+from solver.special.linear_programs import accepted, matrix_game, optimum
 from solver.support.watch import Watch
 
-GAP = 1e-10  # Of the stakes.
-_USED = 1e-9
+GAP = 1e-10  # Bounds that differ by this share of the stakes have met.
+_USED = 1e-9  # The least probability that counts as use.
 _SAMPLED_PLANS = 200
 
+_REPLIES_A_ROUND = 50
+_IDLE_SHARE = 0.25  # A plan is dropped if it trails the value by this share of the gap.
 
-class Standoff:
+
+class Incumbents:
     """Each player's best strategy so far, and the least that it is proven to get."""
 
     def __init__(self, contest: Contest, watch: Watch) -> None:
@@ -27,12 +37,12 @@ class Standoff:
 
     @property
     def players(self) -> range:
-        """Those who need a strategy of their own."""
+        """The players to solve for. In a symmetric game, one strategy serves both."""
         return range(1 if self.is_symmetric else 2)
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """On the first player's value."""
+        """Bounds on the first player's value."""
         return self.guarantees[0] + 0.0, 0.0 - self.guarantees[1]
 
     @property
@@ -47,23 +57,23 @@ class Standoff:
         """Keep a strategy if it is the best yet. Returns the opponent's best replies to it."""
         replies = best_replies(self.contests[1 - player], strategy, self.watch, wanted)
         self.offers += 1
-        merit = -replies.bound, -replies.payoffs[0]
+        standing = -replies.bound, -replies.payoffs[0]
         for each in (0, 1) if self.is_symmetric else (player,):
-            if merit > (self.guarantees[each], self._worst_seen[each]):
+            if standing > (self.guarantees[each], self._worst_seen[each]):
                 self.strategies[each] = strategy
-                self.guarantees[each], self._worst_seen[each] = merit
+                self.guarantees[each], self._worst_seen[each] = standing
         return replies
 
 
-def start_relaxed(standoff: Standoff) -> list[flows.Amounts]:
+def start_relaxed(incumbents: Incumbents) -> list[flows.Amounts]:
     """Offer a sample of each player's relaxed marginals. Returns the amounts near those in use."""
     amounts = []
-    for player in standoff.players:
-        contest = standoff.contests[player]
-        if (marginals := flows.relaxed_marginals(contest, standoff.watch)) is None:
+    for player in incumbents.players:
+        contest = incumbents.contests[player]
+        if (marginals := flows.relaxed_marginals(contest, incumbents.watch)) is None:
             marginals = np.ones((contest.fields, contest.units + 1))
         sample = _sample(marginals, contest.units)
-        standoff.offer(player, sample)
+        incumbents.offer(player, sample)
         used = np.pad(marginals > _USED, [(0, 0), (1, 1)])
         amounts.append(used[:, :-2] | used[:, 1:-1] | used[:, 2:])
         _allow(amounts[-1], sample.plans[:1])  # So that at least one plan fits.
@@ -88,16 +98,97 @@ def _allow(amounts: flows.Amounts, plans: Plans) -> bool:
     return is_new
 
 
-def solve_by_flows(standoff: Standoff) -> None:
+def solve_by_flows(incumbents: Incumbents) -> None:
     """Try relaxed opponents. Failing that, widen the amounts until no best reply needs another."""
-    amounts, watch = start_relaxed(standoff), standoff.watch
-    for player in standoff.players:
-        if not standoff.is_over and (
-            found := flows.against_relaxed(standoff.contests[player], amounts[player], watch)
+    amounts, watch = start_relaxed(incumbents), incumbents.watch
+    for player in incumbents.players:
+        if not incumbents.is_over and (
+            found := flows.against_relaxed(incumbents.contests[player], amounts[player], watch)
         ):
-            _allow(amounts[1 - player], standoff.offer(player, found).plans)
+            _allow(amounts[1 - player], incumbents.offer(player, found).plans)
     is_growing = True
-    while is_growing and not standoff.is_over:
-        pair = flows.equilibrium_within(standoff.contests[0], amounts[0], amounts[1], watch) or ()
-        replies = [standoff.offer(player, found).plans for player, found in enumerate(pair)]
+    while is_growing and not incumbents.is_over:
+        pair = flows.equilibrium_within(incumbents.contests[0], amounts[0], amounts[1], watch) or ()
+        replies = [incumbents.offer(player, found).plans for player, found in enumerate(pair)]
         is_growing = sum(_allow(amounts[1 - player], new) for player, new in enumerate(replies)) > 0
+
+
+def solve_by_double_oracle(incumbents: Incumbents) -> None:
+    """Solve the game between a few plans, add each player's best replies, and repeat."""
+    if not all(map(is_within_reach, incumbents.contests)):
+        start_relaxed(incumbents)  # No proof is in reach, so begin from a good strategy for score.
+    game = _GrowingGame(incumbents.contests[0], incumbents.watch)
+    openings = [incumbents.offer(rival, incumbents.strategies[rival]).plans for rival in (1, 0)]
+    game.add(*openings)
+    game.add(*(strategy.plans for strategy in incumbents.strategies))
+    has_restarted = False
+    while not incumbents.is_over and (solved := game.solve()):
+        value, *strategies = solved
+        better, gap = [], 0.0
+        for rival, floor in ((1, value), (0, -value)):
+            found = incumbents.offer(rival, strategies[rival], _REPLIES_A_ROUND)
+            better.append(found.plans[found.payoffs > floor + GAP / 4])
+            gap += found.payoffs[0]
+        game.drop_idle(_IDLE_SHARE * gap + GAP)
+        if not game.add(*better):
+            if has_restarted:
+                return
+            game.restart()  # Rounding errors have built up in the basis.
+            has_restarted = True
+
+
+class _GrowingGame:
+    """A matrix game that gains and loses plans, and is solved again from its last basis.
+
+    Variable 0 is the value and the others are the first player's probabilities. Constraint 0 sums
+    those, and each of the others holds the value to the payoff against one of the rival's plans.
+    """
+
+    def __init__(self, contest: Contest, watch: Watch) -> None:
+        self._contest = contest
+        self._highs = matrix_game(np.empty((0, 0))).to_highs(watch, solver="simplex")
+        self._plans: list[dict[tuple[int, ...], None]] = [{}, {}]
+        self._dropped: list[set[tuple[int, ...]]] = [set(), set()]
+        # Taking the commonest payoff from all of them makes the matrix sparse.
+        self._usual = 1 if contest.units >= contest.opponent_units else -1
+
+    def add(self, own: Plans, other: Plans) -> bool:
+        """Returns whether any plan was new."""
+        before = sum(map(len, self._plans))
+        for payoffs in self._contest.payoffs(self._fresh(0, own), self._array(1)):
+            terms = np.r_[1, payoffs - self._usual]
+            accepted(self._highs.addCol(0, 0, np.inf, len(terms), np.arange(len(terms)), terms))
+        for losses in self._contest.payoffs(self._fresh(1, other), self._array(0)):
+            terms = -np.r_[1, losses + self._usual]
+            accepted(self._highs.addRow(0, np.inf, len(terms), np.arange(len(terms)), terms))
+        return sum(map(len, self._plans)) > before
+
+    def solve(self) -> tuple[float, Mixture, Mixture] | None:
+        if not (found := optimum(self._highs)):
+            return None
+        own = mixture_of(self._array(0), found.values[1:])
+        return found.values[0] + self._usual, own, mixture_of(self._array(1), abs(found.duals[1:]))
+
+    def restart(self) -> None:
+        accepted(self._highs.clearSolver())
+
+    def drop_idle(self, margin: float) -> None:
+        """Drop the plans that fall short of the value by a margin: each once, so that this ends."""
+        found = self._highs.getSolution()
+        sides = (found.col_dual, self._highs.deleteCols), (found.row_value, self._highs.deleteRows)
+        for plans, dropped, (shortfalls, delete) in zip(
+            self._plans, self._dropped, sides, strict=True
+        ):
+            is_idle = (np.abs(shortfalls[1:]) > margin) & [plan not in dropped for plan in plans]
+            for plan in [*compress(plans, is_idle)]:
+                dropped.add(plan)
+                del plans[plan]
+            accepted(delete(is_idle.sum(), 1 + np.flatnonzero(is_idle)))
+
+    def _fresh(self, player: int, plans: Plans) -> Plans:
+        known = len(self._plans[player])
+        self._plans[player] |= dict.fromkeys(map(tuple, plans.tolist()))
+        return self._array(player)[known:]
+
+    def _array(self, player: int) -> Plans:
+        return np.array([*self._plans[player]], np.int64).reshape(-1, self._contest.fields)

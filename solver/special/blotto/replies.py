@@ -38,7 +38,7 @@ def best_replies(contest: Contest, rival: Mixture, watch: Watch, wanted: int = 1
     if contest.objective != "win":
         return _best_sum(contest, rival)
     is_exhaustive = is_within_reach(contest)
-    batches = _every_plan(contest) if is_exhaustive else _summits(contest, rival)
+    batches = _every_plan(contest) if is_exhaustive else _local_optima(contest, rival)
     plans, payoffs = np.empty((0, contest.fields), np.int64), np.empty(0)
     for number, batch in enumerate(batches):
         if number and watch.stopped:
@@ -77,8 +77,8 @@ def _kept_plans(units: int, fields: int) -> list[Plans]:
     return [*blotto.chunks(units, fields, size=_CHUNK_PLANS)]
 
 
-def _summits(contest: Contest, rival: Mixture) -> Iterator[Plans]:
-    """Plans that no transfer between two fields improves, climbed to from the rival's own."""
+def _local_optima(contest: Contest, rival: Mixture) -> Iterator[Plans]:
+    """Hill climbing from the rival's plans, until no transfer between two fields helps."""
     chance, one = np.random.default_rng(len(rival.plans)), np.eye(contest.fields, dtype=np.int64)
     pairs = chance.permutation([*permutations(range(contest.fields), 2)])[:200]
     transfers = np.vstack([n * (one[pairs[:, 0]] - one[pairs[:, 1]]) for n in (1, 2, 3, 5, 8, 13)])
@@ -123,7 +123,10 @@ def _wins(
     margins: Floats,
     payoffs: Floats,
 ) -> None:
-    """``margins[k]`` is the lead over each rival after k fields. Neighbours share the first few."""
+    """``margins[k]`` is the lead over each rival after k fields.
+
+    A plan often starts as the one before it did, and those fields' margins are then reused.
+    """
     fields, rivals = columns.shape
     for row in range(len(plans)):
         shared = 0

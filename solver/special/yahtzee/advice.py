@@ -1,4 +1,4 @@
-"""Answering a question about Yahtzee: checking it, solving the later turns, playing this one."""
+"""``solver.yahtzee.solve``: it solves the later turns, and then values each choice in this one."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -11,14 +11,11 @@ from games import yahtzee
 from games.base.errors import InputError
 from games.base.text import AsJson, InWords, whole_number
 from games.yahtzee import BOXES, DICE, OPEN_SHIFT, ROLLS, ROLLS_A_TURN, Rules, Scorecard
-from solver.special.yahtzee.cards import Worth
-from solver.special.yahtzee.duel import solve_duel
-from solver.special.yahtzee.lanes import Rows
-from solver.special.yahtzee.solitaire import solve_solitaire
-from solver.special.yahtzee.turn import FIRST_ROLL, KEEPS, NOTHING_KEPT, ROW_OF, value_keeps
+from solver.special.yahtzee.induction import EndValue, solve_duel, solve_solitaire
+from solver.special.yahtzee.turn import FIRST_ROLL, KEEPS, NOTHING_KEPT, ROW_OF, Rows, value_keeps
 from solver.support.watch import COMPILING, Watch, checked_threads
 
-LARGEST_LEAD = 100_000
+MAX_LEAD = 100_000
 _TIE_DIGITS = 12  # Choices this close differ only by rounding, and stay in their listed order.
 
 
@@ -80,10 +77,11 @@ def solve(
     rules = yahtzee.checked_rules(joker, yahtzee_bonus, upper_bonus)
     card = yahtzee.packed(rules, Scorecard() if scorecard is None else scorecard)
     other = None if opponent is None else yahtzee.packed(rules, opponent)
-    lead = whole_number(lead, "the lead", -LARGEST_LEAD, LARGEST_LEAD)
+    lead = whole_number(lead, "the lead", -MAX_LEAD, MAX_LEAD)
     dice = None if roll is None else yahtzee.read_roll(roll)
-    most = ROLLS_A_TURN - 1
-    rerolls = most if rolls_left is None else whole_number(rolls_left, "the rolls left", 0, most)
+    rerolls = ROLLS_A_TURN - 1
+    if rolls_left is not None:
+        rerolls = whole_number(rolls_left, "the rolls left", 0, rerolls)
     if lead and other is None:
         raise InputError("a lead needs an opponent's scorecard")
     if rolls_left is not None and dice is None:
@@ -92,48 +90,50 @@ def solve(
         raise InputError("the scorecard is full, so there is no box for the roll")
     workers, watch, start = checked_threads(threads), Watch(progress=progress), time.perf_counter()
 
-    worth = watch.run(
+    end_value = watch.run(
         lambda: (
             solve_solitaire(rules, card, workers, watch)
             if other is None
             else solve_duel(rules, card, other, lead, workers, watch)
         )
     )
-    choices = () if dice is None else _choices(rules, card, worth, dice, rerolls)
-    value = choices[0].value if choices else _turn_value(rules, card, worth)
+    choices = () if dice is None else _choices(rules, card, end_value, dice, rerolls)
+    value = choices[0].value if choices else _turn_value(rules, card, end_value)
     compiling = watch.spent[COMPILING]
     seconds = time.perf_counter() - start - compiling
     return Solution(value, "score" if other is None else "win", choices, seconds, compiling)
 
 
-def _turn_value(rules: Rules, card: int, worth: Worth) -> float:
+def _turn_value(rules: Rules, card: int, end_value: EndValue) -> float:
     if not card >> OPEN_SHIFT:
-        return worth(card, 0)
-    return float(_keep_values(rules, card, worth, ROLLS_A_TURN)[NOTHING_KEPT])
+        return end_value(card, 0)
+    return float(_keep_values(rules, card, end_value, ROLLS_A_TURN)[NOTHING_KEPT])
 
 
-def _choices(rules: Rules, card: int, worth: Worth, roll: int, rerolls: int) -> tuple[Choice, ...]:
-    choices = [*_boxes(rules, card, worth, roll)]
+def _choices(
+    rules: Rules, card: int, end_value: EndValue, roll: int, rerolls: int
+) -> tuple[Choice, ...]:
+    choices = [*_boxes(rules, card, end_value, roll)]
     if rerolls:
-        values = _keep_values(rules, card, worth, rerolls)
+        values = _keep_values(rules, card, end_value, rerolls)
         keeps = {keep for size in range(DICE) for keep in combinations(ROLLS[roll], size)}
         choices += [Choice(float(values[ROW_OF[keep]]), keep=keep) for keep in sorted(keeps)]
     return tuple(sorted(choices, key=lambda choice: -round(choice.value, _TIE_DIGITS)))
 
 
-def _boxes(rules: Rules, card: int, worth: Worth, roll: int) -> Iterator[Choice]:
+def _boxes(rules: Rules, card: int, end_value: EndValue, roll: int) -> Iterator[Choice]:
     allowed, bonus = yahtzee.allowed_boxes(rules, card, roll), yahtzee.roll_bonus(rules, card, roll)
     for box, name in enumerate(BOXES):
         if allowed >> box & 1:
             points = yahtzee.box_points(rules, card, roll, box)
             after, gain = yahtzee.fill(rules, card, box, points)
-            yield Choice(worth(after, gain + bonus), box=name, points=points)
+            yield Choice(end_value(after, gain + bonus), box=name, points=points)
 
 
-def _keep_values(rules: Rules, card: int, worth: Worth, rolls_left: int) -> Rows:
+def _keep_values(rules: Rules, card: int, end_value: EndValue, rolls_left: int) -> Rows:
     """One turn is little work, so it runs as plain Python."""
     values = np.zeros(len(KEEPS))
     for roll in range(len(ROLLS)):
-        values[FIRST_ROLL + roll] = max(box.value for box in _boxes(rules, card, worth, roll))
+        values[FIRST_ROLL + roll] = max(box.value for box in _boxes(rules, card, end_value, roll))
     value_keeps(values, rolls_left)
     return values

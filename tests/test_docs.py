@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, and its links and paths lead somewhere."""
 
 import doctest
 import re
@@ -23,8 +23,41 @@ def test_python_examples(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_named_paths_exist(page):
+    """Paths are written from the root of the project. Capitals stand for a name of your own."""
+    paths = re.findall(r"(?<![\w/-])(?:solver|games|tests|scripts|docs)/[\w./-]*", prose(page))
+    assert not [path for path in paths if path.islower() and not (ROOT / path.rstrip(".")).exists()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_functions_are_where_the_manual_says(page):
+    for names, path in re.findall(r"((?:`\w+`(?:,| and)?\s)+)in\s`([\w/]+\.py)`", prose(page)):
+        defined = re.findall(r"^(?:\s*def |class )?(\w+)", (ROOT / path).read_text(), re.MULTILINE)
+        assert {*re.findall(r"`(\w+)`", names)} <= {*defined}, path
+
+
+def prose(page):
+    """A page without its links' targets."""
+    return re.sub(r"\]\([^)]*\)", "]", page.read_text())
+
+
+def test_the_pages_that_the_code_names_exist():
+    for folder in ("solver", "games", "scripts"):
+        for source in (ROOT / folder).rglob("*.py"):
+            for path in re.findall(r"docs/[\w/-]+\.md", source.read_text()):
+                assert (ROOT / path).exists(), source
 
 
 def test_the_readme_lists_every_page():

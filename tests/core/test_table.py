@@ -1,7 +1,11 @@
+import numba
 import numpy as np
 import pytest
 
 import solver
+from solver.core import probing
+from solver.core.binding import Binding
+from solver.core.nodes import finish
 from solver.core.table import POLICIES
 
 TICTACTOE = solver.load("tictactoe")
@@ -32,10 +36,57 @@ def test_a_roomy_table_holds_each_live_position_once():
     assert (table.fill, table.probes) == (0, 0)
 
 
-def test_policies_differ_in_a_crowded_table():
-    tables = [searched(solver.Table(1024, policy=policy)) for policy in POLICIES]
-    assert all(table.fill == 1 and table.evictions > 0 for table in tables)
-    assert len({table.probes for table in tables}) == len(POLICIES)
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_crowded_table_fills_and_evicts(policy):
+    table = searched(solver.Table(1024, policy=policy))
+    assert table.fill == 1 and table.evictions > 0
+
+
+# One full bucket, in the order of its slots: each key's depth, and the nodes that it took.
+RESIDENTS = {1: (6, 1_000), 2: (4, 100_000), 3: (2, 10_000), 4: (8, 100)}
+NEWCOMER = "the new entry"
+
+
+def store_root(work, depth):
+    probing.store(work, work.tree[0, 0], depth)
+    return finish(work, 0)
+
+
+def losers(policy, depth, nodes):
+    """What a full bucket gives up for such an entry. A choice may go by the key, so try several."""
+    binding, lost = Binding(TICTACTOE), set()
+    store = binding.compile(store_root, numba.int64)
+    for new_key in range(100, 116):
+        table = solver.Table(64, policy=policy)
+        work = binding.workspace(table)
+        offered = {**RESIDENTS, new_key: (depth, nodes)}
+        for key, (its_depth, its_nodes) in offered.items():
+            work.tree[0, 0]["hash"], work["nodes"] = key, its_nodes
+            store(work, its_depth)
+        (loser,) = offered.keys() - {*table.entries().key}
+        assert table.evictions == (loser != new_key)
+        lost.add(NEWCOMER if loser == new_key else loser)
+    return lost
+
+
+def test_always_keeps_the_new_entry_at_the_cost_of_any_other():
+    assert losers("always", depth=1, nodes=1) == {1, 2, 3, 4}
+
+
+def test_deepest_gives_up_the_shallowest_even_if_that_is_the_new_entry():
+    assert losers("deepest", depth=7, nodes=1) == {3}
+    assert losers("deepest", depth=2, nodes=1) == {3}
+    assert losers("deepest", depth=1, nodes=1_000_000) == {NEWCOMER}
+
+
+def test_two_tier_guards_the_deepest_in_one_half_and_always_replaces_in_the_other():
+    assert losers("two-tier", depth=5, nodes=1) == {2}
+    assert losers("two-tier", depth=3, nodes=1_000_000) == {3, 4}
+
+
+def test_largest_subtree_gives_up_the_old_entry_that_took_the_fewest_nodes():
+    assert losers("largest-subtree", depth=9, nodes=1_000_000) == {4}
+    assert losers("largest-subtree", depth=1, nodes=1) == {4}
 
 
 def test_a_table_serves_one_game():

@@ -1,11 +1,16 @@
 """Depth-limited search against naive minimax, and what it calls exact."""
 
+import math
+import random
 import threading
 
+import numba
 import pytest
 
 import solver
 from games.base.contract import WIN
+from solver.core.binding import Binding, choose_heuristic, set_root
+from solver.core.table import POLICIES
 from solver.core.values import CERTAIN
 from solver.engine.algorithms import ALGORITHMS
 
@@ -35,6 +40,29 @@ def test_every_algorithm_equals_minimax_on_random_games(table):
     roots = [random_games.root(random_games.MARGINS, seed) for seed in range(25)]
     depths = [3, 0, 5, 1, 4, 2, 7]
     check_against_minimax(random_games.MARGINS, roots, depths, ALGORITHMS, table=table)
+
+
+@pytest.mark.parametrize("algorithm", ["alpha-beta", "table-alpha-beta", "pvs"])
+def test_a_result_outside_the_window_is_a_true_bound(algorithm):
+    """The table is kept, so each search meets the bounds that other windows left."""
+    game, chance = random_games.MARGINS, random.Random(0)
+    binding = Binding(game, choose_heuristic(game, None))
+    search = binding.compile(ALGORITHMS[algorithm].entry, *[numba.int64] * 3)
+    for policy in POLICIES:
+        work = binding.workspace(solver.Table("4KB", policy=policy))
+        for seed in range(25):
+            root = random_games.root(game, seed)
+            value = estimate(root, 5)
+            for _ in range(12):
+                alpha, beta = sorted(chance.sample(range(-CERTAIN, CERTAIN, CERTAIN // 10), 2))
+                set_root(work, root)
+                found = search(work, 5, alpha, beta)
+                if found <= alpha:
+                    assert value <= found
+                elif found >= beta:
+                    assert value >= found
+                else:
+                    assert value == found
 
 
 @pytest.mark.parametrize(
@@ -77,7 +105,7 @@ def test_selective_proofs_agree_with_the_solver():
 
 def test_a_draw_is_not_confused_with_not_deep_enough():
     game = solver.load("tictactoe")
-    shallow, full = solver.search(game, depth=4), solver.search(game, seconds=60)
+    shallow, full = solver.search(game, depth=4), solver.search(game, seconds=math.inf)
     assert (shallow.exact, shallow.outcome, shallow.lower, shallow.upper) == (False, None, -1, 1)
     assert (full.exact, full.outcome, full.value) == (True, "draw", 0)
 
@@ -111,7 +139,7 @@ def test_a_users_heuristic_never_outranks_a_proof():
 def test_the_command(command):
     result = command.json("search", "connect4", "--position", "4455", "--depth", 4)
     assert (result["value"], result["plies"], result["depth"]) == (1, 3, 4)
-    assert "depth   1" in command.text("search", "connect4", "--seconds", 0.01)
+    assert "depth   1" in command.text("search", "connect4", "--seconds", 0)
     for arguments, said in [
         ("", "needs a depth"),
         ("--depth 999", "from 0 to 250"),

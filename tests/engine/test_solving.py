@@ -3,12 +3,13 @@
 import json
 import signal
 import sys
-import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import solver
+from solver.engine.threads import Team
 
 from helpers import reference, start_python
 
@@ -79,28 +80,60 @@ def test_outcome_only_proves_the_sign():
 
 
 @pytest.mark.parametrize("seconds", [0, 0.2])
-def test_a_clock_leaves_true_bounds(seconds):
-    result = solver.solve(solver.load("kalah:6,5"), seconds=seconds)
+def test_a_clock_ends_a_solve_that_is_out_of_reach(seconds):
+    result = solver.solve(solver.load("kalah:6,6"), seconds=seconds)
     assert (result.exact, result.value) == (False, None)
-    assert result.lower <= 10 <= result.upper
+
+
+@pytest.mark.parametrize(("name", "value", "widest"), [("kalah:6,2", 6, 24), ("go:3,3", 9, 9)])
+def test_a_stopped_solve_reports_true_bounds_that_tighten(name, value, widest, monkeypatch):
+    game, close_bounds = solver.load(name), Team.close_bounds
+
+    def bounds_after(nodes):
+        def run_out_of_time(team, alpha, beta, watch):
+            close_bounds(team, alpha, beta, watch, max_nodes=nodes)
+            watch.stop()
+
+        monkeypatch.setattr(Team, "close_bounds", run_out_of_time)
+        result = solver.solve(game, threads=1, table="1MB", database=0)
+        assert result.exact == (result.lower == result.upper)
+        return result.lower, result.upper
+
+    steps = [bounds_after(round(1.3**power)) for power in range(50)]
+    assert steps[0] == (-widest, widest) and steps[-1] == (value, value)
+    assert len({*steps}) > 2
+    for (lower, upper), (next_lower, next_upper) in pairwise(steps):
+        assert lower <= next_lower <= value <= next_upper <= upper
+
+
+# Kalah(6,6) is out of reach. This proves two easy bounds, says so, and goes on with the rest.
+ENDLESS_SOLVE = """
+import sys, solver.cli
+from solver.engine.threads import Team
+
+close_bounds = Team.close_bounds
+
+def announce(team, alpha, beta, watch):
+    close_bounds(team, -65, -64, watch)
+    close_bounds(team, 68, 69, watch)
+    print(flush=True)
+    close_bounds(team, alpha, beta, watch)
+
+Team.close_bounds = announce
+sys.exit(solver.cli.main(["solve", "kalah:6,6", "--json"]))
+"""
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_reports_the_bounds_so_far():
-    script = (
-        "import sys, solver, solver.cli\n"
-        "solver.solve(solver.load('kalah:6,2'), database=2)\n"
-        "print(flush=True)\n"
-        "sys.exit(solver.cli.main(['solve', 'kalah:6,6', '--json']))"
-    )
-    process = start_python("-c", script)
+    process = start_python("-c", ENDLESS_SOLVE)
     process.stdout.readline()
-    time.sleep(1)
     process.send_signal(signal.SIGINT)
     output, errors = process.communicate(timeout=30)
     result = json.loads(output)
     assert (process.returncode, errors) == (130, "solver: interrupted\n")
-    assert result["value"] is None and 4 <= result["upper"] <= 72 and result["nodes"] > 0
+    assert result["value"] is None and result["nodes"] > 0
+    assert -64 <= result["lower"] < result["upper"] and 4 <= result["upper"] <= 68
 
 
 @pytest.mark.parametrize(

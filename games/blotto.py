@@ -76,8 +76,8 @@ def chunks(units: int, fields: int, *, size: int | None = None, start: int = 0) 
     """The plans in order from rank ``start``, as arrays of up to ``size`` rows."""
     units, fields = checked_size(units, fields)
     total = count(units, fields)
-    most_rows = 256 * _CHUNK_CELLS // fields
-    size = _CHUNK_CELLS // fields if size is None else whole_number(size, "size", 1, most_rows)
+    max_rows = 256 * _CHUNK_CELLS // fields
+    size = _CHUNK_CELLS // fields if size is None else whole_number(size, "size", 1, max_rows)
     firsts = range(whole_number(start, "start", 0, total), total, size)
     return (_plans(first, min(first + size, total), units, fields) for first in firsts)
 

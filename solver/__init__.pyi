@@ -18,8 +18,8 @@ from .core.authoring import loss_in as loss_in
 from .core.authoring import read_position as read_position
 from .core.authoring import share as share
 from .core.authoring import win_in as win_in
-from .core.check.results import Check as Check
-from .core.check.results import Fault as Fault
+from .core.check.faults import Check as Check
+from .core.check.faults import Fault as Fault
 from .core.results import Interrupted as Interrupted
 from .core.results import Result as Result
 from .core.table import Table as Table

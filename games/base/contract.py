@@ -106,7 +106,7 @@ class Game:
     player: Callable[[State], int]
     """Whose turn it is, 0 or 1. An extra turn is the same player again."""
     moves: Callable[[State, MoveList], int]
-    """Write the legal moves, as integers, and return how many. None means the game is over."""
+    """Write the legal moves, as integers, and return how many. With none, the game is over."""
     play: Callable[[State, int], None]
     """Apply a move in place, to a copy that the kernel made."""
     score: Callable[[State], int]
@@ -151,10 +151,10 @@ class Game:
     is_noisy: Callable[[State, int], bool] | None = None
     """Whether a move, such as a good capture, is worth following past a search's horizon."""
     is_forced: Callable[[State], bool] | None = None
-    """Whether the mover must deal with something, such as check, before a guess can be trusted."""
+    """Whether the mover must deal with something, such as check, before a heuristic is of use."""
     endgames: Endgames | None = None
     heuristics: Mapping[str, Heuristic] = field(default_factory=dict)
-    """Named guesses at a position's worth, between -1 and 1. The first is the default."""
+    """Named estimates of a position's worth, between -1 and 1. The first is the default."""
     weighted: Mapping[str, Callable[..., Heuristic]] = field(default_factory=dict)
     """For a heuristic with weights: a function that makes it from them, given as keywords."""
 

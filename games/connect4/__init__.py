@@ -10,8 +10,8 @@ _BITS = 64
 
 def connect4(columns: int = 7, rows: int = 6) -> Game:
     """Connect Four on a board of ``columns`` by ``rows``, with ``columns * (rows + 1) <= 64``."""
-    most_columns = _BITS // (SHORTEST_SIDE + 1)
-    columns = whole_number(columns, "Connect Four's columns", SHORTEST_SIDE, most_columns)
+    max_columns = _BITS // (SHORTEST_SIDE + 1)
+    columns = whole_number(columns, "Connect Four's columns", SHORTEST_SIDE, max_columns)
     rows = whole_number(rows, f"the rows of {columns} columns", SHORTEST_SIDE, _BITS // columns - 1)
     grid = rules.make_grid(columns, rows)
     return Game(

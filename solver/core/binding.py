@@ -15,8 +15,12 @@ from games.base.position import Position, checked_game
 from games.base.text import quoted
 from solver.core import rules
 from solver.core.check.callers import functions_of, sees_child
-from solver.core.check.checks import check_if_new, counts_appearances
-from solver.core.check.failures import explain_failure, explain_refusal
+from solver.core.check.checks import (
+    check_if_new,
+    counts_appearances,
+    explain_failure,
+    explain_refusal,
+)
 from solver.core.guards import RuleFailure, guarded
 from solver.core.table import Table, reserve
 from solver.core.workspace import (

@@ -8,11 +8,10 @@ from games.base.contract import WIN, Game
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game
 from games.base.text import whole_number
-from solver.core.check.callers import Mistake
 from solver.core.check.checks import check_functions
-from solver.core.check.explorer import Explorer, Step
-from solver.core.check.results import Check, Fault
-from solver.core.check.values import value_in_words
+from solver.core.check.contract import value_in_words
+from solver.core.check.faults import Check, Fault, Mistake
+from solver.core.check.playtest import Playtest, Step
 from solver.core.counters import CounterAudit
 from solver.engine.solve import Solver
 from solver.support.watch import Watch
@@ -29,32 +28,32 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
     checked_game(game)
     effort = whole_number(effort, "effort", 1, MAX_EFFORT)
     seed = whole_number(seed, "seed", 0, 2**63 - 1)
-    found, explorer = check_functions(game, effort, seed, Watch(progress=progress))
+    found, playtest = check_functions(game, effort, seed, Watch(progress=progress))
     if found.fault:
         return found
     try:
-        fault = _counter_fault(game, explorer, progress) or _search_fault(game, explorer, progress)
+        fault = _counter_fault(game, playtest, progress) or _search_fault(game, playtest, progress)
     except RulesError as error:
-        fault = explorer.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
+        fault = playtest.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
     return dataclasses.replace(found, fault=fault)
 
 
-def _counter_fault(game: Game, explorer: Explorer, progress: bool) -> Fault | None:
+def _counter_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:
     if not game.counters:
         return None
-    steps, watch = [*explorer.steps.values()], Watch(progress=progress)
+    steps, watch = [*playtest.steps.values()], Watch(progress=progress)
     states = np.array([step.state for step in steps])
     if misuse := watch.run(lambda: CounterAudit(game, watch).misuse_among(states)):
         mistake = Mistake("counters", misuse.function, misuse.message)
-        return explorer.fault(mistake, steps[misuse.row])
+        return playtest.fault(mistake, steps[misuse.row])
     return None
 
 
-def _search_fault(game: Game, explorer: Explorer, progress: bool) -> Fault | None:
-    prover = Solver(game, database=0)  # With a size given, no stored solution answers instead.
-    for step, expected in explorer.solved.values():
+def _search_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:
+    searcher = Solver(game, database=0)  # With a size given, no stored solution answers instead.
+    for step, expected in playtest.solved.values():
         try:
-            result = prover.solve(_position(game, step), progress=progress)
+            result = searcher.solve(_position(game, step), progress=progress)
         except (LimitError, InputError):  # It outlasts max_plies, or is a twin that parse refuses.
             continue
         value = round(result.lower * game.score_scale)
@@ -63,7 +62,7 @@ def _search_fault(game: Game, explorer: Explorer, progress: bool) -> Fault | Non
         if value != expected:
             found, right = value_in_words(game, value), value_in_words(game, expected)
             message = f"solve finds {found} for the mover, but plain minimax finds {right}"
-            return explorer.fault(Mistake("search", "solve", message), step)
+            return playtest.fault(Mistake("search", "solve", message), step)
     return None
 
 

@@ -7,7 +7,7 @@ import pytest
 import solver
 from solver.core.check import checks
 from solver.core.check.callers import Plain, functions_of
-from solver.core.check.explorer import Explorer
+from solver.core.check.playtest import Playtest
 
 SMALL = ["tictactoe", "mnk:2,4,3", "kalah:3,2", "kalah:2,4,capture=empty", "connect4:4,4", "go:2,2"]
 LARGE = ["mnk:7,9,5", "kalah:8,15", "connect4", "connect4:8,7", "chess", "checkers", "go:7,9"]
@@ -180,8 +180,8 @@ def test_a_sound_game_passes(write, command):
 @pytest.mark.parametrize("name", SMALL + LARGE)
 def test_built_in_games_pass_as_python(name):
     functions = functions_of(game := solver.load(name), game.heuristics)
-    explorer = Explorer(game, functions, Plain(functions), is_strict=True)
-    assert explorer.run(150, 0, lambda: False) is None and len(explorer.facts) > 10
+    playtest = Playtest(game, functions, Plain(functions), is_strict=True)
+    assert playtest.run(150, 0, lambda: False) is None and len(playtest.facts) > 10
 
 
 @pytest.mark.slow

@@ -38,24 +38,24 @@ def kernels():
     return solver.compile(GAME)
 
 
-def check_perft(work, fen, counts, most_lines):
+def check_perft(work, fen, counts, max_lines):
     for depth, count in counts:
-        assert count > most_lines or kernels().perft(work, fen, depth) == count, (fen, depth)
+        assert count > max_lines or kernels().perft(work, fen, depth) == count, (fen, depth)
 
 
-@pytest.mark.parametrize("most_lines", MAX_LINES)
-def test_published_perft(most_lines):
+@pytest.mark.parametrize("max_lines", MAX_LINES)
+def test_published_perft(max_lines):
     work = kernels().workspace()
     for case in PERFT.values():
-        check_perft(work, case["fen"], enumerate(case["from_depth_1"], start=1), most_lines)
+        check_perft(work, case["fen"], enumerate(case["from_depth_1"], start=1), max_lines)
 
 
-@pytest.mark.parametrize("most_lines", MAX_LINES)
-def test_perft_suite(most_lines):
+@pytest.mark.parametrize("max_lines", MAX_LINES)
+def test_perft_suite(max_lines):
     work = kernels().workspace()
     for line in outside_data("chess/perftsuite.epd").read_text().strip().splitlines():
         counts = (map(int, field.split()) for field in line.split(";D")[1:])
-        check_perft(work, line, counts, most_lines)
+        check_perft(work, line, counts, max_lines)
 
 
 def check_agreement(position, board):

@@ -60,14 +60,14 @@ def test_the_usual_game_is_won_by_eight():
 
 
 @pytest.mark.parametrize("capture", RULES)
-@pytest.mark.parametrize("most_seeds", [24, pytest.param(255, marks=pytest.mark.slow)])
-def test_reference_positions(capture, most_seeds):
+@pytest.mark.parametrize("max_seeds", [24, pytest.param(255, marks=pytest.mark.slow)])
+def test_reference_positions(capture, max_seeds):
     game = load(6, 4, capture)
     prover, without = solver.Solver(game), solver.Solver(game, database=0)
     for known in reference("kalah_positions")["positions"]:
         counts = [*map(int, known["position"].split())]
         in_play = sum(counts) - counts[6] - counts[13]
-        for each in [prover] * (in_play <= most_seeds) + [without] * (in_play <= 20):
+        for each in [prover] * (in_play <= max_seeds) + [without] * (in_play <= 20):
             result = each.solve(known["position"], all_moves=True)
             assert result.value == known[capture]["value"]
             assert [result.moves.get(pit) for pit in "123456"] == known[capture]["move_values"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import solver
+from solver.core.position_sets import StateSpace, _refuse_runaway
 
 import random_games
 from helpers import reference
@@ -71,6 +72,36 @@ def test_random_games_against_plain_lists():
         assert solver.count(game, root, tree=True, depth=3).by_ply == tree.by_ply[:4]
         guess = solver.count(game, root, samples=4000, seed=seed)
         assert abs(guess.total - tree.total) <= 5 * guess.error + len(guess.by_ply)
+
+
+def test_a_position_that_comes_at_several_plies():
+    """A counter goes round a ring of 7 in steps of 1 or 2."""
+
+    def moves(state, out):
+        out[0], out[1] = 1, 2
+        return 2
+
+    def play(state, move):
+        state[0] = (state[0] + move) % 7
+
+    ring = solver.Game(
+        initial=np.array([0]),
+        player=lambda state: 0,
+        moves=moves,
+        play=play,
+        score=lambda state: 0,
+        repetition=solver.Repetition(),
+    )
+    first_arrivals, every_arrival = solver.count(ring), solver.count(ring, depth=8)
+    assert (first_arrivals.by_ply, first_arrivals.total) == ((1, 2, 2, 2), 7)
+    assert (every_arrival.by_ply, every_arrival.total) == ((1, 2, 3, 4, 5, 6, 7, 7, 7), 7)
+
+
+def test_only_a_growing_search_is_refused_as_hopeless():
+    space = StateSpace(solver.load("tictactoe"))
+    _refuse_runaway(space, [900_000, 700_000, 500_000, 400_000, 300_000], plies_left=100)
+    with pytest.raises(solver.LimitError, match="at this rate"):
+        _refuse_runaway(space, [10**n for n in range(2, 7)], plies_left=100)
 
 
 def test_counts_outgrow_a_word():

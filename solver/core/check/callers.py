@@ -14,7 +14,7 @@ import numpy as np
 from games.base.bits import word
 from games.base.contract import MOVES_LIMIT, Game, Heuristic, MoveList, State
 from games.base.errors import RulesError
-from solver.core.check.places import Place, raised_at, refusal
+from solver.core.check.faults import Mistake, SourceLine, raised_at, refusal
 from solver.jit import CompilerError, compile_function
 from solver.jit.snapshot import is_ours, things_read
 
@@ -30,21 +30,8 @@ _OF_A_STATE = (
 )
 
 
-class Mistake(Exception):
-    """A fault, as the code that notices it knows it. The place is by default the function's."""
-
-    def __init__(self, kind: str, function: str, message: str, place: Place | None = None) -> None:
-        super().__init__(message)
-        self.kind, self.function, self.message, self.place = kind, function, message, place
-
-    @property
-    def needs_no_confirming(self) -> bool:
-        """Whether to take Python's word for it. Only a search's stack is deep enough to recurse."""
-        return self.kind == "random" or isinstance(self.__cause__, RecursionError)
-
-
-def too_many_moves(name: str, count: int | str, most: int) -> Mistake:
-    message = f"{name} finds too many moves: {count}, where max_moves is {most}"
+def too_many_moves(name: str, count: int | str, limit: int) -> Mistake:
+    message = f"{name} finds too many moves: {count}, where max_moves is {limit}"
     return Mistake("max_moves", name, message)
 
 
@@ -54,7 +41,7 @@ def functions_of(
     """Those of a game's functions that get compiled, by the names that messages use."""
     found = {name: getattr(game, name) for name in _TAKE_A_LIST + _TAKE_A_MOVE + _OF_A_STATE}
     found["reversible"] = game.repetition and game.repetition.reversible
-    found |= {f"heuristic {name}".strip(): guess for name, guess in heuristics.items()}
+    found |= {f"heuristic {name}".strip(): estimate for name, estimate in heuristics.items()}
     return {
         name: function
         for name, function in found.items()
@@ -64,7 +51,7 @@ def functions_of(
 
 
 def refuse_randomness(functions: Mapping[str, Function]) -> None:
-    """A search would take one throw of the dice for the only one. Advice may be random."""
+    """A search would take one random outcome for the only one. Ordering and heuristics may vary."""
     for name, function in functions.items():
         if name != "priority" and not name.startswith("heuristic"):
             for source, value in things_read(function):
@@ -87,7 +74,7 @@ def sees_child(priority: Function) -> bool:
 
 
 class Plain:
-    """NumPy checks every index, and there is nothing to wait for."""
+    """Calls the functions as Python: NumPy checks every index, and nothing is compiled."""
 
     def __init__(self, functions: Mapping[str, Function]) -> None:
         # Skip a user's own @njit, whose machine code checks no index.
@@ -113,7 +100,7 @@ class Plain:
 
 
 class Compiled:
-    """Each function gets its arguments from a record, so that their types are a kernel's."""
+    """Calls their machine code. Arguments come from a record, so their types are a kernel's."""
 
     def __init__(self, game: Game, functions: Mapping[str, Function]) -> None:
         state = game.initial.dtype, game.initial.shape
@@ -130,9 +117,9 @@ class Compiled:
             except RulesError as error:
                 raise Mistake("compile", name, f"Numba cannot compile {name}: {error}") from error
             except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
-                place, reason = refusal(error)
+                source, reason = refusal(error)
                 message = f"in {name}, Numba cannot compile {reason}"
-                raise Mistake("compile", name, message, place) from error
+                raise Mistake("compile", name, message, source) from error
 
     def __call__(self, name: str, *arguments: Any) -> Any:
         fields = ("state", "out") if name in _TAKE_A_LIST else ("state", "move", "child")
@@ -183,19 +170,19 @@ def _effect(name: str, answer: Any, arguments: Any) -> Any:
 
 def _are_close(name: str, plain: Any, compiled: Any) -> bool:
     """Rounding may differ in a heuristic. One that is not a number gets its own message."""
-    is_guess = name.startswith("heuristic") and isinstance(plain, float)
-    return is_guess and (math.isnan(plain) or math.isclose(plain, compiled, abs_tol=1e-6))
+    is_estimate = name.startswith("heuristic") and isinstance(plain, float)
+    return is_estimate and (math.isnan(plain) or math.isclose(plain, compiled, abs_tol=1e-6))
 
 
-def _raised(name: str, error: BaseException, place: Place | None) -> Mistake:
+def _raised(name: str, error: BaseException, source: SourceLine | None) -> Mistake:
     said = " ".join(str(error).split())[:200]
     if isinstance(error, IndexError):
-        return Mistake("index", name, f"{name} uses an index out of range ({said})", place)
+        return Mistake("index", name, f"{name} uses an index out of range ({said})", source)
     if isinstance(error, OverflowError):
         return Mistake(
-            "overflow", name, f"{name} overflows a type that is too small ({said})", place
+            "overflow", name, f"{name} overflows a type that is too small ({said})", source
         )
-    return Mistake("exception", name, f"{name} raises {type(error).__name__} ({said})", place)
+    return Mistake("exception", name, f"{name} raises {type(error).__name__} ({said})", source)
 
 
 def _entry(name: str, function: Function) -> Function:

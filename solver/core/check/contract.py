@@ -1,6 +1,6 @@
-"""What can be checked of one position without knowing its value."""
+"""The game contract, checked at one position: the rules and hooks, their claims, the notation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from games.base.bits import word
-from games.base.contract import NO_KEY, Game, State
+from games.base.contract import NO_KEY, PLIES_LIMIT, WIN, Game, State
 from games.base.text import quoted
 from solver.core.check.callers import (
     UNWRITTEN,
     Caller,
     Function,
-    Mistake,
+    Plain,
     sees_child,
     too_many_moves,
 )
+from solver.core.check.faults import Mistake, definition
 
 _NUMBER = Real | np.bool_
 
@@ -107,14 +108,14 @@ class Contract:
         return copy
 
     def _listed(self, name: str, state: State) -> list[int]:
-        most = self._game.max_moves
-        out = np.full(most, UNWRITTEN)
+        limit = self._game.max_moves
+        out = np.full(limit, UNWRITTEN)
         count = self._ask(name, state, out)
         if not isinstance(count, int | np.integer) or count < 0:
             message = f"{name} must fill `out` and return how many it wrote, not {quoted(count)}"
             raise Mistake("type", name, message)
-        if count > most:
-            raise too_many_moves(name, int(count), most)
+        if count > limit:
+            raise too_many_moves(name, int(count), limit)
         listed: list[int] = out[:count].tolist()
         if UNWRITTEN in listed:
             message = f"{name} returns {count}, but never writes out[{listed.index(UNWRITTEN)}]"
@@ -132,9 +133,9 @@ class Contract:
         return candidates
 
     def score(self, state: State) -> int:
-        score, most = _whole("score", self._ask("score", state)), self._game.max_score
-        if abs(score) > most:
-            raise Mistake("max_score", "score", f"score is {score}, but max_score is {most}")
+        score, limit = _whole("score", self._ask("score", state)), self._game.max_score
+        if abs(score) > limit:
+            raise Mistake("max_score", "score", f"score is {score}, but max_score is {limit}")
         return score
 
     def _bounds(self, state: State) -> tuple[int, ...]:
@@ -156,9 +157,11 @@ class Contract:
             if name in ("is_forced", "reversible"):
                 self._ask(name, state)
             elif name.startswith("heuristic"):
-                guess = self._ask(name, state)
-                if self._is_strict and not (isinstance(guess, _NUMBER) and abs(float(guess)) <= 1):
-                    message = f"{name} must return a number from -1 to 1, not {quoted(guess)}"
+                estimate = self._ask(name, state)
+                if self._is_strict and not (
+                    isinstance(estimate, _NUMBER) and abs(float(estimate)) <= 1
+                ):
+                    message = f"{name} must return a number from -1 to 1, not {quoted(estimate)}"
                     raise Mistake("heuristic", name, message)
 
 
@@ -169,3 +172,90 @@ def _whole(name: str, number: Any) -> int:
         return int(number)
     advice = "; for half points, set score_scale=2" * (name == "score" and number is not None)
     raise Mistake("type", name, f"{name} must return an integer, not {quoted(number)}{advice}")
+
+
+# What can be checked once the value is known. Values are the mover's, and in a win/loss game they
+# carry the distance, as ``win_in`` gives it.
+
+
+def final_value(game: Game, facts: Facts) -> int:
+    return facts.score * (1 - 2 * facts.player) * (WIN if game.is_win_loss else 1)
+
+
+def one_ply_earlier(game: Game, value: int) -> int:
+    return value - (value > 0) + (value < 0) if game.is_win_loss else value
+
+
+def value_in_words(game: Game, value: int) -> str:
+    if not game.is_win_loss:
+        return f"{value:+}"
+    if abs(value) < WIN - PLIES_LIMIT:
+        return {-1: "a loss", 0: "a draw", 1: "a win"}.get(value, f"{value:+}")
+    plies = WIN - abs(value)
+    return f"a {'win' if value > 0 else 'loss'} in {plies} {'ply' if plies == 1 else 'plies'}"
+
+
+def check_bounds(game: Game, facts: Facts, value: int) -> None:
+    if facts.bounds is None:
+        return
+    lower, upper = facts.bounds
+    if game.is_win_loss:  # A plain 1 or -1 allows any distance.
+        lower, upper = {-1: -WIN}.get(lower, lower), {1: WIN}.get(upper, upper)
+    if not lower <= value <= upper:
+        least, most, worth = (value_in_words(game, v) for v in (*facts.bounds, value))
+        message = f"bounds says from {least} to {most}, but the mover's value is {worth}"
+        raise Mistake("bounds", "bounds", message)
+
+
+def check_candidates(
+    game: Game, facts: Facts, values: Mapping[int, int], name_of: Callable[[int], str]
+) -> None:
+    best = max(values, key=values.__getitem__)
+    kept = max(values[move] for move in facts.candidates or values)
+    if kept < values[best]:
+        worth, rest = value_in_words(game, values[best]), value_in_words(game, kept)
+        message = f"candidates leaves out the best move: {name_of(best)} gives {worth}"
+        raise Mistake("candidates", "candidates", f"{message}, and those it keeps at best {rest}")
+
+
+def false_merger(game: Game, hook: str, value: int, other: str, other_value: int) -> Mistake:
+    """Two positions that ``key`` or ``canonical`` treats as one have different values."""
+    what = "key merges different positions" if hook == "key" else "canonical is a false symmetry"
+    values = f"{value_in_words(game, value)} for the mover, but {other} is"
+    banked = ", leaving out what is banked" * bool(game.banked)
+    message = f"{what}: this one is {values} {value_in_words(game, other_value)}{banked}"
+    return Mistake(hook, hook, message)
+
+
+# Whether people can read and write the position and its moves.
+
+
+def check_notation(game: Game, state: State, moves: list[int]) -> None:
+    notation = game.notation
+    if len(set(moves)) < len(moves):
+        raise Mistake("duplicate", "moves", "moves lists the same move twice")
+    if notation.move_name:
+        names = [_notation_text(game, "move_name", state.copy(), move) for move in moves]
+        if len(set(names)) < len(names):
+            twice = quoted(max(names, key=names.count))
+            raise _notation_mistake(game, "move_name", f"move_name calls two moves {twice}")
+    if notation.draw:
+        _notation_text(game, "draw", state.copy())
+    if notation.format:
+        text = _notation_text(game, "format", state.copy())
+        if notation.parse and not np.array_equal(_call_notation(game, "parse", text), state):
+            raise _notation_mistake(game, "parse", "parse does not read back what format writes")
+
+
+def _call_notation(game: Game, name: str, *arguments: Any) -> Any:
+    return Plain({name: getattr(game.notation, name)})(name, *arguments)
+
+
+def _notation_text(game: Game, name: str, *arguments: Any) -> str:
+    if not isinstance(text := _call_notation(game, name, *arguments), str):
+        raise _notation_mistake(game, name, f"{name} must return text, not {type(text).__name__}")
+    return text
+
+
+def _notation_mistake(game: Game, name: str, message: str) -> Mistake:
+    return Mistake("notation", name, message, definition(getattr(game.notation, name)))

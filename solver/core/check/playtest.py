@@ -11,15 +11,21 @@ import numpy as np
 
 from games.base.contract import Game, State, compared_size
 from games.base.position import Position
-from solver.core.check import values
-from solver.core.check.callers import Caller, Function, Mistake, refuse_randomness
-from solver.core.check.contract import Contract, Facts
-from solver.core.check.notation import check_notation
-from solver.core.check.places import definition
-from solver.core.check.results import Fault, route_in_words
+from solver.core.check.callers import Caller, Function, refuse_randomness
+from solver.core.check.contract import (
+    Contract,
+    Facts,
+    check_bounds,
+    check_candidates,
+    check_notation,
+    false_merger,
+    final_value,
+    one_ply_earlier,
+)
+from solver.core.check.faults import Fault, Mistake, definition, route_in_words
 
-_LONGEST_WANDER = 200  # Plies. With a repetition rule, a random game need not end.
-_DEEPEST_SOLVE = 100
+_MAX_RANDOM_PLIES = 200  # Plies. With a repetition rule, a random game need not end.
+_MAX_SOLVE_DEPTH = 100
 _SOLVING_SHARE = 10  # Each game's end gets a tenth of the budget, so that many are played.
 
 
@@ -44,8 +50,11 @@ class _OutOfBudget(Exception):
     pass
 
 
-class Explorer:
-    """One seeded search for a fault. ``is_strict`` adds those that the kernels would survive."""
+class Playtest:
+    """Seeded random games in search of a fault.
+
+    ``is_strict`` also reports those that the kernels would survive, such as a broken notation.
+    """
 
     def __init__(
         self, game: Game, functions: Mapping[str, Function], call: Caller, *, is_strict: bool
@@ -65,12 +74,12 @@ class Explorer:
 
     def run(self, budget: int, seed: int, should_stop: Callable[[], bool]) -> Fault | None:
         """Play about ``budget`` moves in all, and return the first fault."""
-        chance, self._should_stop = random.Random(seed), should_stop
+        rng, self._should_stop = random.Random(seed), should_stop
         with np.errstate(all="ignore"):
             try:
                 refuse_randomness(self._functions)
                 while self.moves_played < budget and not should_stop():
-                    end = self._wander(chance)
+                    end = self._play_at_random(rng)
                     self._limit = self.moves_played + budget // _SOLVING_SHARE
                     with contextlib.suppress(_OutOfBudget):
                         self._solve_backwards(end)
@@ -81,12 +90,12 @@ class Explorer:
                 return self.fault(mistake, None if mistake.kind == "random" else self._at)
         return None
 
-    def _wander(self, chance: random.Random) -> Step:
+    def _play_at_random(self, rng: random.Random) -> Step:
         game, step, seen = self._game, Step(self._game.initial), Counter[bytes]()
         while (moves := self._facts(step).moves) and not self._should_stop():
             if self._is_strict:
                 check_notation(game, step.state, moves)
-            if game.repetition and (step.ply >= _LONGEST_WANDER or self._is_third(step, seen)):
+            if game.repetition and (step.ply >= _MAX_RANDOM_PLIES or self._is_third(step, seen)):
                 break
             if not game.repetition and step.ply >= game.max_plies:
                 if not self._is_strict:
@@ -94,7 +103,7 @@ class Explorer:
                 message = f"the game goes on past max_plies, {game.max_plies}; is it endless?"
                 raise Mistake("max_plies", "play", message)
             seen[self._compared(step)] += 1
-            child = self._after(step, chance.choice(moves))
+            child = self._after(step, rng.choice(moves))
             if seen[self._compared(child)] and not game.repetition:
                 raise self._endless(child)
             if not self._is_allowed(step, child, seen):
@@ -133,6 +142,7 @@ class Explorer:
                 raise Mistake("reversible", "reversible", message)
 
     def _solve_backwards(self, end: Step) -> None:
+        """Solve a game's positions from its last to its first, until the budget runs out."""
         if not self._game.repetition:
             for step in end.line():
                 self._solve(step, set())
@@ -142,7 +152,7 @@ class Explorer:
                 _, *earlier = step.line()
                 self._solve_with_history(step, Counter(map(self._compared, earlier)), 0)
         elif not (facts := self._facts(end)).moves:  # Any other value depends on history.
-            values.check_bounds(self._game, facts, values.final_value(self._game, facts))
+            check_bounds(self._game, facts, final_value(self._game, facts))
 
     def _solve_with_history(self, step: Step, seen: Counter[bytes], depth: int) -> int:
         """Minimax under the repetition rule as it is written, with no short cut."""
@@ -161,20 +171,21 @@ class Explorer:
         self._at = step
         if moves and not results:  # Every move is forbidden, which ends the game.
             facts = dataclasses.replace(facts, score=self._contract.score(step.state))
-        value = max(results, default=values.final_value(game, facts))
+        value = max(results, default=final_value(game, facts))
         self.solved[route] = step, value
-        values.check_bounds(game, facts, value)
+        check_bounds(game, facts, value)
         return value
 
     def _require_budget(self, depth: int) -> None:
-        if self.moves_played >= self._limit or depth >= _DEEPEST_SOLVE or self._should_stop():
+        if self.moves_played >= self._limit or depth >= _MAX_SOLVE_DEPTH or self._should_stop():
             raise _OutOfBudget
 
     def _for_parent(self, parent: Facts, child: Step, value: int) -> int:
-        value = values.one_ply_earlier(self._game, value)
+        value = one_ply_earlier(self._game, value)
         return value if self._facts(child).player == parent.player else -value
 
     def _solve(self, step: Step, open_states: set[bytes]) -> int:
+        """Minimax where history does not matter. ``open_states`` is the line that led here."""
         game, state, facts = self._game, step.state.tobytes(), self._facts(step)
         if state in self.solved:
             return self.solved[state][1]
@@ -188,11 +199,11 @@ class Explorer:
             results[move] = self._for_parent(facts, child, value)
 
         self._at = step
-        value = max(results.values(), default=values.final_value(game, facts))
+        value = max(results.values(), default=final_value(game, facts))
         self.solved[state] = step, value
-        values.check_bounds(game, facts, value)
+        check_bounds(game, facts, value)
         if results:
-            values.check_candidates(game, facts, results, lambda move: self._name(step, move))
+            check_candidates(game, facts, results, lambda move: self._name(step, move))
         self._merge("key", facts.key, step, value - facts.banked)
         twin = None if facts.twin is None else facts.twin.tobytes()
         self._merge("canonical", twin, step, value - facts.banked)
@@ -208,14 +219,15 @@ class Explorer:
         self._at, value = step, self.solved[step.state.tobytes()][1] - facts.banked
         if value != other:
             named = f'its twin "{self.text(twin)}"'
-            raise values.false_merger(self._game, "canonical", value, named, other)
+            raise false_merger(self._game, "canonical", value, named, other)
 
     def _merge(self, hook: str, identity: object, step: Step, value: int) -> None:
+        """Positions with one key, or one canonical twin, must have one value."""
         if identity is not None:
             first, expected = self._merged.setdefault(identity, (step, value))
             if value != expected:
                 named = f'"{self.text(first)}", {route_in_words(self._route(first))},'
-                raise values.false_merger(self._game, hook, value, named, expected)
+                raise false_merger(self._game, hook, value, named, expected)
 
     def _facts(self, step: Step) -> Facts:
         self._at, state = step, step.state.tobytes()
@@ -248,7 +260,7 @@ class Explorer:
         if twins and mistake.function != "canonical":
             made = f'canonical makes "{self.text(twins[-1])}", from which {mistake.message}'
             mistake, step = Mistake("canonical", "canonical", made), twins[-1].parent
-        file, line = mistake.place or definition(self._functions.get(mistake.function))
+        file, line = mistake.source or definition(self._functions.get(mistake.function))
         return Fault(
             kind=mistake.kind,
             function=mistake.function,

@@ -1,0 +1,143 @@
+"""What a check reports: a fault, and the line of the user's own code that is to blame."""
+
+import inspect
+import linecache
+import os
+import re
+import sysconfig
+import traceback
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+import games
+import solver
+from games.base.text import AsJson, InWords
+
+_LIBRARY_FOLDERS = tuple(f"{package.__path__[0]}{os.sep}" for package in (solver, games, numba, np))
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_SOURCE_LINE = re.compile(r'File "([^"]+)", line (\d+)|Raised from (.+) \((\d+)\)')
+_PREAMBLE = re.compile(r"Failed in \w+ mode|During:|File \"")
+_MAX_REASON, _MOVES_SHOWN = 160, 30
+
+
+class SourceLine(NamedTuple):
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def prefix(self) -> str:
+        """How a message about this line starts."""
+        return f"{Path(self.file).name}, line {self.line}: " if self.file else ""
+
+
+def definition(function: object) -> SourceLine:
+    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    return (
+        SourceLine(code.co_filename, code.co_firstlineno) if inspect.iscode(code) else SourceLine()
+    )
+
+
+def _is_users_file(file: str) -> bool:
+    """A traceback names files, and passes through NumPy and Numba, so ``is_ours`` cannot tell."""
+    path = os.path.abspath(file)
+    return not path.startswith(_LIBRARY_FOLDERS) and Path(path).parent != _STANDARD_LIBRARY
+
+
+def raised_at(error: BaseException) -> SourceLine | None:
+    """The last of the user's lines that an exception passed through."""
+    frames = reversed(traceback.extract_tb(error.__traceback__))
+    return _first_of_users(SourceLine(frame.filename, frame.lineno) for frame in frames)
+
+
+def refusal(error: Exception) -> tuple[SourceLine | None, str]:
+    """Of the pages that Numba writes when it cannot compile: the line, and a short reason."""
+    text = _COLOUR.sub("", str(error))
+    found = (SourceLine(a or c, int(b or d)) for a, b, c, d in _SOURCE_LINE.findall(text))
+    source = _first_of_users(found)
+    lines = [line for line in text.splitlines() if line.strip() and not _PREAMBLE.match(line)]
+    reason = " ".join((lines or [type(error).__name__])[0].split())
+    if call := re.search(r">{3} (.+)", text) if reason.startswith("No implementation") else None:
+        reason = f"it has no {call[1].strip()}"
+    reason = reason.partition(" Raised from")[0].rstrip(".:")[:_MAX_REASON]
+    code = linecache.getline(source.file or "", source.line or 0).strip() if source else ""
+    if ":=" in code and reason.startswith("Type of variable"):
+        reason = "it fails on :=, so assign in a separate statement"
+    return source, f"`{code[:_MAX_REASON]}`: {reason}" if code else f"it: {reason}"
+
+
+def _first_of_users(lines: Iterable[SourceLine]) -> SourceLine | None:
+    return next((source for source in lines if source.file and _is_users_file(source.file)), None)
+
+
+class Mistake(Exception):
+    """A fault on its way up from where it was noticed. ``source`` defaults to the function's."""
+
+    def __init__(
+        self, kind: str, function: str, message: str, source: SourceLine | None = None
+    ) -> None:
+        super().__init__(message)
+        self.kind, self.function, self.message, self.source = kind, function, message, source
+
+    @property
+    def needs_no_confirming(self) -> bool:
+        """Whether to report it without repeating it compiled.
+
+        Runaway recursion would overflow the stack there, which is shallower than a search's.
+        """
+        return self.kind == "random" or isinstance(self.__cause__, RecursionError)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """One mistake, the function that makes it, and the way to a position that shows it."""
+
+    kind: str
+    function: str | None
+    file: str | None
+    line: int | None
+    message: str
+    position: str | None = None
+    moves: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        where = SourceLine(self.file, self.line).prefix
+        if self.position is None:
+            return f"{where}{self.message}"
+        route = route_in_words(self.moves)
+        return f'{where}{self.message}. The position is "{self.position}", {route}'
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(InWords, AsJson):
+    """The first fault found, if any, and how many distinct positions were tried and solved."""
+
+    game: str
+    fault: Fault | None
+    positions: int
+    solved: int
+
+    @property
+    def passed(self) -> bool:
+        return self.fault is None
+
+    def _json(self) -> dict[str, Any]:
+        return {"passed": self.passed, **asdict(self)}
+
+    def __str__(self) -> str:
+        if self.fault:
+            return f"{self.game} has a fault.\n{self.fault}"
+        return (
+            f"{self.game}: no fault found in {self.positions:,} positions, plain or compiled. "
+            f"{self.solved:,} of them were solved, to test what the hooks say of values."
+        )
+
+
+def route_in_words(moves: tuple[str, ...]) -> str:
+    shown = " ".join(moves[:_MOVES_SHOWN]) + " ..." * (len(moves) > _MOVES_SHOWN)
+    return f'after the moves "{shown}"' if moves else "at the start"

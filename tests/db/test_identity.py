@@ -96,7 +96,7 @@ def test_names_follow_contents_and_nothing_else():
     names = variant_names()
     assert len(set(names)) == len(names)
     script = "import test_identity; print(*test_identity.variant_names())"
-    assert run_python("-c", script, PYTHONHASHSEED=1).split() == names
+    assert run_python("-c", script, cwd=ROOT / "tests" / "db", PYTHONHASHSEED=1).split() == names
 
 
 @pytest.mark.parametrize(

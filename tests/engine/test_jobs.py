@@ -162,10 +162,17 @@ def test_a_killed_solve_loses_only_its_jobs_in_flight(tmp_path, command, kills):
     assert len(set(findings)) == len(findings)
 
 
-def test_a_clock_and_a_resume(tmp_path, command):
+def test_a_stop_and_a_resume(tmp_path, command, monkeypatch):
     game = solver.load("kalah:6,3")
-    assert not solver.solve(game, checkpoint=tmp_path, seconds=0.1, **SMALL_JOBS).exact
+    assert not solver.solve(game, checkpoint=tmp_path, seconds=0, **SMALL_JOBS).exact
+    with monkeypatch.context() as patch:
+        patch.setattr(Watch, "stopped", property(lambda watch: len(records(tmp_path)) > 10))
+        assert not solver.solve(game, checkpoint=tmp_path, **SMALL_JOBS).exact
+    before = records(tmp_path)
+    assert solver.read_checkpoint(tmp_path).jobs == 10
+
     assert solver.solve(game, checkpoint=tmp_path).value == 2
+    assert records(tmp_path)[: len(before)] == before
     jobs = solver.read_checkpoint(tmp_path).jobs
     assert solver.solve(game, checkpoint=tmp_path).value == 2
     assert solver.read_checkpoint(tmp_path).jobs == jobs

@@ -115,6 +115,16 @@ def test_endings(fen, moves, score):
     assert read(fen, moves).score == score
 
 
+def test_a_line_counts_its_repetitions_as_a_fresh_position_does():
+    position = solver.read_position(solver.load("chess"))
+    for name in ("e4 e5 " + 3 * SHUFFLE + " d3").split():
+        position = position.play(name)
+        fresh = solver.Position(position.game, position.state, position.history)
+        for state in (*position.history, position.state):
+            assert position.appearances(state) == fresh.appearances(state)
+        assert position.is_over == fresh.is_over
+
+
 def test_the_most_moves_known():
     assert len(read("R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - - 0 1").moves) == 218
 

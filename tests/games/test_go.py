@@ -9,6 +9,10 @@ import pytest
 import solver
 from games.go.hooks import immortal
 from games.go.rules import make_board
+from solver.core.binding import Binding
+from solver.engine.resources import Resources
+from solver.engine.threads import Team
+from solver.support.watch import Watch
 
 from helpers import reference
 from naive_go import OTHER, NaiveGo
@@ -134,9 +138,22 @@ def test_half_a_point_of_komi(command):
 
 
 def test_a_stopped_proof_reports_true_bounds():
-    for seconds in (0, 0.01):
-        result = solver.solve(load("go:3,3"), moves="b1", seconds=seconds)
-        assert result.lower <= -3 <= result.upper
+    root, watch = solver.read_position(load("go:3,3"), moves="b1"), Watch()
+    binding = Binding(root.game)
+    team = Team(binding, Resources(binding, "16MB", None, 1), 1)
+
+    def bounds_after_each_stop():
+        with team.ready(watch):
+            team.open(root)
+            history = [team.bounds]
+            for doublings in range(22):
+                team.close_bounds(-9, 9, watch, max_nodes=2**doublings)
+                history.append(team.bounds)
+        return history
+
+    history = watch.run(bounds_after_each_stop)
+    assert all(lower <= -3 <= upper for lower, upper in history)
+    assert any(bounds not in (history[0], (-3, -3)) for bounds in history), history
 
 
 @pytest.mark.parametrize(

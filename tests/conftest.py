@@ -1,8 +1,14 @@
 import json
+import os
 
 import pytest
 
 from solver.cli import main
+
+
+def pytest_configure(config):
+    """Keep out of the user's compile cache. Workers, child processes and later runs share this."""
+    os.environ["NUMBA_CACHE_DIR"] = str(config.cache.mkdir("compiled"))
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from solver.jit import cache
+
 from helpers import output_of, run_python, start_python
 
 GAME = """
@@ -55,14 +57,21 @@ def test_edits_are_seen_and_everything_else_is_reused(start, tmp_path):
     assert output_of(start()) == "3 1\n"
 
 
+def test_the_suite_and_its_child_processes_share_a_cache_of_their_own(pytestconfig):
+    script = "from solver.jit import cache; print(cache.directory())"
+    assert run_python("-c", script).strip() == str(cache.directory())
+    assert cache.directory().is_relative_to(pytestconfig.cache.mkdir("compiled"))
+
+
 def test_a_second_process_loads_the_production_search():
+    """The first may compile it or load it. The second fails if it has anything to save."""
     script = (
         "import solver, solver.jit.cache as cache, sys\n"
-        "if sys.argv[1] == 'warm': cache.save = None\n"
+        "if sys.argv[1] == 'second': cache.save = None\n"
         "result = solver.solve(solver.load('kalah:4,3'), database=6)\n"
         "print(result.value, solver.solve(solver.load('tictactoe')).value)"
     )
-    assert [run_python("-c", script, state) for state in ("cold", "warm")] == ["6 0\n"] * 2
+    assert [run_python("-c", script, turn) for turn in ("first", "second")] == ["6 0\n"] * 2
 
 
 def test_small_games_run_with_the_jit_off():

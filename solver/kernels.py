@@ -3,9 +3,9 @@
 Read from the top. ``docs/internals/algorithms.md`` tells the same story with measured node counts,
 and has a glossary.
 
-1. The textbook searches: ``minimax``, ``negamax``, ``alpha_beta``, and each with a transposition
-   table. All find the same value. Pruning and the table each save nodes, and which saves more
-   depends on the game.
+1. The textbook searches. After ``perft``, which only counts, come ``minimax`` and ``negamax``;
+   then a transposition table, alpha-beta pruning, and both together. All find the same value.
+   Pruning and the table each save nodes, and which saves more depends on the game.
 2. Estimating a value, for ``solver.search``: ``principal_variation_search``, with ``quiesce`` at
    its horizon. Iterative deepening calls it at depth 1, 2, 3 and so on. That loop needs a clock,
    so it is ordinary Python: ``IterativeDeepening`` in ``engine/search.py``.
@@ -17,9 +17,12 @@ These are plain functions, which ``solver.compile(game)`` binds to a game's rule
 takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of
 are in ``core/``.
 
-Unless it says otherwise, a kernel returns the value for the player to move. ``visit`` counts a node
-and says when to stop. From then on ``work.halted`` is set, every kernel returns at once with a
-value that means nothing, and ``store`` stores no more.
+Unless it says otherwise, a kernel returns the value for the player to move, on the scale in
+``core/values.py``. In a game played for a *margin* that is the final score. In a win/loss game a
+proof's win is ``WIN`` less its distance in plies, so that a sooner win is worth more.
+
+``visit`` counts a node and says when to halt. While ``work.halted`` is set, every kernel returns at
+once with a value that means nothing, and ``store`` stores nothing. Only ``unwind`` ends a halt.
 
 Costs are for a tree with b moves in each position and d plies, whose lines meet in n positions.
 """
@@ -162,9 +165,11 @@ def negamax(work: Workspace, node: Node, depth: int) -> int:
 
 
 def table_minimax(work: Workspace, node: Node, depth: int) -> int:
-    """Negamax with a transposition table: a position is searched once, however it is reached.
+    """Negamax with a transposition table: a position that is reached again is not searched again.
 
-    Cost: b * n nodes, if the table has room for all n positions.
+    An entry serves only the same remaining depth, and under a repetition rule the same path.
+
+    Cost: b * n nodes to the end of the game, if the table has room for all n positions.
     """
     if not visit(work, node):
         return 0
@@ -225,11 +230,11 @@ def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -
 def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
     """Alpha-beta with a transposition table. The result means what ``alpha_beta``'s does.
 
-    Pruning often leaves only a bound on a value, so an entry holds a lower and an upper bound, and
-    settles a later search only if they lie outside its window or meet.
+    Pruning often leaves only a bound on a value, so an entry holds a lower and an upper bound. It
+    settles a later search if ``lower >= beta``, if ``upper <= alpha``, or if the two meet.
 
-    Cost: seldom more than the cheaper of its two parents. A position may be searched again under
-    another window.
+    Cost: seldom more than the cheaper of ``alpha_beta`` and ``table_minimax``. A position may be
+    searched again under another window.
     """
     if not visit(work, node):
         return 0
@@ -338,7 +343,7 @@ def principal_variation_search(
         full = depth - 1 + extension(work, child, depth, count)
         reduced = full - late_move_reduction(work, node, child, depth, place)
 
-        # Step 4. The first move gets the whole window. Any other gets a null one, and less depth.
+        # Step 4. The first move gets the whole window. Any other gets a null one, perhaps reduced.
         low, high = window(child, floor, beta if place == 0 else floor + 1)
         value = child.sign * principal_variation_search(work, child, reduced, low, high)
 
@@ -396,7 +401,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
     if not visit(work, node):
         return 0
 
-    # Step 1. Probe the endgame database or the transposition table.
+    # Step 1. Probe the endgame database or the table. Bounds on one side of beta settle the node.
     probe(work, node)
     if not node.lower < beta <= node.upper:
         work.table.cutoffs += 1
@@ -413,7 +418,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
     # Step 4. Search those until one fails high. Threads take different ones: see ``parallel.py``.
     for place in range(undecided):
         child = claim_next_child(work, node, beta, place, undecided)
-        child_beta = beta if child.sign > 0 else 1 - beta
+        child_beta = beta if child.sign > 0 else 1 - beta  # (beta - 1, beta), negated.
         best = max(best, child.sign * null_window(work, child, child_beta))
         if work.halted:
             return unwind(work, node)
@@ -425,7 +430,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
     if best >= beta:
         node.lower = best
     else:
-        node.upper = best = max(best, node.lower)
+        node.upper = best = max(best, node.lower)  # The two must not cross.
     store(work, node, PROOF)
     return best
 
@@ -512,14 +517,16 @@ def best_move(work: Workspace, node: Node, value: int) -> int:
     return -1
 
 
-# 4. Proving a value with a horizon.
+# 4. Proving a value with a horizon. Where repetition is forbidden, lines can be hundreds of plies
+# long. So can they where repetition is a draw, unless there is a quickest win to look for first.
 
 
 def null_window_to_horizon(work: Workspace, node: Node, beta: int, attacker: int) -> None:
-    """Like ``null_window``, but a line that reaches ``work.horizon`` fails for ``attacker``.
+    """Like ``null_window``, but no line is followed past ``work.horizon``.
 
-    That is a ``side``. The horizon is never given a value, so there may be no answer. If there is
-    one, it is in the node's own bounds, which are as true as any others.
+    ``attacker`` is 1 for the first player or -1 for the second, and gives up on any line that the
+    defender can drag out that far. Such a line is not given a value, so there may be no answer. If
+    there is one, it is in the node's own bounds, which are as true as any others.
 
     Cost: a depth-limited search in which only what is settled can be stored.
     """
@@ -573,16 +580,17 @@ def best_move_to_horizon(work: Workspace, node: Node, value: int) -> int:
     Cost: that of proving the value again, which is what names a move.
     """
     prefetch_entry(work, node)
-    node.lower, node.table_move, work.horizon = value - 1, -1, node.ply
+    node.lower = value - 1  # Forget the value, or the search would end before it tried a move.
+    node.table_move, work.horizon = -1, node.ply  # It stays -1 if the game is over.
     while node.lower < value <= node.upper and not work.halted:
         work.horizon += 1
         null_window_to_horizon(work, node, value, side(node))
-    slot, node.lower = node.table_move if node.lower >= value else -1, value
+    slot = node.table_move if node.lower >= value else -1
+    node.lower = value
     return slot
 
 
-# What the engine calls. A game needs a horizon if repetition is forbidden, or draws a game that is
-# played for a margin, since nothing else then keeps its lines short.
+# What the engine calls. These choose between parts 3 and 4.
 
 
 def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> None:
@@ -600,6 +608,7 @@ def solve(work: Workspace, root: Node) -> int:
     widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
     open_root(work, root)
     close_bounds(work, root, -widest, widest)
+    # A window from -1 to 1 ends the search once both bounds have one sign, though they may differ.
     return sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import solver
 
+from builds import BUILDS
 from generated import __main__ as runner
 from generated import designs
 from generated.comparing import POSITIONS, choose_cases, compare, define
@@ -28,7 +29,7 @@ SAMPLE = {
 @pytest.mark.parametrize("seed", SAMPLE)
 def test_a_compiled_game_agrees_with_the_naive_solver(seed, tmp_path):
     assert SAMPLE[seed].items() <= dataclasses.asdict(DESIGNS[seed]).items()
-    assert compare(DESIGNS[seed], tmp_path) == (POSITIONS, [])
+    assert compare(DESIGNS[seed], tmp_path, BUILDS[seed % 3]) == (POSITIONS, [])
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,11 @@ class Game:
     """A theoretical upper bound on the number of positions."""
 
     def __post_init__(self) -> None:
-        initial = np.array(self.initial, order="C")
+        try:
+            initial = np.array(self.initial, order="C")
+        except ValueError:
+            message = "initial's rows differ in length; pad them, or use one flat array"
+            raise RulesError(f"{self.name}: {message}") from None
         if initial.dtype.kind not in "iub" or initial.ndim == 0 or not initial.dtype.isnative:
             raise RulesError(f"{self.name}: initial must be an array of integers")
         if not 0 < initial.nbytes <= STATE_BYTES_LIMIT:

@@ -20,6 +20,7 @@ Outcome = TypeVar("Outcome")
 Job = Callable[[], Measurement]
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_SPECIALISED = {"SOLVER_SPECIALISE_AFTER": "0"}  # A job is timed without its compiling.
 _checkout: ContextVar[Sequence[str]] = ContextVar("checkout", default=())
 
 
@@ -77,7 +78,9 @@ def call(*jobs: Job) -> Measurement:
 
     A job is a module's function, or a ``partial`` of one.
     """
-    finished = run(sys.executable, "-m", "benchmarks.child", feed=pickle.dumps(jobs))
+    finished = run(
+        sys.executable, "-m", "benchmarks.child", feed=pickle.dumps(jobs), **_SPECIALISED
+    )
     fields = json.loads(finished.output.splitlines()[-1])
     return Measurement(**fields | {"peak_bytes": finished.peak_bytes})
 
@@ -106,3 +109,8 @@ def from_checkout(folder: Path, contestant: Contestant) -> Contestant:
 
     name = contestant.name.replace("solver", "baseline", 1)
     return Contestant(name, partial(there, contestant.measure), partial(there, contestant.prepare))
+
+
+def checkout_name() -> str:
+    """Whose code is being run, for a contestant that keeps files between its runs."""
+    return "baseline" if _checkout.get() else "solver"

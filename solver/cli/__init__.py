@@ -5,7 +5,9 @@ A verb imports the engine only when it runs, so that ``--help`` answers at once.
 """
 
 import argparse
+import atexit
 import errno
+import gc
 import os
 import sys
 import threading
@@ -65,6 +67,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     tolerate_any_bytes()
+    atexit.register(gc.freeze)  # Or Python would search all of Numba for garbage on the way out.
     try:
         if sys.stdout is None:
             raise InputError("standard output is closed")

@@ -9,7 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from games.base.contract import NO_KEY, Game, Heuristic, Repetition, State, compared_size
+from games.base.contract import NO_KEY, Game, Heuristic, MoveList, Repetition, State, compared_size
 from games.base.errors import InputError, RulesError, SolverError
 from games.base.position import Position, checked_game
 from games.base.text import quoted
@@ -24,26 +24,45 @@ from solver.core.check.checks import (
 from solver.core.guards import RuleFailure, guarded
 from solver.core.table import Table, reserve
 from solver.core.workspace import (
+    ANY_STATE,
     Workspace,
     layout,
     needs_horizon,
     new_workspace,
+    open_layout,
     set_past,
     state_words,
 )
-from solver.jit import CompilerError, compile_function, fingerprint, self_contained
+from solver.jit.compiler import CompilerError, compile_function, fingerprint, self_contained
 from solver.jit.intrinsics import copy_state, exact_word
-from solver.jit.numba_internals import JIT_IS_OFF
+from solver.jit.linking import Definitions, link
+from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
 
 Weights = Mapping[str, float]
 _MAX_WEIGHT = 1e9
 
 
-class Binding:
-    """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches."""
+_ANY_WORKSPACE = OpenRecord(*open_layout())
+_FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON")  # These choose between whole kernels.
 
-    def __init__(self, game: Game, heuristic: Heuristic | None = None) -> None:
-        self.game, self._heuristic = checked_game(game), heuristic
+
+def _for_any_game(kind: Any) -> Any:
+    """An array of rows, which hold states, becomes one whose rows are any distance apart."""
+    if isinstance(kind, numba.types.Array) and isinstance(kind.dtype, numba.types.Record):
+        return numba.types.Array(numba.from_dtype(np.dtype([("state", *ANY_STATE)])), 1, "A")
+    return kind
+
+
+class Binding:
+    """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches.
+
+    If ``is_timed``, compiling waits for the specialised build, whose speed is the one to report.
+    """
+
+    def __init__(
+        self, game: Game, heuristic: Heuristic | None = None, *, is_timed: bool = False
+    ) -> None:
+        self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
         check_if_new(game, heuristic)
         self.layout = layout(game, is_compiled=not JIT_IS_OFF)
         self._role = "heuristics or settings" if heuristic else "rules"
@@ -53,7 +72,6 @@ class Binding:
         for name in self._guarded_names():
             self._names[name] = guarded(game, name, self._names[name])
         self._names["IS_GUARDED"] = bool(self._users)
-        self._names.setdefault("candidates", self._names["moves"])
         self.key_words: int = self._names["KEY_WORDS"]
 
     def _guarded_names(self) -> list[str]:
@@ -61,15 +79,35 @@ class Binding:
         return [name for name in names if name in self._names]
 
     def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
-        """Compile an entry point that takes a workspace and then these types."""
-        machine_code = self.machine_code(entry, *argument_types)
-        return self.explaining()(machine_code) if self._users else machine_code
+        """An entry point that takes a workspace and then these Numba types, for Python to call."""
+        if JIT_IS_OFF:
+            return self.explaining()(compile_function(entry, (), substitutes={rules: self._names}))
+        game, signature = self.game, [_ANY_WORKSPACE, *map(_for_any_game, argument_types)]
+        arrays = {
+            State: np.dtype((game.initial.dtype, game.initial.shape)),
+            MoveList: np.dtype((np.int64, (game.max_moves,))),
+        }
+        places = _ANY_WORKSPACE.layout(self.layout)
+        with self._explaining_refusal():
+            program = link(
+                entry, signature, Definitions(rules, self._names, _FIXED, arrays, places)
+            )
+        if self._is_timed:
+            program.specialise()
+        return self.explaining()(program) if self._users else program
 
-    def machine_code(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
-        """Like ``compile``, for compiled callers. It leaves a ``RuleFailure`` unexplained."""
+    def compile_for_numba(
+        self, entry: Callable[..., Any], *argument_types: Any
+    ) -> Callable[..., Any]:
+        """An entry point that a user's own compiled code can call, and that sees real states."""
         signature = (numba.from_dtype(self.layout), *argument_types)
-        try:
+        with self._explaining_refusal():
             return compile_function(entry, signature, substitutes={rules: self._names})
+
+    @contextlib.contextmanager
+    def _explaining_refusal(self) -> Iterator[None]:
+        try:
+            yield
         except (SolverError, MemoryError):
             raise
         except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
@@ -93,12 +131,6 @@ class Binding:
     def digest(self, *settings: object) -> str:
         """Of all that the kernels see."""
         return fingerprint((*sorted(self._names.items()), settings))
-
-    @property
-    def state_type(self) -> Any:
-        """The Numba type of a position that a kernel only reads."""
-        like = self.game.initial
-        return numba.types.Array(numba.from_dtype(like.dtype), like.ndim, "A", readonly=True)
 
     def reserve(self, table: Table, *settings: object) -> None:
         """Make sure that a user's table holds nothing from other rules or settings."""
@@ -127,21 +159,15 @@ def past_of(position: Position) -> Sequence[State]:
 
 
 def _required(game: Game) -> dict[str, Any]:
-    most, words, play, canonical = game.max_score, state_words(game), game.play, game.canonical
+    words, play, canonical = state_words(game), game.play, game.canonical
 
     def successor(state: State, move: int, child: State) -> None:
         copy_state(child, state, words)
         play(child, move)
 
-    def itself(state: State, twin: State) -> None:
-        copy_state(twin, state, words)
-
     def least_twin(state: State, twin: State) -> None:
         copy_state(twin, state, words)
         canonical(twin)  # type: ignore[misc]
-
-    def any_score(state: State) -> tuple[int, int]:
-        return -most, most
 
     return {
         "MAX_MOVES": game.max_moves,
@@ -153,10 +179,10 @@ def _required(game: Game) -> dict[str, Any]:
         "moves": game.moves,
         "successor": successor,
         "score": game.score,
-        "bounds": game.bounds or any_score,
+        "bounds": game.bounds or rules.bounds,
         "is_drawn": game.is_drawn or rules.is_drawn,
-        "canonical": least_twin if canonical else itself,
-        "COUNTERS": game.counters,
+        "canonical": least_twin if canonical else rules.canonical,
+        **(_counters(game) if game.counters else {}),
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
         **(_priority(game.priority) if game.priority else {}),
@@ -172,12 +198,32 @@ def _priority(priority: Callable[..., int]) -> dict[str, Any]:
     return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": hook is priority, "priority": hook}
 
 
+def _counters(game: Game) -> dict[str, Any]:
+    first, end = game.initial.size - game.counters, game.initial.size
+
+    def zero_counters(state: State) -> None:
+        for index in range(first, end):
+            state.flat[index] = 0
+
+    return {"zero_counters": zero_counters, "is_same_position": _starts_alike(first)}
+
+
+def _starts_alike(size: int) -> Callable[[State, State], bool]:
+    def compare(state: State, other: State) -> bool:
+        index = 0
+        while index < size and state.flat[index] == other.flat[index]:
+            index += 1
+        return index == size
+
+    return compare
+
+
 def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:
     return {
+        "is_repetition": _starts_alike(compared_size(game)),
         "REPETITION_DRAWS": repetition.rule == "draw",
         "REPETITION_IS_FORBIDDEN": repetition.rule == "forbidden",
         "NEEDS_HORIZON": needs_horizon(game),
-        "COMPARED": compared_size(game),
         "KEY_WORDS": 2,
         "reversible": repetition.reversible or rules.reversible,
         **({"COUNTS_APPEARANCES": True} if counts_appearances(game) else {}),
@@ -191,7 +237,7 @@ def _hooks(game: Game, *names: str) -> dict[str, Any]:
 def _proving(game: Game) -> dict[str, Any]:
     if game.repetition:
         return {}  # Twins with different histories differ, and a candidate may be a repetition.
-    names = _hooks(game, "banked", "candidates")
+    names = _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
     if game.key:
         names |= _key(game.key, game.initial)
     elif game.canonical:

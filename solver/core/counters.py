@@ -21,7 +21,6 @@ from solver.core.position_sets import (
     StateSpace,
     breadth_first,
     whole_rows,
-    zero_counters,
 )
 from solver.core.workspace import RUNNING, Workspace
 from solver.jit.intrinsics import copy_state
@@ -119,7 +118,7 @@ def _compare(work: Workspace, rows: Rows, verdicts: Words) -> None:
     for row in range(len(rows)):
         copy_state(state, rows[row].state, rules.STATE_WORDS)
         copy_state(twin, state, rules.STATE_WORDS)
-        zero_counters(twin)
+        rules.zero_counters(twin)
         verdicts[row] = _verdict(work, state, twin)
     finish(work, 0)
 
@@ -144,7 +143,6 @@ def _verdict(work: Workspace, state: State, twin: State) -> int:
             return _MOVES
         rules.successor(state, moves[slot], child)
         rules.successor(twin, moves[slot], twins_child)
-        for index in range(child.size - rules.COUNTERS):
-            if child.flat[index] != twins_child.flat[index]:
-                return _PLAY
+        if not rules.is_same_position(child, twins_child):
+            return _PLAY
     return _SAME

@@ -68,8 +68,11 @@ def list_moves(work: Workspace, node: Node) -> int:
 
 def list_candidates(work: Workspace, node: Node) -> int:
     """Like ``list_moves``, but only those that might be best."""
-    count = _allowed(work, node, rules.candidates(node.state, work.moves[node.ply]))
-    return _unless_drawn(work, node, count)
+    out = work.moves[node.ply]
+    count = (
+        rules.candidates(node.state, out) if rules.HAS_CANDIDATES else rules.moves(node.state, out)
+    )
+    return _unless_drawn(work, node, _allowed(work, node, count))
 
 
 def surely_goes_on(work: Workspace, node: Node) -> bool:

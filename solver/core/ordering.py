@@ -1,8 +1,8 @@
 """Move ordering: which child to search first.
 
-The table move always leads. Then comes the game's own ``priority``, and then what the search has
-learnt: killer moves and the history heuristic. Ordering changes the cost of a search, never its
-value.
+The table move always leads. A proof then goes by the game's own ``priority``, or without one by the
+history heuristic. A depth-limited search goes by the priority, and breaks ties by killer moves and
+history. The order changes a search's cost, but only a selective search's value.
 
 Each ply has a queue of words, which sort as plain integers::
 

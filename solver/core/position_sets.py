@@ -24,6 +24,7 @@ from games.base.text import big_number
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish
+from solver.core.repetition import are_identical
 from solver.core.table import SEED, mix
 from solver.core.workspace import TOO_LONG, TOO_MANY_MOVES, Workspace, state_words
 from solver.jit.intrinsics import copy_state, multiply_high, prefetch, state_word
@@ -64,11 +65,6 @@ def whole_rows(game: Game, states: State) -> Rows:
     return rows
 
 
-def zero_counters(state: State) -> None:
-    for index in range(state.size - rules.COUNTERS, state.size):
-        state.flat[index] = 0
-
-
 def words_of(rows: Rows) -> Words:
     return rows.view(np.int64).reshape(len(rows), -1)
 
@@ -76,14 +72,22 @@ def words_of(rows: Rows) -> Words:
 class StateSpace:
     """A game's positions as a graph. History is ignored, and counters are zeroed unless kept."""
 
-    def __init__(self, game: Game, *, symmetry: bool = False, keeps_counters: bool = False) -> None:
-        self.game, self._symmetry, self._keeps_counters = game, symmetry, keeps_counters
+    def __init__(
+        self,
+        game: Game,
+        *,
+        symmetry: bool = False,
+        keeps_counters: bool = False,
+        is_timed: bool = False,
+    ) -> None:
+        self.game, self._keeps_counters = game, keeps_counters
+        self._symmetry = symmetry and game.canonical is not None
         self.row_type = row_type(game)
         self._children = np.zeros(BATCH + game.max_moves, self.row_type)
         self._degrees = np.zeros(BATCH, np.int64)
         self.rows_type = numba.typeof(self._children)
 
-        self.binding = binding = Binding(game)
+        self.binding = binding = Binding(game, is_timed=is_timed)
         self.work = binding.workspace()
         rows, numbers, flag = self.rows_type, numba.int64[::1], numba.boolean
         self._successors = binding.compile(_successors, rows, rows, numbers, flag, flag, flag)
@@ -241,7 +245,7 @@ def _successors(
             child = children[made].state
             rules.successor(state, moves[slot], child)
             if not keeps_counters:
-                zero_counters(child)
+                rules.zero_counters(child)
             if symmetry:
                 rules.canonical(child, work.tree[0, 0].state)
                 copy_state(child, work.tree[0, 0].state, rules.STATE_WORDS)
@@ -276,9 +280,4 @@ def _insert(work: Workspace, rows: Rows, slots: Words, size: int, new: Rows, fou
 
 
 def _holds(rows: Rows, untagged: int, state: State) -> bool:
-    if untagged & ~_ROW_MASK:
-        return False
-    difference = 0
-    for word in range(rules.STATE_WORDS):
-        difference |= state_word(rows[untagged - 1].state, word) ^ state_word(state, word)
-    return difference == 0
+    return not untagged & ~_ROW_MASK and are_identical(rows[untagged - 1].state, state)

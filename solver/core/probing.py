@@ -22,7 +22,9 @@ def open_root(work: Workspace, root: Node) -> None:
 
 def apply_bounds(node: Node) -> None:
     """Start from the game's own bounds."""
-    lower, upper = rules.bounds(node.state)
+    lower, upper = -rules.MAX_SCORE, rules.MAX_SCORE
+    if rules.HAS_BOUNDS:
+        lower, upper = rules.bounds(node.state)
     if rules.IS_WIN_LOSS:
         # A plain 1 or -1 says who wins but not when, so allow for any distance.
         lower = SLOWEST_WIN if lower == 1 else -WIN if lower == -1 else lower

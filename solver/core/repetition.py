@@ -15,6 +15,7 @@ appearances are counted up to the third. ``work.past`` then holds every state be
 from games.base.contract import State
 from solver.core import rules
 from solver.core.workspace import Node, Workspace
+from solver.jit.intrinsics import state_word
 
 
 def is_drawn(work: Workspace, node: Node) -> bool:
@@ -32,7 +33,7 @@ def drop_repeating(work: Workspace, node: Node, count: int) -> int:
     moves, after, kept = work.moves[node.ply], work.scratch.state, 0
     for slot in range(count):
         rules.successor(node.state, moves[slot], after)
-        if _match(after, node.state) or not _repeats(work, after, node.ply + 1):
+        if rules.is_repetition(after, node.state) or not _repeats(work, after, node.ply + 1):
             moves[kept] = moves[slot]
             kept += 1
     return kept
@@ -51,10 +52,10 @@ def path_hash(work: Workspace, node: Node) -> tuple[int, int]:
 def _repeats(work: Workspace, state: State, ply: int) -> bool:
     first = ply - rules.reversible(state)
     for earlier in range(max(0, first), ply):
-        if _match(state, work.tree[earlier, work.path[earlier]].state):
+        if rules.is_repetition(state, work.tree[earlier, work.path[earlier]].state):
             return True
     for index in range(work.past_length if first < 0 else 0):
-        if _match(state, work.past[index].state):
+        if rules.is_repetition(state, work.past[index].state):
             return True
     return False
 
@@ -63,20 +64,16 @@ def _is_third_or_identical(work: Workspace, state: State, ply: int) -> bool:
     first, appearances = ply - rules.reversible(state), 1
     for earlier in range(max(0, first), ply):
         other = work.tree[earlier, work.path[earlier]].state
-        if _starts_alike(state, other, state.size):
+        if are_identical(state, other):
             return True
-        appearances += _match(state, other)
+        appearances += rules.is_repetition(state, other)
     for index in range(work.past_length if first < 0 else 0):
-        appearances += _match(state, work.past[index].state)
+        appearances += rules.is_repetition(state, work.past[index].state)
     return appearances >= 3
 
 
-def _match(state: State, other: State) -> bool:
-    return _starts_alike(state, other, rules.COMPARED)
-
-
-def _starts_alike(state: State, other: State, size: int) -> bool:
-    index = 0
-    while index < size and state.flat[index] == other.flat[index]:
-        index += 1
-    return index == size
+def are_identical(state: State, other: State) -> bool:
+    difference = 0
+    for word in range(rules.STATE_WORDS):
+        difference |= state_word(state, word) ^ state_word(other, word)
+    return difference == 0

@@ -1,7 +1,8 @@
 """The game, as the kernels see it.
 
-Compiling a kernel replaces the names here with one game's functions and constants. A hook that
-the game lacks keeps the default below, and the compiler removes it.
+Kernels are compiled with these names left open, and linked with one game's functions and constants:
+see ``jit/linking.py``. A hook that the game lacks keeps the default below. Where there is a flag
+for a hook, its default means nothing, and the kernels test the flag first.
 """
 
 from games.base.contract import MoveList, State
@@ -11,16 +12,13 @@ MAX_PLIES = 0
 MAX_SCORE = 0
 STATE_WORDS = 0
 KEY_WORDS = 1
-COMPARED = 0
-"""How many of a state's first numbers must match for it to repeat another."""
-COUNTERS = 0
-"""How many of a state's last numbers only count moves."""
 
 IS_GUARDED = False
 """Whether any of the functions is a user's. See ``guards.py``."""
 HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False
+HAS_CANDIDATES = False
 HAS_ENDGAMES = False
 HAS_PRIORITY = False
 PRIORITY_SEES_CHILD = False
@@ -42,7 +40,7 @@ def moves(state: State, out: MoveList) -> int:
 
 
 def candidates(state: State, out: MoveList) -> int:
-    raise NotImplementedError
+    return 0
 
 
 def successor(state: State, move: int, child: State) -> None:
@@ -55,7 +53,7 @@ def score(state: State) -> int:
 
 
 def bounds(state: State) -> tuple[int, int]:
-    raise NotImplementedError
+    return 0, 0
 
 
 def key(state: State) -> tuple[int, int]:
@@ -64,7 +62,6 @@ def key(state: State) -> tuple[int, int]:
 
 def canonical(state: State, twin: State) -> None:
     """Make ``twin`` the position that stands for all of the state's symmetric twins."""
-    raise NotImplementedError
 
 
 def banked(state: State) -> int:
@@ -81,6 +78,20 @@ def is_drawn(state: State) -> bool:
 
 def reversible(state: State) -> int:
     return 1 << 30
+
+
+def is_repetition(state: State, other: State) -> bool:
+    """Whether two states match in the numbers that a repetition rule compares."""
+    return False
+
+
+def is_same_position(state: State, other: State) -> bool:
+    """In a game with counters: whether two states match in all else."""
+    return False
+
+
+def zero_counters(state: State) -> None:
+    pass
 
 
 def has_move(state: State) -> bool:

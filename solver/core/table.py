@@ -6,7 +6,7 @@ The array is ``[bucket, slot, 2]`` words, and a bucket is one 64-byte cache line
     word 1    data:  63          62         56      48     40      20       0
                       | estimated | priority | depth | move | upper | lower |
 
-``move`` is the best move's slot, and ``priority`` is what the replacement policy compares.
+``move`` is the best move's place in its list. The replacement policy compares ``priority``.
 
 Hashing is a bijection and the slot holds the whole hash, so a one-word key is identified exactly.
 An entry with a two-word hash takes two slots, which carry the same data. A slot is read and

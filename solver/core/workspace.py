@@ -22,6 +22,8 @@ MAX_LEVELS = 128
 HISTORY_SIZE = 1 << 13
 REFUTATIONS_SIZE = 1 << 20
 NO_LIMIT = 1 << 62
+ANY_STATE = np.int64, (1,)
+"""A state as the kernels are compiled to see it. They only pass it on, or read it by words."""
 _LINES = MAX_DEPTH + 2
 _MAX_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB.
 
@@ -167,6 +169,14 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
         past=plies if game.repetition else 1,
         refutations=REFUTATIONS_SIZE if needs_horizon(game) else 1,
     )
+
+
+def open_layout() -> tuple[np.dtype[Any], tuple[str, ...]]:
+    """A workspace for no game in particular, and the fields whose places depend on the game."""
+    sizes = dict.fromkeys(("plies", "moves", "past", "refutations"), 1)
+    example = record_type(Workspace, state=ANY_STATE, index=np.uint32, **sizes)
+    names = (*Workspace.__annotations__,)
+    return example, names[names.index("killers") :]
 
 
 def new_workspace(kind: np.dtype[Any], table: Table | None) -> Workspace:

@@ -17,7 +17,7 @@ from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace, breadth_first
 from solver.core.workspace import BAD_SCORE, Workspace
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.jit.records import Words
 from solver.support.memory import MB, require_memory

@@ -19,7 +19,7 @@ from solver.db.retrograde import analyse
 from solver.db.solution_table import hashes_of
 from solver.db.solutions import SOLUTION, StoredSolution
 from solver.db.store import Subject, Unusable
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_byte
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map

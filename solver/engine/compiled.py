@@ -9,18 +9,18 @@ import numba
 import numpy as np
 from numba.extending import typeof_impl
 
-from games.base.contract import Game, Heuristic
+from games.base.contract import Game, Heuristic, State
 from games.base.errors import InputError
 from games.base.position import PositionLike, read_position
 from games.base.text import whole_number
-from solver.core.binding import Binding, choose_heuristic, past_of
+from solver.core.binding import Binding, choose_heuristic, set_root
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.core.workspace import Workspace, equip, set_past
 from solver.db.endgames import Database, checked_level
 from solver.engine import entries
 from solver.engine.resources import checked_table
-from solver.jit import compile_helper
+from solver.jit.compiler import compile_helper
 from solver.support.watch import Watch, checked_threads
 
 
@@ -45,7 +45,7 @@ class Kernel:
         if getattr(getattr(work, "base", None), "maker", None) is not self._kernels:
             raise InputError("a kernel's first argument must come from its kernels.workspace()")
         position = read_position(self._binding.game, state)
-        arguments: list[Any] = [position.state]
+        arguments = []
         if self._takes_depth:
             arguments.append(whole_number(depth, "depth", 0, MAX_DEPTH))
         elif depth is not None:
@@ -56,9 +56,8 @@ class Kernel:
             with owner.busy:
                 work.stop = watch.stop_address
                 try:
-                    set_past(work, past_of(position))
-                    with self._binding.explaining():
-                        return self._machine_code(work, *arguments)
+                    set_root(work, position)
+                    return self._for_python(work, *arguments)
                 finally:
                     work.stop = owner.stop.ctypes.data
                     set_past(work, ())
@@ -66,9 +65,35 @@ class Kernel:
         return watch.run(job)
 
     @cached_property
+    def _for_python(self) -> Callable[..., Any]:
+        return self._binding.compile(self._entry, *[numba.int64] * self._takes_depth)
+
+    @cached_property
     def _machine_code(self) -> Callable[..., Any]:
-        depth = [numba.int64] * self._takes_depth
-        return self._binding.machine_code(self._entry, self._binding.state_type, *depth)
+        entry, like = self._entry, self._binding.game.initial
+
+        def to_the_end(work: Workspace, state: State) -> Any:
+            _copy_to_root(work, state)
+            return entry(work)
+
+        def to_a_depth(work: Workspace, state: State, depth: int) -> Any:
+            if not 0 <= depth <= MAX_DEPTH:
+                raise InputError("depth must be a whole number from 0 to 250")
+            _copy_to_root(work, state)
+            return entry(work, depth)
+
+        state = numba.types.Array(numba.from_dtype(like.dtype), like.ndim, "A", readonly=True)
+        if self._takes_depth:
+            return self._binding.compile_for_numba(to_a_depth, state, numba.int64)
+        return self._binding.compile_for_numba(to_the_end, state)
+
+
+def _copy_to_root(work: Workspace, state: State) -> None:
+    root = work.tree[0, 0].state
+    if state.shape != root.shape:
+        raise InputError("the state does not have the shape of this game's positions")
+    for index in range(state.size):
+        root.flat[index] = state.flat[index]
 
 
 class Rule:

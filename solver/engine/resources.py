@@ -13,7 +13,7 @@ from games.base.contract import Game
 from solver.core.binding import Binding
 from solver.core.table import SLOT_BYTES, Table, move_entries
 from solver.db.endgames import Database, checked_level
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.support.memory import GB, MB, free_memory
 from solver.support.watch import COMPILING, Watch
 

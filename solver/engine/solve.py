@@ -80,7 +80,7 @@ def solve(
 
     ``all_moves`` values every move too. ``outcome_only`` stops at who wins, which is quicker.
     After ``seconds`` the result holds the bounds proven so far, and so does the ``Interrupted``
-    that Ctrl-C raises. ``progress`` shows a bar if standard error is a terminal. ``Solver``
+    that Ctrl-C raises. ``progress`` shows a bar in a terminal or a notebook. ``Solver``
     describes ``table``, ``database`` and ``threads``.
 
     ``checkpoint`` is a folder that lets the same call resume. ``cluster`` is a Dask ``Client``, a

@@ -1,21 +1,20 @@
-"""Compiled functions on disk: one checksummed file for each fingerprint.
+"""Compiled code on disk: one checksummed file for each fingerprint, in a private folder.
 
-Whatever goes wrong here, with a file or with Numba's serialisation, costs a compilation and
-nothing more.
+Whatever goes wrong here costs a compilation and nothing more.
 """
 
 import contextlib
+import functools
 import hashlib
 import os
+import pickle
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from solver.jit import numba_internals
-
-MAX_FILES = 500
+MAX_FILES = 2000
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -24,29 +23,29 @@ def directory() -> Path:
     return Path(root, "exact-game-solver", "kernels")
 
 
-def load(dispatcher: Any, fingerprint: str) -> bool:
-    """Give ``dispatcher`` its stored machine code, if a whole copy is there."""
-    path = directory() / f"{fingerprint}.kernel"
+def load(fingerprint: str) -> Any:
+    """What was saved, or ``None`` unless a whole copy is there."""
+    path, code = directory() / f"{fingerprint}.kernel", None
     with contextlib.suppress(Exception):
         stored = path.read_bytes()
         digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
         if digest == hashlib.sha256(payload).digest():
-            numba_internals.restore(dispatcher, payload)
+            code = pickle.loads(payload)
             path.touch()  # Pruning spares the recently used.
-    return bool(dispatcher.signatures)
+    return code
 
 
-def save(dispatcher: Any, fingerprint: str) -> None:
-    with contextlib.suppress(Exception):
-        if payload := numba_internals.serialise(dispatcher):
-            digest = hashlib.sha256(payload).digest()
-            _write(directory() / f"{fingerprint}.kernel", digest + payload)
-            for path in sorted(directory().iterdir(), key=os.path.getmtime)[:-MAX_FILES]:
-                path.unlink()
+def save(fingerprint: str, code: object) -> None:
+    folder, payload = directory(), pickle.dumps(code)
+    with contextlib.suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
+        os.replace(file.name, folder / f"{fingerprint}.kernel")
+        _prune_once(folder)
 
 
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(content)
-    os.replace(file.name, path)
+@functools.cache
+def _prune_once(folder: Path) -> None:
+    for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-MAX_FILES]:
+        path.unlink()

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -51,32 +52,51 @@ def compile_function(
     """
     if numba_internals.JIT_IS_OFF:
         return np.errstate(over="ignore")(self_contained(function, substitutes))
-    try:
-        return _compiled(function, tuple(argument_types), substitutes or {})
-    except (SolverError, MemoryError):
-        raise
-    except Exception:  # Not all of Numba's refusals are NumbaErrors.
-        _require_working_compiler()
-        raise
-
-
-def _compiled(
-    function: Callable[..., Any], signature: Any, substitutes: Substitutes
-) -> Callable[..., Any]:
-    with numba_internals.compiler_lock:
-        frozen = _freeze(function, substitutes)
+    signature = tuple(argument_types)
+    with compiling():
+        frozen = freeze(function, substitutes or {})
         name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
         if name not in _entries:
             options = _options(function.__module__)
             entry = numba.njit(frozen.value.py_func, nogil=True, no_cfunc_wrapper=True, **options)
-            if not (frozen.cacheable and cache.load(entry, name)):
-                _listener.get()()
+            with contextlib.suppress(Exception):  # A cache that fails costs only a compilation.
+                if frozen.cacheable and (serialised := cache.load(name)):
+                    numba_internals.restore(entry, serialised)
+            if not entry.signatures:
+                announce()
                 entry.compile(signature)
-                if frozen.cacheable:
-                    cache.save(entry, name)
+                with contextlib.suppress(Exception):
+                    if frozen.cacheable and (serialised := numba_internals.serialise(entry)):
+                        cache.save(name, serialised)
             entry.disable_compile()
             _entries[name] = entry
         return _entries[name]  # type: ignore[no-any-return]
+
+
+def announce() -> None:
+    """Say that the cache has missed, and so a wait begins."""
+    _listener.get()()
+
+
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    """Have the compiler to oneself. If it fails on any code at all, that is not a game's fault."""
+    with numba_internals.compiler_lock:
+        collects = gc.isenabled()
+        gc.disable()  # Numba makes many objects that last, and searching them takes a tenth of it.
+        try:
+            yield
+        except (SolverError, MemoryError):
+            raise
+        except Exception:  # Not all of Numba's refusals are NumbaErrors.
+            _require_working_compiler()
+            raise
+        finally:
+            if collects and not gc.get_freeze_count():
+                gc.freeze()  # With the next line, this ages them without a search.
+                gc.unfreeze()
+            if collects:
+                gc.enable()
 
 
 class CompilerError(SolverError):
@@ -106,7 +126,7 @@ def _require_working_compiler() -> None:
 def compile_helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function for other compiled code to call, with any types. Python must not call it."""
     with numba_internals.compiler_lock:
-        return _freeze(function, {}).value  # type: ignore[no-any-return]
+        return freeze(function, {}).value  # type: ignore[no-any-return]
 
 
 def self_contained(
@@ -140,7 +160,8 @@ def _options(module: str) -> dict[str, Any]:
     }
 
 
-def _freeze(function: Callable[..., Any], substitutes: Substitutes) -> Frozen:
+def freeze(function: Callable[..., Any], substitutes: Substitutes) -> Frozen:
+    """A snapshot in which each function is ready for Numba to compile, and none is compiled."""
     return Snapshot(_helper, substitutes, _toolchain()).freeze(function)
 
 
@@ -150,7 +171,7 @@ def _helper(clone: FunctionType, traits: Traits) -> Any:
             clone,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
-            forceinline=not traits.is_recursive,
+            forceinline=not (traits.is_recursive or traits.is_out_of_line),
             **_options(traits.module),
         )
     return _helpers[traits.fingerprint]
@@ -163,5 +184,5 @@ def _toolchain() -> tuple[object, ...]:
     return (
         hashlib.sha256(b"".join(own_source)).hexdigest(),
         (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
-        numba_internals.target(),
+        (numba_internals.target(), numba_internals.settings()),
     )

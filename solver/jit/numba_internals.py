@@ -1,63 +1,93 @@
 """Every private call into Numba. Read this file again before allowing a newer version.
 
-It changes four things about how Numba compiles, and only for the functions that we give it:
+It changes how Numba compiles, and only for the functions that we give it:
 
 1. Integer arithmetic wraps. Numba tells LLVM that signed sums and products never overflow, and
    LLVM then folds a hash of a small word to a constant.
 2. Helpers stay as LLVM IR, and only an entry point is optimised and turned into machine code.
 3. A user's functions get the run-time checks that ``boundscheck=True`` leaves out.
 4. A branch on a constant of a frozen module is dropped before it is compiled.
+5. Constants, functions and a record's layout can be left open, for ``linking.py`` to supply.
 """
 
+import contextlib
 import ctypes
 import functools
+import importlib.util
+import inspect
+import math
 import operator
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import (
     cgutils,
     codegen,
     compiler,
     compiler_machinery,
     config,
+    imputils,
     ir_utils,
     lowering,
     rewrites,
     serialize,
+    targetconfig,
     typed_passes,
+    untyped_passes,
 )
 from numba.core import ir as numba_ir
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
+from numba.core.typing import fold_arguments
+from numba.extending import (
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+)
+from numba.np import arrayobj
+
+from solver.jit.backend import OPEN, Target, Unit
 
 WORD, POINTER = ir.IntType(64), ir.PointerType()
-compiler_lock = global_compiler_lock
+compiler_lock, lower_constant = global_compiler_lock, imputils.lower_constant
 JIT_IS_OFF = bool(config.DISABLE_JIT)
 types.Boolean.bitwidth = 8  # Numba needs this of an array inside a record, and lacks it.
 
 
 @functools.cache
-def target() -> tuple[object, ...]:
-    """The platform, the processor and the settings that Numba compiles for."""
-    name = binding.get_host_cpu_name() if config.CPU_NAME is None else config.CPU_NAME
-    return binding.get_process_triple(), name, _features(), config.BOUNDSCHECK, int(config.OPT)
+def target() -> Target:
+    """What Numba compiles for, as its settings leave it."""
+    name, features = config.CPU_NAME, config.CPU_FEATURES
+    return Target(
+        binding.get_process_triple(),
+        binding.get_host_cpu_name() if name is None else name,
+        codegen.get_host_cpu_features() if features is None else features,
+    )
+
+
+def settings() -> tuple[object, ...]:
+    """The rest of Numba's settings that shape machine code."""
+    return config.BOUNDSCHECK, int(config.OPT)
 
 
 def has_feature(name: str) -> bool:
-    return f"+{name}" in _features().split(",")
+    return f"+{name}" in target().features.split(",")
 
 
-@functools.cache
-def _features() -> str:
-    chosen = config.CPU_FEATURES
-    return str(codegen.get_host_cpu_features() if chosen is None else chosen)
+def load_runtime() -> None:
+    """Make the C functions that Numba's code may call known to LLVM."""
+    rtsys.initialize(cpu_target.target_context)
 
 
 # For the functions that emit LLVM IR.
@@ -100,119 +130,480 @@ class ThreadLocal:
         self.set: Callable[[int], object] = functools.partial(put, key)
 
     def emit_get(self, builder: Any) -> Any:
-        return call_external(builder, "PyThread_tss_get", WORD, self._key(builder.module))
+        return call_external(
+            builder, "PyThread_tss_get", WORD, _external(builder.module, self._symbol)
+        )
 
     def emit_set(self, builder: Any, word: Any) -> None:
-        call_external(builder, "PyThread_tss_set", ir.IntType(32), self._key(builder.module), word)
+        call_external(
+            builder,
+            "PyThread_tss_set",
+            ir.IntType(32),
+            _external(builder.module, self._symbol),
+            word,
+        )
 
-    def _key(self, module: Any) -> Any:
-        return module.globals.get(self._symbol) or ir.GlobalVariable(module, WORD, self._symbol)
+
+def _external(module: Any, symbol: str, kind: Any = WORD) -> Any:
+    return module.globals.get(symbol) or ir.GlobalVariable(module, kind, symbol)
 
 
 # Wrapping arithmetic, and helpers that stay as IR.
 
 
-class Pipeline(compiler.Compiler):  # type: ignore[misc]
+_UNRESOLVED, _NOT_PORTABLE = ".numba.unresolved$", "numba.dynamic.globals"
+
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """One function's IR. It becomes machine code here only if Python calls it through Numba."""
+
+    _homes: ClassVar[dict[str, "_Library"]] = {}
+    """The library of every function so far."""
+    _linking_libraries: list[Any]
+    _late_callees: tuple[str, ...] = ()
+    _is_emitted = False
+
+    def add_ir_module(self, module: Any) -> None:
+        used = []
+        for function in module.functions:
+            if not function.is_declaration:
+                self._homes[function.name] = self
+            for block in function.blocks:
+                for instruction in block.instructions:
+                    if "nsw" in instruction.flags:  # "No signed wrap".
+                        instruction.flags.remove("nsw")
+                    if instruction.opname == "load":
+                        used += instruction.operands
+        for symbol in [*module.global_values]:
+            if symbol.name.startswith(_UNRESOLVED):
+                self._resolve(module, symbol)
+            elif symbol.name in Environment._memo and symbol in used and module.name != "wrapper":
+                _fix_environment(module, symbol)
+        self._final_module.link_in(binding.parse_assembly(cgutils.normalize_ir_text(str(module))))
+
+    def _resolve(self, module: Any, pointer: Any) -> None:
+        """Recursion with other types goes through a pointer, which Numba would fill at run time."""
+        name = pointer.name.removeprefix(_UNRESOLVED)
+        callee = module.globals.get(name) or ir.Function(module, ir.FunctionType(WORD, []), name)
+        pointer.linkage, pointer.global_constant = "internal", True
+        pointer.initializer = callee.bitcast(pointer.value_type)
+        self._late_callees += (name,)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        if self._homes.get(name) is not self:
+            return 0
+        if not self._is_emitted:
+            self.link()
+            self._optimize_final_module()
+            self._finalize_final_module()
+            self._is_emitted = True
+        return int(super().get_pointer_to_function(name))
+
+    def _get_module_for_linking(self) -> Any:
+        self.link()
+        return super()._get_module_for_linking()
+
+    def link(self) -> Any:
+        """Take in every function that this one needs, each once, and return the whole module."""
+        seen, needed = {self}, list[Any]()
+
+        def note_callees(library: Any) -> None:
+            for callee in library._callees() if isinstance(library, _Library) else ():
+                if callee not in seen:
+                    seen.add(callee)
+                    note_callees(callee)
+                    needed.append(callee)
+
+        note_callees(self)
+        for library in reversed(needed):  # Callers first: the linker drops what nothing calls.
+            module = codegen.JITCodeLibrary._get_module_for_linking(library)
+            self._final_module.link_in(module, preserve=True)
+            self._shared_module = None
+        self._linking_libraries, self._late_callees = [], ()
+        return self._final_module
+
+    def _callees(self) -> list[Any]:
+        return [*self._linking_libraries, *map(self._homes.__getitem__, self._late_callees)]
+
+
+def _fix_environment(module: Any, symbol: Any) -> None:
+    """Code that prints finds Python's objects through a global. Point that at this process's."""
+    symbol.linkage = "internal"
+    symbol.initializer = WORD(id(Environment._memo[symbol.name])).inttoptr(symbol.value_type)
+    symbol.name = f"{_NOT_PORTABLE}.{symbol.name}"
+
+
+def _set_environment(symbol: str, environment: Any) -> None:
+    """Numba's own step, which only a function that has machine code needs."""
+    generator = cpu_target.target_context.codegen()
+    if generator._engine.is_symbol_defined(symbol):
+        type(generator).set_env(generator, symbol, environment)
+
+
+class _Lower(lowering.Lower):  # type: ignore[misc]
+    """Adds what linking needs: see ``OpenConstant`` and ``TWIN``."""
+
+    def lower_expr(self, kind: Any, expression: Any) -> Any:
+        if expression.op == "getattr":
+            module = getattr(self.typeof(expression.value.name), "pymod", None)
+            if isinstance(constant := getattr(module, expression.attr, None), OpenConstant):
+                word = _load_constant(self.builder, constant.symbol)
+                return self.context.cast(self.builder, word, types.int64, kind)
+        return super().lower_expr(kind, expression)
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        kinds = self.fndesc.typemap.values()
+        if any(isinstance(kind, types.RecursiveCall) for kind in kinds):
+            self.start_recursive_function()
+
+    def start_recursive_function(self) -> None:
+        if any(isinstance(kind, OpenRecord) for kind in self.fndesc.argtypes):
+            builder, function = self.builder, self.function
+            pointer = _external(self.module, TWIN + function.name, function.type)
+            twin = builder.load_atomic(pointer, "monotonic", 8, typ=function.type)
+            with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, twin)):
+                builder.ret(builder.call(twin, function.args))
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "solver_lowering"
+    lowering_class = _Lower
+
+
+class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     """Numba's ``pipeline_class`` for our functions.
 
     What a function needs of Numba's own library, such as ``np.sum``, is compiled on the way, and
     so goes into a ``_Library`` too.
     """
 
+    _lowering = _Lowering
+    # Each pass costs time for every function, and ours use nothing that these are for.
+    _skipped: tuple[Any, ...] = (
+        untyped_passes.WithLifting,
+        untyped_passes.InlineClosureLikes,
+        untyped_passes.RewriteSemanticConstants,
+        untyped_passes.RewriteDynamicRaises,
+        untyped_passes.MakeFunctionToJitFunction,
+        untyped_passes.InlineInlinables,
+        untyped_passes.FindLiterallyCalls,
+        untyped_passes.LiteralUnroll,
+        untyped_passes.LiteralPropagationSubPipelinePass,
+        typed_passes.NopythonRewrites,
+        typed_passes.NoPythonSupportedFeatureValidation,
+    )
+
+    def __init__(self, *arguments: Any) -> None:
+        load_compiler()
+        super().__init__(*arguments)
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            (self._lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step not in self._skipped
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Any) -> Any:
-        rtsys.initialize(cpu_target.target_context)
         generator = cpu_target.target_context.codegen()
-        usual = generator._library_class, generator.set_env
-        generator._library_class, generator.set_env = _Library, _Library.note_environment
-        try:
+        with (
+            _replaced(generator, _library_class=_Library, set_env=_set_environment),
+            _replaced(types.Function, get_call_type=_remembered_call_type),
+        ):
             return super().compile_extra(function)
-        finally:
-            generator._library_class, generator.set_env = usual
 
 
-class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """One function's IR. It becomes machine code only if Python is to call it."""
-
-    _environments: dict[str, Any] = {}  # noqa: RUF012
-    _linking_libraries: list[Any]
-    _is_emitted = False
-
-    def add_ir_module(self, module: Any) -> None:
-        for function in module.functions:
-            for block in function.blocks:
-                for instruction in block.instructions:
-                    if "nsw" in instruction.flags:  # "No signed wrap".
-                        instruction.flags.remove("nsw")
-        super().add_ir_module(module)
-
-    def add_llvm_module(self, module: Any) -> None:
-        self._final_module.link_in(module)
-
-    def finalize(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        if not any(function.name == name for function in self.get_defined_functions()):
-            return 0
-        if not self._is_emitted:
-            self._link()
-            self._optimize_final_module()
-            self._finalize_final_module()
-            self._is_emitted = True
-            for symbol in self._final_module.global_variables:
-                if symbol.name in self._environments:
-                    self.note_environment(symbol.name, self._environments[symbol.name])
-        return int(super().get_pointer_to_function(name))
-
-    def _get_module_for_linking(self) -> Any:
-        if self._linking_libraries:
-            self._link()
-        return super()._get_module_for_linking()
-
-    def _link(self) -> None:
-        """Take in every function that this one needs, each once."""
-        needed: dict[Any, None] = {}
-
-        def note(library: Any) -> None:
-            for callee in library._linking_libraries if isinstance(library, _Library) else ():
-                if callee not in needed:
-                    note(callee)
-                    needed[callee] = None
-
-        note(self)
-        self._linking_libraries, self._shared_module = [], None
-        for library in reversed(needed):  # Callers first: the linker drops what nothing calls.
-            module = codegen.JITCodeLibrary._get_module_for_linking(library)
-            self._final_module.link_in(module, preserve=True)
-
-    @classmethod
-    def note_environment(cls, name: str, environment: Any) -> None:
-        """Compiled code that prints finds Python's objects through a global of this name."""
-        cls._environments[name] = environment
-        generator = cpu_target.target_context.codegen()
-        if generator._engine.is_symbol_defined(name):
-            type(generator).set_env(generator, name, environment)
+@contextlib.contextmanager
+def _replaced(owner: Any, **attributes: Any) -> Iterator[None]:
+    usual = {name: getattr(owner, name) for name in attributes}
+    try:
+        for name, value in attributes.items():
+            setattr(owner, name, value)
+        yield
+    finally:
+        for name, value in usual.items():
+            setattr(owner, name, value)
 
 
-# Machine code as bytes.
+_call_types: dict[Any, Any] = {}
+
+
+def _remembered_call_type(function: Any, context: Any, kinds: Any, keywords: Any) -> Any:
+    """Numba tries every overload of ``+`` at every ``+``, three times over. Once is enough."""
+    flags = targetconfig.ConfigStack.top_or_none()
+    key = function, tuple(kinds), tuple(dict(keywords).items()), flags and repr(flags._values)
+    if key not in _call_types:
+        signature = types.BaseFunction.get_call_type(function, context, kinds, keywords)
+        _call_types[key] = signature, function._impl_keys[signature.args]
+    signature, function._impl_keys[signature.args] = _call_types[key]
+    return signature
+
+
+@functools.cache
+def load_compiler() -> None:
+    """Load Numba's library. To see whether it has BLAS, that would import much of SciPy."""
+    from numba.np import linalg
+
+    load_runtime()
+    with _replaced(linalg, ensure_blas=_ensure_scipy):
+        cpu_target.target_context.refresh()
+
+
+def _ensure_scipy() -> None:
+    if importlib.util.find_spec("scipy") is None:
+        raise ImportError("scipy is needed for linear algebra")
+
+
+# A function that Python calls through Numba, as bytes.
 
 
 def serialise(dispatcher: Any) -> bytes | None:
     """``None`` if the code could not run in another process."""
     (result,) = dispatcher.overloads.values()
-    # Recursion between different argument types leaves an unresolved symbol, which crashes the
-    # next process to load it (numba#6061). A dynamic global is an address in this process.
-    if result.library.has_dynamic_globals or ".numba.unresolved$" in result.library.get_llvm_str():
-        return None
-    return bytes(serialize.dumps(result._reduce()))
+    return None if result.library.has_dynamic_globals else serialize.dumps(result._reduce())
 
 
 def restore(dispatcher: Any, serialised: bytes) -> None:
+    load_runtime()
     context = dispatcher.targetctx
-    rtsys.initialize(context)
     result = compiler.CompileResult._rebuild(context, *pickle.loads(serialised))
     context.insert_user_function(result.entry_point, result.fndesc, [result.library])
     dispatcher.add_overload(result)
+
+
+# Leaving things open for the linker. Across that boundary a function has Numba's own calling
+# convention, which passes exceptions on, but takes only 64-bit words and pointers.
+
+ENTRY = "entry"
+TWIN = OPEN + "twin."
+"""The start of the name of a pointer that, once it is set, takes over a recursive kernel."""
+
+
+class OpenConstant(NamedTuple):
+    """Stands for a module's integer or flag."""
+
+    symbol: str
+    is_flag: bool
+
+
+typeof_impl.register(OpenConstant, lambda each, _: types.boolean if each.is_flag else types.int64)
+
+
+def _load_constant(builder: Any, symbol: str) -> Any:
+    constant = _external(builder.module, symbol)
+    constant.global_constant = True
+    return builder.load(constant, typ=WORD)
+
+
+class OpenFunction:
+    """Stands for a module's function. It passes an array as the address of its first item."""
+
+    def __init__(self, symbol: str, parameters: inspect.Signature, returns: Any) -> None:
+        self.symbol, self._returns = symbol, returns
+
+        def typer(*kinds: Any) -> Any:
+            return returns
+
+        typer.__signature__ = parameters  # type: ignore[attr-defined]
+        type_callable(self)(lambda context: typer)
+        lower_builtin(self, types.VarArg(types.Any))(self._lower)
+
+    def __repr__(self) -> str:
+        return f"{self.symbol} -> {self._returns}"
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise NotImplementedError
+
+    def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds, words = [], []
+        for kind, value in zip(signature.args, values, strict=True):
+            if isinstance(kind, types.Array):
+                start = context.make_array(kind)(context, builder, value).data
+                kinds.append(types.voidptr)
+                words.append(builder.bitcast(start, cgutils.voidptr_t))
+            else:
+                kinds.append(types.int64)
+                words.append(context.cast(builder, value, kind, types.int64))
+        convention = context.call_conv
+        declared = convention.get_function_type(self._returns, kinds)
+        callee = cgutils.get_or_insert_function(builder.module, declared, self.symbol)
+        status, result = convention.call_function(builder, callee, self._returns, kinds, words)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+
+class OpenRecord(types.Record):  # type: ignore[misc]
+    """A record whose last fields have places and shapes that ``layout`` gives at link time."""
+
+    def __init__(self, example: np.dtype[Any], open_fields: tuple[str, ...]) -> None:
+        record = from_dtype(example)
+        fields = [(name, field._asdict()) for name, field in record.fields.items()]
+        for name, field in fields:
+            if name in open_fields and isinstance(array := field["type"], types.Array):
+                order = "A" if isinstance(array.dtype, types.Record) else "C"
+                field["type"] = types.Array(array.dtype, array.ndim, order)
+        self._example, self.open_fields = example, open_fields
+        super().__init__(fields, record.size, record.aligned)
+
+    def __repr__(self) -> str:
+        return str(self.name)  # Numba asks often, and a record's own takes long.
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._example
+
+    def layout(self, actual: np.dtype[Any]) -> dict[str, int]:
+        """The constants to link with, for memory that really has this type."""
+        constants = {}
+        for name in self.open_fields:
+            field, constants[f"{name}.offset"] = actual.fields[name][:2]  # type: ignore[index]
+            for axis, size in enumerate(field.shape):
+                stride = field.base.itemsize * math.prod(field.shape[axis + 1 :])
+                constants |= {f"{name}.size{axis}": size, f"{name}.stride{axis}": stride}
+        return constants
+
+
+register_model(OpenRecord)(models.RecordModel)
+
+
+@lower_getattr_generic(OpenRecord)  # type: ignore[untyped-decorator]
+def _get_field(context: Any, builder: Any, record: Any, value: Any, name: str) -> Any:
+    if name not in record.open_fields:
+        return arrayobj.record_getattr(context, builder, record, value, name)
+
+    def constant(what: str) -> Any:
+        return _load_constant(builder, f"{OPEN}{name}.{what}")
+
+    kind = record.typeof(name)
+    start = builder.gep(builder.bitcast(value, cgutils.voidptr_t), [constant("offset")])
+    if not isinstance(kind, types.Array):
+        return builder.bitcast(start, context.get_value_type(kind))
+    shape = [constant(f"size{axis}") for axis in range(kind.ndim)]
+    strides = [constant(f"stride{axis}") for axis in range(kind.ndim)]
+    return _view(context, builder, kind, start, shape, strides)
+
+
+def _view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, strides: Any) -> Any:
+    array = context.make_array(kind)(context, builder)
+    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    data = builder.bitcast(start, array.data.type)
+    return arrayobj.populate_array(array, data, shape, strides, size, None)._getvalue()
+
+
+class ShapedArray(NamedTuple):
+    """In an exported function's signature: an array of which only the address is passed."""
+
+    kind: np.dtype[Any]
+    """The items' type, with the shape."""
+
+
+def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any, list[str]]:
+    """A function and all that it calls as one LLVM module, and the names that others may use.
+
+    ``symbol`` takes an array as its address, shape and strides, and a tuple item by item.
+    """
+    parameters, kinds = helper.fold_argument_types([*map(_numba_type, signature)], {})
+    helper.compile(kinds)
+    compiled = helper.overloads[kinds]
+    context = cpu_target.target_context.subtarget(enable_nrt=False)
+    library = _Library(context.codegen(), symbol)
+    library.add_linking_library(compiled.library)
+
+    passed = [part for each in signature for part in _parts(each)]
+    module = library.create_ir_module(symbol)
+    function = ir.Function(module, context.call_conv.get_function_type(returns, passed), symbol)
+    function.attributes.add("alwaysinline")
+    builder = ir.IRBuilder(function.append_basic_block())
+    words = iter(context.call_conv.get_arguments(function))
+    with context.push_code_library(library):
+        values = fold_arguments(
+            parameters,
+            [_assemble(context, builder, each, words) for each in signature],
+            {},
+            normal_handler=lambda index, _, value: value,
+            default_handler=lambda *_: context.get_dummy_value(),
+            stararg_handler=lambda index, _, rest: context.make_tuple(builder, kinds[index], rest),
+        )
+        result = context.call_internal(builder, compiled.fndesc, compiled.signature, values)
+        if returns is types.void:
+            context.call_conv.return_native_none(builder)
+        else:
+            result = context.cast(builder, result, compiled.signature.return_type, returns)
+            result = context.get_return_value(builder, returns, result)
+            context.call_conv.return_value(builder, result)
+    library.add_ir_module(module)
+
+    linked = library.link()
+    twins = (each.name for each in linked.global_variables if each.name.startswith(TWIN))
+    return linked, [symbol, *(name.removeprefix(TWIN) for name in twins)]
+
+
+def _numba_type(parameter: Any) -> Any:
+    if isinstance(parameter, ShapedArray):
+        return types.Array(from_dtype(parameter.kind.base), parameter.kind.ndim, "C")
+    return parameter
+
+
+def _parts(parameter: Any) -> list[Any]:
+    if isinstance(parameter, ShapedArray | types.Record):
+        return [types.voidptr]
+    if isinstance(parameter, types.Array):
+        return [types.voidptr] + [types.int64] * 2 * int(parameter.ndim)
+    if isinstance(parameter, types.BaseTuple):
+        return [part for item in parameter for part in _parts(item)]
+    return [types.int64]
+
+
+def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) -> Any:
+    """The value whose ``_parts`` come next."""
+    if isinstance(parameter, ShapedArray):
+        like = np.empty((), parameter.kind)
+        shape, strides = [*map(WORD, like.shape)], [*map(WORD, like.strides)]
+        return _view(context, builder, _numba_type(parameter), next(words), shape, strides)
+    if isinstance(parameter, types.Record):
+        return builder.bitcast(next(words), context.get_value_type(parameter))
+    if isinstance(parameter, types.Array):
+        start, shape = next(words), [*islice(words, parameter.ndim)]
+        return _view(context, builder, parameter, start, shape, [*islice(words, parameter.ndim)])
+    if isinstance(parameter, types.BaseTuple):
+        items = [_assemble(context, builder, item, words) for item in parameter]
+        return context.make_tuple(builder, parameter, items)
+    return context.cast(builder, next(words), types.int64, parameter)
+
+
+def is_portable(unit: Unit) -> bool:
+    """Whether code holds no address in this process, as Numba keeps of a very large array."""
+    return not any(name.startswith(_NOT_PORTABLE) for name in unit.variables)
+
+
+class _Raised(ctypes.Structure):
+    """The start of Numba's record of an exception."""
+
+    _fields_ = (("pickled", ctypes.c_void_p), ("length", ctypes.c_int32))
+
+
+def call(address: int, result: Any, words: list[int]) -> None:
+    """Call an exported function, which writes to ``result`` and raises only constant exceptions."""
+    raised = ctypes.POINTER(_Raised)()
+    function = _prototype(len(words))(address)
+    if function(ctypes.byref(result), ctypes.byref(raised), *words) > 0:
+        kind, arguments, _ = pickle.loads(ctypes.string_at(raised[0].pickled, raised[0].length))
+        raise kind(*arguments or ())
+
+
+@functools.cache
+def _prototype(words: int) -> Any:
+    pointer = ctypes.c_void_p
+    return ctypes.CFUNCTYPE(ctypes.c_int32, pointer, pointer, *[ctypes.c_int64] * words)
 
 
 # Run-time checks for users' functions.
@@ -229,13 +620,11 @@ _ARRAY_UPDATES = {
 }
 
 
-class _CheckedLower(lowering.Lower):  # type: ignore[misc]
+class _CheckedLower(_Lower):
     """Raises where compiled code would crash or silently lose bits. Long shifts act as NumPy's."""
 
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        if any(isinstance(kind, types.RecursiveCall) for kind in self.fndesc.typemap.values()):
-            self._raise_if(_is_stack_full(self.builder), RecursionError, "the stack is full")
+    def start_recursive_function(self) -> None:
+        self._raise_if(_is_stack_full(self.builder), RecursionError, "the stack is full")
 
     def lower_getitem(self, kind: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
         if not isinstance(signature.args[0], types.NumpyFlatType):
@@ -355,14 +744,7 @@ class _CheckedLowering(typed_passes.NativeLowering):  # type: ignore[misc]
 class CheckedPipeline(Pipeline):
     """Numba's ``pipeline_class`` for a user's function."""
 
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_CheckedLowering if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
+    _lowering, _skipped = _CheckedLowering, ()
 
 
 # Branches on a game's flags.

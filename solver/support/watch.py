@@ -19,7 +19,7 @@ import numpy as np
 
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
-from solver.jit import on_compile
+from solver.jit.compiler import on_compile
 
 Answer = TypeVar("Answer")
 Item = TypeVar("Item")
@@ -93,6 +93,12 @@ def _settle(future: Future[Answer], job: Callable[[], Answer]) -> None:
             future.set_exception(error)
 
 
+def shows_bars(progress: bool) -> bool:
+    """Whether progress is wanted, and standard error is a terminal or a notebook to show it in."""
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return bool(progress) and sys.stderr is not None and (is_notebook or sys.stderr.isatty())
+
+
 def checked_seconds(seconds: object) -> float:
     """A time budget, where ``None`` is no limit."""
     if seconds is None:
@@ -128,7 +134,7 @@ class Watch:
         self.is_timed = seconds is not None or stop is not None
         self._made, self._event = time.perf_counter(), stop
         self._budget, self._deadline = checked_seconds(seconds), math.inf
-        self._shows_progress = progress and sys.stderr is not None and sys.stderr.isatty()
+        self._shows_progress = shows_bars(progress)
         self._stop = np.zeros(1, np.int64)
         self._wake = threading.Event()
         self._bar: Any = None

@@ -16,6 +16,7 @@ from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, random_moves, read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
 from solver.core.results import signed
+from solver.support.watch import shows_bars
 from solver.tools.agents import MAX_SEED, Agent, agent, ask, forget
 
 _Z = NormalDist().inv_cdf(0.975)  # For 95% confidence.
@@ -243,8 +244,9 @@ def match(
     openings = _draw_openings(start, games // 2, opening_plies, chance)
     schedule = cycle((opening, side) for opening in openings for side in (FIRST, SECOND))
     records: list[GameRecord] = []
-    hidden = None if progress else True  # With None, the bar shows only on a terminal.
-    bar = tqdm(range(1, games + 1), unit=" games", leave=False, delay=0.5, disable=hidden)
+    bar = tqdm(
+        range(1, games + 1), unit=" games", leave=False, delay=0.5, disable=not shows_bars(progress)
+    )
     with bar:
         for number, (opening, side) in zip(bar, schedule, strict=False):
             records.append(_play(entrants, opening, side, max_plies, number))

@@ -22,6 +22,7 @@ from solver.engine.search import REUSES
 from solver.support.files import PathLike
 from solver.support.memory import MB, format_size
 from solver.support.reports import Cell, aligned, brief, write_csv
+from solver.support.watch import shows_bars
 from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
 from solver.tools.timing import SOLVE, Run, SearchTimer, check_outputs, checked_budget, uses_table
 
@@ -140,7 +141,7 @@ def sweep(
         sizes = _choose_sizes(timer, pilot, depth, budget)
 
     settings = _settings(names, modes or ["same"], policies or [*POLICIES], sorted(sizes))
-    bar = tqdm(settings, unit=" runs", leave=False, delay=0.5, disable=None if progress else True)
+    bar = tqdm(settings, unit=" runs", leave=False, delay=0.5, disable=not shows_bars(progress))
     runs = tuple(
         timer.run(name, Table(size, policy=policy), seconds=budget, depth=depth, reuse=mode)
         for name, mode, policy, size in bar

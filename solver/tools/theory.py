@@ -183,7 +183,9 @@ def _count_reachable(game: Game, depth: int | None, watch: Stopwatch) -> int | N
     """The distinct positions within ``depth`` plies, unless time or memory runs out."""
 
     def job() -> int | None:
-        counting = partial(count_positions, StateSpace(game), game.initial, depth, watch)
+        counting = partial(
+            count_positions, StateSpace(game, is_timed=True), game.initial, depth, watch
+        )
         tally, _ = watch.measure(counting)
         return None if watch.stopped else tally.total
 

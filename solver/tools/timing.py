@@ -17,9 +17,9 @@ from games.base.contract import Heuristic, in_points
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import quoted
-from solver.core.binding import Binding, past_of
+from solver.core.binding import Binding, set_root
 from solver.core.table import Table
-from solver.core.workspace import NO_LIMIT, equip, reset, set_past
+from solver.core.workspace import NO_LIMIT, equip, reset
 from solver.engine import entries
 from solver.engine.algorithms import ALGORITHMS
 from solver.engine.search import IterativeDeepening
@@ -78,7 +78,7 @@ class SearchTimer:
 
     def __init__(self, root: Position, heuristic: Heuristic | None, progress: bool) -> None:
         self._root, self._progress = root, progress
-        self._binding = Binding(root.game, heuristic)
+        self._binding = Binding(root.game, heuristic, is_timed=True)
         self._work = self._binding.workspace()
         self._entries: dict[tuple[str, bool], Callable[..., int]] = {}
 
@@ -135,8 +135,8 @@ class SearchTimer:
         work, root, entry = self._work, self._root, self._entry(algorithm, depth is None)
         work.stop = watch.stop_address
         if depth is None:
-            set_past(work, past_of(root))
-            value = entry(work, root.state)
+            set_root(work, root)
+            value = entry(work)
             return lambda: None if work.halted else in_points(root.game, int(value))
         deepening = IterativeDeepening(root, watch)
         first = 1 if ALGORITHMS[algorithm].orders_moves else depth
@@ -151,7 +151,7 @@ class SearchTimer:
     def _entry(self, algorithm: str, to_the_end: bool) -> Callable[..., int]:
         if (algorithm, to_the_end) not in self._entries:
             self._entries[algorithm, to_the_end] = (
-                self._binding.compile(_TO_THE_END[algorithm], self._binding.state_type)
+                self._binding.compile(_TO_THE_END[algorithm])
                 if to_the_end
                 else self._binding.compile(ALGORITHMS[algorithm].entry, *[numba.int64] * 3)
             )

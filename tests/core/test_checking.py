@@ -86,7 +86,7 @@ MISTAKES = [
 ]
 UNCOMPILABLE = [
     (reads("score", "return 1 if (n := state[1]) > 0 else n - 1"), "separate", CULPRIT + 1),
-    (reads("score", "x = 1", "return PRIZES[0]") + "\nPRIZES = {0: 1}", "PRIZES", CULPRIT + 2),
+    (reads("score", "x = 1", "return PRIZES[0]") + "\nPRIZES = range(1, 2)", "PRIZES", CULPRIT + 2),
     (reads("score", "import math", "return 1"), "IMPORT_NAME", CULPRIT + 1),
     (reads("score", "return int(state.tolist()[1])"), "tolist", CULPRIT + 1),
     (reads("score", "return prize(state)") + "\ndef prize(s): return int(np.polyval(s, 0))",

@@ -1,6 +1,5 @@
 """A user's correct rules get the right value, and faulty ones one line, however rare the fault."""
 
-import dataclasses
 import random
 
 import numba
@@ -9,7 +8,8 @@ import pytest
 
 import solver
 from solver.bits import bit, shift_right, word
-from solver.jit import compile_function, numba_internals
+from solver.jit import numba_internals
+from solver.jit.compiler import compile_function
 
 import oracles
 
@@ -268,7 +268,7 @@ def test_a_failure_to_serialise_costs_only_the_cache(monkeypatch):
 
 def test_a_failure_of_the_compiler_is_not_blamed_on_the_game(monkeypatch):
     monkeypatch.setattr(numba_internals.Pipeline, "compile_extra", broken)
-    game = dataclasses.replace(take_away(3), max_plies=77)
+    game = take_away(3, score=lambda state: 0 * 77)  # No other test has compiled this.
     with pytest.raises(solver.SolverError, match="The game is not at fault") as refusal:
         solver.solve(game)
     assert not isinstance(refusal.value, solver.RulesError)

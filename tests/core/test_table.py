@@ -47,7 +47,7 @@ RESIDENTS = {1: (6, 1_000), 2: (4, 100_000), 3: (2, 10_000), 4: (8, 100)}
 NEWCOMER = "the new entry"
 
 
-def store_root(work, depth):
+def store_root(work, depth) -> None:
     probing.store(work, work.tree[0, 0], depth)
     return finish(work, 0)
 

@@ -184,11 +184,11 @@ def notebook(tmp_path, monkeypatch):
     kernel.start_kernel(cwd=tmp_path)
     client = kernel.client()
 
-    def run(cell):
+    def run(cell, name="stdout"):
         messages = []
         reply = client.execute_interactive(cell, timeout=300, output_hook=messages.append)
         streams = [message["content"] for message in messages if message["msg_type"] == "stream"]
-        printed = "".join(stream["text"] for stream in streams if stream["name"] == "stdout")
+        printed = "".join(stream["text"] for stream in streams if stream["name"] == name)
         return reply["content"].get("evalue", printed.strip())
 
     try:
@@ -210,3 +210,6 @@ def test_edits_in_a_jupyter_kernel_are_seen(notebook):
     assert notebook(solve) == "draw None"
     notebook("def taken(move):\n    return (1, 2)[move + 1]")
     assert "line 2: for the move 1, play uses an index out of range" in notebook(solve)
+    long_solve = "solver.solve(solver.load('connect4'), seconds=1.5, progress={}).exact"
+    assert "searching" in notebook(long_solve.format(True), "stderr")
+    assert notebook(long_solve.format(False), "stderr") == ""

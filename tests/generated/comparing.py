@@ -8,6 +8,7 @@ from unittest import mock
 
 import solver
 
+from builds import running_on
 from generated.layouts import BITS
 from generated.naive import Naive, Situation, cells_of
 from generated.sources import source_of
@@ -20,7 +21,7 @@ _MAX_WALKS = 2000
 
 @contextlib.contextmanager
 def eager_threads():
-    """Let threads into the smallest search. These are the only private names that are used."""
+    """Let threads into the smallest search."""
     settings = {
         "solver.engine.threads._SOLO_NODES": 1,
         "solver.core.parallel._WORTH_SHARING": 1,
@@ -83,12 +84,12 @@ def choose_cases(design, naive, start):
     return [*cases.values()]
 
 
-def compare(design, folder):
+def compare(design, folder, build):
     """Save the game in ``folder``, load it as a user would, and note every difference."""
     path = folder / f"generated_{design.seed}.py"
     path.write_text(source_of(design))
     comparison = _Comparison(design, solver.load(str(path)))
-    with eager_threads():
+    with eager_threads(), running_on(build):
         comparison.solve()
         comparison.label()
         comparison.solve_all()

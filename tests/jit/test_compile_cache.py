@@ -8,6 +8,7 @@ from helpers import output_of, run_python, start_python
 
 GAME = """
 import numpy as np, solver, helper
+from solver.jit.compiler import on_compile
 
 def moves(state, out):
     out[0], out[1] = 1, 2
@@ -23,9 +24,9 @@ def score(state):
 game = solver.Game(initial=np.array([4, 0]), player=lambda state: state[1], moves=moves,
                    play=play, score=score, max_score=9)
 compiled = []
-with __import__("solver.jit").jit.on_compile(lambda: compiled.append(1)):
+with on_compile(lambda: compiled.append(1)):
     kernels = solver.compile(game)
-    kernels.alpha_beta._machine_code
+    kernels.alpha_beta._for_python
 print(kernels.alpha_beta(kernels.workspace()), len(compiled))
 """
 
@@ -48,13 +49,14 @@ def test_edits_are_seen_and_everything_else_is_reused(start, tmp_path):
     together = [start(), start()]
     assert [output_of(process).split()[0] for process in together] == ["3", "3"]
     assert output_of(start()) == "3 0\n"
-    assert output_of(start(sign=-1)) == "-3 1\n"
+    assert output_of(start(sign=-1)) == "-3 1\n"  # Only ``score`` is compiled again.
     assert output_of(start(prize=5)) == "5 1\n"
     assert output_of(start()) == "3 0\n"
 
     for path in (tmp_path / "cache").rglob("*.kernel"):
         path.write_bytes(path.read_bytes()[:-100])
-    assert output_of(start()) == "3 1\n"
+    value, compiled = output_of(start()).split()
+    assert value == "3" and int(compiled) > 4
 
 
 def test_the_suite_and_its_child_processes_share_a_cache_of_their_own(pytestconfig):

@@ -98,7 +98,8 @@ def test_benchmarks_run_without_wait4(monkeypatch):
 GENERIC = """
 import numba, numpy as np
 from games.base import bits
-from solver.jit import compile_function, numba_internals
+from solver.jit import numba_internals
+from solver.jit.compiler import compile_function
 from solver.db.kalah.transpose import LANES, TILE, transpose_tile
 
 def everything(a, b, out, strip, sources):

@@ -14,8 +14,8 @@ import numpy as np
 from games.base.bits import word
 from games.base.contract import MOVES_LIMIT, Game, Heuristic, MoveList, State
 from games.base.errors import RulesError
-from solver.core.check.faults import Mistake, SourceLine, raised_at, refusal
-from solver.jit import CompilerError, compile_function
+from solver.core.check.faults import AS_A_MOVE, Mistake, SourceLine, raised_at, refusal, shorten
+from solver.jit.compiler import CompilerError, compile_function
 from solver.jit.snapshot import is_ours, things_read
 
 Function = Callable[..., Any]
@@ -175,7 +175,9 @@ def _are_close(name: str, plain: Any, compiled: Any) -> bool:
 
 
 def _raised(name: str, error: BaseException, source: SourceLine | None) -> Mistake:
-    said = " ".join(str(error).split())[:200]
+    said = shorten(str(error))
+    if name in _TAKE_A_LIST and re.search("with a sequence|not '(tuple|list)'", said):
+        return Mistake("type", name, f"{name} lists a sequence, but {AS_A_MOVE}", source)
     if isinstance(error, IndexError):
         return Mistake("index", name, f"{name} uses an index out of range ({said})", source)
     if isinstance(error, OverflowError):

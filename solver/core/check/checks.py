@@ -13,7 +13,8 @@ from solver.core.check.contract import Contract
 from solver.core.check.faults import Check, Fault, Mistake
 from solver.core.check.playtest import Playtest, Step
 from solver.core.guards import CrossedBounds, RuleFailure, with_checked_answer
-from solver.jit import cache, fingerprint
+from solver.jit import cache
+from solver.jit.compiler import fingerprint
 from solver.support.watch import Watch
 
 _QUICK_EFFORT, _QUICK_SECONDS = 2000, 0.15
@@ -123,11 +124,7 @@ def explain_failure(game: Game, heuristic: Heuristic | None, failure: RuleFailur
     functions = functions_of(game, {"": heuristic} if heuristic else {})
     state, name = failure.state(game), failure.function.replace("successor", "play")
     if isinstance(failure, CrossedBounds):
-        suspects = [hook for hook in _TRUSTED_HOOKS if hook in functions] or [
-            "moves",
-            "play",
-            "score",
-        ]
+        suspects = [hook for hook in _TRUSTED_HOOKS if hook in functions] or ["play"]
         message = f"the proven bounds cross, so what {' or '.join(suspects)} says is false"
         mistake = Mistake("bounds", suspects[0], message)
     else:

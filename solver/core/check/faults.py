@@ -5,6 +5,7 @@ import linecache
 import os
 import re
 import sysconfig
+import textwrap
 import traceback
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -24,6 +25,35 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SOURCE_LINE = re.compile(r'File "([^"]+)", line (\d+)|Raised from (.+) \((\d+)\)')
 _PREAMBLE = re.compile(r"Failed in \w+ mode|During:|File \"")
 _MAX_REASON, _MOVES_SHOWN = 160, 30
+
+AS_A_MOVE = "a move is one integer, so pack its parts, as in `row * columns + column`"
+# Numba's commonest refusals, each by a sign in its message or the line, and what to write instead.
+_ADVICE = (
+    (r"Type of variable.*:=", "it fails on :=, so assign in a separate statement"),
+    (
+        r"yield in a closure",
+        "it has no generator expressions, so write a loop, or put [ ] round the expression",
+    ),
+    (r"setitem\(array\(int64, 1d, C\), [^,]*, (Uni)?Tuple", AS_A_MOVE),
+    (
+        r"Cannot unify (reflected )?list|BoundFunction\(list\.(append|extend|insert)",
+        "a list's items must all be of one type, so use a separate list for each kind of item",
+    ),
+    (
+        r"imprecise type: list\(undefined\)",
+        "it cannot tell what an empty list will hold, so start it as `[0][:0]` or append to it",
+    ),
+    (
+        r"Cannot unify (.*?) and (.*?) for '",
+        "a variable must keep one type, so use another name for the other kind of value",
+    ),
+    (
+        r"setitem\((dict\(|(Uni)?Tuple|readonly)"
+        r"|'(append|add|pop|update)' of type (dict\(|(Uni)?Tuple)",
+        "tuples, and all from outside the function, are read-only; keep what changes in the state",
+    ),
+    (r"IMPORT_NAME", "it cannot import inside a function (IMPORT_NAME), so import at the top"),
+)
 
 
 class SourceLine(NamedTuple):
@@ -64,11 +94,17 @@ def refusal(error: Exception) -> tuple[SourceLine | None, str]:
     reason = " ".join((lines or [type(error).__name__])[0].split())
     if call := re.search(r">{3} (.+)", text) if reason.startswith("No implementation") else None:
         reason = f"it has no {call[1].strip()}"
-    reason = reason.partition(" Raised from")[0].rstrip(".:")[:_MAX_REASON]
+    reason = shorten(reason.partition(" Raised from")[0].rstrip(".:"))
     code = linecache.getline(source.file or "", source.line or 0).strip() if source else ""
-    if ":=" in code and reason.startswith("Type of variable"):
-        reason = "it fails on :=, so assign in a separate statement"
-    return source, f"`{code[:_MAX_REASON]}`: {reason}" if code else f"it: {reason}"
+    reason = next(
+        (advice for sign, advice in _ADVICE if re.search(sign, f"{text} {code}", re.DOTALL)), reason
+    )
+    return source, f"`{shorten(code)}`: {reason}" if code else f"it: {reason}"
+
+
+def shorten(text: str) -> str:
+    """On one line, and if it is long, cut short between words."""
+    return textwrap.shorten(text, _MAX_REASON, placeholder=" ...", break_on_hyphens=False)
 
 
 def _first_of_users(lines: Iterable[SourceLine]) -> SourceLine | None:

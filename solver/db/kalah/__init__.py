@@ -11,7 +11,7 @@ from games.kalah.rules import OTHER, OWN
 from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
 from solver.db.kalah.transpose import LANES
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.support.memory import allocate
 from solver.support.watch import parallel_map
 

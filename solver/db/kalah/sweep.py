@@ -19,6 +19,7 @@ from games.kalah.rules import EVERY_BYTE, pit, seeds
 from solver.db.kalah.moves import AGAIN, BEGIN, END, FACING, GAIN, LEFT, NO_PIT, SOWN, Side
 from solver.db.kalah.transpose import LANES, TILE, transpose_tile
 from solver.jit.intrinsics import load_byte, load_word, prefetch
+from solver.jit.snapshot import out_of_line
 
 Bytes = NDArray[np.int8]
 WORST, BEST = -128, 127
@@ -68,6 +69,7 @@ def sweep_pair(
         _transpose(board, scratch.turned, mirror, scratch)
 
 
+@out_of_line
 def _try_storing_moves(
     board: Board, own: Side, other: Side, block: Bytes, scratch: Scratch
 ) -> None:
@@ -154,6 +156,7 @@ def _rank(board: Board, side: int) -> int:
     return rank
 
 
+@out_of_line
 def _transpose(board: Board, source: Bytes, target: Bytes, scratch: Scratch) -> None:
     rows, columns = source.shape
     for first in range(0, rows, LANES):
@@ -165,6 +168,7 @@ def _transpose(board: Board, source: Bytes, target: Bytes, scratch: Scratch) -> 
         _copy_strip(scratch.children, target, first)
 
 
+@out_of_line
 def _gather_rows(strip: Bytes, sources: NDArray[np.int64], length: int) -> None:
     """Make the ``length`` bytes at each source a column of the strip."""
     if length < TILE:

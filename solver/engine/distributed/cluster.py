@@ -24,7 +24,7 @@ from solver.db.building import build
 from solver.db.endgames import checked_level
 from solver.engine.distributed.jobs import Answer, Equipment, Job, Worker
 from solver.engine.resources import Resources
-from solver.jit import self_contained
+from solver.jit.compiler import self_contained
 from solver.support.memory import parse_size
 from solver.support.watch import MAX_THREADS, checked_threads
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from games import blotto
 from games.blotto import Plans
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.special.blotto.contest import Contest, Floats, Mixture
 from solver.support.watch import Watch
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from games.base.errors import InputError
 from games.base.text import AsJson
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.special.blotto.contest import checked_weights
 from solver.special.blotto.plan_files import PlanFile, read_plans

@@ -24,7 +24,7 @@ from games.yahtzee import (
     YAHTZEE,
     Rules,
 )
-from solver.jit import compile_function
+from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.special.yahtzee.turn import (
     FIRST_ENDING,

@@ -67,9 +67,10 @@ class Sizes(InWords, AsJson):
 def sizes() -> Sizes:
     """The table of sizes. It takes about a second to measure this machine's rate."""
     game = load(_MEASURED_GAME)
+    space = StateSpace(game, is_timed=True)  # The counts then find its build ready.
     counts = [count(game) for _ in range(_MEASUREMENTS)]
     rate = max(found.total / found.seconds for found in counts)
-    each = math.ceil(PositionSet.bytes_a_row(StateSpace(game)))
+    each = math.ceil(PositionSet.bytes_a_row(space))
 
     def size(game: str, what: str, source: str, number: int, *, quoted: bool = False) -> Size:
         costs: dict[str, Any] = {"seconds": number / rate, "bytes": number * each}

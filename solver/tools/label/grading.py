@@ -9,6 +9,7 @@ from tqdm import tqdm
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
+from solver.support.watch import shows_bars
 from solver.tools.agents import ask
 from solver.tools.label.labels import Labels
 
@@ -65,7 +66,7 @@ def grade(
         raise InputError("grading needs labels with all_moves, of at least one unfinished position")
     shown, columns = whole_number(blunders, "blunders", 0, 10**9), np.zeros(len(labels), np.int64)
     column_of = {name: column for column, name in enumerate(labels.move_names)}
-    for row in tqdm(live, "grading", leave=False, delay=0.5, disable=None if progress else True):
+    for row in tqdm(live, "grading", leave=False, delay=0.5, disable=not shows_bars(progress)):
         history = labels._histories.get(int(row), ())
         position = Position(labels.game, labels.states[row].copy(), history)
         columns[row] = column_of[ask(agent, position)]

@@ -1,0 +1,279 @@
+"""Compiling a kernel once for all games, as a C program is compiled apart from its libraries.
+
+A kernel is compiled with the names of an *interface* module left open, like ``extern``
+declarations. Each of a game's functions is compiled by itself. Both are cached, and they are joined
+in two ways:
+
+- The *general* build is an ordinary link, in which the kernel calls the rules and reads the game's
+  constants from memory. It is ready in milliseconds.
+- The *specialised* build comes from link-time optimisation of the same IR, which inlines the rules
+  and drops the hooks that the game lacks. Another process makes it, once the general build has run
+  long enough to repay that.
+
+The two work on the same memory and take the same steps. A recursive kernel of the general build
+starts by looking for its specialised twin, so a search changes over between one node and the next.
+"""
+
+import contextlib
+import ctypes
+import functools
+import hashlib
+import inspect
+import math
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple, get_type_hints
+
+import numpy as np
+from numba import types
+
+from games.base.errors import InputError
+from games.base.text import quoted
+from solver.jit import backend, cache, compiler, numba_internals
+from solver.jit.backend import OPEN, Image, Unit
+from solver.jit.numba_internals import ENTRY, TWIN, OpenConstant, OpenFunction, ShapedArray
+from solver.jit.snapshot import Frozen
+
+SETTING = "SOLVER_SPECIALISE_AFTER"
+_USUAL_PATIENCE = 0.25  # Seconds.
+_SCALARS = {
+    int: types.int64,
+    bool: types.boolean,
+    float: types.float64,
+    type(None): types.void,
+    tuple[int, int]: types.UniTuple(types.int64, 2),
+}
+_RESULTS = {
+    types.int64: ctypes.c_int64,
+    types.boolean: ctypes.c_bool,
+    types.float64: ctypes.c_double,
+}
+
+_units: dict[str, Unit] = {}
+_programs: dict[str, "Program"] = {}
+
+
+class Definitions(NamedTuple):
+    """One game's side of an interface."""
+
+    interface: ModuleType
+    values: Mapping[str, Any]
+    """For any of its names. The others keep the module's own."""
+    fixed: Collection[str]
+    """Those that are not left open, so that each of their values has a kernel of its own."""
+    arrays: Mapping[Any, np.dtype[Any]]
+    """For each annotation of an array in the interface, its type and shape in this game."""
+    layout: Mapping[str, int]
+    """Where the open fields of an ``OpenRecord`` are."""
+
+
+def link(entry: Callable[..., Any], signature: Sequence[Any], game: Definitions) -> "Program":
+    """Compile whatever is not cached of an entry point and of the functions that it imports."""
+    names = {name: value for name, value in vars(game.interface).items() if _is_own(game, name)}
+    opened = {name: _opened(name, value) for name, value in names.items() if name not in game.fixed}
+    names |= game.values
+    returns = _SCALARS[get_type_hints(entry)["return"]]
+
+    with compiler.compiling():
+        frozen = compiler.freeze(entry, {game.interface: names | opened})
+        units = [_unit(frozen, ENTRY, signature, returns)]
+        constants = {**game.layout}
+        for symbol in units[0].unit.imports:
+            if (name := symbol.removeprefix(OPEN)) in opened and symbol.startswith(OPEN):
+                if callable(names[name]):
+                    units.append(_unit_of_rule(game, name, names[name]))
+                else:
+                    constants[name] = int(names[name])
+
+        name = _digest([each.name for each in units], sorted(constants.items()))
+        if name not in _programs:
+            is_cacheable = all(each.is_cacheable for each in units)
+            parts = [each.unit for each in units]
+            _programs[name] = Program(name if is_cacheable else None, parts, constants, returns)
+    if _patience() == 0:
+        _programs[name].specialise()
+    return _programs[name]
+
+
+def _is_own(game: Definitions, name: str) -> bool:
+    value = getattr(game.interface, name)
+    is_function = isinstance(value, FunctionType) and value.__module__ == game.interface.__name__
+    return is_function or isinstance(value, int)
+
+
+@functools.lru_cache(maxsize=None, typed=True)
+def _opened(name: str, default: Any) -> OpenConstant | OpenFunction:
+    if not callable(default):
+        return OpenConstant(OPEN + name, isinstance(default, bool))
+    returns = _SCALARS[get_type_hints(default)["return"]]
+    return OpenFunction(OPEN + name, inspect.signature(default), returns)
+
+
+class _Compiled(NamedTuple):
+    name: str
+    unit: Unit
+    is_cacheable: bool
+
+
+def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> _Compiled:
+    default = getattr(game.interface, name)
+    *hints, result = get_type_hints(default).values()
+    any_array = np.dtype((np.int64, (1,)))  # A default reads none, so one unit serves all games.
+    signature = [
+        _SCALARS.get(hint) or ShapedArray(any_array if rule is default else game.arrays[hint])
+        for hint in hints
+    ]
+    return _unit(compiler.freeze(rule, {}), OPEN + name, signature, _SCALARS[result])
+
+
+def _unit(function: Frozen, symbol: str, signature: Sequence[Any], returns: Any) -> _Compiled:
+    name = _digest(function.fingerprint, symbol, *signature, returns)
+    if name not in _units:
+        unit = _cached(name) if function.cacheable else None
+        if unit is None:
+            compiler.announce()
+            module, exports = numba_internals.export(function.value, symbol, signature, returns)
+            unit = backend.compile_unit(numba_internals.target(), [module], exports, is_final=False)
+            if function.cacheable and numba_internals.is_portable(unit):
+                cache.save(name, unit)
+        _units[name] = unit
+    unit = _units[name]
+    return _Compiled(name, unit, function.cacheable and numba_internals.is_portable(unit))
+
+
+def _cached(name: str) -> Unit | None:
+    unit: Unit | None = cache.load(name)
+    if unit is not None and not backend.can_load(unit):
+        numba_internals.load_runtime()
+    return unit if unit is not None and backend.can_load(unit) else None
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _patience() -> float:
+    """The seconds for which a general build runs before it is specialised."""
+    text = os.environ.get(SETTING, "").strip() or str(_USUAL_PATIENCE)
+    with contextlib.suppress(ValueError):
+        if (seconds := float(text)) >= 0:
+            return seconds
+    raise InputError(f"{SETTING} must be a number of seconds, or inf, not {quoted(text)}")
+
+
+class Program:
+    """An entry point linked with one game. Calling it releases the GIL and checks no argument."""
+
+    def __init__(
+        self, name: str | None, units: list[Unit], constants: Mapping[str, int], returns: Any
+    ) -> None:
+        self._name, self._units, self._result = name, units, _RESULTS.get(returns, ctypes.c_int64)
+        self._kernels = [symbol for symbol in units[0].exports if symbol != ENTRY]
+        self._constants = "".join(
+            f'@"{OPEN}{each}" = constant i64 {value}\n' for each, value in constants.items()
+        )
+        self._general: Image | None = None
+        self._specialised: Image | None = None
+        self._seconds_run, self._asking = 0.0, threading.Lock()
+
+        if name and (unit := _cached(name)):
+            self._adopt(unit)
+        else:
+            self._general = Image(numba_internals.target(), units, self._source("global"))
+            self._entry = self._general.address_of(ENTRY)
+
+    @property
+    def is_specialised(self) -> bool:
+        return self._specialised is not None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._specialised:
+            return self._call(arguments)
+        start, left = time.perf_counter(), max(0, _patience() - self._seconds_run)
+        timer = threading.Timer(left, self._specialise_elsewhere)
+        timer.daemon = True
+        if left < math.inf and not self._asking.locked():
+            timer.start()
+        try:
+            return self._call(arguments)
+        finally:
+            timer.cancel()
+            self._seconds_run += time.perf_counter() - start
+
+    def _call(self, arguments: Sequence[Any]) -> Any:
+        result: Any = self._result()
+        numba_internals.call(self._entry, result, [*_words(arguments)])
+        return result.value
+
+    def specialise(self) -> None:
+        """Wait for the specialised build, as anything that is to be timed should."""
+        if not self._specialised:
+            compiler.announce()
+            unit = backend.optimise_together(*self._job())
+            if self._name:
+                cache.save(self._name, unit)
+            self._adopt(unit)
+
+    def _specialise_elsewhere(self) -> None:
+        """In another process, which delays neither this one's compiling nor its exit."""
+        if not self._asking.acquire(blocking=False):
+            return
+        with contextlib.suppress(OSError, subprocess.CalledProcessError):  # It costs only speed.
+            answer = subprocess.run(
+                python_calling(backend.main),
+                input=pickle.dumps((self._name, *self._job())),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                check=True,
+            )
+            self._adopt(pickle.loads(answer.stdout))
+
+    def _job(self) -> tuple[backend.Target, list[Unit], str]:
+        return numba_internals.target(), self._units, self._source("constant")
+
+    def _source(self, kind_of_twin: str) -> str:
+        """LLVM IR for the game's constants, and for each kernel's pointer to its twin."""
+        twins = (f'@"{TWIN}{kernel}" = {kind_of_twin} ptr null\n' for kernel in self._kernels)
+        return self._constants + "".join(twins)
+
+    def _adopt(self, unit: Unit) -> None:
+        with compiler.compiling():
+            if not self._specialised:
+                self._specialised = Image(numba_internals.target(), [unit])
+                self._change_to(self._specialised)
+
+    def _change_to(self, build: Image) -> None:
+        """Later calls go to this build, and so do the recursions of any that are running."""
+        self._entry = build.address_of(ENTRY)
+        for kernel in self._kernels if self._general else ():
+            assert self._general is not None
+            twin = ctypes.c_size_t.from_address(self._general.address_of(TWIN + kernel))
+            twin.value = 0 if build is self._general else build.address_of(kernel)
+
+
+def python_calling(function: Callable[[], object]) -> list[str]:
+    """A command that calls a module's function in a new interpreter with this one's path."""
+    module = function.__module__
+    script = (
+        f"import sys; sys.path[:] = {sys.path!r}; import {module}; {module}.{function.__name__}()"
+    )
+    return [sys.executable, "-c", script]
+
+
+def _words(arguments: Sequence[Any]) -> Iterator[int]:
+    """Arguments in the form that ``numba_internals.export`` takes them."""
+    for argument in arguments:
+        if isinstance(argument, np.void):
+            yield argument.base.ctypes.data  # type: ignore[attr-defined]
+        elif isinstance(argument, np.ndarray):
+            yield from (argument.ctypes.data, *argument.shape, *argument.strides)
+        elif isinstance(argument, tuple):
+            yield from _words(argument)
+        else:
+            yield int(argument)

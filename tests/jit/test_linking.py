@@ -1,0 +1,85 @@
+"""The general build, the specialised one, and the change from one to the other."""
+
+import numpy as np
+import pytest
+
+import solver
+from solver.core.binding import Binding
+from solver.engine import entries
+from solver.jit.compiler import on_compile
+from solver.jit.linking import SETTING
+
+from builds import BUILDS, running_on
+
+
+def take_away(heap, dtype=np.int64, **hooks):
+    def moves(state, out):
+        for index in range(min(3, state[0])):
+            out[index] = index + 1
+        return min(3, state[0])
+
+    def play(state, move):
+        state[0] -= move
+        state[1] ^= 1
+
+    rules = {"player": lambda state: state[1], "moves": moves, "play": play}
+    rules["score"] = lambda state: 2 * state[1] - 1
+    return solver.Game(initial=np.array([heap, 0], dtype), **rules | hooks)
+
+
+def test_every_build_visits_the_same_nodes():
+    game, found = solver.load("kalah:6,3"), set()
+    for build in BUILDS:
+        with running_on(build):
+            result = solver.solve(game, threads=1, table="1MB", database=12)
+        found.add((result.value, result.nodes, result.line))
+    assert len(found) == 1 and found.pop()[0] == 2
+
+
+def test_a_long_search_is_specialised_while_it_runs(monkeypatch, tmp_path):
+    monkeypatch.setenv(SETTING, "0.01")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    binding = Binding(take_away(25, max_plies=99))
+    program, work = binding.compile(entries.minimax).__wrapped__, binding.workspace()
+    work.tree[0, 0].state[:] = binding.game.initial
+    runs = []
+    while not program.is_specialised and len(runs) < 5000:
+        runs.append((program(work), int(work.nodes)))
+    assert runs and program.is_specialised
+    assert {*runs, (program(work), int(work.nodes))} == {(1, 5_600_910)}
+
+
+def test_another_game_compiles_only_its_own_functions():
+    Binding(take_away(5)).compile(entries.alpha_beta)
+    compiled = []
+    with running_on("general"), on_compile(lambda: compiled.append(1)):
+        Binding(take_away(9, max_plies=50)).compile(entries.alpha_beta)
+        assert not compiled
+        Binding(take_away(5, np.int16, score=lambda state: 0)).compile(entries.alpha_beta)
+    assert len(compiled) <= 4
+
+
+def test_a_setting_that_makes_no_sense(monkeypatch):
+    monkeypatch.setenv(SETTING, "soon")
+    with pytest.raises(solver.InputError, match=SETTING):
+        solver.solve(take_away(5))
+
+
+def halvings(number, limit):
+    return 0 if number <= limit else 1 + halvings(number // 2, limit)
+
+
+def test_recursion_with_other_types_and_printing(capfd):
+    def score(state):
+        print("over")
+        return halvings(np.int8(9), 1) - 2
+
+    assert solver.solve(take_away(1, score=score)).value == 1
+    assert "over" in capfd.readouterr().out
+
+
+LARGE = np.arange(300_000)
+
+
+def test_an_array_too_large_for_numba_to_copy():
+    assert solver.solve(take_away(1, score=lambda state: LARGE[state[0] + 1])).value == 1

@@ -63,6 +63,8 @@ def note_refutation(work: Workspace, node: Node, child: Node, place: int) -> Non
     In the history, its move gains what those lose.
     """
     node.table_move = child.slot
+    work.cutoffs += 1
+    work.first_move_cutoffs += place == 0
     if not rules.HAS_PRIORITY:
         work.history[_history_index(node, work.moves[node.ply, child.slot])] += place
         for earlier in range(place):

@@ -85,6 +85,9 @@ class Workspace(Record):
     overtaken_ply: int
     horizon: int
     line_length: int
+    cutoffs: int
+    """The nodes at which a searched child failed high."""
+    first_move_cutoffs: int
 
     # Depth-limited searches.
     depth: int

@@ -17,6 +17,7 @@ from .core.authoring import load as load
 from .core.authoring import loss_in as loss_in
 from .core.authoring import read_position as read_position
 from .core.authoring import share as share
+from .core.authoring import symmetry as symmetry
 from .core.authoring import win_in as win_in
 from .core.check.faults import Check as Check
 from .core.check.faults import Fault as Fault

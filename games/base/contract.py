@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.errors import RulesError
+from games.base.symmetry import declared
 
 State = NDArray[Any]
 MoveList = NDArray[np.int64]
@@ -189,6 +190,8 @@ class Game:
                 raise RulesError(f"{self.name}: {name} must be a function")
         if not isinstance(self.counters, int) or not 0 <= self.counters < initial.size:
             raise RulesError(f"{self.name}: counters must be from 0 to {initial.size - 1}")
+        if (group := declared(self.canonical)) and (why := group.misfit(initial, self.counters)):
+            raise RulesError(f"{self.name}: in its symmetry, {why}")
         if self.repetition is not None:
             self._check_repetition(self.repetition)
         if self.is_win_loss and (self.banked or self.endgames):

@@ -14,3 +14,4 @@ from games.base.errors import RulesError as RulesError
 from games.base.errors import SolverError as SolverError
 from games.base.position import Position as Position
 from games.base.position import read_position as read_position
+from games.base.symmetry import symmetry as symmetry

@@ -21,6 +21,7 @@ from games.base import bits
 from games.base.catalog import load_built_in
 from games.base.contract import NO_KEY, Endgames, Game, loss_in, share, win_in
 from games.base.errors import InputError, LimitError, RulesError, SolverError
+from games.base.symmetry import declared
 
 RULES_VERSION = 1  # Raise it if a built-in game's states or values ever change.
 OWN_GAME = "#"
@@ -159,6 +160,8 @@ class _Digester:
             return _hash("set", *sorted(map(self.digest, value)))
         if isinstance(value, partial):
             return self._combine("partial", value.func, value.args, value.keywords)
+        if group := declared(value):  # By what it does, so that its code is free to change.
+            return _hash("symmetry", _hash(group.sources.tolist()))
         if isinstance(value, MethodType):
             return self._combine("method", value.__func__, value.__self__)
         if isinstance(value, staticmethod | classmethod):

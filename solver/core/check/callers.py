@@ -14,6 +14,7 @@ import numpy as np
 from games.base.bits import word
 from games.base.contract import MOVES_LIMIT, Game, Heuristic, MoveList, State
 from games.base.errors import RulesError
+from games.base.symmetry import declared
 from solver.core.check.faults import AS_A_MOVE, Mistake, SourceLine, raised_at, refusal, shorten
 from solver.jit.compiler import CompilerError, compile_function
 from solver.jit.snapshot import is_ours, things_read
@@ -45,9 +46,13 @@ def functions_of(
     return {
         name: function
         for name, function in found.items()
-        if function is not None
-        and not (only_users and is_ours(getattr(function, "__module__", None)))
+        if function is not None and (not only_users or _is_users(function))
     }
+
+
+def _is_users(function: Function) -> bool:
+    """A declared symmetry is our code, but the user's claim."""
+    return not is_ours(getattr(function, "__module__", None)) or declared(function) is not None
 
 
 def refuse_randomness(functions: Mapping[str, Function]) -> None:

@@ -21,6 +21,7 @@ def add_solve(verbs: Verbs) -> None:
     parser.add_argument("--all-moves", action="store_true", help="value every move too")
     parser.add_argument("--outcome-only", action="store_true", help="prove only who wins")
     parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
+    parser.add_argument("--profile", action="store_true", help="report where the effort went")
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
@@ -34,7 +35,9 @@ def run_solve(options: Options) -> int:
     resources = {name: getattr(options, name) for name in ("table", "database", "threads")}
     request = {name: getattr(options, name) for name in ("all_moves", "outcome_only", "seconds")}
     jobs = {name: getattr(options, name) for name in ("checkpoint", "cluster", "job_nodes")}
-    if all(option is None for option in jobs.values()):
+    if options.profile:
+        solve = partial(solver.solve, game, **resources, **request, **jobs, profile=True)
+    elif all(option is None for option in jobs.values()):
         solve = partial(solver.Solver(game, **resources).solve, **request)
     elif options.input is None:
         solve = partial(solver.solve, game, **resources, **request, **jobs)

@@ -38,6 +38,9 @@ class Result(InWords, AsJson):
     """The time spent searching, without the next two."""
     compile_seconds: float = 0.0
     database_seconds: float = 0.0
+    profile: Mapping[str, Any] | None = None
+    """If asked for: the shares ``first_move_cutoffs``, ``table_hits``, and ``time`` by function,
+    with the number of ``samples`` behind that."""
 
     def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -62,7 +65,7 @@ class Result(InWords, AsJson):
             lines.append(
                 "Each move: " + ", ".join(f"{m} = {signed(v)}" for m, v in self.moves.items())
             )
-        return "\n".join([*lines, self._effort()])
+        return "\n".join([*lines, self._effort(), *self._profile()])
 
     def _verdict(self) -> str:
         game, mover = self.position.game, self.position.player
@@ -90,6 +93,19 @@ class Result(InWords, AsJson):
         extras = {"compiling": self.compile_seconds, "on the database": self.database_seconds}
         beside = [f"{spent:.1f} s {what}" for what, spent in extras.items() if spent >= 0.5]
         return ", plus ".join([f"Searched {self.nodes:,} nodes in {self.seconds:.3f} s", *beside])
+
+    def _profile(self) -> list[str]:
+        if not (profile := self.profile):
+            return []
+        first, hits = (
+            "-" if profile[name] is None else f"{profile[name]:.0%}"
+            for name in ("first_move_cutoffs", "table_hits")
+        )
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in profile["time"].items())
+        return [
+            f"Cutoffs by the first move: {first}. Table hits: {hits}",
+            f"Time, from {profile['samples']:,} samples: {shares or 'too short to measure'}",
+        ]
 
 
 class Interrupted(KeyboardInterrupt):

@@ -15,6 +15,7 @@ from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import sign
 from solver.db.solutions import StoredAnswers
+from solver.engine.profiling import solve_with_profile
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
@@ -74,6 +75,7 @@ def solve(
     checkpoint: PathLike | None = None,
     cluster: Any = None,
     job_nodes: int | None = None,
+    profile: bool = False,
     progress: bool = True,
 ) -> Result:
     """Prove the value of a position (the start by default), after any ``moves``.
@@ -81,7 +83,7 @@ def solve(
     ``all_moves`` values every move too. ``outcome_only`` stops at who wins, which is quicker.
     After ``seconds`` the result holds the bounds proven so far, and so does the ``Interrupted``
     that Ctrl-C raises. ``progress`` shows a bar in a terminal or a notebook. ``Solver``
-    describes ``table``, ``database`` and ``threads``.
+    describes ``table``, ``database`` and ``threads``. ``profile`` reports where the effort went.
 
     ``checkpoint`` is a folder that lets the same call resume. ``cluster`` is a Dask ``Client``, a
     scheduler's address or ``"local"``. With either, the work is split into jobs of ``job_nodes``.
@@ -90,6 +92,18 @@ def solve(
     >>> solve(load("tictactoe"), "XO.......").outcome
     'win'
     """
+    if profile:
+        if any(option is not None for option in (checkpoint, cluster, job_nodes)):
+            raise InputError("a profile is of one search, with no checkpoint, cluster or job_nodes")
+        return solve_with_profile(
+            read_position(game, position, moves=moves),
+            Watch(seconds=seconds, progress=progress),
+            table=table,
+            database=database,
+            threads=threads,
+            all_moves=all_moves,
+            outcome_only=outcome_only,
+        )
     if checkpoint is None and cluster is None:
         if job_nodes is not None:
             raise InputError("job_nodes needs a checkpoint or a cluster")

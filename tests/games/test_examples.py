@@ -54,3 +54,11 @@ def test_larger_boards(name, value):
 )
 def test_move_names(name, first_moves):
     assert [*solver.read_position(solver.load(str(EXAMPLES / name))).moves] == first_moves.split()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["sowing.py:3,2", "capturing.py:3,4", "many_moves.py:3,3"])
+def test_the_benchmarks_games_agree_with_plain_minimax(name):
+    game = solver.load(str(ROOT / "scripts" / "benchmarks" / "games" / name))
+    result, (value, plies) = solver.solve(game), Oracle().result(solver.read_position(game))
+    assert (result.value, result.plies) == (value, plies if game.is_win_loss else None)

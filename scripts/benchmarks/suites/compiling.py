@@ -13,8 +13,8 @@ from benchmarks.suite import Case, Contestant, Flag, Measurement, Options, Suite
 
 GAMES = Flag("--games", "DIR", "a folder with othello.py, hex.py and the like; default: examples")
 
-_EXAMPLES = Path(__file__).parents[2] / "examples"
-_OTHER_GAME = f"{_EXAMPLES / 'domineering.py'}:3,3"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+_OTHER_GAME = f"{EXAMPLES / 'domineering.py'}:3,3"
 _SMALL_BOARDS = {
     "nim.py:3,4,5": 1,
     "othello.py:4,4": -8,
@@ -47,7 +47,7 @@ def cases(options: Options) -> Iterator[Case]:
 
 def game_files(options: Options, values: dict[str, int]) -> Iterator[tuple[str, int]]:
     """Each game that is in the folder given, or else among the examples, with its value."""
-    folders = [Path(GAMES.text(options) or _EXAMPLES).absolute(), _EXAMPLES]
+    folders = [Path(GAMES.text(options) or EXAMPLES).absolute(), EXAMPLES]
     for name, value in values.items():
         homes = [folder for folder in folders if (folder / name.partition(":")[0]).is_file()]
         if homes:

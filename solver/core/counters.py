@@ -59,7 +59,7 @@ class CounterAudit:
         with watch.doing(COMPILING):
             self._space = space = StateSpace(game, keeps_counters=True)
             self._compare = space.binding.compile(_compare, space.rows_type, numba.int64[::1])
-        self._game, self._watch = game, watch
+        self._game, self.watch = game, watch
         self._passed: PositionSet | None = None
         self._has_met_a_draw = False
 
@@ -87,12 +87,12 @@ class CounterAudit:
     def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
         """Audit all in reach. Returns whether it ran out of states, and the first draw's ply."""
         roots, plies, first_draw = self._space.rows_of(root), 0, None
-        for layer in breadth_first(self._space, roots, depth, self._watch, seen):
+        for layer in breadth_first(self._space, roots, depth, self.watch, seen):
             plies += 1
             for batch in layer.batches:
                 if self._has_draw(batch.parents) and first_draw is None:
                     first_draw = layer.ply
-        return plies <= depth and not self._watch.stopped, first_draw
+        return plies <= depth and not self.watch.stopped, first_draw
 
     def _has_draw(self, rows: Rows) -> bool:
         verdicts = self._verdicts(rows)

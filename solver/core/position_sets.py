@@ -100,6 +100,10 @@ class StateSpace:
                 self.game.canonical(rows["state"][0])
         return rows
 
+    def analysis_bytes(self, positions: int, moves: int) -> int:
+        """The memory that retrograde analysis needs for so many. Its time is in proportion."""
+        return positions * (3 * self.row_type.itemsize + 100) + 8 * moves
+
     def successors(self, parents: Rows, plays: bool) -> tuple[Words, Rows]:
         """How many children each of the first few parents has, and the children if ``plays``.
 
@@ -185,7 +189,9 @@ def breadth_first(
     def batches(layer: Rows, first: int, following: PositionSet, plays: bool) -> Iterator[Batch]:
         while len(layer) and not watch.stopped:
             degrees, children = space.successors(layer, plays)
-            yield Batch(first, layer[: len(degrees)], degrees, following.add(children))
+            known, rows = len(following), following.add(children)
+            watch.spend(space.analysis_bytes(len(following) - known, len(children)))
+            yield Batch(first, layer[: len(degrees)], degrees, rows)
             layer, first = layer[len(degrees) :], first + len(degrees)
 
     found = PositionSet(space, len(roots)) if seen is None else seen

@@ -65,7 +65,23 @@ class Result(InWords, AsJson):
             lines.append(
                 "Each move: " + ", ".join(f"{m} = {signed(v)}" for m, v in self.moves.items())
             )
-        return "\n".join([*lines, self._effort(), *self._profile()])
+        lines += [self._effort(), *self._profile()]
+        if self.outcome is None and self.depth is None and self.value is None:
+            lines.append(self._advice())
+        return "\n".join(lines)
+
+    def _advice(self) -> str:
+        """For a solve that was stopped before it knew who wins."""
+        game = self.position.game
+        # Where play can go round, only retrograde analysis is likely to finish, and jobs lack it.
+        ways = ["more time, with a checkpoint to resume from"]
+        if game.repetition:
+            ways = ["more time", "a position with less play left"]
+        if not game.is_win_loss:
+            ways.append("asking for the outcome only")
+        if not game.priority and not game.bounds:
+            ways.append("hooks such as priority and bounds")
+        return f"What might help: {'; '.join(ways)}; or search, for an estimate."
 
     def _verdict(self) -> str:
         game, mover = self.position.game, self.position.player

@@ -19,7 +19,7 @@ from solver.core.results import Result, outcome_of
 from solver.core.values import SPREAD
 from solver.db.retrograde import ENDLESS, Analysis, analyse
 from solver.jit.records import Words
-from solver.support.watch import Watch
+from solver.support.watch import ANALYSING, Watch
 
 Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
@@ -41,15 +41,13 @@ class SolutionTable:
     def answer(self, root: Position, all_moves: bool) -> Result | None:
         """``None`` if the root is absent, or its history or counters might change its value."""
         start = time.perf_counter()
-        if self.row_of(root) is None or not self._has_sound_counters(root):
-            return None
-        if (found := self._value(root)) is None:
+        if (found := self.outcome(root, Watch())) is None:
             return None
         (value, plies), names = found, [] if root.is_over or not all_moves else [*root.moves]
         outcomes = {name: _after(root, name, self._value) for name in names}
         if None in outcomes.values():
             return None
-        line, points = self._principal_variation(root), in_points(self.game, value)
+        line, points = self.principal_variation(root), in_points(self.game, value)
         return Result(
             position=root,
             value=points,
@@ -64,7 +62,16 @@ class SolutionTable:
             seconds=time.perf_counter() - start,
         )
 
-    def _principal_variation(self, position: Position) -> tuple[str, ...]:
+    def outcome(self, root: Position, watch: Watch) -> Outcome | None:
+        """As ``answer``, without the moves. ``None`` too if the watch stops a test of counters."""
+        if self.row_of(root) is None:
+            return None
+        if self._audit:
+            self._audit.watch = watch
+        found = self._value(root) if self._has_sound_counters(root) else None
+        return None if watch.stopped else found
+
+    def principal_variation(self, position: Position) -> tuple[str, ...]:
         """Best play, to the end or until a draw starts going round.
 
         The caller has shown that no draw rule changes the root's value, so none cuts a win short.
@@ -224,7 +231,7 @@ def analyse_from(root: Position, watch: Watch) -> Analysis | None:
     if is_vast(root):
         bound = big_number(root.game.position_bound or 0)
         raise LimitError(f"{root.game.name} may have {bound} positions; start from a later one")
-    with watch.doing("solving every position"):
+    with watch.doing(ANALYSING):
         if has_unproven_counters(root.game):
             CounterAudit(root.game, watch).require_sound(root.state)
         analysis = analyse(root.game, root.state, watch)

@@ -7,11 +7,11 @@ from games.base.contract import WIN, State, in_points
 from games.base.position import Position
 from solver.core.results import Interrupted, Result, outcome_of, signed
 from solver.core.values import INFINITY, sign
-from solver.support.watch import BUILDING, COMPILING, SEARCHING, Watch
+from solver.support.watch import ANALYSING, BUILDING, COMPILING, SEARCHING, Watch
 
 
 class Prover(Protocol):
-    """What runs the kernels for a proof: a ``Team`` of threads, or a ``Coordinator`` of jobs."""
+    """What runs the kernels for a proof: a ``Portfolio`` here, or a ``Coordinator`` of jobs."""
 
     @property
     def nodes(self) -> int: ...
@@ -116,7 +116,7 @@ class Proof:
             moves=dict(self._moves),
             plies=WIN - abs(bounds[0]) if has_distance else None,
             nodes=self._nodes(),
-            seconds=spent.get(SEARCHING, 0.0),
+            seconds=spent.get(SEARCHING, 0.0) + spent.get(ANALYSING, 0.0),
             compile_seconds=spent.get(COMPILING, 0.0),
             database_seconds=spent.get(BUILDING, 0.0),
         )

@@ -5,6 +5,7 @@ small, and whenever the search has doubled they grow in proportion. An easy posi
 for a large database, and a hard one wastes little by starting without it.
 """
 
+import copy
 from collections.abc import Callable
 
 import numba
@@ -22,6 +23,7 @@ _TABLE_SHARE, _DATABASE_SHARE = 0.25, 0.4  # Of the memory that is free at the s
 _ENTRIES_A_NODE = 25  # Building this many database entries takes about half as long as a node.
 _STORED_SHARE = 1 - _TABLE_SHARE  # The system can take these pages back.
 _STORED_ENTRIES_A_NODE = 800  # A stored entry costs only its checksum.
+_ASIDE_SHARE = 1 / 16  # Of the table's size.
 _BUCKETS_A_MOVE = 1 << 18  # Few enough to answer Ctrl-C in between.
 
 
@@ -58,6 +60,13 @@ class Resources:
     @property
     def can_grow(self) -> bool:
         return self._table_grows or (self.database is not None and self._level is None)
+
+    def aside(self) -> "Resources":
+        """The same database, with a small, empty table. It makes neither grow."""
+        other, size = copy.copy(self), self.table.size
+        other.table = Table(min(size, max(_FIRST_TABLE, int(size * _ASIDE_SHARE))))
+        other._table_grows, other._level = False, 0
+        return other
 
     def prepare(self, watch: Watch) -> None:
         """Read or build a database whose size the user chose."""

@@ -1,7 +1,8 @@
 """``solve`` and ``Solver``: the way in to a proof.
 
 Unless a stored solution knows the position, a ``Proof`` drives the search. It runs on this
-machine's threads (``threads.py``), or as jobs that can be resumed or shared (``distributed/``).
+machine's threads (``threads.py``), in turn with other methods (``portfolio.py``), or as jobs that
+can be resumed or shared (``distributed/``).
 """
 
 import dataclasses
@@ -15,6 +16,7 @@ from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import sign
 from solver.db.solutions import StoredAnswers
+from solver.engine.portfolio import Portfolio
 from solver.engine.profiling import solve_with_profile
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
@@ -27,7 +29,8 @@ class Solver:
     """Solves positions of one game, and keeps its table and database from one to the next.
 
     ``table`` is a ``Table`` or a size, and ``database`` a number of seeds (0 for none). Left
-    out, each grows with the job. ``threads`` is all cores by default.
+    out, each grows with the job. ``threads`` is all cores by default. With any ``database``, even
+    0, the search alone answers: never a stored solution or retrograde analysis.
     """
 
     def __init__(
@@ -39,7 +42,8 @@ class Solver:
         threads: int | None = None,
     ) -> None:
         self._game, binding, threads = game, Binding(game), checked_threads(threads)
-        self._team = Team(binding, Resources(binding, table, database, threads), threads)
+        team = Team(binding, Resources(binding, table, database, threads), threads)
+        self._prover = Portfolio(game, team, may_analyse=database is None)
         self._stored = StoredAnswers(game) if database is None else None
 
     def solve(
@@ -58,7 +62,7 @@ class Solver:
         if self._stored and (known := self._stored.look_up(root, all_moves)):
             signs = {move: sign(value) for move, value in known.moves.items()}
             return dataclasses.replace(known, moves=signs) if outcome_only else known
-        return Proof(root, self._team, watch).run(all_moves, outcome_only)
+        return Proof(root, self._prover, watch).run(all_moves, outcome_only)
 
 
 def solve(

@@ -84,6 +84,12 @@ class Team:
         if self._compiled is None:
             self._compiled = self._binding.compile(_run_task, *[numba.int64] * 3)
 
+    def aside(self) -> "Team":
+        """A new team that is as ready as this one, for work that must leave no trace here."""
+        team = Team(self._binding, self._resources.aside(), self._threads)
+        team._compiled = self._compiled
+        return team
+
     @contextlib.contextmanager
     def ready(self, watch: Watch) -> Iterator[None]:
         with self._busy:

@@ -26,6 +26,7 @@ Item = TypeVar("Item")
 
 MAX_THREADS = 256
 BUILDING, COMPILING, SEARCHING = "building the database", "loading the kernels", "searching"
+ANALYSING = "solving every position"
 
 _STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
 _TICK, _EVENT_TICK = 0.1, 0.01  # Seconds between looks at the clock, or at a caller's event.
@@ -119,6 +120,10 @@ class Signal(Protocol):
     def is_set(self) -> bool: ...
 
 
+class OverAllowance(Exception):
+    """A side job needs more than it was allowed."""
+
+
 class Watch:
     """One job's clock, stop word and progress bar."""
 
@@ -138,6 +143,7 @@ class Watch:
         self._stop = np.zeros(1, np.int64)
         self._wake = threading.Event()
         self._bar: Any = None
+        self._allowance = math.inf
         self.activity = "starting"
         self.unit = "nodes"
         self.report: Callable[[], tuple[int, str]] = _nothing_to_report
@@ -172,12 +178,31 @@ class Watch:
         """Name what the job is doing, and charge it the time that no inner activity takes."""
         outer, self.activity = self.activity, activity
         start, charged = time.perf_counter(), sum(self.spent.values())
+        deadline = self._deadline
+        if pauses_clock := activity == COMPILING and deadline < math.inf:
+            self._deadline = math.inf
         try:
             yield
         finally:
+            if pauses_clock:
+                self._deadline = deadline + time.perf_counter() - start
             inner = sum(self.spent.values()) - charged
             self.spent[activity] = self.spent.get(activity, 0) + time.perf_counter() - start - inner
             self.activity = outer
+
+    @contextlib.contextmanager
+    def side_job(self, allowance: int) -> Iterator[None]:
+        """Within the block, only so much may be spent. Afterwards the bar is as it was."""
+        unit, report, self._allowance = self.unit, self.report, allowance
+        try:
+            yield
+        finally:
+            self.unit, self.report, self._allowance = unit, report, math.inf
+
+    def spend(self, work: int) -> None:
+        self._allowance -= work
+        if self._allowance < 0:
+            raise OverAllowance
 
     def run(self, job: Callable[[], Answer]) -> Answer:
         """Run the job and wait for it. Ctrl-C stops it, and is then raised again."""
@@ -217,6 +242,7 @@ class Watch:
 
             options = {"unit": f" {self.unit}", "unit_scale": True, "leave": False}
             self._bar = tqdm(desc=self.activity, initial=done, **options)  # type: ignore[call-overload]
+        self._bar.unit = f" {self.unit}"
         self._bar.set_description_str(self.activity, refresh=False)
         self._bar.set_postfix_str(remark, refresh=False)
         if not self._bar.update(done - self._bar.n):

@@ -50,7 +50,7 @@ def _counter_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | No
 
 
 def _search_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:
-    searcher = Solver(game, database=0)  # With a size given, no stored solution answers instead.
+    searcher = Solver(game, database=0)  # With a size given, only the search answers.
     for step, expected in playtest.solved.values():
         try:
             result = searcher.solve(_position(game, step), progress=progress)

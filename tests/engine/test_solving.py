@@ -90,7 +90,7 @@ def test_a_stopped_solve_reports_true_bounds_that_tighten(name, value, widest, m
     game, close_bounds = solver.load(name), Team.close_bounds
 
     def bounds_after(nodes):
-        def run_out_of_time(team, alpha, beta, watch):
+        def run_out_of_time(team, alpha, beta, watch, max_nodes=None):
             close_bounds(team, alpha, beta, watch, max_nodes=nodes)
             watch.stop()
 

@@ -3,6 +3,7 @@
 import contextlib
 import random
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 from unittest import mock
 
@@ -106,20 +107,19 @@ class _Comparison:
         self.differences = []
 
     def solve(self):
-        solvers = {
-            "solve": solver.Solver(self.game, threads=1),
-            "threads": solver.Solver(self.game, table="64KB", threads=3),
-        }
+        # With a database size, retrograde analysis never answers for the search.
+        searcher = partial(solver.Solver, self.game, database=0 if self.game.repetition else None)
+        solvers = {"solve": searcher(threads=1), "threads": searcher(table="64KB", threads=3)}
         for index, policy in enumerate(POLICIES):
             turn = self.design.seed + index
             table = solver.Table(64 << turn % 4, policy=policy)
-            solvers[repr(table)] = solver.Solver(self.game, table=table, threads=1 + turn % 2)
+            solvers[repr(table)] = searcher(table=table, threads=1 + turn % 2)
         for way, each in solvers.items():
             for case in self.cases:
                 with self._trying(way, case):
                     self._check(self._ask(each.solve, case), case)
 
-        hasty = solver.Solver(self.game, table="64KB", threads=2)
+        hasty = searcher(table="64KB", threads=2)
         for case in self.cases:
             with self._trying("outcome_only", case):
                 self._check_outcome(self._ask(hasty.solve, case, outcome_only=True), case)

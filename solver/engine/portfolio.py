@@ -29,7 +29,8 @@ _LARGEST_ANALYSIS, _ANALYSIS_SHARE = 2 * GB, 0.25  # The share is of free memory
 
 _NODES_BEFORE_FAR_WINDOWS = 1 << 21
 _FAR_SHARE = 0.045
-_FAR_STEPS = 16  # A far window lies one such part of the way from one bound to the other.
+_FAR_STEPS = 40  # A far window lies one such part of the way from one bound to the other.
+_PATIENCE = 8  # It is overdue once it has taken this many times the nodes of the one before.
 
 
 @dataclass
@@ -40,7 +41,7 @@ class _End:
     beta: int = 0
     team: Team | None = None
     cost: int = 0
-    """The most nodes that a window at this end has taken."""
+    """The nodes of its last finished window, or more while the next is overdue."""
 
 
 class Portfolio:
@@ -156,8 +157,10 @@ class Portfolio:
                 self._try_far_window(end, limit - self._far_nodes, watch)
 
     def _try_far_window(self, end: _End, max_nodes: int, watch: Watch) -> None:
-        """Each window has a table to itself. A move that is good enough for one window is often a
-        poor first try for another, and as a table move it would multiply that one's nodes.
+        """Go on with an end's window, or start its next.
+
+        Each has a table to itself. A move that is good enough for one window is often a poor first
+        try for another, and as a table move it would multiply that one's nodes.
         """
         lower, upper = self.bounds
         if end.team is None or not lower < end.beta <= upper:
@@ -168,7 +171,8 @@ class Portfolio:
         team, before = end.team, end.team.nodes
         team.close_bounds(end.beta - 1, end.beta, watch, max_nodes)
         self._far_nodes += team.nodes - before
-        end.cost = max(end.cost, team.nodes)
+        is_finished = not team.bounds[0] < end.beta <= team.bounds[1]
+        end.cost = team.nodes if is_finished else max(end.cost, team.nodes // _PATIENCE)
         if team.bounds[0] > lower:
             self._lower_bound_team = team
         self._proven = _intersection(self._proven, team.bounds)

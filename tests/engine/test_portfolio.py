@@ -1,11 +1,11 @@
 """The methods that take turns with the search: retrograde analysis, and far windows."""
 
 import pytest
+from engine.test_cyclic_games import cyclic_graphs, minimax
 
 import solver
 from solver.engine import portfolio
 from solver.engine.threads import Team
-from tests.engine.test_cyclic_games import cyclic_graphs, minimax
 
 CHESS = solver.load("chess")
 ROOK_MATE = "4k3/8/8/8/3K4/8/8/7R w - - {clock} 1"

@@ -1,5 +1,6 @@
 """The methods that take turns with the search: retrograde analysis, and far windows."""
 
+import numpy as np
 import pytest
 from engine.test_cyclic_games import cyclic_graphs, minimax
 
@@ -61,6 +62,35 @@ def test_a_long_mate_unless_the_move_count_runs_out(early_analysis, monkeypatch)
     assert (result.value, result.plies, len(result.line)) == (1, 15, 15)
     assert solver.read_position(CHESS, result.position, moves=result.line).score == 1
     assert prover.solve(ROOK_MATE.format(clock=97)).value == 0
+
+
+def step_or_wait(state, move):
+    state[0] -= move
+    state[1] ^= 1
+    state[2] += 1
+
+
+def steps(state, out):
+    """The first player may step nearer to a win, or wait. The second can only wait."""
+    out[0], out[1] = 0, 1
+    return 0 if state[0] == 0 else 2 - state[1]
+
+
+def test_a_users_move_count_is_respected(early_analysis):
+    game = solver.Game(
+        initial=np.array([5, 0, 0]),
+        player=lambda state: state[1],
+        moves=steps,
+        play=step_or_wait,
+        score=lambda state: 1,
+        is_drawn=lambda state: state[2] >= 20,
+        counters=1,
+        repetition=solver.Repetition(),
+    )
+    prover = solver.Solver(game, threads=1)
+    results = [prover.solve([5, 0, count]) for count in (0, 11, 12, 1)]
+    assert [each.plies for each in results] == [9, 9, None, 9]
+    assert results[-1].nodes == 0 < results[-2].nodes
 
 
 def test_a_hopeless_analysis_is_no_error(monkeypatch):

@@ -109,17 +109,17 @@ def test_a_stopped_solve_reports_true_bounds_that_tighten(name, value, widest, m
 # Kalah(6,6) is out of reach. This proves two easy bounds, says so, and goes on with the rest.
 ENDLESS_SOLVE = """
 import sys, solver.cli
-from solver.engine.threads import Team
+from solver.engine.portfolio import Portfolio
 
-close_bounds = Team.close_bounds
+close_bounds = Portfolio.close_bounds
 
-def announce(team, alpha, beta, watch):
-    close_bounds(team, -65, -64, watch)
-    close_bounds(team, 68, 69, watch)
+def announce(prover, alpha, beta, watch):
+    close_bounds(prover, -65, -64, watch)
+    close_bounds(prover, 68, 69, watch)
     print(flush=True)
-    close_bounds(team, alpha, beta, watch)
+    close_bounds(prover, alpha, beta, watch)
 
-Team.close_bounds = announce
+Portfolio.close_bounds = announce
 sys.exit(solver.cli.main(["solve", "kalah:6,6", "--json"]))
 """
 

@@ -28,6 +28,7 @@ Costs are for a tree with b moves in each position and d plies, whose lines meet
 """
 
 from solver.core import rules
+from solver.core.learning import is_last_ply, learn, order_children, settle_last_ply
 from solver.core.nodes import (
     evaluate,
     final_score,
@@ -424,6 +425,8 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
             return unwind(work, node)
         if best >= beta:
             note_refutation(work, node, child, place)
+            if rules.LEARNS_ORDER:
+                learn(work, node, child, place)
             break
 
     # Step 5. Store the new bound, beside the old one on the other side.
@@ -444,8 +447,12 @@ def enhanced_transposition_cutoffs(
     bound and 0. Otherwise those that might reach it are queued, the most promising first, and the
     result is the best upper bound among the rest and the length of the queue.
 
-    Cost: a move and a probe for each child.
+    Cost: a move and a probe for each child. Where the order is learnt, ``learning.py`` may also
+    list some of the children's moves.
     """
+    if rules.LEARNS_ORDER and is_last_ply(node, beta):
+        return settle_last_ply(work, node, count, beta), 0
+
     # Memory is far slower than making a move, so ask for every entry before reading any.
     for slot in range(count):
         child = make_child(work, node, slot)
@@ -472,13 +479,15 @@ def enhanced_transposition_cutoffs(
         else:
             enqueue(work, node, child, undecided)
             undecided += 1
+    if rules.LEARNS_ORDER:
+        return order_children(work, node, undecided, best, beta)
     return best, undecided
 
 
 def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
     """Close ``root.lower`` and ``root.upper`` on the value, by one null window after another.
 
-    ``next_beta`` places each: as MTD(f) does for a margin, and by bisection for a win's distance.
+    ``next_beta`` places each: as MTD(f) does for a margin, and by a search for a win's distance.
     It ends early once the value is known to be at most ``alpha`` or at least ``beta``. The bounds
     hold at every moment, so a halted call can be reported or resumed.
 
@@ -486,7 +495,8 @@ def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
     """
     prefetch_entry(work, root)
     while max(root.lower, alpha) < min(root.upper, beta):
-        target = next_beta(max(root.lower, alpha), min(root.upper, beta), work.first_guess)
+        lower, upper = max(root.lower, alpha), min(root.upper, beta)
+        target = next_beta(lower, upper, work.first_guess, work.windows)
         bound = null_window(work, root, target)
         if work.halted:
             return
@@ -494,7 +504,7 @@ def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
             root.lower = max(root.lower, bound)
         else:
             root.upper = min(root.upper, bound)
-        work.first_guess = bound
+        work.first_guess, work.windows = bound, work.windows + 1
 
 
 def best_move(work: Workspace, node: Node, value: int) -> int:

@@ -147,6 +147,8 @@ class Game:
     """Like ``moves``, but free to leave out any move as long as a best one remains."""
     priority: Callable[[State, int], int] | Callable[[State, int, State], int] | None = None
     """Of a position, a move and, if it takes a third, the next position: higher is tried sooner."""
+    blends_priority: bool = False
+    """Whether proofs add ``priority`` to the order that they learn, or else go by it alone."""
     has_move: Callable[[State], bool] | None = None
     """A quick test that is never true without a legal move. It saves listing them at a horizon."""
     is_noisy: Callable[[State, int], bool] | None = None

@@ -25,8 +25,10 @@ from solver.core.guards import RuleFailure, guarded
 from solver.core.table import Table, reserve
 from solver.core.workspace import (
     ANY_STATE,
+    POLICY_FEATURES,
     Workspace,
     layout,
+    learns_order,
     needs_horizon,
     new_workspace,
     open_layout,
@@ -158,6 +160,17 @@ def past_of(position: Position) -> Sequence[State]:
     return [state for state in distinct if position.appearances(state) >= enough]
 
 
+def _cells(state: State) -> dict[str, Any]:
+    weights_a_cell = max(4, min(POLICY_FEATURES // 2 // state.size, 32))
+    is_board_of_words = state.itemsize == 8 and state.size > 4
+    return {
+        "CELLS": state.size,
+        "CELL_BITS": 8 * state.itemsize,
+        "CELL_VALUES": 1 << weights_a_cell.bit_length() - 1,
+        "HAS_SMALL_CELLS": is_board_of_words and np.array_equal(state, state.astype(np.int8)),
+    }
+
+
 def _required(game: Game) -> dict[str, Any]:
     words, play, canonical = state_words(game), game.play, game.canonical
 
@@ -175,6 +188,7 @@ def _required(game: Game) -> dict[str, Any]:
         "MAX_SCORE": game.max_score,
         "STATE_WORDS": words,
         "KEY_WORDS": min(2, words),
+        **_cells(game.initial),
         "player": game.player,
         "moves": game.moves,
         "successor": successor,
@@ -235,9 +249,10 @@ def _hooks(game: Game, *names: str) -> dict[str, Any]:
 
 
 def _proving(game: Game) -> dict[str, Any]:
+    names: dict[str, Any] = {"LEARNS_ORDER": learns_order(game)}
     if game.repetition:
-        return {}  # Twins with different histories differ, and a candidate may be a repetition.
-    names = _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
+        return names  # Twins with different histories differ, and a candidate may be a repetition.
+    names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
     if game.key:
         names |= _key(game.key, game.initial)
     elif game.canonical:

@@ -69,10 +69,25 @@ def list_moves(work: Workspace, node: Node) -> int:
 def list_candidates(work: Workspace, node: Node) -> int:
     """Like ``list_moves``, but only those that might be best."""
     out = work.moves[node.ply]
-    count = (
-        rules.candidates(node.state, out) if rules.HAS_CANDIDATES else rules.moves(node.state, out)
-    )
+    if rules.LEARNS_ORDER and node.kept_count:
+        work.path[node.ply] = node.slot
+        for slot in range(node.kept_count):
+            out[slot] = work.kept[node.kept_start + slot]
+        return node.kept_count
+    if rules.HAS_CANDIDATES:
+        count = rules.candidates(node.state, out)
+    else:
+        count = rules.moves(node.state, out)
     return _unless_drawn(work, node, _allowed(work, node, count))
+
+
+def keep_list(work: Workspace, node: Node, count: int) -> None:
+    """Keep a node's candidates, if there is room, before a sibling's list takes their place."""
+    start = work.kept_end[node.ply]
+    if start + count <= len(work.kept):
+        node.kept_start, node.kept_count, work.kept_end[node.ply] = start, count, start + count
+        for slot in range(count):
+            work.kept[start + slot] = work.moves[node.ply, slot]
 
 
 def surely_goes_on(work: Workspace, node: Node) -> bool:
@@ -86,6 +101,8 @@ def _allowed(work: Workspace, node: Node, count: int) -> int:
     if not 0 <= count <= rules.MAX_MOVES:
         work.halted = TOO_MANY_MOVES
         return 0
+    if node.ply == 0:  # Every other node has its player from ``make_child``.
+        node.player = rules.player(node.state)
     if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
         work.path[node.ply] = node.slot
     return drop_repeating(work, node, count) if rules.REPETITION_IS_FORBIDDEN else int(count)
@@ -102,9 +119,11 @@ def _unless_drawn(work: Workspace, node: Node, count: int) -> int:
 def make_child(work: Workspace, node: Node, slot: int) -> Node:
     """Play the move in ``slot`` on a copy of the position. This is copy-make: nothing is undone."""
     child = work.tree[node.ply + 1, slot]
-    move, mover = work.moves[node.ply, slot], rules.player(node.state)
-    rules.successor(node.state, move, child.state)
-    child.sign = 1 if rules.player(child.state) == mover else -1
+    rules.successor(node.state, work.moves[node.ply, slot], child.state)
+    child.player = rules.player(child.state)
+    child.sign = 1 if child.player == node.player else -1
+    if rules.LEARNS_ORDER:
+        child.kept_count = 0
     child.ply, child.slot = node.ply + 1, slot
     return child
 
@@ -142,7 +161,7 @@ def final_score(work: Workspace, node: Node) -> int:
 
 def score_with_distance(work: Workspace, node: Node) -> int:
     """A finished game's value for the mover, with mate-distance scoring in a win/loss game."""
-    score = side(node) * final_score(work, node)
+    score = (1 - 2 * node.player) * final_score(work, node)
     return sign(score) * int(WIN - node.ply) if rules.IS_WIN_LOSS else score
 
 

@@ -1,8 +1,8 @@
 """Move ordering: which child to search first.
 
-The table move always leads. A proof then goes by the game's own ``priority``, or without one by the
-history heuristic. A depth-limited search goes by the priority, and breaks ties by killer moves and
-history. The order changes a search's cost, but only a selective search's value.
+The table move always leads. A proof then goes by the game's own ``priority``, or as ``learning.py``
+describes. A depth-limited search goes by the priority, and breaks ties by killer moves and the
+history heuristic. The order changes a search's cost, but only a selective search's value.
 
 Each ply has a queue of words, which sort as plain integers::
 
@@ -33,19 +33,23 @@ def _slot_of(item: int) -> int:
 
 
 def _history_index(node: Node, move: int) -> int:
-    return shift_right((2 * move + rules.player(node.state)) * SPREAD, 32) & HISTORY_SIZE - 1
+    return shift_right((2 * move + node.player) * SPREAD, 32) & HISTORY_SIZE - 1
 
 
 # In a proof, every child has been made already, and the queue is kept sorted.
 
 
 def enqueue(work: Workspace, node: Node, child: Node, length: int) -> None:
-    """Insert a child among the first ``length`` of the node's queue."""
-    move = work.moves[node.ply, child.slot]
-    if rules.HAS_PRIORITY:
-        priority = rules.priority(node.state, move, child.state)
+    """Add a child to the node's queue, which has ``length`` already."""
+    if rules.LEARNS_ORDER:  # The whole queue is sorted later.
+        work.queue[node.ply, length] = _queue_item(0, child.slot)
     else:
-        priority = work.history[_history_index(node, move)]
+        priority = rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
+        insert(work, node, child, length, priority)
+
+
+def insert(work: Workspace, node: Node, child: Node, length: int, priority: int) -> None:
+    """Put a child in its place among the first ``length`` of the queue."""
     item = _queue_item(select(child.slot == node.table_move, _TABLE_MOVE, priority), child.slot)
     queue = work.queue[node.ply]
     for place in range(length):  # An insertion sort with no branch to mispredict.
@@ -58,18 +62,10 @@ def queued_child(work: Workspace, node: Node, place: int) -> Node:
 
 
 def note_refutation(work: Workspace, node: Node, child: Node, place: int) -> None:
-    """Note the child that failed high, after ``place`` others had failed low.
-
-    In the history, its move gains what those lose.
-    """
+    """Note the child that failed high, after ``place`` others had failed low."""
     node.table_move = child.slot
     work.cutoffs += 1
     work.first_move_cutoffs += place == 0
-    if not rules.HAS_PRIORITY:
-        work.history[_history_index(node, work.moves[node.ply, child.slot])] += place
-        for earlier in range(place):
-            move = work.moves[node.ply, _slot_of(work.queue[node.ply, earlier])]
-            work.history[_history_index(node, move)] -= 1
 
 
 # In a depth-limited search most nodes need only their first child, so each is picked on demand.

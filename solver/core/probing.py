@@ -5,7 +5,7 @@ database and the transposition table.
 """
 
 from games.base.bits import bit_length, select
-from games.base.contract import WIN
+from games.base.contract import WIN, State
 from solver.core import rules, table
 from solver.core.guards import CrossedBounds
 from solver.core.repetition import path_hash
@@ -17,7 +17,7 @@ from solver.jit.intrinsics import load_byte, note_faulty_state, prefetch, state_
 def open_root(work: Workspace, root: Node) -> None:
     """Get ready to prove a root's value."""
     apply_bounds(root)
-    work.first_guess, work.horizon = rules.banked(root.state), 1
+    work.first_guess, work.windows, work.horizon = rules.banked(root.state), 0, 1
 
 
 def apply_bounds(node: Node) -> None:
@@ -62,12 +62,25 @@ def hash_position(work: Workspace, node: Node) -> None:
         if rules.HAS_SYMMETRY:
             state = work.scratch.state
             rules.canonical(node.state, state)
-        for index in range(rules.STATE_WORDS):
-            hashed = table.mix(hashed, state_word(state, index))
+        hashed = _hash_state(state)
     if rules.REPETITION_DRAWS or rules.REPETITION_IS_FORBIDDEN:
         path = path_hash(work, node)
         hashed = table.mix(table.mix(hashed, path[0]), path[1])
     node.hash, node.second_hash = hashed
+
+
+def _hash_state(state: State) -> tuple[int, int]:
+    """Mixing is slow, so a board's cells go in eight at a time. Any that lose bits go in again."""
+    hashed, lost = table.SEED, int(not rules.HAS_SMALL_CELLS)
+    for first in range(0, rules.STATE_WORDS if rules.HAS_SMALL_CELLS else 0, 8):
+        packed = 0
+        for index in range(first, min(first + 8, rules.STATE_WORDS)):
+            byte = state_word(state, index) + 128
+            packed, lost = packed << 8 | byte, lost | byte >> 8
+        hashed = table.mix(hashed, packed)
+    for index in range(rules.STATE_WORDS if lost else 0):
+        hashed = table.mix(hashed, state_word(state, index))
+    return hashed
 
 
 def prefetch_entry(work: Workspace, node: Node) -> None:

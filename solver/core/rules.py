@@ -12,9 +12,18 @@ MAX_PLIES = 0
 MAX_SCORE = 0
 STATE_WORDS = 0
 KEY_WORDS = 1
+CELLS = 0
+"""How many numbers a state has."""
+CELL_BITS = 0
+CELL_VALUES = 0
+"""How many values of a cell the learnt policy tells apart: a power of two."""
 
 IS_GUARDED = False
 """Whether any of the functions is a user's. See ``guards.py``."""
+LEARNS_ORDER = False
+"""Whether proofs order their moves as ``learning.py`` describes."""
+HAS_SMALL_CELLS = False
+"""Whether the state is a board of words that each, as a rule, hold no more than a byte would."""
 HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False

@@ -46,21 +46,24 @@ def one_less(depth: int) -> int:
     return depth if depth == TO_THE_END else depth - 1
 
 
-def next_beta(lower: int, upper: int, guess: int) -> int:
+def next_beta(lower: int, upper: int, guess: int, windows: int) -> int:
     """Where to set the next null window: above ``lower``, and at most ``upper``.
 
     For a margin it is at ``guess``, the last result, as in MTD(f). In a win/loss game it first
-    finds out who wins, and then bisects the distance. But where play can go round and round, it
-    tries the quickest win or loss that is still possible, so that every search is shallow.
+    finds out who wins, and then bisects the distance. Without the game's bounds, a distance that is
+    too short costs far more to refute than a long one to prove. So it creeps up from the long side,
+    with a stride that grows with the number of ``windows`` so far. Where play can go round and
+    round, it tries the quickest win or loss that is still possible, so every search is shallow.
     """
     if rules.IS_WIN_LOSS and rules.REPETITION_DRAWS:
         guess = upper if upper > -lower else lower + 1
     elif rules.IS_WIN_LOSS:
         slowest = max(SLOWEST_WIN, WIN - rules.MAX_PLIES - 1)
+        stride = INFINITY if rules.HAS_BOUNDS else 1 << min(windows // 6, 16)
         if lower > 0:
-            guess = (max(lower, slowest) + upper + 1) // 2
+            guess = min((max(lower, slowest) + upper + 1) // 2, lower + stride)
         elif upper < 0:
-            guess = (lower + min(upper, -slowest) + 1) // 2
+            guess = max((lower + min(upper, -slowest) + 1) // 2, upper + 1 - stride)
         else:
             guess = 1
     return max(lower + 1, min(guess, upper))

@@ -15,12 +15,15 @@ from games.base.contract import Game, State
 from games.base.errors import LimitError
 from solver.core.table import BUCKET_BYTES, Handle, Table, attach
 from solver.core.values import MAX_DEPTH
-from solver.jit.records import Record, Records, Words, record_type
+from solver.jit.records import Record, Records, Shorts, Words, record_type
 from solver.support.memory import allocate
 
 MAX_LEVELS = 128
 HISTORY_SIZE = 1 << 13
 REFUTATIONS_SIZE = 1 << 20
+POLICY_MOVES, POLICY_FEATURES = 1 << 9, 1 << 10
+MAX_FEATURES = 128
+_KEPT_SIZE = 1 << 17
 NO_LIMIT = 1 << 62
 ANY_STATE = np.int64, (1,)
 """A state as the kernels are compiled to see it. They only pass it on, or read it by words."""
@@ -39,6 +42,8 @@ class Node(Record):
     """The moves from the root."""
     slot: Annotated[int, "index"]
     """The place, in the parent's list, of the move that led here."""
+    player: int
+    """Who is to move, to save asking the game again."""
     sign: int
     """1 if the parent's mover moves again here, or else -1."""
     lower: int
@@ -55,6 +60,11 @@ class Node(Record):
     """How many children were put off because another thread was searching them."""
     is_drawn: int
     """Whether a rule has drawn the game, although there are moves."""
+    kept_count: int
+    """The length of this node's list of moves, if that is in ``work.kept`` already, or else 0."""
+    kept_start: int
+    prior: int
+    """What the learnt policy thinks of the move that led here."""
     nodes_before: int
     """The workspace's count on arrival, from which the size of the subtree follows."""
     evaluations_before: int
@@ -74,6 +84,8 @@ class Workspace(Record):
     table: Handle
     first_guess: int
     """Where MTD(f) sets its first window."""
+    windows: int
+    """How many a proof has tried."""
 
     # Proofs.
     database_level: int
@@ -108,9 +120,18 @@ class Workspace(Record):
     # Move ordering.
     history: Annotated[Words, HISTORY_SIZE]
     """The history heuristic: how well each move has refuted, by a hash of the move."""
+    features: Annotated[Words, MAX_FEATURES]
     killers: Annotated[Words, "plies"]
     """The last move to cause a cutoff at each ply."""
     refutations: Annotated[Words, "refutations"]
+    policy: Annotated[Shorts, 2, "policy", POLICY_FEATURES]
+    """The learnt weight of each feature, for each player and move. See ``learning.py``."""
+    idle_looks: Annotated[Words, "plies"]
+    """For each ply, how many looks ahead in a row have told it nothing."""
+    kept: Annotated[Words, "kept"]
+    """A stack of the lists of moves that looking ahead has made."""
+    kept_end: Annotated[Words, "plies"]
+    """Where the lists of each ply's nodes end."""
 
     # The tree.
     scratch: Node
@@ -150,6 +171,10 @@ def needs_horizon(game: Game) -> bool:
     return repetition is not None and (repetition.rule == "forbidden" or not game.is_win_loss)
 
 
+def learns_order(game: Game) -> bool:
+    return game.priority is None or game.blends_priority
+
+
 def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
     """The NumPy type of a workspace for this game."""
     plies = game.max_plies + 2
@@ -169,6 +194,8 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
         **parts,
         plies=plies,
         moves=game.max_moves,
+        policy=POLICY_MOVES if learns_order(game) else 1,
+        kept=_KEPT_SIZE if learns_order(game) else 1,
         past=plies if game.repetition else 1,
         refutations=REFUTATIONS_SIZE if needs_horizon(game) else 1,
     )
@@ -176,7 +203,7 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
 
 def open_layout() -> tuple[np.dtype[Any], tuple[str, ...]]:
     """A workspace for no game in particular, and the fields whose places depend on the game."""
-    sizes = dict.fromkeys(("plies", "moves", "past", "refutations"), 1)
+    sizes = dict.fromkeys(("plies", "moves", "past", "refutations", "policy", "kept"), 1)
     example = record_type(Workspace, state=ANY_STATE, index=np.uint32, **sizes)
     names = (*Workspace.__annotations__,)
     return example, names[names.index("killers") :]
@@ -202,8 +229,9 @@ def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> 
 
 def reset(work: Workspace) -> None:
     """Forget earlier searches, so that they count only through the table."""
-    work.nodes = work.next_poll = work.first_guess = 0
+    work.nodes = work.next_poll = work.first_guess = work.windows = 0
     work.history[:] = work.killers[:] = work.refutations[:] = 0
+    work.policy[:] = work.idle_looks[:] = 0
     work.halted = RUNNING
 
 

@@ -226,12 +226,20 @@ def state_word(state: NDArray[Any], index: int) -> int:
     return int.from_bytes(state.tobytes()[8 * index : 8 * index + 8], "little", signed=True)
 
 
+_FEW_WORDS = 16
+
+
 def _emit_copy_state(builder: Any, target: Any, source: Any, words: Any) -> None:
-    with for_range(builder, words) as loop:
-        # Atomic loads are never merged. One wide load of words just written would stall.
-        place = item_pointer(builder, source, loop.index)
-        value = builder.load_atomic(place, "unordered", 8, typ=WORD)
-        builder.store(value, item_pointer(builder, target, loop.index))
+    with builder.if_else(builder.icmp_signed(">", words, WORD(_FEW_WORDS))) as (many, few):
+        with many:
+            start, origin = (item_pointer(builder, each, WORD(0)) for each in (target, source))
+            size, is_volatile = builder.mul(words, WORD(8)), ir.IntType(1)(0)
+            call_external(builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), start, origin, size, is_volatile)
+        with few, for_range(builder, words) as loop:
+            # Atomic loads are never merged. One wide load of words just written would stall.
+            place = item_pointer(builder, source, loop.index)
+            value = builder.load_atomic(place, "unordered", 8, typ=WORD)
+            builder.store(value, item_pointer(builder, target, loop.index))
 
 
 @native(_emit_copy_state, types.void)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Item = TypeVar("Item", bound="Record")
 Words = NDArray[np.int64]
+Shorts = NDArray[np.int16]
 
 
 class Record:
@@ -46,8 +47,8 @@ def _field(hint: Any, open_parts: Mapping[str, Any]) -> np.dtype[Any]:
         return np.dtype(np.int64) if hint is int else record_type(hint, **open_parts)
     kind, *sizes = get_args(hint)
     shape = tuple(open_parts[size] if isinstance(size, str) else size for size in sizes)
-    if kind == Words:
-        return np.dtype((np.int64, shape))
+    if kind in (Words, Shorts):
+        return np.dtype((np.int64 if kind == Words else np.int16, shape))
     if get_origin(kind) is Records:
         return np.dtype((record_type(get_args(kind)[0], **open_parts), shape))
     named: np.dtype[Any] = np.dtype(shape[0])

@@ -65,16 +65,17 @@ class Coordinator:
 
     def close_bounds(self, alpha: int, beta: int, watch: Watch) -> None:
         root, banked = self._root, self._position.game.banked
-        guess = int(banked(root.position.state)) if banked else 0
+        guess, windows = int(banked(root.position.state)) if banked else 0, 0
         try:
             while (low := max(root.lower, alpha)) < (high := min(root.upper, beta)):
-                test = NullWindowTest(root, self._next_beta(low, high, guess))
+                test = NullWindowTest(root, self._next_beta(low, high, guess, windows))
                 while test.is_open:
                     if watch.stopped:
                         return
                     self._start_jobs(test)
                     self._collect()
                 guess = root.lower if root.lower >= test.beta else root.upper
+                windows += 1
         finally:
             for running in self._running:
                 self._runner.cancel(running)

@@ -21,7 +21,6 @@ from solver.core.probing import apply_bounds, bounds_for_parent
 from solver.core.values import SPREAD, add_distance
 from solver.core.workspace import MAX_FEATURES, POLICY_FEATURES, POLICY_MOVES, Node, Workspace
 from solver.jit.intrinsics import state_word
-from solver.jit.records import Shorts
 
 _ONE = 1 << 10  # A step of the game's own priority.
 _EXTRA_TURN = 2 * _ONE
@@ -178,19 +177,19 @@ def _move_index(move: int) -> int:
     return select(is_small, move, shift_right(move * SPREAD, 40)) & POLICY_MOVES - 1
 
 
-def _weights(work: Workspace, node: Node, child: Node) -> Shorts:
-    return work.policy[node.player & 1, _move_index(work.moves[node.ply, child.slot])]
+def _row(work: Workspace, node: Node, child: Node) -> int:
+    return 2 * _move_index(work.moves[node.ply, child.slot]) + (node.player & 1)
 
 
 def _policy(work: Workspace, node: Node, child: Node, features: int) -> int:
-    weights, total = _weights(work, node, child), 0
+    weights, total = work.policy[_row(work, node, child)], 0
     for index in range(features):
         total += weights[work.features[index] & POLICY_FEATURES - 1]
     return total
 
 
 def _adjust(work: Workspace, node: Node, child: Node, features: int, change: int) -> None:
-    weights = _weights(work, node, child)
+    weights = work.policy[_row(work, node, child)]
     for index in range(features if change else 0):
         feature = work.features[index] & POLICY_FEATURES - 1
         weights[feature] = max(-_MAX_WEIGHT, min(weights[feature] + change, _MAX_WEIGHT))

@@ -124,8 +124,8 @@ class Workspace(Record):
     killers: Annotated[Words, "plies"]
     """The last move to cause a cutoff at each ply."""
     refutations: Annotated[Words, "refutations"]
-    policy: Annotated[Shorts, 2, "policy", POLICY_FEATURES]
-    """The learnt weight of each feature, for each player and move. See ``learning.py``."""
+    policy: Annotated[Shorts, "policy", POLICY_FEATURES]
+    """The learnt weight of each feature, for each move and player. See ``learning.py``."""
     idle_looks: Annotated[Words, "plies"]
     """For each ply, how many looks ahead in a row have told it nothing."""
     kept: Annotated[Words, "kept"]
@@ -194,7 +194,7 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
         **parts,
         plies=plies,
         moves=game.max_moves,
-        policy=POLICY_MOVES if learns_order(game) else 1,
+        policy=2 * POLICY_MOVES if learns_order(game) else 1,
         kept=_KEPT_SIZE if learns_order(game) else 1,
         past=plies if game.repetition else 1,
         refutations=REFUTATIONS_SIZE if needs_horizon(game) else 1,

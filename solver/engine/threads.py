@@ -155,7 +155,8 @@ class Team:
         for work in helpers:
             self._equip(work)
             set_past(work, self._past)
-            work.tree[0, 0], work.first_guess, work.base.stop[0] = self.root, leader.first_guess, 0
+            work.tree[0, 0], work.base.stop[0] = self.root, 0
+            work.first_guess, work.windows = leader.first_guess, leader.windows
             work.claims = leader.claims = self._claims.ctypes.data
         running = []
         try:

@@ -234,7 +234,9 @@ def _emit_copy_state(builder: Any, target: Any, source: Any, words: Any) -> None
         with many:
             start, origin = (item_pointer(builder, each, WORD(0)) for each in (target, source))
             size, is_volatile = builder.mul(words, WORD(8)), ir.IntType(1)(0)
-            call_external(builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), start, origin, size, is_volatile)
+            call_external(
+                builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), start, origin, size, is_volatile
+            )
         with few, for_range(builder, words) as loop:
             # Atomic loads are never merged. One wide load of words just written would stall.
             place = item_pointer(builder, source, loop.index)

@@ -28,7 +28,8 @@ _MOBILITY = 2  # The steps that a move loses for leaving twice the replies.
 _LEARNING_RATE = _ONE // 20
 _MAX_WEIGHT = (1 << 15) - 1
 
-_WORTH_A_LOOK = 16  # The policy's favourites. Where there are more moves, few reach the front.
+_FAVOURITES = 8  # The policy's first few get a look, and more where subtrees are large.
+_MEMORY = 16  # How many subtrees that is judged by.
 _PATIENCE = 8  # After so many idle looks in a row, a ply looks only from one node in every...
 _RETRY = 32
 
@@ -57,9 +58,10 @@ def order_children(
         return best, length
 
     undecided, fewest, most = 0, rules.MAX_MOVES, 0
+    looks = max(_FAVOURITES, work.effort[node.ply] // _MEMORY) if work.effort[node.ply] else length
     for place in range(length):
         child, replies = queued_child(work, node, place), most
-        if place < _WORTH_A_LOOK:
+        if place < looks:
             replies = _look_ahead(work, child)
             fewest, most = min(fewest, replies), max(most, replies)
         lower, upper = bounds_for_parent(child)
@@ -138,6 +140,7 @@ def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
 
 def learn(work: Workspace, node: Node, refutation: Node, place: int) -> None:
     """A step of logistic regression: the refutation gains on each move that was tried before it."""
+    work.effort[node.ply] += work.nodes - node.nodes_before - work.effort[node.ply] // _MEMORY
     if place == 0:
         return
     features, gain = _list_features(work, node), 0

@@ -126,6 +126,8 @@ class Workspace(Record):
     refutations: Annotated[Words, "refutations"]
     policy: Annotated[Shorts, "policy", POLICY_FEATURES]
     """The learnt weight of each feature, for each move and player. See ``learning.py``."""
+    effort: Annotated[Words, "plies"]
+    """For each ply, a decaying sum of the nodes that its refutations have taken."""
     idle_looks: Annotated[Words, "plies"]
     """For each ply, how many looks ahead in a row have told it nothing."""
     kept: Annotated[Words, "kept"]
@@ -231,7 +233,7 @@ def reset(work: Workspace) -> None:
     """Forget earlier searches, so that they count only through the table."""
     work.nodes = work.next_poll = work.first_guess = work.windows = 0
     work.history[:] = work.killers[:] = work.refutations[:] = 0
-    work.policy[:] = work.idle_looks[:] = 0
+    work.policy[:] = work.effort[:] = work.idle_looks[:] = 0
     work.halted = RUNNING
 
 

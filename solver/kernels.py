@@ -27,8 +27,7 @@ once with a value that means nothing, and ``store`` stores nothing. Only ``unwin
 Costs are for a tree with b moves in each position and d plies, whose lines meet in n positions.
 """
 
-from solver.core import rules
-from solver.core.learning import is_last_ply, learn, order_children, settle_last_ply
+from solver.core import learning, rules
 from solver.core.nodes import (
     evaluate,
     final_score,
@@ -426,7 +425,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
         if best >= beta:
             note_refutation(work, node, child, place)
             if rules.LEARNS_ORDER:
-                learn(work, node, child, place)
+                learning.learn(work, node, child, place)
             break
 
     # Step 5. Store the new bound, beside the old one on the other side.
@@ -450,8 +449,8 @@ def enhanced_transposition_cutoffs(
     Cost: a move and a probe for each child. Where the order is learnt, ``learning.py`` may also
     list some of the children's moves.
     """
-    if rules.LEARNS_ORDER and is_last_ply(node, beta):
-        return settle_last_ply(work, node, count, beta), 0
+    if rules.LEARNS_ORDER and learning.is_last_ply(node, beta):
+        return learning.settle_last_ply(work, node, count, beta), 0
 
     # Memory is far slower than making a move, so ask for every entry before reading any.
     for slot in range(count):
@@ -480,7 +479,7 @@ def enhanced_transposition_cutoffs(
             enqueue(work, node, child, undecided)
             undecided += 1
     if rules.LEARNS_ORDER:
-        return order_children(work, node, undecided, best, beta)
+        return learning.order_children(work, node, undecided, best, beta)
     return best, undecided
 
 

@@ -13,7 +13,7 @@ from games.base.contract import NO_KEY, Game, Heuristic, MoveList, Repetition, S
 from games.base.errors import InputError, RulesError, SolverError
 from games.base.position import Position, checked_game
 from games.base.text import quoted
-from solver.core import rules
+from solver.core import learning, rules
 from solver.core.check.callers import functions_of, sees_child
 from solver.core.check.checks import (
     check_if_new,
@@ -26,6 +26,7 @@ from solver.core.table import Table, reserve
 from solver.core.workspace import (
     ANY_STATE,
     POLICY_FEATURES,
+    Node,
     Workspace,
     layout,
     learns_order,
@@ -37,7 +38,7 @@ from solver.core.workspace import (
 )
 from solver.jit.compiler import CompilerError, compile_function, fingerprint, self_contained
 from solver.jit.intrinsics import copy_state, exact_word
-from solver.jit.linking import Definitions, link
+from solver.jit.linking import Definitions, Library, link
 from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
 
 Weights = Mapping[str, float]
@@ -45,6 +46,7 @@ _MAX_WEIGHT = 1e9
 
 
 _ANY_WORKSPACE = OpenRecord(*open_layout())
+_RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
 _FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON")  # These choose between whole kernels.
 
 
@@ -90,9 +92,10 @@ class Binding:
             MoveList: np.dtype((np.int64, (game.max_moves,))),
         }
         places = _ANY_WORKSPACE.layout(self.layout)
+        library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
         with self._explaining_refusal():
             program = link(
-                entry, signature, Definitions(rules, self._names, _FIXED, arrays, places)
+                entry, signature, Definitions(rules, self._names, _FIXED, arrays, places, library)
             )
         if self._is_timed:
             program.specialise()

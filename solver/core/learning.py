@@ -10,6 +10,8 @@ Counting replies means listing each child's moves, which also shows whether its 
 look ahead is costly, so the list is kept for when the child is searched, and a ply stops looking
 while it learns nothing by it. All of this is integer arithmetic on one thread's workspace, so node
 counts repeat exactly.
+
+Each public function is compiled apart from the kernels, so that other games need not wait for it.
 """
 
 from games.base.bits import bit_length, lowest_bit, select, shift_right

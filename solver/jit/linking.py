@@ -59,6 +59,15 @@ _units: dict[str, Unit] = {}
 _programs: dict[str, "Program"] = {}
 
 
+class Library(NamedTuple):
+    """A part of the kernels that only some games call. The others need not wait for it."""
+
+    module: ModuleType
+    records: Mapping[Any, Any]
+    """The Numba type for each annotation of a record."""
+    is_called: bool
+
+
 class Definitions(NamedTuple):
     """One game's side of an interface."""
 
@@ -71,25 +80,34 @@ class Definitions(NamedTuple):
     """For each annotation of an array in the interface, its type and shape in this game."""
     layout: Mapping[str, int]
     """Where the open fields of an ``OpenRecord`` are."""
+    library: Library
 
 
 def link(entry: Callable[..., Any], signature: Sequence[Any], game: Definitions) -> "Program":
     """Compile whatever is not cached of an entry point and of the functions that it imports."""
-    names = {name: value for name, value in vars(game.interface).items() if _is_own(game, name)}
-    opened = {name: _opened(name, value) for name, value in names.items() if name not in game.fixed}
-    names |= game.values
+    own = _own_names(game.interface)
+    opened = {name: _opened(name, value) for name, value in own.items() if name not in game.fixed}
+    interface = {game.interface: {**own, **game.values, **opened}}
+    library = _own_names(game.library.module)
+    declared = {name: _opened(name, value) for name, value in library.items() if callable(value)}
     returns = _SCALARS[get_type_hints(entry)["return"]]
 
+    # A library function that is never called still needs a symbol, so it becomes a constant.
+    undefined = {name: game.values.get(name, own[name]) for name in opened}
+    undefined |= {name: library[name] if game.library.is_called else 0 for name in declared}
     with compiler.compiling():
-        frozen = compiler.freeze(entry, {game.interface: names | opened})
-        units = [_unit(frozen, ENTRY, signature, returns)]
-        constants = {**game.layout}
-        for symbol in units[0].unit.imports:
-            if (name := symbol.removeprefix(OPEN)) in opened and symbol.startswith(OPEN):
-                if callable(names[name]):
-                    units.append(_unit_of_rule(game, name, names[name]))
-                else:
-                    constants[name] = int(names[name])
+        frozen = compiler.freeze(entry, interface | {game.library.module: declared})
+        units, constants = [_unit(frozen, ENTRY, signature, returns)], {**game.layout}
+        for symbol in (symbol for each in units for symbol in each.unit.imports):  # It grows.
+            name = symbol.removeprefix(OPEN)
+            if name == symbol or name not in undefined:
+                continue
+            if not callable(value := undefined.pop(name)):
+                constants[name] = int(value)
+            elif name in declared:
+                units.append(_unit_of_library(game.library, value, interface))
+            else:
+                units.append(_unit_of_rule(game, name, value))
 
         name = _digest([each.name for each in units], sorted(constants.items()))
         if name not in _programs:
@@ -101,10 +119,14 @@ def link(entry: Callable[..., Any], signature: Sequence[Any], game: Definitions)
     return _programs[name]
 
 
-def _is_own(game: Definitions, name: str) -> bool:
-    value = getattr(game.interface, name)
-    is_function = isinstance(value, FunctionType) and value.__module__ == game.interface.__name__
-    return is_function or isinstance(value, int)
+def _own_names(module: ModuleType) -> dict[str, Any]:
+    """A module's public numbers and functions, without the functions that it imports."""
+    public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    return {
+        name: value
+        for name, value in public.items()
+        if isinstance(value, int) or getattr(value, "__globals__", None) is vars(module)
+    }
 
 
 @functools.lru_cache(maxsize=None, typed=True)
@@ -130,6 +152,14 @@ def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> _Co
         for hint in hints
     ]
     return _unit(compiler.freeze(rule, {}), OPEN + name, signature, _SCALARS[result])
+
+
+def _unit_of_library(
+    library: Library, function: FunctionType, interface: Mapping[ModuleType, Mapping[str, Any]]
+) -> _Compiled:
+    kinds = {**_SCALARS, **library.records}
+    *signature, returns = (kinds[hint] for hint in get_type_hints(function).values())
+    return _unit(compiler.freeze(function, interface), OPEN + function.__name__, signature, returns)
 
 
 def _unit(function: Frozen, symbol: str, signature: Sequence[Any], returns: Any) -> _Compiled:

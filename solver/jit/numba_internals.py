@@ -404,7 +404,7 @@ def _load_constant(builder: Any, symbol: str) -> Any:
 
 
 class OpenFunction:
-    """Stands for a module's function. It passes an array as the address of its first item."""
+    """Stands for a module's function. It passes an array or a record as its address."""
 
     def __init__(self, symbol: str, parameters: inspect.Signature, returns: Any) -> None:
         self.symbol, self._returns = symbol, returns
@@ -425,8 +425,11 @@ class OpenFunction:
     def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kinds, words = [], []
         for kind, value in zip(signature.args, values, strict=True):
-            if isinstance(kind, types.Array):
-                start = context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array | types.Record):
+                is_array = isinstance(kind, types.Array)
+                start = (
+                    context.make_array(kind)(context, builder, value).data if is_array else value
+                )
                 kinds.append(types.voidptr)
                 words.append(builder.bitcast(start, cgutils.voidptr_t))
             else:

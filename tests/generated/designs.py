@@ -50,6 +50,7 @@ class Design:
     has_move: bool
     heuristics: bool
     is_layered: bool
+    blends_priority: bool
 
 
 def design_of(seed):
@@ -103,4 +104,5 @@ def design_of(seed):
         has_move=chance(0.4),
         heuristics=chance(0.4),
         is_layered=not repetition and chance(0.4),
+        blends_priority=chance(0.4),
     )

@@ -97,6 +97,8 @@ class _Writer:
         yield f"max_score={design.final_score + design.banked * MAX_GAIN * design.stages}"
         for name in ("score_scale", "counters", "is_layered"):
             yield f"{name}={getattr(design, name)}"
+        if design.blends_priority:
+            yield "blends_priority=True"
         if design.heuristics:
             yield 'heuristics={"guess": guess}'
         if design.repetition:

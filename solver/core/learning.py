@@ -20,7 +20,7 @@ from solver.core import rules
 from solver.core.nodes import keep_list, list_candidates, make_child, score_with_distance
 from solver.core.ordering import insert, queued_child
 from solver.core.probing import apply_bounds, bounds_for_parent
-from solver.core.values import SPREAD, add_distance
+from solver.core.values import INFINITY, SPREAD, add_distance
 from solver.core.workspace import MAX_FEATURES, POLICY_FEATURES, POLICY_MOVES, Node, Workspace
 from solver.jit.intrinsics import state_word
 
@@ -123,7 +123,7 @@ def is_last_ply(node: Node, beta: int) -> bool:
 
 def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
     """A bound on such a node's value. Its children need no hashing, no order and no search."""
-    best, soonest = -WIN, int(WIN - node.ply - 2)
+    best, soonest = -INFINITY, int(WIN - node.ply - 2)
     for slot in range(count):
         child = make_child(work, node, slot)
         apply_bounds(child)  # The principal variation goes on from here.

@@ -11,7 +11,7 @@ EXAMPLE = ROOT / "scripts" / "examples" / "connect4_tuned.py"
 
 
 def test_the_nodes_at_each_step():
-    results = [solver.solve(solver.load(f"{EXAMPLE}:5,4,{step}"), threads=1) for step in range(7)]
+    results = [solver.solve(solver.load(f"{EXAMPLE}:5,5,{step}"), threads=1) for step in range(7)]
     assert {result.value for result in results} == {0}
     stated = re.findall(r"^\| \d \| [^|]+ \| ([\d,]+) \|", PAGE, re.MULTILINE)
     real = [f"{result.nodes:,}" for result in results]

@@ -20,10 +20,10 @@ _TUNED_ON = {
 }
 _QUICK = {"dots.py:2,2": 2}
 
-# The search is not tuned on these, so they show what a new game can expect.
-_HELD_OUT_FOLDER = Path(__file__).parents[1] / "games"
-_HELD_OUT = {"sowing.py:4,4": -2, "capturing.py:4,5": 1, "many_moves.py:4,4": 1}
-_QUICK_HELD_OUT = {"sowing.py:2,3": 6}
+# Games of other kinds, which show better what a new game can expect.
+_OTHERS_FOLDER = Path(__file__).parents[1] / "games"
+_OTHERS = {"sowing.py:4,4": -2, "capturing.py:4,5": 1, "many_moves.py:4,4": 1}
+_QUICK_OTHERS = {"sowing.py:2,3": 6}
 
 _STEPS = ("bare", "smaller state", "cheaper rules", "symmetry", "candidates", "priority", "key")
 _WARM_UP_SECONDS = 0.5
@@ -32,9 +32,9 @@ _WARM_UP_SECONDS = 0.5
 def bare_cases(options: Options) -> Iterator[Case]:
     for game, value in game_files(options, _QUICK if options.quick else _TUNED_ON):
         yield Case(Path(game).name, [contestant(options, "solver", game)], [value])
-    for name, value in (_QUICK_HELD_OUT if options.quick else _HELD_OUT).items():
-        game = str(_HELD_OUT_FOLDER / name)
-        yield Case(f"held out, {name}", [contestant(options, "solver", game)], [value])
+    for name, value in (_QUICK_OTHERS if options.quick else _OTHERS).items():
+        game = str(_OTHERS_FOLDER / name)
+        yield Case(name, [contestant(options, "solver", game)], [value])
 
 
 def tuning_cases(options: Options) -> Iterator[Case]:

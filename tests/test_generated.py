@@ -23,6 +23,7 @@ SAMPLE = {
     87: {"key": "pair or NO_KEY", "banked": True, "dimensions": 2, "final_score": 9},
     49: {"repetition": "draw", "reversible": "clock", "is_drawn": True, "mixer": "wrapping"},
     56: {"repetition": "forbidden", "compared": "board", "dtype": "bool", "priority": "move"},
+    38: {"repetition": "forbidden", "compared": "board", "reversible": "gate"},  # A pass at 0.
 }
 
 

@@ -124,14 +124,19 @@ class Playtest:
         repetition = self._game.repetition
         if not repetition or not seen[self._compared(child)]:
             return True
+        is_forbidden = repetition.rule == "forbidden"
+        if is_forbidden and self._compared(child) == self._compared(step):
+            return True  # A pass is no repetition.
         if repetition.reversible:
-            self._check_reversible(child)
-        return repetition.rule == "draw" or self._compared(child) == self._compared(step)
+            self._check_reversible(child, is_forbidden)
+        return not is_forbidden
 
-    def _check_reversible(self, repeat: Step) -> None:
-        """No position since a repeated one first appeared may have ruled out its return."""
+    def _check_reversible(self, repeat: Step, is_forbidden: bool) -> None:
+        """No position since a repeated one appeared may have ruled out its return."""
         line, compared = [*repeat.line()], self._compared(repeat)
-        first = min(step.ply for step in line if self._compared(step) == compared)
+        # A draw counts every appearance, but the latest is enough to forbid a move.
+        appearances = [step.ply for step in line[1:] if self._compared(step) == compared]
+        first = max(appearances) if is_forbidden else min(appearances)
         for step in line[: repeat.ply - first]:
             self._at = step
             if (plies := self._call("reversible", step.state.copy())) < step.ply - first:

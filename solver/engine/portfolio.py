@@ -150,8 +150,10 @@ class Portfolio:
     def _search_beside_far_windows(self, alpha: int, beta: int, watch: Watch) -> None:
         """At each pause, move in whichever bound looks the cheaper to move."""
         ends, start = (_End(is_lower=True), _End(is_lower=False)), self._far_nodes
-        for nodes in self._pauses(alpha, beta, watch, _NODES_BEFORE_FAR_WINDOWS, growth=1.1):
-            limit = start + int(nodes * _FAR_SHARE)
+        # Threads lose their unfinished work at each pause, and share a short search badly.
+        growth, share = (1.1, _FAR_SHARE) if self._team.threads == 1 else (1.5, _FAR_SHARE / 2)
+        for nodes in self._pauses(alpha, beta, watch, _NODES_BEFORE_FAR_WINDOWS, growth):
+            limit = start + int(nodes * share)
             while self._far_nodes < limit and self._is_open(alpha, beta, watch):
                 end = min(ends, key=lambda end: end.cost)
                 self._try_far_window(end, limit - self._far_nodes, watch)

@@ -61,7 +61,7 @@ class Team:
     def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
         self._binding, self._resources = binding, resources
         # Most of a deepening proof's work ends undecided, which leaves helpers nothing to share.
-        self._threads = 1 if needs_horizon(binding.game) else threads
+        self.threads = 1 if needs_horizon(binding.game) else threads
         self.leader = binding.workspace(resources.table)
         self._members = [self.leader]
         self._claims = np.zeros(CLAIMS_SIZE, np.int64)
@@ -86,7 +86,7 @@ class Team:
 
     def aside(self) -> "Team":
         """A new team that is as ready as this one, for work that must leave no trace here."""
-        team = Team(self._binding, self._resources.aside(), self._threads)
+        team = Team(self._binding, self._resources.aside(), self.threads)
         team._compiled = self._compiled
         return team
 
@@ -148,7 +148,7 @@ class Team:
                 return
 
     def _search_together(self, alpha: int, beta: int, nodes: int, watch: Watch) -> bool:
-        while len(self._members) < self._threads:
+        while len(self._members) < self.threads:
             self._members.append(self._binding.workspace(self._resources.table))
         leader, *helpers = self._members
         self._claims[...] = 0
@@ -163,7 +163,7 @@ class Team:
             for work in helpers:
                 running.append(start_thread(partial(self._run, work, _CLOSE_BOUNDS, alpha, beta)))
             return self._lead(
-                _CLOSE_BOUNDS, alpha, beta, nodes // self._threads, watch.stop_address
+                _CLOSE_BOUNDS, alpha, beta, nodes // self.threads, watch.stop_address
             )
         finally:
             leader.claims = 0

@@ -162,9 +162,7 @@ class Team:
         try:
             for work in helpers:
                 running.append(start_thread(partial(self._run, work, _CLOSE_BOUNDS, alpha, beta)))
-            return self._lead(
-                _CLOSE_BOUNDS, alpha, beta, nodes // self.threads, watch.stop_address
-            )
+            return self._lead(_CLOSE_BOUNDS, alpha, beta, nodes // self.threads, watch.stop_address)
         finally:
             leader.claims = 0
             for work in helpers:

@@ -1,5 +1,6 @@
 """Solves that are split into jobs, and their checkpoints."""
 
+import contextlib
 import dataclasses
 import json
 import random
@@ -50,7 +51,7 @@ SPLIT = Answer(-WIN, WIN, 1, 0, [(1, -WIN, WIN)])
 
 
 def records(folder):
-    with sqlite3.connect(folder / "checkpoint.sqlite") as connection:
+    with contextlib.closing(sqlite3.connect(folder / "checkpoint.sqlite")) as connection:
         return [json.loads(text) for (text,) in connection.execute("SELECT record FROM records")]
 
 

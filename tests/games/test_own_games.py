@@ -147,7 +147,7 @@ def test_a_game_named_like_a_file_never_runs_it(tmp_path, monkeypatch):
         ("search", "--depth", 3),
         ("count",),
         ("normal-form",),
-        ("label", "--sample", 3),
+        ("label", "--samples", 3),
         ("match", "perfect", "random", "--games", 2, "--opening-plies", 0),
         ("tree",),
         ("sweep",),

@@ -139,12 +139,15 @@ def run_sweep(options: Options) -> int:
 
 
 def add_tree(verbs: Verbs) -> None:
-    parser = shared.add_verb(verbs, "tree", run_tree, "draw the tree that a search visits")
+    parser = shared.add_verb(verbs, "tree", run_tree, "draw the tree that a search or proof visits")
     shared.add_position(parser)
     parser.epilog = "GAME may also be a nested list such as '[[3,12],[2,4]]', FILE.json or -."
     parser.add_argument("--depth", metavar="D", help="default: as deep as stays readable")
     parser.add_argument(
-        "--algorithm", default="alpha-beta", metavar="A", help="as for search; default: alpha-beta"
+        "--algorithm",
+        default="alpha-beta",
+        metavar="A",
+        help="as for search, or solve for the proof; default: alpha-beta",
     )
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--output", metavar="FILE.svg", help="write the picture here")

@@ -1,6 +1,7 @@
 """Tree pictures, against the compiled kernels and a textbook's alpha-beta."""
 
 import contextlib
+import dataclasses
 import json
 import math
 import random
@@ -10,10 +11,17 @@ import numpy as np
 import pytest
 
 import solver
+from solver.core.binding import Binding
+from solver.core.values import INFINITY
 from solver.engine.algorithms import ALGORITHMS
+from solver.engine.resources import Resources
+from solver.engine.threads import Team
+from solver.support.watch import Watch
 from solver.tools.trees.tree import parse_tree
 
 from helpers import ROOT, output_of, random_game, reference, run_python, start_python
+from oracles import Oracle
+from random_games import MARGINS, WINS, root
 
 EXAMPLE = reference("boards")["alpha_beta_example"]
 
@@ -77,12 +85,12 @@ def test_random_lists(seed):
     chance = random.Random(seed)
     unit = (1, 0.1, 10**20)[seed % 3]
     nested = random_tree(chance, lambda: chance.randint(-9, 9) * unit, 4)
-    for algorithm in ALGORITHMS:
+    for algorithm in (*ALGORITHMS, "solve"):
         picture = solver.tree(nested, algorithm=algorithm)
         assert (picture.value, picture.exact) == (minimax(nested, True), True)
         assert minimax(nested[int(picture.line[0]) - 1], False) == picture.value
-        for root in picture.roots:
-            assert_all_true(root, nested, True)
+        for top in picture.roots:
+            assert_all_true(top, nested, True)
     windows = [node.window for node in solver.tree(nested).walk() if node.kind != "pruned"]
     assert windows == [*textbook_windows(nested, True, -math.inf, math.inf)]
 
@@ -137,6 +145,124 @@ def test_a_table_hit_is_a_position_searched_before():
     assert hits == str(picture).count("table hit") > 0
 
 
+def late_positions(name, last):
+    game = solver.load(str(ROOT / "scripts/examples" / name) if ".py" in name else name)
+    return [position for seed in range(3) for position in random_game(game, seed)[-last:]]
+
+
+def assert_is_the_compiled_proof(position):
+    picture = solver.tree(position.game, position, algorithm="solve")
+    binding, watch = Binding(position.game), Watch(progress=False)
+    team = Team(binding, Resources(binding, "16MB", 0, 1), 1)
+    with team.ready(watch):
+        team.open(position)
+        team.close_bounds(-INFINITY, INFINITY, watch)
+    entered = sum(node.window is not None for node in picture.walk())
+    assert picture.nodes == entered == team.nodes, position
+    session = solver.Solver(position.game, table="16MB", database=0, threads=1)
+    result = session.solve(position)
+    assert (picture.value, picture.exact, picture.depth) == (result.value, True, None)
+    for child in map(position.play, picture.line):
+        assert (
+            session.solve(child).value * (-1) ** (child.player != position.player) == result.value
+        )
+    assert not result.plies or f" at {result.plies}." in picture.summary()
+    assert texts(picture.svg())
+    return picture
+
+
+def assert_every_claim_is_true(picture):
+    """Each value or bound with its distance, and that no move is left out."""
+    oracle, mover = Oracle(), picture.roots[0].position.player
+
+    def worth(value, ply):
+        return value * (1000 - ply * picture.roots[0].position.game.is_win_loss)
+
+    def check(node, ply):
+        if node.value is not None:
+            value, plies = oracle.result(node.position)
+            value *= 1 if node.position.player == mover else -1
+            assert_true(node, value)
+            if " at " in node.value_text:
+                claimed = worth(node.value, int(node.value_text.split()[-1]))
+                assert_true(dataclasses.replace(node, value=claimed), worth(value, ply + plies))
+        if node.kind == "searched":
+            assert sorted(child.move for child in node.children) == sorted(node.position.moves)
+        assert node.kind != "end" or node.position.is_over
+        for child in node.children:
+            check(child, ply + 1)
+
+    for top in picture.roots:
+        check(top, 0)
+
+
+@pytest.mark.parametrize("game", [MARGINS, WINS], ids=["margins", "wins"])
+def test_proofs_of_users_games_with_extra_turns(game):
+    kinds = set()
+    for seed in range(12):
+        picture = assert_is_the_compiled_proof(root(game, seed))
+        assert_every_claim_is_true(picture)
+        kinds |= {node.kind for node in picture.walk()}
+    assert kinds >= {"searched", "end", "etc", "pruned"}
+
+
+@pytest.mark.parametrize(
+    ("name", "last"),
+    [("tictactoe", 6), ("kalah:3,2", 6)]
+    + [
+        pytest.param(name, 6, marks=pytest.mark.slow)
+        for name in ("connect4:4,4", "dots.py:2,2", "othello.py:4,4", "nim.py", "hex.py:3")
+    ],
+)
+def test_proofs_with_and_without_hooks(name, last):
+    for position in late_positions(name, last):
+        assert_every_claim_is_true(assert_is_the_compiled_proof(position))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "position"),
+    [("go:2,2", None), ("go:1,3,komi=0.5", None), ("chess", "k7/8/2K5/8/8/8/8/7R w - - 0 1")],
+)
+def test_proofs_with_repetition(name, position):
+    assert_is_the_compiled_proof(solver.read_position(solver.load(name), position))
+
+
+def test_a_proof_to_a_horizon_is_in_points():
+    picture = solver.tree(solver.load("go:1,4,komi=0.5"), algorithm="solve")
+    assert picture.value == 3.5
+    assert {node.value for node in picture.walk() if node.kind == "horizon"} == {None}
+    assert "? horizon" in str(picture) and "guess" not in str(picture) + picture.svg()
+
+
+def test_a_board_of_words_is_hashed_in_plain_python():
+    position = late_positions("dots.py:2,2", 4)[0]
+    picture = solver.tree(position.game, position, depth=9, algorithm="table-alpha-beta")
+    assert picture.value == np.sign(Oracle().value(position))
+
+
+def test_a_proof_that_is_too_deep():
+    def moves(state, out):
+        out[0] = 1
+        return int(state[0] < 2000)
+
+    def play(state, move):
+        state[0] += 1
+
+    corridor = solver.Game(
+        name="corridor",
+        initial=np.zeros(1, np.int64),
+        player=lambda state: state[0] % 2,
+        moves=moves,
+        play=play,
+        score=lambda state: 1,
+        max_moves=1,
+        max_plies=2000,
+    )
+    with pytest.raises(solver.LimitError, match=r"100 levels.*a later position"):
+        solver.tree(corridor, algorithm="solve")
+
+
 def test_it_compiles_nothing(tmp_path):
     script = (
         "import solver, solver.jit.compiler as c; "
@@ -188,6 +314,9 @@ def test_a_terminal_without_unicode():
         (["missing.json"], "cannot read"),
         (["tictactoe", "--depth", "101"], "from 0 to 100"),
         (["tictactoe", "--depth", "9"], "a smaller depth"),
+        (["tictactoe", "--algorithm", "solve", "--depth", "9"], "no depth or heuristic"),
+        (["tictactoe", "--algorithm", "solve", "--heuristic", "lines"], "no depth or heuristic"),
+        (["connect4", "--algorithm", "solve"], "5,000 nodes, searched or pruned, and this"),
     ],
 )
 def test_refusals(command, arguments, complaint):

@@ -7,15 +7,25 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
-from games.base.contract import SCORE_LIMIT, WIN
+from games.base.contract import SCORE_LIMIT, WIN, Game, in_points
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import quoted
 from games.tree import Branch
-from solver.core.values import CERTAIN, INFINITY, as_fraction
-from solver.tools.trees.recording import TooManyNodes, Visit
+from solver.core.values import CERTAIN, INFINITY, as_fraction, sign
+from solver.tools.trees.recording import (
+    BOUNDS,
+    END,
+    ETC,
+    EXCLUDED,
+    HORIZON,
+    PRUNED,
+    SEARCHED,
+    TABLE,
+    TooLarge,
+    Visit,
+)
 
-SEARCHED, END, HORIZON, TABLE, PRUNED = "searched", "end", "horizon", "table", "pruned"
 EXACT, LOWER, UPPER = "exact", "lower", "upper"
 
 _MAX_LABEL = 24
@@ -23,6 +33,14 @@ _MAX_LABEL = 24
 _MAX_LEAF = 1e300
 
 _SIGNS = {EXACT: "", LOWER: "≥ ", UPPER: "≤ "}
+
+_MARKS = {
+    TABLE: "table hit",
+    ETC: "table hit by ETC",
+    BOUNDS: "by bounds",
+    PRUNED: "pruned",
+    EXCLUDED: "not a candidate",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,13 +50,14 @@ class TreeNode:
     move: str | None
     position: Position = field(repr=False)
     kind: str
-    """``searched``, ``end`` of the game, guessed at the ``horizon``, ``table`` or ``pruned``."""
+    """``searched``, ``end`` of the game, guessed at the ``horizon``, ``table`` or ``pruned``.
+    In a proof also settled by ``bounds`` or by ``etc``, or ``excluded`` from the candidates."""
     value: float | None = None
-    """``None`` if pruned, except at the leaf of a nested list."""
+    """``None`` if pruned, except at the leaf of a nested list, or if left undecided."""
     bound: str | None = None
     """Whether ``value`` is ``exact``, or only a ``lower`` or an ``upper`` bound."""
     window: tuple[float, float] | None = None
-    """Alpha and beta on entry, if the algorithm has them."""
+    """Alpha and beta on entry, if the algorithm has them and the node was entered."""
     is_best: bool = False
     """Whether the move is on the best line."""
     children: tuple["TreeNode", ...] = field(default=(), repr=False)
@@ -68,10 +87,22 @@ class TreeNode:
 
 
 def branches(node: TreeNode) -> list[tuple[str, TreeNode]]:
-    """The children to draw, with their labels. Pruned moves with no value share one branch."""
-    blank = [child for child in node.children if child.value is None and not child.children]
-    shown = [(label(child.move), child) for child in node.children if child not in blank]
-    return [*shown, (label(" ".join(str(n.move) for n in blank)), blank[0])] if blank else shown
+    """The children to draw, with their labels. Leaves of one kind with no value share a branch."""
+    shown, blanks = [], dict[str, list[TreeNode]]()
+    for child in node.children:
+        if child.value is None and not child.children:
+            blanks.setdefault(child.kind, []).append(child)
+        else:
+            shown.append((label(child.move), child))
+    shared = [(label(" ".join(str(n.move) for n in alike)), alike[0]) for alike in blanks.values()]
+    return shown + shared
+
+
+def mark(node: TreeNode) -> str:
+    """Why the search went no further, unless it did or the game is over."""
+    if node.kind == HORIZON:
+        return "horizon" if node.value is None else "guess"
+    return _MARKS.get(node.kind, "")
 
 
 def label(text: str | None, width: int = _MAX_LABEL) -> str:
@@ -101,6 +132,28 @@ class Scale:
         if beta - alpha == 1 and low == high:
             low, high = (low, f"{low}+ε") if alpha in found else (f"{high}-ε", high)
         return f"({low}, {high})"
+
+    def question(self, beta: int) -> str:
+        """What a proof's null window asks."""
+        if math.isinf(self.number(beta)):
+            return f"(is it > {self.label(beta - 1)}?)"
+        return f"(is it ≥ {self.label(beta)}?)"
+
+
+class ProofScale(Scale):
+    """A proof's values: the margin as people count it, or else who wins and at which ply."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+
+    def number(self, value: int) -> float:
+        return sign(value) if self._game.is_win_loss else in_points(self._game, value)
+
+    def label(self, value: int) -> str:
+        if not self._game.is_win_loss or value == 0:
+            return written(self.number(value))
+        outcome, plies = "win" if value > 0 else "loss", WIN - abs(value)
+        return f"{outcome} at {plies}" if plies <= self._game.max_plies else outcome
 
 
 class LeafScale(Scale):
@@ -149,13 +202,14 @@ def written(number: float) -> str:
 class NodeBuilder:
     """Makes up to ``max_nodes`` nodes. In a nested list, all that is pruned is drawn too."""
 
-    def __init__(self, start: Position, scale: Scale, max_nodes: int) -> None:
-        self._start, self._scale, self._left = start, scale, max_nodes
+    def __init__(self, start: Position, scale: Scale, max_nodes: int, is_proof: bool) -> None:
+        self._start, self._scale, self._is_proof = start, scale, is_proof
+        self._max_nodes, self._made = max_nodes, 0
         self._found: set[int] = set()
 
     def build(self, roots: list[Visit]) -> tuple[TreeNode, ...]:
-        self._found = {self._sign(visit) * visit.value for visit in _all(roots)}
-        # Of MTD(f)'s null-window searches, only one that fails high finds a best move.
+        self._found = {self._sign(v) * v.value for v in _all(roots) if v.value is not None}
+        # Of several null-window searches, only one that fails high finds a best move.
         decisive = next((root for root in reversed(roots) if root.best), None)
         return tuple(self._searched(root, None, root is decisive) for root in roots)
 
@@ -164,43 +218,56 @@ class NodeBuilder:
 
     def _searched(self, visit: Visit, move: str | None, is_best: bool) -> TreeNode:
         self._count()
-        position, sign = Position(self._start.game, visit.state), self._sign(visit)
-        value, kind, scale = sign * visit.value, _kind(visit), self._scale
-        window, window_text, bound = None, "", EXACT
-        if visit.window:
-            alpha, beta = sorted(sign * end for end in visit.window)
+        position, scale = Position(self._start.game, visit.state), self._scale
+        value, bound, value_text = None, None, "?"
+        if visit.value is not None:
+            own, bound = self._sign(visit) * visit.value, self._bound(visit, visit.value)
+            value, value_text = scale.number(own), _SIGNS[bound] + scale.label(own)
+
+        window, window_text = None, ""
+        if visit.window and visit.is_entered:
+            alpha, beta = sorted(self._sign(visit) * end for end in visit.window)
             window = scale.number(alpha), scale.number(beta)
-            window_text = scale.window(alpha, beta, self._found)
-            if kind in (SEARCHED, TABLE) and not visit.is_table_exact:
-                bound = UPPER if value <= alpha else LOWER if value >= beta else EXACT
+            if not self._is_proof:
+                window_text = scale.window(alpha, beta, self._found)
+            elif move is None:  # Every node below has the same window.
+                window_text = scale.question(beta)
 
         best = visit.best if is_best and (bound == EXACT or move is None) else None
         children = [
             self._searched(child, position.name_of(visit.moves[child.slot]), child is best)
             for child in visit.children
         ]
-        if kind == SEARCHED:
+        if visit.kind == SEARCHED:
             tried = {child.slot for child in visit.children}
             skipped = [move for slot, move in enumerate(visit.moves) if slot not in tried]
             children += [self._pruned(position, move) for move in skipped]
+            children += [self._pruned(position, move, EXCLUDED) for move in visit.excluded]
         return TreeNode(
             move=move,
             position=position,
-            kind=kind,
-            value=scale.number(value),
+            kind=visit.kind,
+            value=value,
             bound=bound,
             window=window,
             is_best=is_best,
             children=tuple(children),
-            value_text=_SIGNS[bound] + scale.label(value),
+            value_text=value_text,
             window_text=window_text,
         )
 
-    def _pruned(self, parent: Position, move: int) -> TreeNode:
+    def _bound(self, visit: Visit, value: int) -> str:
+        if not visit.window or visit.is_exact or visit.kind in (END, HORIZON):
+            return EXACT
+        alpha, beta = visit.window
+        below, above = (UPPER, LOWER) if self._sign(visit) > 0 else (LOWER, UPPER)
+        return below if value <= alpha else above if value >= beta else EXACT
+
+    def _pruned(self, parent: Position, move: int, kind: str = PRUNED) -> TreeNode:
         self._count()
         name, position = parent.name_of(move), parent.after(move)
         if not isinstance(self._scale, LeafScale):
-            return TreeNode(move=name, position=position, kind=PRUNED)
+            return TreeNode(move=name, position=position, kind=kind)
         if below := self._scale.outline[move].children:
             children = tuple(self._pruned(position, child) for child in below)
             return TreeNode(move=name, position=position, kind=PRUNED, children=children)
@@ -209,15 +276,9 @@ class NodeBuilder:
         return TreeNode(move=name, position=position, kind=PRUNED, value=value, value_text=text)
 
     def _count(self) -> None:
-        self._left -= 1
-        if self._left < 0:
-            raise TooManyNodes
-
-
-def _kind(visit: Visit) -> str:
-    if visit.children:
-        return SEARCHED
-    return TABLE if visit.is_table_hit else HORIZON if visit.is_evaluated else END
+        self._made += 1
+        if self._made > self._max_nodes:
+            raise TooLarge.in_nodes(self._max_nodes)
 
 
 def _all(visits: list[Visit]) -> Iterator[Visit]:

@@ -7,23 +7,32 @@ so the compiled kernels know nothing of tracing, and a picture needs no compilin
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
+from games.base.bits import word
 from games.base.contract import Game, Heuristic, State
 from games.base.errors import LimitError
+from games.tree import MAX_DEPTH
 from solver import kernels
-from solver.core import nodes, rules
+from solver.core import nodes, rules, table
 from solver.core.binding import Binding
 from solver.core.workspace import Node, Workspace, layout
-from solver.engine.search import Entry
 from solver.jit.snapshot import Snapshot, Traits
 
+# The kinds of node. The last three come only in a proof.
+SEARCHED, END, HORIZON, TABLE, PRUNED = "searched", "end", "horizon", "table", "pruned"
+BOUNDS, ETC, EXCLUDED = "bounds", "etc", "excluded"
 
-class TooManyNodes(LimitError):
-    """A picture would have more nodes than it may."""
+
+class TooLarge(LimitError):
+    """A picture would be larger than it may. The message is the limit."""
+
+    @classmethod
+    def in_nodes(cls, max_nodes: int) -> "TooLarge":
+        return cls(f"{max_nodes:,} nodes, searched or pruned")
 
 
 @dataclass
@@ -34,13 +43,17 @@ class Visit:
     slot: int
     viewpoint: int
     window: tuple[int, int] | None
-    value: int = 0
+    value: int | None = None
+    kind: str = END
+    is_exact: bool = False
+    """Whether the value was looked up whole, and so is no bound even outside the window."""
+    is_entered: bool = True
+    """False if a proof settled the node from its parent, with no call."""
     moves: list[int] = field(default_factory=list)
+    excluded: list[int] = field(default_factory=list)
+    """The legal moves that are not among the game's candidates."""
     children: list["Visit"] = field(default_factory=list)
     best: "Visit | None" = None
-    is_evaluated: bool = False
-    is_table_hit: bool = False
-    is_table_exact: bool = False
 
 
 class Recorder(Binding):
@@ -54,13 +67,13 @@ class Recorder(Binding):
         self._max_nodes, self._branches = max_nodes, 0
         self._path: list[Visit] = []
 
-    def trace(self, entry: Entry) -> Entry:
+    def trace(self, entry: Callable[..., int]) -> Callable[..., int]:
         plain = Snapshot(self._wrap, {rules: self._names}, None).freeze(entry).value
 
-        def traced(work: Workspace, depth: int, alpha: int, beta: int) -> int:
+        def traced(work: Workspace, *numbers: int) -> int:
             self.roots, self._branches = [], 0
             with np.errstate(over="ignore"), self.explaining():
-                self.value = int(plain(work, depth, alpha, beta))
+                self.value = int(plain(work, *numbers))
             return self.value
 
         return traced
@@ -68,56 +81,75 @@ class Recorder(Binding):
     def _wrap(self, clone: FunctionType, traits: Traits) -> Callable[..., Any]:
         if traits.module == kernels.__name__ and traits.is_recursive:
             return self._wrap_kernel(clone)
-        notes: dict[object, Callable[[Visit, State, Any], None]] = {
+        if clone.__code__ is table.mix.__code__:  # Python's integers do not wrap by themselves.
+            return lambda hashed, key_word: clone(hashed, word(key_word))
+        note = self._notes().get(clone.__code__)
+        return self._noted(clone, note) if note else clone
+
+    def _notes(self) -> dict[CodeType, Callable[..., None]]:
+        return {
             nodes.list_moves.__code__: self._note_moves,
             nodes.evaluate.__code__: self._note_evaluation,
             nodes.note_best.__code__: self._note_best,
         }
-        if (note := notes.get(clone.__code__)) is None:
-            return clone
 
-        def step(work: Workspace, node: Node, *others: Any) -> Any:
-            answer = clone(work, node, *others)
-            note(self._path[-1], work.moves[node.ply], answer)
-            return answer
-
-        return step
-
-    def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., int]:
+    def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., Any]:
         has_window = "alpha" in inspect.signature(kernel).parameters
         is_for_first_player = kernel.__code__ is kernels.depth_limited_minimax.__code__
 
         def recorded(work: Workspace, node: Node, *others: int) -> int:
             if self._path and not self._path[-1].children:
-                self._branches += len(self._path[-1].moves)  # Each is drawn, searched or not.
-            if max(work.nodes, self._branches) >= self._max_nodes:
-                raise TooManyNodes
-            work.next_poll = 0  # Plain Python is slow, so look for Ctrl-C at every node.
-            visit = Visit(
-                state=node.state.copy(),
-                slot=int(node.slot),
-                viewpoint=0 if is_for_first_player else int(self.game.player(node.state)),
-                window=(int(others[-2]), int(others[-1])) if has_window else None,
-            )
-            (self._path[-1].children if self._path else self.roots).append(visit)
-            cutoffs = work.table.cutoffs
-            self._path.append(visit)
+                self._path[-1].kind = SEARCHED
+                self._count_branches(len(self._path[-1].moves))
+            window = (int(others[-2]), int(others[-1])) if has_window else None
+            visit, cutoffs = self._enter(work, node, window), work.table.cutoffs
+            if is_for_first_player:
+                visit.viewpoint = 0
             visit.value = int(kernel(work, node, *others))
             self._path.pop()
-            visit.is_table_hit = not visit.children and bool(work.table.cutoffs > cutoffs)
-            visit.is_table_exact = visit.is_table_hit and bool(node.lower == node.upper)
+            if not visit.children and work.table.cutoffs > cutoffs:
+                visit.kind, visit.is_exact = TABLE, bool(node.lower == node.upper)
             return visit.value
 
         return recorded
 
     @staticmethod
-    def _note_moves(visit: Visit, moves: State, count: int) -> None:
-        visit.moves = moves[:count].tolist()
+    def _noted(step: FunctionType, note: Callable[..., None]) -> Callable[..., Any]:
+        """The step, followed by a note of its answer and its arguments."""
 
-    @staticmethod
-    def _note_evaluation(visit: Visit, moves: State, value: int) -> None:
-        visit.is_evaluated = True
+        def noted(*arguments: Any) -> Any:
+            answer = step(*arguments)
+            note(answer, *arguments)
+            return answer
 
-    @staticmethod
-    def _note_best(visit: Visit, moves: State, nothing: None) -> None:
-        visit.best = visit.children[-1]
+        return noted
+
+    def _visit(self, node: Node, window: tuple[int, int] | None) -> Visit:
+        return Visit(node.state.copy(), int(node.slot), int(self.game.player(node.state)), window)
+
+    def _enter(self, work: Workspace, node: Node, window: tuple[int, int] | None) -> Visit:
+        """Put a new visit at the end of the path. The caller takes it off."""
+        if work.nodes >= self._max_nodes:
+            raise TooLarge.in_nodes(self._max_nodes)
+        if len(self._path) > MAX_DEPTH:
+            raise TooLarge(f"{MAX_DEPTH} levels below its root")
+        work.next_poll = 0  # Plain Python is slow, so look for Ctrl-C at every node.
+        visit = self._visit(node, window)
+        (self._path[-1].children if self._path else self.roots).append(visit)
+        self._path.append(visit)
+        return visit
+
+    def _count_branches(self, count: int) -> None:
+        """Each move of a node that is searched is drawn, even if it is pruned."""
+        self._branches += count
+        if self._branches >= self._max_nodes:
+            raise TooLarge.in_nodes(self._max_nodes)
+
+    def _note_moves(self, count: int, work: Workspace, node: Node) -> None:
+        self._path[-1].moves = work.moves[node.ply, :count].tolist()
+
+    def _note_evaluation(self, value: int, work: Workspace, node: Node) -> None:
+        self._path[-1].kind = HORIZON
+
+    def _note_best(self, nothing: None, work: Workspace, node: Node, child: Node) -> None:
+        self._path[-1].best = self._path[-1].children[-1]

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from solver.tools.trees.nodes import HORIZON, PRUNED, TABLE, TreeNode, branches, label
+from solver.tools.trees.nodes import TreeNode, branches, label, mark
+from solver.tools.trees.recording import EXCLUDED, PRUNED
 
 _PAGE, _MARGIN, _ROW, _GAP = 1100, 16, 20, 8
 _HEIGHT, _DROP, _REACH = 36, 84, 44  # Of a box, between levels going down, and of a sideways edge.
@@ -17,8 +18,13 @@ _BOXES = {
     "game over": 'fill="#ffffff" stroke="#1f2328" rx="3"',
     "guess": 'fill="#eceef1" stroke="#eceef1" rx="3"',
     "table hit": 'fill="#d3f5dc" stroke="#1a7f37" stroke-width="2.5" rx="3"',
+    "table hit by ETC": 'fill="#d3f5dc" stroke="#1a7f37" rx="3"',
+    "by bounds": 'fill="#eee0ff" stroke="#8250df" rx="3"',
+    "horizon": 'fill="#eceef1" stroke="#eceef1" rx="3"',
     "pruned": f'fill="#ffffff" stroke="{_FAINT}" stroke-dasharray="3 3" rx="3"',
+    "not a candidate": 'fill="#f6efff" stroke="#8250df" stroke-dasharray="3 3" rx="3"',
 }
+_UNSEEN = (PRUNED, EXCLUDED)
 _PLAIN_EDGE = 'stroke="#57606a"'
 _BEST_EDGE = f'stroke="{_BEST}" stroke-width="3"'
 _PRUNED_EDGE = f'stroke="{_FAINT}" stroke-dasharray="3 3"'
@@ -86,8 +92,7 @@ def draw(roots: Sequence[TreeNode], caption: Sequence[str]) -> str:
 
 def _box(move: str, node: TreeNode, mover: int) -> _Box:
     role = "max" if node.position.player == mover else "min"
-    styles = {PRUNED: "pruned", TABLE: "table hit", HORIZON: "guess"}
-    style = styles.get(node.kind, role if node.children else "game over")
+    style = mark(node) or (role if node.children else "game over")
     return _Box(node, move, style, [_box(*branch, mover) for branch in branches(node)])
 
 
@@ -132,17 +137,17 @@ def _edge(parent: _Box, child: _Box, is_sideways: bool) -> str:
     else:
         end = child.y - _HEIGHT / 2 - 14
         path = f"M{parent.x:.0f} {parent.y + _HEIGHT / 2:.0f}L{child.x:.0f} {end:.0f}"
-    style = _PRUNED_EDGE if child.node.kind == PRUNED else _PLAIN_EDGE
+    style = _PRUNED_EDGE if child.node.kind in _UNSEEN else _PLAIN_EDGE
     return f'<path d="{path}" fill="none" {_BEST_EDGE if child.node.is_best else style}/>'
 
 
 def _node(box: _Box, is_sideways: bool) -> str:
     node, x, y = box.node, box.x, box.y
-    ink = _FAINT if node.kind == PRUNED else _INK
+    ink = _FAINT if node.kind in _UNSEEN else _INK
     board = node.position.draw() if node.position.game.notation.draw else ""
     tip = "\n".join(label(line, 200) for line in board.splitlines())
     parts = [
-        f"<title>{escape(tip)}</title>" if tip and node.kind != PRUNED else "",
+        f"<title>{escape(tip)}</title>" if tip and node.kind not in _UNSEEN else "",
         _rectangle(x - box.width / 2, y - _HEIGHT / 2, box.width, _HEIGHT, box.style),
         _text(x, y + (-2 if node.window_text else 5), box.value, 14, ink),
         _text(x, y + 12, node.window_text, 10, "#424a53"),
@@ -159,7 +164,7 @@ def _key(boxes: list[_Box], y: float) -> tuple[list[str], float]:
     for style in filter(used.__contains__, _BOXES):
         parts += [_rectangle(x, y - 8, 24, 16, style), _text(x + 29, y + 4, style, anchor="start")]
         x += 44 + _SMALL_LETTER * len(style)
-    has_windows = any(box.node.window for box in boxes)
+    has_windows = any(below.node.window_text for box in boxes for below in box.children)
     words = "best line" + ("; under each value, its window (alpha, beta)" if has_windows else "")
     parts.append(f'<path d="M{x:.0f} {y:.0f}h24" {_BEST_EDGE}/>')
     parts.append(_text(x + 29, y + 4, words, anchor="start"))

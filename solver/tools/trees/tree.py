@@ -1,4 +1,4 @@
-"""``solver.tree``: searching a game or a nested list as ``search`` would, and keeping the tree."""
+"""``solver.tree``: searching a game or a nested list as ``search`` or ``solve`` would."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import games.tree
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, read_position
-from games.base.text import AsJson, InWords, quoted, whole_number
+from games.base.text import AsJson, InWords, as_text, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.core.binding import choose_heuristic
 from solver.core.table import Table
@@ -20,21 +20,21 @@ from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, writing
 from solver.support.watch import SEARCHING, Watch
 from solver.tools.trees.nodes import (
-    HORIZON,
-    PRUNED,
-    TABLE,
     LeafScale,
     NodeBuilder,
+    ProofScale,
     Scale,
     TreeNode,
     branches,
     label,
+    mark,
     written,
 )
-from solver.tools.trees.recording import Recorder, TooManyNodes
+from solver.tools.trees.proofs import ProofRecorder
+from solver.tools.trees.recording import EXCLUDED, PRUNED, Recorder, TooLarge
 from solver.tools.trees.svg import draw
 
-_REMARKS = {HORIZON: "guess", TABLE: "table hit", PRUNED: "pruned"}
+SOLVE = "solve"
 
 MAX_NODES = 5_000
 _READABLE_NODES = 100
@@ -49,14 +49,14 @@ class Tree(InWords, AsJson):
 
     algorithm: str
     depth: int | None
-    """``None`` for a nested list."""
+    """``None`` for a nested list or a proof."""
     value: float
     exact: bool
     """Whether ``value`` is proven."""
     nodes: int
     """All that were visited, at shallower depths too."""
     roots: tuple[TreeNode, ...] = field(repr=False)
-    """One, or for ``mtdf`` one for each null-window search."""
+    """One, or for ``mtdf`` and ``solve`` one for each null-window search."""
 
     @property
     def line(self) -> tuple[str, ...]:
@@ -90,19 +90,26 @@ class Tree(InWords, AsJson):
         """What the search found, in words."""
         start = self.roots[0].position
         mover = label(start.game.notation.players[start.player])
-        drawn = sum(node.kind != PRUNED for node in self.walk())
-        search = self.algorithm + ("" if self.depth is None else f" to depth {self.depth}")
-        earlier = f", after {self.nodes - drawn:,} at smaller depths" if drawn < self.nodes else ""
         value = written(self.value) if self.exact else f"about {written(round(self.value, 3))}"
-        lines = [
-            f"The value for {mover} (max) is {value}.",
-            f"Searched {drawn:,} node{'s' * (drawn != 1)} by {search}{earlier}.",
-        ]
+        if self.algorithm == SOLVE and start.game.is_win_loss and self.value:
+            value += f", a {self.roots[-1].value_text.lstrip('≤≥ ')}"  # It closed the bounds.
+        lines = [f"The value for {mover} (max) is {value}.", self._effort()]
         if self.line:
             lines.insert(1, f"Best line: {label(' '.join(map(label, self.line)), 80)}")
         if any(" at " in node.value_text for node in self.walk()):
             lines.append("A win or a loss at N is max's, N plies from the root.")
         return "\n".join(lines)
+
+    def _effort(self) -> str:
+        drawn = sum(node.kind not in (PRUNED, EXCLUDED) for node in self.walk())
+        if self.algorithm == SOLVE:
+            windows = _counted(sum(root.window is not None for root in self.roots), "null window")
+            searched = f"Searched {_counted(self.nodes, 'node')} by solve, in {windows}"
+            others = drawn - self.nodes
+            return searched + (f", and settled {others:,} without a search." if others else ".")
+        search = self.algorithm + ("" if self.depth is None else f" to depth {self.depth}")
+        earlier = f", after {self.nodes - drawn:,} at smaller depths" if drawn < self.nodes else ""
+        return f"Searched {_counted(drawn, 'node')} by {search}{earlier}."
 
     def __str__(self) -> str:
         mover, rows = self.roots[0].position.player, list[str]()
@@ -118,6 +125,10 @@ class Tree(InWords, AsJson):
         return f'<div style="overflow: auto; max-height: 50em">{self.svg()}</div>'
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _rows(node: TreeNode, mover: int, indent: str) -> Iterator[str]:
     shown = branches(node)
     for place, (move, child) in enumerate(shown, start=1):
@@ -129,7 +140,7 @@ def _rows(node: TreeNode, mover: int, indent: str) -> Iterator[str]:
 def _describe(node: TreeNode, mover: int) -> str:
     role = "max" if node.position.player == mover else "min"
     parts = (role if node.children else "", node.value_text, node.window_text)
-    return " ".join(filter(None, (*parts, _REMARKS.get(node.kind))))
+    return " ".join(filter(None, (*parts, mark(node))))
 
 
 @dataclass(frozen=True)
@@ -138,7 +149,7 @@ class _Tracer:
     algorithm: str
     scale: Scale
     heuristic: Heuristic | None
-    """``None`` for a nested list, whose leaves then keep their size."""
+    """``None`` for a proof, and for a nested list, whose leaves then keep their size."""
     watch: Watch
 
     def trace(self, depth: int, max_nodes: int) -> Tree:
@@ -157,12 +168,28 @@ class _Tracer:
             value=self.scale.number(recorder.value),
             exact=result.exact,
             nodes=result.nodes,
-            roots=NodeBuilder(self.start, self.scale, max_nodes).build(recorder.roots),
+            roots=NodeBuilder(self.start, self.scale, max_nodes, False).build(recorder.roots),
+        )
+
+    def prove(self) -> Tree:
+        recorder = ProofRecorder(self.start.game, MAX_NODES)
+        work = recorder.workspace(Table(_TABLE))
+        work.stop = self.watch.stop_address
+        recorder.prove(work, self.start)
+        if self.watch.stopped:
+            raise KeyboardInterrupt
+        return Tree(
+            algorithm=SOLVE,
+            depth=None,
+            value=self.scale.number(recorder.value),
+            exact=True,
+            nodes=int(work.nodes),
+            roots=NodeBuilder(self.start, self.scale, MAX_NODES, True).build(recorder.roots),
         )
 
     def deepest_readable(self) -> Tree:
         picture = self.trace(1, MAX_NODES)
-        with contextlib.suppress(TooManyNodes):
+        with contextlib.suppress(TooLarge):
             for depth in range(2, MAX_DEPTH + 1):
                 if picture.exact:
                     break
@@ -172,13 +199,20 @@ class _Tracer:
     def run(self, depth: int | None) -> Tree:
         with self.watch.doing(SEARCHING):
             try:
+                if self.algorithm == SOLVE:
+                    return self.prove()
                 return self.deepest_readable() if depth is None else self.trace(depth, MAX_NODES)
-            except TooManyNodes:
-                advice = "a smaller depth or a later position" if self.heuristic else "alpha-beta"
+            except TooLarge as limit:
                 raise LimitError(
-                    f"a picture has at most {MAX_NODES:,} nodes, searched or pruned, "
-                    f"and this search has more; try {advice}"
+                    f"a picture has at most {limit}, and this search has more; try {self._advice()}"
                 ) from None
+
+    def _advice(self) -> str:
+        if isinstance(self.scale, LeafScale):
+            return "alpha-beta"
+        if self.algorithm == SOLVE:
+            return "a later position, a smaller game, or alpha-beta to a depth"
+        return "a smaller depth or a later position"
 
 
 def tree(
@@ -194,15 +228,20 @@ def tree(
     """The tree that a kernel searches, in a ``Game`` or a nested list of leaves. Print it.
 
     The options are those of ``search``. By default ``depth`` is the greatest at which the picture
-    stays small. A nested list is always searched whole.
+    stays small. A nested list is always searched whole. The algorithm ``solve`` draws the proof
+    that ``solver.solve`` makes, and takes no depth or heuristic.
 
     >>> picture = tree([[3, 12], [2, 4]])
     >>> picture.value, picture.line, picture.nodes
     (3, ('1', '1'), 6)
     """
-    chosen = choose_algorithm(algorithm)
-    name = next(name for name, known in ALGORITHMS.items() if known is chosen)
-    if isinstance(game, Game):
+    name = _name_of(algorithm)
+    scale: Scale
+    if name == SOLVE and (depth is not None or heuristic is not None):
+        raise InputError("solve searches to the end of the game: it takes no depth or heuristic")
+    if isinstance(game, Game) and name == SOLVE:
+        scale, evaluate = ProofScale(game), None
+    elif isinstance(game, Game):
         scale, evaluate = Scale(), choose_heuristic(game, heuristic)
         depth = None if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
     elif moves or any(option is not None for option in (position, depth, heuristic)):
@@ -213,6 +252,13 @@ def tree(
         depth = game.max_plies
     start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     return watch.run(lambda: _Tracer(start, name, scale, evaluate, watch).run(depth))
+
+
+def _name_of(algorithm: str) -> str:
+    if as_text(algorithm).strip().lower() == SOLVE:
+        return SOLVE
+    chosen = choose_algorithm(algorithm)
+    return next(name for name, known in ALGORITHMS.items() if known is chosen)
 
 
 def _leaf_scale(nested: object) -> LeafScale:

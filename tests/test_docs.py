@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+from importlib.util import find_spec
 
 import pytest
 
@@ -16,7 +17,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    source = "\n".join(re.findall(r"```python\n(>>>.*?)```", page.read_text(), re.DOTALL))
+    sections = re.split(r"^(?=## )", page.read_text(), flags=re.MULTILINE)
+    if find_spec("pyspiel") is None:
+        sections = [section for section in sections if "import pyspiel" not in section]
+    text = "".join(sections)
+    source = "\n".join(re.findall(r"```python\n(>>>.*?)```", text, re.DOTALL))
     examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
     assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed
 

@@ -137,11 +137,13 @@ def add_match(verbs: Verbs) -> None:
     parser = shared.add_verb(verbs, "match", run_match, "play two agents against each other")
     shared.add_position(parser)
     parser.add_argument(
-        "first", metavar="A", help="random, perfect, depth=4, seconds=0.1 or FILE.py:function"
+        "first",
+        metavar="A",
+        help="random, perfect, mcts, depth=4, seconds=0.1 or FILE.py:function",
     )
     parser.add_argument("second", metavar="B", help="its opponent")
     parser.add_argument("--games", default=100, metavar="N", help="an even number; default: 100")
-    parser.add_argument("--seed", default=0, metavar="N", help="for openings and random agents")
+    parser.add_argument("--seed", default=0, metavar="N", help="for openings and agents' choices")
     parser.add_argument(
         "--opening-plies", metavar="N", help="random moves; default: enough to vary every pair"
     )

@@ -3,14 +3,16 @@
 An agent is a function from a position to the name of a move.
 """
 
+import math
 import random
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from itertools import takewhile
 
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import Position, checked_game
+from games.base.position import Position, checked_game, read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
 from solver.core.results import Result
@@ -20,14 +22,19 @@ from solver.db.solutions import StoredAnswers
 from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds
+from solver.tools.mcts import MAX_PLAYOUTS, MonteCarloTreeSearch
 
 Agent = Callable[[Position], str | int]
 
 MAX_SEED = 2**64 - 1
 PROOF_SECONDS = 30.0
-_FORMS = "random, perfect, search options such as depth=4 or seconds=0.1, or FILE.py:function"
+_FIRST_TURN_SECONDS = 0.05
+_PLAYOUTS, _EXPLORATION = 1000, math.sqrt(2)
+_FORMS = "random, perfect, mcts, search options such as depth=4 or seconds=0.1, or FILE.py:function"
 _TABLE = "16MB"
 _SEARCH_OPTIONS = ("depth", "seconds", "heuristic", "algorithm", "selective", "reuse", "table")
+_PERFECT_OPTIONS = ("seconds", "ties")
+_MCTS_OPTIONS = ("playouts", "seconds", "exploration")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 DEFAULT_SECONDS = 1.0
@@ -37,8 +44,9 @@ _PROOF_SHARE = 0.5
 def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
     """A function from a ``Position`` to the name of the move that it plays there.
 
-    ``spec`` is ``random`` (which uses ``seed``), ``perfect``, ``FILE.py:function``, or search
-    options such as ``depth=4,heuristic=material,king=3``. A function is returned as it is.
+    ``spec`` is ``random``, ``perfect``, ``perfect,ties=random``, ``mcts,playouts=1000``,
+    ``FILE.py:function``, or search options such as ``depth=4,heuristic=material,king=3``. A
+    function is returned as it is. ``seed`` fixes whatever the agent does at random.
 
     >>> from solver import load, read_position
     >>> game = load("tictactoe")
@@ -59,8 +67,10 @@ def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
     if len(options) == len(parts):
         if kind == "random" and not options:
             return _random(seed)
-        if kind == "perfect" and options.keys() <= {"seconds"}:
-            return _perfect(game, _seconds(options.get("seconds", PROOF_SECONDS)))
+        if kind == "perfect":
+            return _perfect(game, options, seed)
+        if kind == "mcts":
+            return _mcts(game, options, seed)
         if kind == "search" and options.keys() & {"depth", "seconds"}:
             return _SearchAgent(game, options)
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
@@ -93,31 +103,111 @@ def _random(seed: int) -> Agent:
     return lambda position: generator.choice([*_unfinished(position).moves])
 
 
-def _perfect(game: Game, seconds: float) -> Agent:
-    """An agent that plays the first of the best moves, in the game's own order.
+def _mcts(game: Game, options: dict[str, str], seed: int) -> Agent:
+    _check_names("mcts", options, _MCTS_OPTIONS)
+    seconds = _seconds(options["seconds"]) if "seconds" in options else None
+    playouts = options.get("playouts", _PLAYOUTS if seconds is None else MAX_PLAYOUTS)
+    exploration = _number(options.get("exploration", _EXPLORATION), "exploration")
+    if not 0 <= exploration < math.inf:
+        raise InputError(f"exploration must be finite and 0 or more, not {exploration:g}")
+    search = MonteCarloTreeSearch(
+        game,
+        playouts=whole_number(playouts, "playouts", 1, MAX_PLAYOUTS),
+        seconds=seconds,
+        exploration=exploration,
+        seed=seed,
+    )
+    # Compiled code checks nothing, so a position of another game must not reach it.
+    return lambda position: search.choose(read_position(game, _unfinished(position)))
 
-    The one that ``solve`` names can depend on threads and stored databases, so the moves before it
-    are solved too. Where positions can repeat, a worse move may be too hard to solve, so there the
-    agent uses one thread and plays the move that it names.
+
+def _perfect(game: Game, options: dict[str, str], seed: int) -> Agent:
+    _check_names("perfect", options, _PERFECT_OPTIONS)
+    ties = options.get("ties", "first")
+    if ties.lower() not in ("first", "random"):
+        raise InputError(f"ties must be first or random, not {quoted(ties)}")
+    player = _PerfectPlayer(game, _seconds(options.get("seconds", PROOF_SECONDS)))
+    if ties.lower() == "first":
+        return player.first_best
+    return partial(player.random_best, chance=random.Random(seed))
+
+
+def _check_names(kind: str, options: dict[str, str], known: tuple[str, ...]) -> None:
+    for name in options:
+        if name not in known:
+            raise InputError(f"{kind} has no option {quoted(name)}; it has {', '.join(known)}")
+
+
+class _PerfectPlayer:
+    """Plays a move that keeps the value, and in a win/loss game the distance too.
+
+    The move that ``solve`` names can depend on threads and stored databases. So the moves are put
+    in an order, and those before the named one are solved too.
     """
-    solver = Solver(game, threads=1 if game.repetition else None)
-    solve = partial(solver.solve, seconds=seconds, progress=False)
 
-    def choose(position: Position) -> str:
-        proof = solve(_unfinished(position))
+    def __init__(self, game: Game, seconds: float) -> None:
+        self._game, self._seconds = game, seconds
+        solver = Solver(game, threads=1 if game.repetition else None)
+        self._solve = partial(solver.solve, seconds=seconds, progress=False)
+
+    def first_best(self, position: Position) -> str:
+        """In the game's own order. Where positions can repeat, the one that one thread proves."""
+        proof = self._prove(position)
+        return self._first_of([] if self._game.repetition else [*position.moves], proof)
+
+    def random_best(self, position: Position, chance: random.Random) -> str:
+        proof = self._prove(position)
+        names = chance.sample([*position.moves], len(position.moves))
+        if self._game.repetition and not self._game.is_win_loss and proof.lower > 0:
+            # A margin has no distance to keep the winner from going round in circles.
+            names.sort(key=lambda name: position.appearances(position.play(name).state))
+        return self._first_of(names, proof)
+
+    def _prove(self, position: Position) -> Result:
+        proof = self._solve(_unfinished(position))
         if not proof.exact or proof.best_move is None:
             raise LimitError(
-                f"perfect could not solve {quoted(position)} of {game.name} in {seconds:g} s;"
-                " allow more, as in perfect,seconds=600, or search, as in seconds=1"
+                f"perfect could not solve {quoted(position)} of {self._game.name} in"
+                f" {self._seconds:g} s; allow more, as in perfect,seconds=600, or search, as in"
+                " seconds=1"
             )
-        for name, move in position.moves.items():
-            if game.repetition or name == proof.best_move:
-                break
-            if _keeps_value(proof, solve(position.after(move))):
+        return proof
+
+    def _first_of(self, names: list[str], proof: Result) -> str:
+        """The first of these moves that is proven best, or else the proof's own."""
+        assert proof.best_move is not None
+        for name in takewhile(lambda name: name != proof.best_move, names):
+            child = proof.position.play(name)
+            if self._game.repetition and proof.plies and proof.lower > 0:
+                after = self._look_for_win(child, proof.plies - 1)
+            else:
+                after = self._solve(child)
+            if _keeps_value(proof, after):
                 return name
         return proof.best_move
 
-    return choose
+    def _look_for_win(self, position: Position, plies: int) -> Result:
+        """A result that is exact if either side wins within ``plies``, unless time runs out.
+
+        Where positions can repeat, a move that spoils a short win may be far too hard to solve,
+        but a search to the win's depth rules it out. A long win is beyond a search, and not
+        beyond retrograde analysis. So the two take turns, each twice as long as its last.
+        """
+        seconds = _FIRST_TURN_SECONDS
+        while True:
+            found = self._searcher.search(
+                position, depth=min(plies, MAX_DEPTH), seconds=seconds, progress=False
+            )
+            if found.exact or found.depth == plies:
+                return found
+            found = self._solve(position, seconds=seconds)
+            if found.exact or seconds >= self._seconds:
+                return found
+            seconds = min(2 * seconds, self._seconds)
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self._game, selective=False, table=_TABLE)
 
 
 def _keeps_value(before: Result, after: Result) -> bool:

@@ -5,11 +5,14 @@ import sys
 from collections import Counter
 
 import pytest
+from cyclic_games import cyclic_graphs, minimax
 
 import solver
 from games.base.user_files import run_file
 
 from helpers import random_game
+from oracles import Oracle
+from random_games import MARGINS, WINS, root
 
 TICTACTOE = solver.load("tictactoe")
 
@@ -40,6 +43,58 @@ def test_perfect_keeps_the_margin_through_extra_turns():
         assert perfect(position) == max(values, key=values.get)
 
 
+def picks(player, position):
+    """Enough tries that a given move out of four is missed once in 100,000 runs."""
+    return {player(position) for _ in range(40)}
+
+
+@pytest.mark.parametrize("game", [WINS, MARGINS], ids=["wins", "margins"])
+def test_random_ties_cover_every_best_move_and_no_other(game):
+    perfect, oracle, ties = solver.agent(game, "perfect,ties=random"), Oracle(), 0
+    for position in (root(game, seed) for seed in range(25)):
+        if not position.is_over:
+            value, plies = oracle.result(position)
+            compared = 2 if game.is_win_loss and value else 1  # Only a win has a distance.
+            ends = {move: oracle.after(position, move)[:compared] for move in position.moves}
+            best = {move for move, end in ends.items() if end == (value, plies)[:compared]}
+            assert picks(perfect, position) == best, position
+            ties += len(best) > 1
+    assert ties > 2
+
+
+def test_random_ties_follow_the_seed():
+    def choices(seed):
+        perfect = solver.agent(TICTACTOE, "perfect,ties=Random", seed=seed)
+        return [perfect(solver.read_position(TICTACTOE, "....X....")) for _ in range(20)]
+
+    assert choices(1) == choices(1) != choices(2)
+    assert {*choices(1)} == {*"1379"}
+
+
+@pytest.mark.parametrize("most", [1, pytest.param(20, marks=pytest.mark.slow)])
+def test_random_ties_keep_the_value_where_positions_repeat(most):
+    game, won = cyclic_graphs("draw", most), 0
+    perfect = solver.agent(game, "perfect,ties=random")
+    for seed in range(60):
+        start = position = solver.read_position(game, [seed, 0])
+        moves = []
+        while not position.is_over:
+            moves.append(perfect(position))
+            position = position.play(moves[-1])
+        assert position.score == minimax(start), seed
+        assert solver.solve(game, start).plies in (None, len(moves)), seed
+        won += position.score != 0 and len(moves) > 1
+    assert won > 5
+
+
+@pytest.mark.slow
+def test_random_ties_need_not_solve_the_moves_that_spoil_a_mate():
+    chess = solver.load("chess")
+    two_mates = solver.read_position(chess, "6k1/1ppp1ppp/8/8/8/8/1PPP1PPP/R3R1K1 w - - 0 1")
+    chosen = picks(solver.agent(chess, "perfect,ties=random"), two_mates)
+    assert {*map(two_mates.read_move, chosen)} == {*map(two_mates.read_move, ["Ra8", "Re8"])}
+
+
 def test_perfect_refuses_what_it_cannot_prove():
     with pytest.raises(solver.LimitError, match="perfect could not solve"):
         solver.agent(TICTACTOE, "perfect,seconds=0")(solver.read_position(TICTACTOE))
@@ -59,7 +114,7 @@ def test_a_function_passes_through():
     assert solver.agent(TICTACTOE, min) is min
 
 
-@pytest.mark.parametrize("spec", ["random", "perfect", "depth=1"])
+@pytest.mark.parametrize("spec", ["random", "perfect", "perfect,ties=random", "mcts", "depth=1"])
 def test_a_finished_game_has_no_move(spec):
     with pytest.raises(solver.InputError, match="over"):
         solver.agent(TICTACTOE, spec)(solver.read_position(TICTACTOE, "XXXOO...."))
@@ -73,6 +128,15 @@ def test_a_finished_game_has_no_move(spec):
         ("best", "unknown agent 'best'"),
         ("depth=2,depth=3", "unknown agent"),
         ("random,x=1", "unknown agent"),
+        ("perfect,ties=last", "ties must be first or random, not 'last'"),
+        ("perfect,depth=2", "perfect has no option 'depth'; it has seconds, ties"),
+        ("mcts,depth=2", "mcts has no option 'depth'; it has playouts, seconds, exploration"),
+        ("mcts,playouts=0", "playouts must be a whole number from 1"),
+        ("mcts,playouts", "playouts must be a whole number from 1"),
+        ("mcts,seconds=-1", "seconds must be"),
+        ("mcts,exploration=wide", "exploration must be a number"),
+        ("mcts,exploration=-1", "exploration must be finite and 0 or more"),
+        ("mcts,exploration=nan", "exploration must be finite and 0 or more"),
         ("depth=0", "depth must be a whole number from 1"),
         ("seconds=nan", "seconds must be"),
         ("depth=2,selective=maybe", "true or false"),
@@ -103,6 +167,7 @@ def test_a_spec_is_accepted_exactly_if_its_options_make_sense():
 def test_fuzzed_specs_give_an_agent_or_a_one_line_error():
     chance, agents = random.Random(0), 0
     pieces = "depth seconds table selective reuse perfect random = = , , 1 -1 1e999 a.py : \0"
+    pieces += " mcts playouts exploration ties"
     for _ in range(1000):
         spec = "".join(chance.choices(pieces.split(), k=chance.randint(1, 7)))
         try:

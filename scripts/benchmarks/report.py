@@ -12,7 +12,7 @@ from benchmarks.suite import Case
 
 Fields = dict[str, Any]
 
-_PACKAGES = ("exact-game-solver", "numba", "numpy", "bitbully", "chess")
+_PACKAGES = ("exact-game-solver", "numba", "numpy", "bitbully", "chess", "open_spiel")
 _ROW = "  {:<22}{:>11}{:>9}{:>16}{:>11}  {}"
 
 

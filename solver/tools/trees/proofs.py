@@ -4,6 +4,7 @@ A proof settles most children without a call, while it makes and probes them for
 transposition cutoffs. So the steps that give a child its bounds are noted too.
 """
 
+import inspect
 from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
@@ -47,26 +48,26 @@ class ProofRecorder(Recorder):
             self.roots = [Visit(start.state, 0, start.player, None, self.value, kind)]
 
     def _wrap(self, clone: FunctionType, traits: Traits) -> Callable[..., Any]:
-        if clone.__code__ is kernels.enhanced_transposition_cutoffs.__code__:
+        if clone.__code__ is inspect.unwrap(kernels.enhanced_transposition_cutoffs).__code__:
             return self._wrap_cutoffs(clone)
         return super()._wrap(clone, traits)
 
     def _notes(self) -> dict[CodeType, Callable[..., None]]:
         return {
             probing.apply_bounds.__code__: self._note_bounds,
-            probing.probe.__code__: self._note_probe,
+            probing.bounds_for_parent.__code__: self._note_probe,
             nodes.list_candidates.__code__: self._note_candidates,
             nodes.score_with_distance.__code__: self._note_score,
         }
 
     def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., Any]:
-        def recorded(work: Workspace, node: Node, beta: int, *attacker: int) -> int | None:
+        def recorded(work: Workspace, node: Node, beta: int, *horizon: int) -> int:
             visit = self._enter(work, node, (int(beta) - 1, int(beta)))
             visit.kind = TABLE  # Unless it gets as far as listing its moves.
-            bound: int | None = kernel(work, node, beta, *attacker)
+            bound: int = kernel(work, node, beta, *horizon)
             self._path.pop()
-            # With a horizon there is no result but the node's own bounds.
-            visit.value = _beside(beta, node.lower, node.upper) if bound is None else int(bound)
+            # With a horizon the answer, if there is one, is in the node's own bounds.
+            visit.value = _beside(beta, node.lower, node.upper) if horizon else int(bound)
             if visit.kind == TABLE and visit.value is None:
                 visit.kind = HORIZON
             visit.is_exact = visit.kind == TABLE and bool(node.lower == node.upper)
@@ -91,8 +92,9 @@ class ProofRecorder(Recorder):
     def _note_bounds(self, nothing: None, node: Node) -> None:
         self._settle(node, BOUNDS, node.lower, node.upper)
 
-    def _note_probe(self, nothing: None, work: Workspace, node: Node) -> None:
-        self._settle(node, ETC, node.lower, node.upper)
+    def _note_probe(self, bounds: tuple[int, int], node: Node) -> None:
+        if node.slot not in self._settled:  # No other step has settled it, so the table may have.
+            self._settle(node, ETC, node.lower, node.upper)
 
     def _note_score(self, score: int, work: Workspace, node: Node) -> None:
         self._settle(node, END, score, score)

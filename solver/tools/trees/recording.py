@@ -95,7 +95,9 @@ class Recorder(Binding):
 
     def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., Any]:
         has_window = "alpha" in inspect.signature(kernel).parameters
-        is_for_first_player = kernel.__code__ is kernels.depth_limited_minimax.__code__
+        is_for_first_player = (
+            kernel.__code__ is inspect.unwrap(kernels.depth_limited_minimax).__code__
+        )
 
         def recorded(work: Workspace, node: Node, *others: int) -> int:
             if self._path and not self._path[-1].children:

@@ -15,7 +15,8 @@ and has a glossary.
 
 These are plain functions, which ``solver.compile(game)`` binds to a game's rules and compiles. Each
 takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of
-are in ``core/``.
+are in ``core/``. Part 1 needs only those in ``solver.steps``: copy a kernel, change it, and give it
+to ``solver.compile(game).bind``.
 
 Unless it says otherwise, a kernel returns the value for the player to move, on the scale in
 ``core/values.py``. In a game played for a *margin* that is the final score. In a win/loss game a
@@ -28,6 +29,7 @@ Costs are for a tree with b moves in each position and d plies, whose lines meet
 """
 
 from solver.core import learning, rules
+from solver.core.misuse import explain_binding
 from solver.core.nodes import (
     evaluate,
     final_score,
@@ -56,14 +58,14 @@ from solver.core.parallel import claim_next_child, unwind
 from solver.core.probing import (
     apply_bounds,
     bounds_for_parent,
-    hash_position,
     open_root,
     prefetch_entry,
     probe,
     probe_at_depth,
+    probe_proof,
     refuse_crossed_bounds,
     store,
-    tighten_bounds,
+    store_bounds,
 )
 from solver.core.selectivity import (
     UNDECIDED,
@@ -73,7 +75,15 @@ from solver.core.selectivity import (
     recognise,
 )
 from solver.core.table import NO_MOVE
-from solver.core.values import INFINITY, MAX_DEPTH, PROOF, next_beta, one_less, sign
+from solver.core.values import (
+    INFINITY,
+    MAX_DEPTH,
+    PROOF,
+    FirstPlayerValue,
+    next_beta,
+    one_less,
+    sign,
+)
 from solver.core.workspace import Node, Workspace
 
 # 1. The textbook searches.
@@ -95,7 +105,7 @@ def perft(work: Workspace, node: Node, depth: int) -> int:
     return lines
 
 
-def minimax(work: Workspace, node: Node) -> int:
+def minimax(work: Workspace, node: Node) -> FirstPlayerValue:
     """The value for the first player, who maximises it while the second minimises it.
 
     Cost: the whole tree, b^d nodes.
@@ -114,7 +124,7 @@ def minimax(work: Workspace, node: Node) -> int:
     return best
 
 
-def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
+def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> FirstPlayerValue:
     """The first player's value ``depth`` moves ahead. At that horizon the heuristic stands in.
 
     Cost: b^depth nodes.
@@ -131,7 +141,7 @@ def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> int:
     best = -INFINITY if maximising else INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        value = depth_limited_minimax(work, child, depth - 1)
+        value = depth_limited_minimax(work, child, one_less(depth))
         if value > best if maximising else value < best:
             best = value
             note_best(work, node, child)
@@ -178,11 +188,7 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
         return side(node) * final_score(work, node)
     if depth == 0:
         return evaluate(work, node)
-
-    hash_position(work, node)
-    probe_at_depth(work, node, depth)
-    if node.lower == node.upper and node.ply > 0:  # The root is searched, to find its best move.
-        work.table.cutoffs += 1
+    if probe(work, node, depth):
         return node.lower
 
     best = -INFINITY
@@ -192,8 +198,7 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
         if value > best:
             best = value
             note_best(work, node, child)
-    node.lower = node.upper = best
-    store(work, node, depth)
+    store(work, node, depth, best)
     return best
 
 
@@ -243,11 +248,7 @@ def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: 
         return side(node) * final_score(work, node)
     if depth == 0:
         return evaluate(work, node)
-
-    hash_position(work, node)
-    probe_at_depth(work, node, depth)
-    if max(node.lower, alpha) >= min(node.upper, beta) and node.ply > 0:
-        work.table.cutoffs += 1
+    if probe(work, node, depth, alpha, beta):
         return node.lower if node.lower >= beta else node.upper
 
     best = -INFINITY
@@ -260,8 +261,7 @@ def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: 
             note_best(work, node, child)
         if best >= beta:
             break
-    tighten_bounds(node, best, alpha, beta)
-    store(work, node, depth)
+    store(work, node, depth, best, alpha, beta)
     return best
 
 
@@ -340,7 +340,7 @@ def principal_variation_search(
     for place in range(rank_moves(work, node, count, False)):
         child = make_child(work, node, next_slot(work, node, place, count))
         floor = max(alpha, best)
-        full = depth - 1 + extension(work, child, depth, count)
+        full = one_less(depth) + extension(work, child, depth, count)
         reduced = full - late_move_reduction(work, node, child, depth, place)
 
         # Step 4. The first move gets the whole window. Any other gets a null one, perhaps reduced.
@@ -364,8 +364,7 @@ def principal_variation_search(
             break
 
     # Step 7. Store the result, as a value or as a bound.
-    tighten_bounds(node, best, alpha, beta)
-    store(work, node, depth)
+    store(work, node, depth, best, alpha, beta)
     return best
 
 
@@ -402,7 +401,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
         return 0
 
     # Step 1. Probe the endgame database or the table. Bounds on one side of beta settle the node.
-    probe(work, node)
+    probe_proof(work, node)
     if not node.lower < beta <= node.upper:
         work.table.cutoffs += 1
         return node.lower if node.lower >= beta else node.upper
@@ -433,7 +432,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
         node.lower = best
     else:
         node.upper = best = max(best, node.lower)  # The two must not cross.
-    store(work, node, PROOF)
+    store_bounds(work, node, PROOF)
     return best
 
 
@@ -468,7 +467,7 @@ def enhanced_transposition_cutoffs(
         child = work.tree[node.ply + 1, slot]
         lower, upper = bounds_for_parent(child)
         if upper >= beta:
-            probe(work, child)
+            probe_proof(work, child)
             lower, upper = bounds_for_parent(child)
             if lower >= beta:
                 node.table_move = slot
@@ -483,12 +482,12 @@ def enhanced_transposition_cutoffs(
     return best, undecided
 
 
-def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> int:
     """Close ``root.lower`` and ``root.upper`` on the value, by one null window after another.
 
     ``next_beta`` places each: as MTD(f) does for a margin, and by a search for a win's distance.
     It ends early once the value is known to be at most ``alpha`` or at least ``beta``. The bounds
-    hold at every moment, so a halted call can be reported or resumed.
+    hold at every moment, so a halted call can be reported or resumed. The result is fail-soft.
 
     Cost: mostly that of the two windows next to the value.
     """
@@ -498,53 +497,37 @@ def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> None:
         target = next_beta(lower, upper, work.first_guess, work.windows)
         bound = null_window(work, root, target)
         if work.halted:
-            return
+            break
         if bound >= target:
             root.lower = max(root.lower, bound)
         else:
             root.upper = min(root.upper, bound)
         work.first_guess, work.windows = bound, work.windows + 1
-
-
-def best_move(work: Workspace, node: Node, value: int) -> int:
-    """The slot of a move that is worth at least ``value``, or -1 if there is none.
-
-    Cost: next to nothing while the table still holds the proof.
-    """
-    prefetch_entry(work, node)
-    probe(work, node)
-    best, undecided = enhanced_transposition_cutoffs(work, node, list_candidates(work, node), value)
-    if best >= value:
-        return node.table_move
-    for place in range(undecided):
-        child = queued_child(work, node, place)
-        bound = child.sign * null_window(work, child, value if child.sign > 0 else 1 - value)
-        if work.halted:
-            break
-        if bound >= value:
-            return int(child.slot)
-    return -1
+    return root.lower if root.lower >= beta else root.upper
 
 
 # 4. Proving a value with a horizon. Where repetition is forbidden, lines can be hundreds of plies
 # long. So can they where repetition is a draw, unless there is a quickest win to look for first.
 
 
-def null_window_to_horizon(work: Workspace, node: Node, beta: int, attacker: int) -> None:
-    """Like ``null_window``, but no line is followed past ``work.horizon``.
+def null_window_to_horizon(
+    work: Workspace, node: Node, beta: int, attacker: int, horizon: int
+) -> int:
+    """Like ``null_window``, but no line is followed past the ply ``horizon``.
 
     ``attacker`` is 1 for the first player or -1 for the second, and gives up on any line that the
     defender can drag out that far. Such a line is not given a value, so there may be no answer. If
-    there is one, it is in the node's own bounds, which are as true as any others.
+    there is one, it is in the node's own bounds, which are as true as any others. The result is
+    the lower one.
 
     Cost: a depth-limited search in which only what is settled can be stored.
     """
-    if not visit(work, node) or not node.lower < beta <= node.upper or node.ply >= work.horizon:
-        return
+    if not visit(work, node) or not node.lower < beta <= node.upper or node.ply >= horizon:
+        return node.lower
     count = list_candidates(work, node)
     if count == 0:
         node.lower = node.upper = score_with_distance(work, node)
-        return
+        return node.lower
 
     # The attacker needs a move that is proven good. The defender needs only one not proven bad.
     is_attacker = side(node) == attacker
@@ -554,9 +537,9 @@ def null_window_to_horizon(work: Workspace, node: Node, beta: int, attacker: int
         node.lower = best
     for place in range(undecided):
         child = queued_child(work, node, place)
-        null_window_to_horizon(work, child, beta if child.sign > 0 else 1 - beta, attacker)
+        null_window_to_horizon(work, child, beta if child.sign > 0 else 1 - beta, attacker, horizon)
         if work.halted:
-            return
+            return 0
         lower, upper = bounds_for_parent(child)
         node.lower, best = max(node.lower, lower), max(best, upper)
         if (lower if is_attacker else upper) >= beta:
@@ -565,50 +548,37 @@ def null_window_to_horizon(work: Workspace, node: Node, beta: int, attacker: int
     if best < beta:
         node.upper = best
     if not node.lower < beta <= node.upper:
-        store(work, node, PROOF)
+        store_bounds(work, node, PROOF)
+    return node.lower
 
 
-def deepen_horizon(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+def deepen_horizon(work: Workspace, root: Node, alpha: int, beta: int) -> int:
     """Like ``mtd``, by iterative deepening: each player proves all they can at each horizon.
 
     Cost: two searches for each horizon, and one more for each bound that moves.
     """
     prefetch_entry(work, root)
-    probe(work, root)
+    probe_proof(work, root)
     while max(root.lower, alpha) < min(root.upper, beta) and not work.halted:
         lower, upper, mover = max(root.lower, alpha), min(root.upper, beta), side(root)
-        null_window_to_horizon(work, root, lower + 1, mover)  # Can the mover be sure of more?
-        null_window_to_horizon(work, root, upper, -mover)  # Can the mover be held to less?
+        null_window_to_horizon(work, root, lower + 1, mover, work.horizon)  # Sure of more?
+        null_window_to_horizon(work, root, upper, -mover, work.horizon)  # Held to less?
         if root.lower <= lower and root.upper >= upper and not work.halted:
             work.horizon += 1
-
-
-def best_move_to_horizon(work: Workspace, node: Node, value: int) -> int:
-    """Like ``best_move``, for a node known to be worth ``value``.
-
-    Cost: that of proving the value again, which is what names a move.
-    """
-    prefetch_entry(work, node)
-    node.lower = value - 1  # Forget the value, or the search would end before it tried a move.
-    node.table_move, work.horizon = -1, node.ply  # It stays -1 if the game is over.
-    while node.lower < value <= node.upper and not work.halted:
-        work.horizon += 1
-        null_window_to_horizon(work, node, value, side(node))
-    slot = node.table_move if node.lower >= value else -1
-    node.lower = value
-    return slot
+    return root.lower if root.lower >= beta else root.upper
 
 
 # What the engine calls. These choose between parts 3 and 4.
 
 
-def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> None:
+def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> int:
     """Close the bounds of a root that has had ``open_root``, as ``mtd`` describes."""
     if rules.NEEDS_HORIZON:
-        deepen_horizon(work, root, alpha, beta)
+        value = deepen_horizon(work, root, alpha, beta)
     else:
-        mtd(work, root, alpha, beta)
+        value = mtd(work, root, alpha, beta)
     refuse_crossed_bounds(root)
+    return value
 
 
 def solve(work: Workspace, root: Node) -> int:
@@ -621,20 +591,4 @@ def solve(work: Workspace, root: Node) -> int:
     return sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower
 
 
-def principal_variation(work: Workspace, node: Node, value: int, max_length: int) -> None:
-    """Find best play from a root that is worth ``value``, for up to ``max_length`` moves.
-
-    The moves' slots go in ``work.path``, from ply 1 to ``work.line_length``.
-    """
-    work.line_length = 0
-    while work.line_length < max_length:
-        if rules.NEEDS_HORIZON:
-            slot = best_move_to_horizon(work, node, value)
-        else:
-            slot = best_move(work, node, value)
-        if slot < 0:
-            return
-        work.line_length += 1
-        work.path[work.line_length] = slot
-        node = work.tree[node.ply + 1, slot]
-        value *= node.sign
+explain_binding(globals())

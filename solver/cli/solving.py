@@ -61,7 +61,8 @@ def add_search(verbs: Verbs) -> None:
         "--algorithm",
         default="pvs",
         metavar="A",
-        help="minimax, negamax, table-minimax, alpha-beta, table-alpha-beta, pvs (default) or mtdf",
+        help="minimax, negamax, table-minimax, alpha-beta, table-alpha-beta, pvs (default), mtdf, "
+        "or your FILE.py:kernel",
     )
     parser.add_argument(
         "--selective",

@@ -1,18 +1,20 @@
 """Binding the kernels to one game: its functions and constants take the places in ``rules``."""
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
 from games.base.contract import NO_KEY, Game, Heuristic, MoveList, Repetition, State, compared_size
 from games.base.errors import InputError, RulesError, SolverError
-from games.base.position import Position, checked_game
+from games.base.position import Position, PositionLike, checked_game, read_position
 from games.base.text import quoted
+from games.base.user_files import describe_error
 from solver.core import learning, rules
 from solver.core.check.callers import functions_of, sees_child
 from solver.core.check.checks import (
@@ -21,8 +23,11 @@ from solver.core.check.checks import (
     explain_failure,
     explain_refusal,
 )
+from solver.core.check.faults import refusal
 from solver.core.guards import RuleFailure, guarded
-from solver.core.table import Table, reserve
+from solver.core.misuse import Halted
+from solver.core.probing import probe_root, store_root
+from solver.core.table import Table, reserve, serve
 from solver.core.workspace import (
     ANY_STATE,
     POLICY_FEATURES,
@@ -47,7 +52,7 @@ _MAX_WEIGHT = 1e9
 
 _ANY_WORKSPACE = OpenRecord(*open_layout())
 _RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
-_FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON")  # These choose between whole kernels.
+_FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON", "CHECKS_STEPS")  # Each value has its own kernels.
 
 
 def _for_any_game(kind: Any) -> Any:
@@ -55,6 +60,14 @@ def _for_any_game(kind: Any) -> Any:
     if isinstance(kind, numba.types.Array) and isinstance(kind.dtype, numba.types.Record):
         return numba.types.Array(numba.from_dtype(np.dtype([("state", *ANY_STATE)])), 1, "A")
     return kind
+
+
+class OwnKernel(NamedTuple):
+    """What compiling must know of a kernel that is a user's."""
+
+    name: str
+    reads_states: bool
+    """If not, one compilation serves every game."""
 
 
 class Binding:
@@ -82,35 +95,48 @@ class Binding:
         names = ("successor" if name == "play" else name for name in self._users)
         return [name for name in names if name in self._names]
 
-    def compile(self, entry: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+    def names(self, own: OwnKernel | None = None) -> dict[str, Any]:
+        """What takes the places in ``rules``."""
+        return self._names | {"CHECKS_STEPS": own is not None}
+
+    def compile(
+        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
+    ) -> Callable[..., Any]:
         """An entry point that takes a workspace and then these Numba types, for Python to call."""
         if JIT_IS_OFF:
-            return self.explaining()(compile_function(entry, (), substitutes={rules: self._names}))
-        game, signature = self.game, [_ANY_WORKSPACE, *map(_for_any_game, argument_types)]
+            plain = compile_function(entry, (), substitutes={rules: self.names(own)})
+            return self.explained(plain, own)
+        game, workspace = self.game, _ANY_WORKSPACE
+        if own:  # A user may negate a ply, so indices are signed.
+            state = (game.initial.dtype, game.initial.shape) if own.reads_states else ANY_STATE
+            workspace = OpenRecord(*open_layout(state, np.int32))
+        else:
+            argument_types = (*map(_for_any_game, argument_types),)
         arrays = {
             State: np.dtype((game.initial.dtype, game.initial.shape)),
             MoveList: np.dtype((np.int64, (game.max_moves,))),
         }
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
-        with self._explaining_refusal():
-            program = link(
-                entry, signature, Definitions(rules, self._names, _FIXED, arrays, places, library)
-            )
+        definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
+        with self._explaining_refusal(own):
+            program = link(entry, [workspace, *argument_types], definitions, own is not None)
         if self._is_timed:
             program.specialise()
-        return self.explaining()(program) if self._users else program
+        return self.explained(program, own) if self._users or own else program
 
     def compile_for_numba(
-        self, entry: Callable[..., Any], *argument_types: Any
+        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
     ) -> Callable[..., Any]:
         """An entry point that a user's own compiled code can call, and that sees real states."""
-        signature = (numba.from_dtype(self.layout), *argument_types)
-        with self._explaining_refusal():
-            return compile_function(entry, signature, substitutes={rules: self._names})
+        signature, names = (numba.from_dtype(self.layout), *argument_types), self.names(own)
+        with self._explaining_refusal(own):
+            return compile_function(
+                entry, signature, substitutes={rules: names}, checks_ours=own is not None
+            )
 
     @contextlib.contextmanager
-    def _explaining_refusal(self) -> Iterator[None]:
+    def _explaining_refusal(self, own: OwnKernel | None) -> Iterator[None]:
         try:
             yield
         except (SolverError, MemoryError):
@@ -118,7 +144,28 @@ class Binding:
         except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
             if reason := explain_refusal(self.game, self._users):
                 raise RulesError(f"{self.game.name}: {reason}") from error
-            raise CompilerError.of(error) from error
+            if not own:
+                raise CompilerError.of(error) from error
+            source, reason = refusal(error)
+            where = source.prefix if source else ""
+            raise InputError(f"{where}in {own.name}, Numba cannot compile {reason}") from error
+
+    def explained(self, entry: Callable[..., Any], own: OwnKernel | None) -> Callable[..., Any]:
+        """The entry point, with whatever goes wrong in a user's code told in one line."""
+
+        @functools.wraps(entry, updated=())
+        def call(*arguments: Any) -> Any:
+            try:
+                with self.explaining():
+                    return entry(*arguments)
+            except Halted:
+                return 0
+            except Exception as error:
+                if not own or isinstance(error, SolverError | MemoryError):
+                    raise
+                raise InputError(f"the kernel {own.name} raised {describe_error(error)}") from error
+
+        return call
 
     @contextlib.contextmanager
     def explaining(self) -> Iterator[None]:
@@ -140,6 +187,34 @@ class Binding:
     def reserve(self, table: Table, *settings: object) -> None:
         """Make sure that a user's table holds nothing from other rules or settings."""
         reserve(table, self._role, self.digest(*settings))
+        self.offer(table)
+
+    def offer(self, table: Table) -> None:
+        """Let ``Table.probe`` and ``Table.store`` find positions' entries as the kernels would."""
+        serve(table, self._heuristic is not None, self)
+
+    def probe(self, table: Table, position: PositionLike, depth: int) -> tuple[int, int]:
+        """The bounds that a table holds, on the kernels' scale."""
+        work = self._workspace_at(table, position)
+        self._probe(work, depth)
+        return int(work.tree[0, 0].lower), int(work.tree[0, 0].upper)
+
+    def store(
+        self, table: Table, position: PositionLike, depth: int, lower: int, upper: int
+    ) -> None:
+        self._store(self._workspace_at(table, position), depth, lower, upper)
+
+    def _workspace_at(self, table: Table, position: PositionLike) -> Workspace:
+        set_root(work := self.workspace(table), read_position(self.game, position))
+        return work
+
+    @functools.cached_property
+    def _probe(self) -> Callable[..., Any]:
+        return self.compile(probe_root, numba.int64)
+
+    @functools.cached_property
+    def _store(self) -> Callable[..., Any]:
+        return self.compile(store_root, *[numba.int64] * 3)
 
     def workspace(self, table: Table | None = None) -> Workspace:
         """A new workspace that uses this table, or else the smallest that there can be."""

@@ -1,14 +1,18 @@
 """Visiting nodes, listing their moves, making their children, and valuing leaves."""
 
+from typing import TypeVar
+
 from games.base.contract import FIRST, WIN
-from games.base.errors import LimitError, RulesError
+from games.base.errors import InputError, LimitError, RulesError
 from solver.core import rules
+from solver.core.misuse import Halted, check_best, check_slot, note_list
 from solver.core.parallel import halt_if_overtaken
 from solver.core.repetition import drop_repeating, is_drawn
 from solver.core.table import report_counts
-from solver.core.values import CERTAIN, sign
+from solver.core.values import from_fraction, sign
 from solver.core.workspace import (
     BAD_SCORE,
+    NO_HEURISTIC,
     OUT_OF_NODES,
     STOPPED,
     TOO_DEEP,
@@ -18,6 +22,8 @@ from solver.core.workspace import (
     Workspace,
 )
 from solver.jit.intrinsics import load_word
+
+Result = TypeVar("Result")
 
 NODES_A_POLL = 256
 
@@ -41,7 +47,7 @@ def visit(work: Workspace, node: Node) -> bool:
     return not work.halted
 
 
-def finish(work: Workspace, result: int) -> int:
+def finish(work: Workspace, result: Result) -> Result:
     """End a call from Python: add up the table's counts, and raise if a fault halted the search."""
     report_counts(work.table)
     if work.halted == TOO_DEEP:
@@ -50,6 +56,8 @@ def finish(work: Workspace, result: int) -> int:
         raise RulesError("the game's moves returned a count that is not from 0 to max_moves")
     if work.halted == BAD_SCORE:
         raise RulesError("the game's score went beyond its max_score, which is 1 unless it is set")
+    if work.halted == NO_HEURISTIC:
+        raise InputError("this search came to a horizon and evaluated, so it needs a depth")
     return result
 
 
@@ -58,7 +66,7 @@ def finish(work: Workspace, result: int) -> int:
 
 def list_legal(work: Workspace, node: Node) -> int:
     """List the legal moves, whatever a draw rule says, and return how many."""
-    return _allowed(work, node, rules.moves(node.state, work.moves[node.ply]))
+    return _listed(work, node, _allowed(work, node, rules.moves(node.state, work.moves[node.ply])))
 
 
 def list_moves(work: Workspace, node: Node) -> int:
@@ -73,7 +81,7 @@ def list_candidates(work: Workspace, node: Node) -> int:
         work.path[node.ply] = node.slot
         for slot in range(node.kept_count):
             out[slot] = work.kept[node.kept_start + slot]
-        return node.kept_count
+        return _listed(work, node, node.kept_count)
     if rules.HAS_CANDIDATES:
         count = rules.candidates(node.state, out)
     else:
@@ -110,7 +118,13 @@ def _allowed(work: Workspace, node: Node, count: int) -> int:
 
 def _unless_drawn(work: Workspace, node: Node, count: int) -> int:
     node.is_drawn = count > 0 and is_drawn(work, node)
-    return 0 if node.is_drawn else count
+    return _listed(work, node, 0 if node.is_drawn else count)
+
+
+def _listed(work: Workspace, node: Node, count: int) -> int:
+    if rules.CHECKS_STEPS:
+        note_list(work, node, count)
+    return count
 
 
 # Children.
@@ -118,14 +132,30 @@ def _unless_drawn(work: Workspace, node: Node, count: int) -> int:
 
 def make_child(work: Workspace, node: Node, slot: int) -> Node:
     """Play the move in ``slot`` on a copy of the position. This is copy-make: nothing is undone."""
+    if rules.CHECKS_STEPS:
+        _stop_if_halted(work, node)
+        check_slot(work, node, slot)
     child = work.tree[node.ply + 1, slot]
     rules.successor(node.state, work.moves[node.ply, slot], child.state)
     child.player = rules.player(child.state)
     child.sign = 1 if child.player == node.player else -1
     if rules.LEARNS_ORDER:
         child.kept_count = 0
+    if rules.CHECKS_STEPS:
+        child.count = child.is_probed = child.is_drawn = 0
     child.ply, child.slot = node.ply + 1, slot
     return child
+
+
+def _stop_if_halted(work: Workspace, node: Node) -> None:
+    """A user's kernel may pay ``visit`` no heed, so it is made to stop at its next move."""
+    if load_word(work.stop):
+        work.halted = STOPPED
+    elif node.ply > rules.MAX_PLIES:
+        work.halted = TOO_DEEP
+    if work.halted:
+        finish(work, None)
+        raise Halted
 
 
 def window(child: Node, alpha: int, beta: int) -> tuple[int, int]:
@@ -135,6 +165,8 @@ def window(child: Node, alpha: int, beta: int) -> tuple[int, int]:
 
 def note_best(work: Workspace, node: Node, child: Node) -> None:
     """Note a child as the node's best so far. A depth-limited search keeps the whole line."""
+    if rules.CHECKS_STEPS:
+        check_best(work, node, child)
     node.table_move = child.slot
     if rules.IS_ESTIMATING:
         length = work.line_lengths[node.ply] = work.line_lengths[child.ply] + 1
@@ -167,8 +199,8 @@ def score_with_distance(work: Workspace, node: Node) -> int:
 
 def evaluate(work: Workspace, node: Node) -> int:
     """The heuristic's value for the mover. It never reaches that of a win or a loss."""
+    if not rules.IS_ESTIMATING:
+        work.halted = NO_HEURISTIC
     work.evaluations += 1
-    scaled = CERTAIN * rules.heuristic(node.state)
-    if scaled != scaled:  # Not a number.
-        return 0
-    return round(max(1.0 - CERTAIN, min(scaled, CERTAIN - 1.0)))
+    estimate = rules.heuristic(node.state)
+    return from_fraction(estimate) if estimate == estimate else 0  # It may be "not a number".

@@ -10,7 +10,7 @@ of these rules can change a value:
 """
 
 from solver.core.ordering import queued_child
-from solver.core.probing import probe
+from solver.core.probing import probe_proof
 from solver.core.values import SPREAD
 from solver.core.workspace import OVERTAKEN, RUNNING, Node, Workspace
 from solver.jit.intrinsics import load_word, store_word
@@ -50,7 +50,7 @@ def halt_if_overtaken(work: Workspace, plies: int) -> None:
     """Look for the highest ancestor of the current node that another thread has settled."""
     for ply in range(plies):
         node = work.tree[ply, work.path[ply]]
-        probe(work, node)
+        probe_proof(work, node)
         if not node.lower < node.beta <= node.upper:
             work.halted, work.overtaken_ply = OVERTAKEN, ply
             return

@@ -8,6 +8,7 @@ from games.base.bits import bit_length, select
 from games.base.contract import WIN, State
 from solver.core import rules, table
 from solver.core.guards import CrossedBounds
+from solver.core.misuse import check_entry
 from solver.core.repetition import path_hash
 from solver.core.values import INFINITY, MAX_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, add_distance
 from solver.core.workspace import Node, Workspace
@@ -96,7 +97,7 @@ def prefetch_entry(work: Workspace, node: Node) -> None:
     prefetch(table.bucket_of(work.table, node.hash))
 
 
-def probe(work: Workspace, node: Node) -> None:
+def probe_proof(work: Workspace, node: Node) -> None:
     """After ``prefetch_entry``: read the endgame database, or else an earlier proof's bounds."""
     if rules.HAS_ENDGAMES and node.endgame:
         node.lower = node.upper = rules.banked(node.state) + load_byte(node.endgame)
@@ -107,10 +108,28 @@ def probe(work: Workspace, node: Node) -> None:
         refuse_crossed_bounds(node)
 
 
+def probe(
+    work: Workspace, node: Node, depth: int, alpha: int = -INFINITY, beta: int = INFINITY
+) -> bool:
+    """Set the node's bounds from the table, and say whether they settle it for this window.
+
+    The root is never settled, so that its search names a best move.
+    """
+    hash_position(work, node)
+    probe_at_depth(work, node, depth)
+    if max(node.lower, alpha) < min(node.upper, beta) or node.ply == 0:
+        return False
+    work.table.cutoffs += 1
+    return True
+
+
 def probe_at_depth(work: Workspace, node: Node, depth: int) -> None:
     """Set a hashed node's bounds to what an earlier search of this depth found, if anything."""
     node.lower, node.upper, node.evaluations_before = -INFINITY, INFINITY, work.evaluations
-    _probe_table(work, node, depth)
+    _probe_table(work, node, depth if rules.IS_ESTIMATING else TO_THE_END)
+    if rules.CHECKS_STEPS:
+        node.is_probed = True
+        node.table_move = node.table_move if node.table_move < node.count else table.NO_MOVE
 
 
 def _probe_table(work: Workspace, node: Node, depth: int) -> None:
@@ -128,14 +147,25 @@ def _probe_table(work: Workspace, node: Node, depth: int) -> None:
     node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
 
 
-def tighten_bounds(node: Node, best: int, alpha: int, beta: int) -> None:
-    """Take in a fail-soft result. An old bound that disagrees, as an estimate may, is dropped."""
-    lower = best if best > alpha else node.lower if node.lower <= best else -INFINITY
-    node.upper = best if best < beta else node.upper if node.upper >= best else INFINITY
+def store(
+    work: Workspace,
+    node: Node,
+    depth: int,
+    value: int,
+    alpha: int = -INFINITY,
+    beta: int = INFINITY,
+) -> None:
+    """Store a probed node's fail-soft result: as its value, or outside the window as a bound."""
+    if rules.CHECKS_STEPS:
+        check_entry(node, depth, value)
+    # An old bound on the other side is kept, unless it disagrees, as an estimate may.
+    lower = value if value > alpha else node.lower if node.lower <= value else -INFINITY
+    node.upper = value if value < beta else node.upper if node.upper >= value else INFINITY
     node.lower = lower
+    store_bounds(work, node, depth if rules.IS_ESTIMATING else TO_THE_END)
 
 
-def store(work: Workspace, node: Node, depth: int) -> None:
+def store_bounds(work: Workspace, node: Node, depth: int) -> None:
     """Put a searched node's bounds and best move in the transposition table."""
     if work.halted or node.hash == table.NO_HASH:
         return
@@ -150,6 +180,24 @@ def store(work: Workspace, node: Node, depth: int) -> None:
     if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
         data |= table.ESTIMATED
     table.store(work.table, node.hash, node.second_hash, data)
+
+
+def probe_root(work: Workspace, depth: int) -> None:
+    """For ``Table.probe``. To the end of the game, a proof's entry serves too."""
+    root = work.tree[0, 0]
+    hash_position(work, root)
+    probe_at_depth(work, root, depth)
+    if not rules.IS_ESTIMATING and root.lower == -INFINITY and root.upper == INFINITY:
+        _probe_table(work, root, PROOF)
+
+
+def store_root(work: Workspace, depth: int, lower: int, upper: int) -> None:
+    """For ``Table.store``. It never writes a proof's entry, which ``solve`` would trust."""
+    root = work.tree[0, 0]
+    hash_position(work, root)
+    root.lower, root.upper, root.table_move = lower, upper, table.NO_MOVE
+    work.evaluations = 1  # With a depth, it counts as an estimate.
+    store_bounds(work, root, depth)
 
 
 def _to_table(node: Node, value: int) -> int:

@@ -14,19 +14,25 @@ written with one instruction. If a processor tears that, the XOR no longer gives
 Hyatt and Mann's lockless table.
 """
 
-from typing import Any
+import math
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.bits import select, shift_right, word
 from games.base.errors import InputError
-from games.base.text import quoted
+from games.base.position import PositionLike
+from games.base.text import quoted, whole_number
 from solver.core import rules
-from solver.core.values import INFINITY
+from solver.core.values import INFINITY, MAX_DEPTH, TO_THE_END, as_fraction, from_fraction
 from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, store_pair
 from solver.jit.records import Record
 from solver.support.memory import allocate, format_size, parse_size
+
+if TYPE_CHECKING:
+    from solver.core.binding import Binding
 
 POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
 ALWAYS, DEEPEST, TWO_TIER, LARGEST_SUBTREE = range(4)
@@ -83,6 +89,10 @@ class Table:
         self._policy = policy
         self._totals = np.zeros(len(COUNTERS), np.int64)
         self._owners: dict[str, str] = {}
+        self._bindings: dict[bool, Binding] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bindings": {}}  # They hold machine code.
 
     def __repr__(self) -> str:
         return f"Table({format_size(self.size)!r}, policy={self.policy!r})"
@@ -135,6 +145,43 @@ class Table:
         names = ("key", "depth", "lower", "upper", "move")
         return np.rec.fromarrays(columns, dtype=[(name, np.int64) for name in names])
 
+    def probe(self, position: PositionLike, depth: int | None = None) -> tuple[float, float] | None:
+        """The least and the most that the table says a position is worth, if it says anything.
+
+        Values are for the player to move: scores, or with a ``depth`` from -1 to 1.
+        """
+        binding, plies = self._binding_for(depth)
+        bounds = binding.probe(self, position, plies)
+        if bounds == (-INFINITY, INFINITY):
+            return None
+        most = binding.game.max_score
+        if depth is None:
+            return max(-most, min(bounds[0], most)), max(-most, min(bounds[1], most))
+        return as_fraction(bounds[0]), as_fraction(bounds[1])
+
+    def store(
+        self, position: PositionLike, lower: float, upper: float, depth: int | None = None
+    ) -> None:
+        """Say that a position is worth from ``lower`` to ``upper``, in the units of ``probe``."""
+        binding, plies = self._binding_for(depth)
+        if not (isinstance(lower, Real) and isinstance(upper, Real) and lower <= upper):
+            bounds = f"{quoted(lower)} and {quoted(upper)}"
+            raise InputError(f"lower and upper must be numbers in that order, not {bounds}")
+        if depth is None:
+            most = binding.game.max_score
+            low, high = (max(-most, min(bound, most)) for bound in (lower, upper))
+            binding.store(self, position, plies, math.floor(low), math.ceil(high))
+        else:
+            low = from_fraction(lower) if lower > -1 else -INFINITY
+            high = from_fraction(upper) if upper < 1 else INFINITY
+            binding.store(self, position, plies, low, high)
+
+    def _binding_for(self, depth: int | None) -> tuple["Binding", int]:
+        plies = TO_THE_END if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
+        if (binding := self._bindings.get(depth is not None)) is None:
+            raise InputError("the table does not know its game; give it to solver.compile first")
+        return binding, plies
+
     def clear(self) -> None:
         """Forget every entry, and zero the counters."""
         self._array[...] = EMPTY
@@ -145,6 +192,11 @@ def reserve(table: Table, role: str, fingerprint: str) -> None:
     """Keys say nothing of their game, so a table must never serve two."""
     if table._owners.setdefault(role, fingerprint) != fingerprint:
         raise InputError(f"this table has served other {role}; make a new one")
+
+
+def serve(table: Table, is_estimating: bool, binding: "Binding") -> None:
+    """Keys differ with a depth and without, so a table keeps a binding for each."""
+    table._bindings[is_estimating] = binding
 
 
 def attach(table: Table, handle: Handle) -> None:

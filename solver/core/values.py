@@ -10,6 +10,9 @@
 Negative values mirror these.
 """
 
+import math
+from typing import Annotated
+
 from games.base.bits import word
 from games.base.contract import PLIES_LIMIT, WIN
 from solver.core import rules
@@ -23,6 +26,9 @@ INFINITY = (1 << 19) - 1
 TO_THE_END = 254
 PROOF = 255
 MAX_DEPTH = 250
+
+FirstPlayerValue = Annotated[int, "for the first player"]
+"""The return annotation of a kernel whose values are not for the player to move."""
 
 SPREAD = word(0x9E3779B97F4A7C15)  # Fibonacci hashing: a product scatters small numbers.
 
@@ -39,6 +45,17 @@ def add_distance(value: int, plies: int) -> int:
 def as_fraction(value: int) -> float:
     """A depth-limited search's value, from -1 to 1."""
     return max(-1.0, min(value / CERTAIN, 1.0))
+
+
+def from_fraction(fraction: float) -> int:
+    """An estimate from -1 to 1 on this scale, where it never reaches a win or a loss."""
+    return round(max(1.0 - CERTAIN, min(CERTAIN * fraction, CERTAIN - 1.0)))
+
+
+def window_in_units(alpha: float, beta: float, unit: int) -> tuple[int, int]:
+    """The narrowest window of whole values that holds this one, where 1 is worth ``unit``."""
+    low, high = max(-INFINITY, min(alpha * unit, INFINITY - 1)), beta * unit
+    return math.floor(low), math.ceil(max(1 - INFINITY, min(high, INFINITY)))
 
 
 def one_less(depth: int) -> int:

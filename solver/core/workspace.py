@@ -31,7 +31,8 @@ _LINES = MAX_DEPTH + 2
 _MAX_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB.
 
 # Why a search is unwinding before it has an answer: the values of ``Workspace.halted``.
-RUNNING, STOPPED, OUT_OF_NODES, OVERTAKEN, TOO_DEEP, TOO_MANY_MOVES, BAD_SCORE = range(7)
+RUNNING, STOPPED, OUT_OF_NODES, OVERTAKEN = range(4)
+TOO_DEEP, TOO_MANY_MOVES, BAD_SCORE, NO_HEURISTIC = range(4, 8)
 TOO_LONG = "a line of play is longer than the game's max_plies; can it last for ever?"
 
 
@@ -68,6 +69,10 @@ class Node(Record):
     nodes_before: int
     """The workspace's count on arrival, from which the size of the subtree follows."""
     evaluations_before: int
+    count: int
+    """Under a user's kernel: the length of its list of moves, or 0 until that is made."""
+    is_probed: int
+    """Under a user's kernel: whether the hash and the bounds are this position's."""
     state: Annotated[State, "state"]
     """Padded with zeros to whole words, so that it is copied and hashed a word at a time."""
 
@@ -81,6 +86,8 @@ class Workspace(Record):
     halted: int
     stop: int
     """The address of a word that another thread sets to stop the search."""
+    stack_floor: int
+    """The address below which a user's recursive kernel may not take the stack."""
     table: Handle
     first_guess: int
     """Where MTD(f) sets its first window."""
@@ -203,10 +210,12 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
     )
 
 
-def open_layout() -> tuple[np.dtype[Any], tuple[str, ...]]:
+def open_layout(
+    state: object = ANY_STATE, index: type = np.uint32
+) -> tuple[np.dtype[Any], tuple[str, ...]]:
     """A workspace for no game in particular, and the fields whose places depend on the game."""
     sizes = dict.fromkeys(("plies", "moves", "past", "refutations", "policy", "kept"), 1)
-    example = record_type(Workspace, state=ANY_STATE, index=np.uint32, **sizes)
+    example = record_type(Workspace, state=state, index=index, **sizes)
     names = (*Workspace.__annotations__,)
     return example, names[names.index("killers") :]
 

@@ -1,75 +1,267 @@
-"""The depth-limited searches that a user can choose, as entry points with one signature.
+"""A kernel, ours or a user's, as something that the engine can run from a root.
 
-Each searches ``work.tree[0, 0]`` to a depth, returns the mover's value, and leaves the best line
-in ``work.lines[0]``. Those whose kernel has no window ignore ``alpha`` and ``beta``.
+A kernel is a function of a workspace, a node and whatever else it names. Its ``depth``, ``alpha``
+and ``beta`` come from the search, and the steps that it calls tell what kind of search it is.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
 
 from games.base.errors import InputError
 from games.base.text import as_text, quoted
+from games.base.user_files import run_file
 from solver import kernels
+from solver.core import nodes, ordering, probing
+from solver.core.binding import Binding, OwnKernel
+from solver.core.misuse import refuse_overwriting
 from solver.core.nodes import finish, side
-from solver.core.workspace import Workspace
+from solver.core.probing import open_root, prefetch_entry
+from solver.core.table import NO_MOVE, Table
+from solver.core.values import SLOWEST_WIN, FirstPlayerValue, sign
+from solver.core.workspace import Node, Workspace
+from solver.jit.compiler import fingerprint
+from solver.jit.intrinsics import stack_address
+from solver.jit.numba_internals import STACK_BYTES
+from solver.jit.snapshot import functions_called, is_ours
+
+AlgorithmLike = str | Callable[..., Any]
+Entry = Callable[[Workspace, int, int, int], int]
+"""Searches ``work.tree[0, 0]`` to a depth in a window, and returns the mover's value."""
+
+SEARCH_PARAMETERS = ("depth", "alpha", "beta")
 
 
-def minimax(work: Workspace, depth: int, alpha: int, beta: int) -> int:
+class Algorithm:
+    def __init__(self, kernel: Any, name: str | None = None) -> None:
+        given = dict[str, Any]()
+        if isinstance(kernel, partial) and not kernel.args:
+            kernel, given = kernel.func, kernel.keywords
+        self.function: FunctionType = getattr(kernel, "py_func", kernel)
+        self.parameters = _parameters(self.function)
+        self.name = name or self.function.__name__
+        self.takes_depth = "depth" in self.parameters
+        self.extras = [name for name in self.parameters if name not in SEARCH_PARAMETERS]
+        if unknown := [*given.keys() - {*self.extras}]:
+            raise InputError(f"{self.name} cannot be given {quoted(unknown[0])} beforehand")
+        usual = {n: p.default for n, p in self.parameters.items() if p.default is not p.empty}
+        self.defaults = usual | given
+        returns = self.function.__annotations__.get("return")
+        self.is_for_first_player = returns == FirstPlayerValue or "FirstPlayerValue" in str(returns)
+
+    def __repr__(self) -> str:
+        return f"<Algorithm {self.name}>"
+
+    # What kind of search it is.
+
+    @cached_property
+    def _functions(self) -> list[FunctionType]:
+        return functions_called(self.function)
+
+    def _calls(self, *steps: Callable[..., Any]) -> bool:
+        return any(each.__code__ is step.__code__ for each in self._functions for step in steps)
+
+    def _mentions(self, field: str) -> bool:
+        """Whether it reads or writes a field itself, and not only by way of our steps."""
+        codes = (f.__code__ for f in self._functions if not f.__module__.startswith("solver.core"))
+        return any(field in (*code.co_names, *code.co_consts) for code in codes)
+
+    @cached_property
+    def own(self) -> OwnKernel | None:
+        """``None`` for one of our kernels, which needs no checks and can be trusted."""
+        name = self.function.__name__
+        if getattr(getattr(kernels, name, None), "py_func", None) is self.function:
+            return None
+        refuse_overwriting([each for each in self._functions if not is_ours(each.__module__)])
+        return OwnKernel(self.name, self._mentions("state"))
+
+    @property
+    def scores(self) -> bool:
+        """Whether its result is a position's value, and not a count, as ``perft``'s is."""
+        return self._calls(nodes.final_score, nodes.evaluate)
+
+    @property
+    def proves(self) -> bool:
+        """Whether it is one of the proof's searches, whose wins carry their distance."""
+        return self._calls(nodes.score_with_distance)
+
+    @property
+    def only_solves(self) -> bool:
+        return not self.takes_depth and not self._calls(nodes.evaluate)
+
+    @property
+    def only_estimates(self) -> bool:
+        return not self.takes_depth and self._calls(nodes.evaluate)
+
+    @property
+    def uses_table(self) -> bool:
+        return self._calls(probing.store_bounds)
+
+    @property
+    def orders_moves(self) -> bool:
+        """Such a search gains from the shallower ones before it."""
+        return self._calls(ordering.rank_moves) or self._mentions("table_move")
+
+    @property
+    def can_be_selective(self) -> bool:
+        return self._mentions("is_selective")
+
+    def depths(self, last: int, is_timed: bool) -> range:
+        """Those that iterative deepening searches. One with no depth of its own runs once."""
+        if not self.takes_depth:
+            return range(1, 2)
+        return range(1 if is_timed or self.orders_moves else max(1, last), last + 1)
+
+    def reserve(self, binding: Binding, table: Table, *settings: object) -> None:
+        """What a user's kernel stores may be wrong, so it must never serve another search."""
+        binding.reserve(table, *settings, *([fingerprint(self.function)] if self.own else []))
+
+    # Running it.
+
+    @cached_property
+    def from_root(self) -> Callable[..., Any]:
+        """Like an ``Entry``, but it also takes the extras, and a limit to the stack's bytes."""
+        listed = ", ".join(
+            name if name in SEARCH_PARAMETERS else f"extras[{self.extras.index(name)}]"
+            for name in self.parameters
+        )
+        # Compiled code cannot spread a dictionary, so the call is written out.
+        call = eval(
+            f"lambda work, root, depth, alpha, beta, extras: kernel(work, root, {listed})",
+            {"kernel": self.function, "__name__": __name__},
+        )
+        proves, is_for_first_player = self.proves, self.is_for_first_player
+
+        def from_root(
+            work: Workspace, depth: int, alpha: int, beta: int, extras: tuple[Any, ...], stack: int
+        ) -> Any:
+            root = _fresh_root(work, stack)
+            if proves:
+                open_root(work, root)
+                prefetch_entry(work, root)
+            turn = side(root) if is_for_first_player else 1
+            low, high = (alpha, beta) if turn > 0 else (-beta, -alpha)
+            return finish(work, turn * call(work, root, depth, low, high, extras))
+
+        return from_root
+
+    @cached_property
+    def entry(self) -> Callable[..., int]:
+        """An ``Entry`` that takes the extras too."""
+        from_root = self.from_root
+
+        def entry(work: Workspace, depth: int, alpha: int, beta: int, *extras: Any) -> int:
+            return int(from_root(work, depth, alpha, beta, extras, STACK_BYTES))
+
+        return entry
+
+    def checked_extras(self, given: Mapping[str, Any]) -> tuple[Any, ...]:
+        """The arguments that are not the search's own, in order: numbers, or arrays of them."""
+        values = self.defaults | dict(given)
+        if missing := [name for name in self.extras if name not in values]:
+            example = f"functools.partial({self.function.__name__}, {missing[0]}=...)"
+            raise InputError(f"{self.name} needs {quoted(missing[0])}; give it as {example}")
+        return tuple(_checked_extra(name, values[name]) for name in self.extras)
+
+    def compile(self, binding: Binding, *, as_estimate: bool = False) -> Entry:
+        """``as_estimate`` puts the result of a kernel that only solves on a search's scale."""
+        extras = self.checked_extras({})
+        kinds = [numba.int64] * 3 + [*map(numba.typeof, extras)]
+        program = binding.compile(self.entry, *kinds, own=self.own)
+
+        def entry(work: Workspace, depth: int, alpha: int, beta: int) -> int:
+            value: int = program(work, depth, alpha, beta, *extras)
+            return _as_estimate(work, value) if as_estimate and self.only_solves else value
+
+        return entry
+
+
+def _fresh_root(work: Workspace, stack: int) -> Node:
     root = work.tree[0, 0]
-    return finish(work, side(root) * kernels.depth_limited_minimax(work, root, depth))
+    root.player, root.table_move = (1 - side(root)) // 2, NO_MOVE
+    root.count = root.is_probed = root.is_drawn = 0
+    work.stack_floor = stack_address() - stack
+    return root
 
 
-def negamax(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.negamax(work, work.tree[0, 0], depth))
+def _as_estimate(work: Workspace, value: int) -> int:
+    """Only a depth-limited search keeps its best line, so take the move that the root noted."""
+    root = work.tree[0, 0]
+    work.line_lengths[0] = has_move = 0 <= root.table_move < root.count
+    work.lines[0, 0] = work.moves[0, root.table_move if has_move else 0]
+    return sign(value) * SLOWEST_WIN
 
 
-def table_minimax(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.table_minimax(work, work.tree[0, 0], depth))
+def _parameters(function: object) -> dict[str, inspect.Parameter]:
+    """Those after the workspace and the node."""
+    if not isinstance(function, FunctionType):
+        raise InputError(f"a kernel is a plain function, not {quoted(function)}")
+    found = [*inspect.signature(function).parameters.values()]
+    if len(found) < 2 or any(each.kind is not each.POSITIONAL_OR_KEYWORD for each in found):
+        raise InputError(
+            f"{function.__name__} must take a workspace, a node, and then only plain parameters, "
+            "as in (work, node, depth, alpha, beta)"
+        )
+    return {each.name: each for each in found[2:]}
 
 
-def alpha_beta(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.alpha_beta(work, work.tree[0, 0], depth, alpha, beta))
-
-
-def table_alpha_beta(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.table_alpha_beta(work, work.tree[0, 0], depth, alpha, beta))
-
-
-def pvs(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(
-        work, kernels.principal_variation_search(work, work.tree[0, 0], depth, alpha, beta)
-    )
-
-
-def mtdf(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-    return finish(work, kernels.mtdf(work, work.tree[0, 0], depth))
-
-
-class Algorithm(NamedTuple):
-    entry: Callable[[Workspace, int, int, int], int]
-    uses_table: bool = False
-    orders_moves: bool = False
-    """Such a search gains from the shallower ones before it, and can be selective."""
+def _checked_extra(name: str, value: Any) -> Any:
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject and value.dtype.isnative:
+        return np.asarray(value)
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, float | np.floating):
+        return float(value)
+    if isinstance(value, int | np.integer) and -(2**63) <= value < 2**63:
+        return int(value)
+    raise InputError(f"{name} must be a 64-bit number or a NumPy array, not {quoted(value)}")
 
 
 ALGORITHMS = {
-    "minimax": Algorithm(minimax),
-    "negamax": Algorithm(negamax),
-    "table-minimax": Algorithm(table_minimax, uses_table=True),
-    "alpha-beta": Algorithm(alpha_beta),
-    "table-alpha-beta": Algorithm(table_alpha_beta, uses_table=True),
-    "pvs": Algorithm(pvs, uses_table=True, orders_moves=True),
-    "mtdf": Algorithm(mtdf, uses_table=True, orders_moves=True),
+    name: Algorithm(kernel, name)
+    for name, kernel in {
+        "minimax": kernels.depth_limited_minimax,
+        "negamax": kernels.negamax,
+        "table-minimax": kernels.table_minimax,
+        "alpha-beta": kernels.alpha_beta,
+        "table-alpha-beta": kernels.table_alpha_beta,
+        "pvs": kernels.principal_variation_search,
+        "mtdf": kernels.mtdf,
+    }.items()
 }
+SOLVE = Algorithm(kernels.solve)
 
 
-def choose_algorithm(name: str) -> Algorithm:
-    """By its name, however that is punctuated."""
-
-    def letters(text: object) -> str:
-        return "".join(filter(str.isalpha, as_text(text).lower()))
-
-    for known, algorithm in ALGORITHMS.items():
-        if letters(known) == letters(name):
+def choose_algorithm(choice: object, *, or_solve: bool = False) -> Algorithm:
+    """By its name, however that is punctuated; or a user's kernel, perhaps as ``FILE.py:name``."""
+    known = ({SOLVE.name: SOLVE} if or_solve else {}) | ALGORITHMS
+    if isinstance(choice, str) and (file := re.fullmatch(r"(?i)(.+\.py):?(\w*)", choice.strip())):
+        choice = run_file(file[1]).get(file[2])
+        if not callable(choice):
+            raise InputError(f"{quoted(file[1])} has no kernel named {quoted(file[2])}")
+    if callable(choice):
+        return _whole_search(Algorithm(choice))
+    for name, algorithm in known.items():
+        if _letters(name) == _letters(choice):
             return algorithm
-    raise InputError(f"algorithm must be one of {', '.join(ALGORITHMS)}, not {quoted(name)}")
+    forms = f"{', '.join(known)}, or your FILE.py:kernel"
+    raise InputError(f"algorithm must be one of {forms}, not {quoted(choice)}")
+
+
+def _letters(text: object) -> str:
+    return "".join(filter(str.isalpha, as_text(text).lower()))
+
+
+def _whole_search(algorithm: Algorithm) -> Algorithm:
+    if not algorithm.scores:
+        raise InputError(f"{algorithm.name} finds no value: it never calls final_score or evaluate")
+    if ("alpha" in algorithm.parameters) != ("beta" in algorithm.parameters):
+        raise InputError(f"{algorithm.name} finds only a bound: it needs both alpha and beta")
+    algorithm.checked_extras({})
+    return algorithm

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-import numba
-
 from games.base.contract import WIN, Game, Heuristic
 from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
@@ -18,10 +16,8 @@ from solver.core.results import Interrupted, Result, outcome_of
 from solver.core.table import Table
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
-from solver.engine.algorithms import choose_algorithm
+from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm
 from solver.support.watch import COMPILING, SEARCHING, Watch, checked_seconds
-
-Entry = Callable[[Workspace, int, int, int], int]
 
 _GRACE_NODES = 20_000  # What the first depth may take even when time is up.
 # The nodes worth spending on a win's true distance: up to mate in four, and then beyond.
@@ -52,10 +48,11 @@ class IterativeDeepening:
 
     Each depth fills the table with the moves that the next should try first, and leaves an answer
     in case time runs out. ``result`` is the last finished depth's, so any thread may ask for it.
+    Unless the kernel ``is_trusted``, as a user's is not, no result is called proven.
     """
 
-    def __init__(self, position: Position, watch: Watch) -> None:
-        self._position, self._watch = position, watch
+    def __init__(self, position: Position, watch: Watch, is_trusted: bool = True) -> None:
+        self._position, self._watch, self._is_trusted = position, watch, is_trusted
         self._best: Iteration | None = None
         self._workspaces: list[Workspace] = []
         self._started = 0.0
@@ -73,7 +70,7 @@ class IterativeDeepening:
         if not depths or self._watch.is_timed or self._position.is_over:
             self._best = self._stand_still(work, entry, bool(depths))
         for depth in depths:
-            if self._position.is_over or (self._best and self._best.is_exact and self._best.depth):
+            if self._position.is_over or self.is_settled:
                 return
             found = None
             if depth == 1 and self._watch.is_timed:
@@ -84,10 +81,15 @@ class IterativeDeepening:
             if on_depth:
                 on_depth(self.result())
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether, by the kernel's own account, no greater depth could change the value."""
+        return self._best is not None and self._best.is_exact and self._best.depth > 0
+
     def is_distance_in_doubt(self) -> bool:
         best = self._best
         is_won = best is not None and best.is_decisive and not best.is_quickest
-        return is_won and self._position.game.is_win_loss
+        return is_won and self._is_trusted and self._position.game.is_win_loss
 
     def settle_distance(self, work: Workspace, entry: Entry) -> None:
         """Look for the quickest win with a plain search, if that does not take too long."""
@@ -152,12 +154,16 @@ class IterativeDeepening:
     def result(self) -> Result:
         best, position, line = self._best, self._position, []
         for move in best.line if best else ():
+            if not self._is_trusted and move not in position.moves.values():
+                break
             line.append(position.name_of(move))
             position = position.after(move)
-        exact = best is not None and best.is_exact
+        exact = best is not None and best.is_exact and self._is_trusted
         value = None if best is None else sign(best.value) if exact else as_fraction(best.value)
         lower, upper = (value, value) if exact and value is not None else (-1, 1)
-        is_timed = best and best.is_decisive and best.is_quickest and position.game.is_win_loss
+        is_timed = (
+            exact and best and best.is_decisive and best.is_quickest and position.game.is_win_loss
+        )
         return Result(
             position=self._position,
             value=value,
@@ -167,7 +173,7 @@ class IterativeDeepening:
             outcome=outcome_of(lower, upper),
             best_move=line[0] if line else None,
             line=tuple(line),
-            plies=WIN - abs(best.value) if best and is_timed else None,
+            plies=WIN - abs(best.value) if best and exact and is_timed else None,
             depth=best.depth if best else 0,
             nodes=self._nodes(),
             seconds=time.perf_counter() - self._started if self._started else 0.0,
@@ -182,10 +188,11 @@ _TABLE, _DISTANCE_TABLE = "64MB", "16MB"
 class Searcher:
     """Searches positions of one game, and keeps its table from one to the next.
 
-    ``heuristic`` is a function or a name, and ``weights`` changes a named one. ``selective``
-    varies the depth from line to line, and by default is on with a clock. ``reuse`` says which
-    table entries serve a search: those of the ``same`` depth, or ``deeper`` ones too. It is
-    ``deeper`` by default if the search is selective. ``table`` is a ``Table`` or a size.
+    ``heuristic`` is a function or a name, and ``weights`` changes a named one. ``algorithm`` is a
+    name, or a kernel of your own. ``selective`` varies the depth from line to line, and by default
+    is on with a clock. ``reuse`` says which table entries serve a search: those of the ``same``
+    depth, or ``deeper`` ones too. It is ``deeper`` by default if the search is selective. ``table``
+    is a ``Table`` or a size.
     """
 
     def __init__(
@@ -194,15 +201,16 @@ class Searcher:
         *,
         heuristic: str | Heuristic | None = None,
         weights: Weights | None = None,
-        algorithm: str = "pvs",
+        algorithm: AlgorithmLike = "pvs",
         selective: bool | None = None,
         reuse: str | None = None,
         table: Table | int | str | None = None,
     ) -> None:
-        self._binding = Binding(game, choose_heuristic(checked_game(game), heuristic, weights))
-        self._algorithm = choose_algorithm(algorithm)
-        if selective and not self._algorithm.orders_moves:
-            raise InputError(f"only pvs and mtdf can be selective, and {algorithm} cannot")
+        evaluate = choose_heuristic(checked_game(game), heuristic, weights)
+        self._algorithm = chosen = choose_algorithm(algorithm)
+        self._binding = Binding(game, None if chosen.only_solves else evaluate)
+        if selective and not chosen.can_be_selective:
+            raise InputError(f"only pvs and mtdf can be selective, and {chosen.name} cannot")
         if reuse is not None and reuse not in REUSES:
             raise InputError(f"reuse must be same or deeper, not {quoted(reuse)}")
         self._selective, self._reuse = selective, reuse
@@ -228,13 +236,13 @@ class Searcher:
         watch = Watch(seconds=seconds, progress=progress, stop=stop)
         if on_depth is not None and not callable(on_depth):
             raise InputError(f"on_depth must be a function of a result, not {quoted(on_depth)}")
-        if depth is None and seconds is None:
+        algorithm = self._algorithm
+        if depth is None and seconds is None and algorithm.takes_depth:
             raise InputError("a search needs a depth, a number of seconds, or both")
         last = MAX_DEPTH if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
-        first = 1 if watch.is_timed or self._algorithm.orders_moves else max(1, last)
-        deepening = IterativeDeepening(
-            read_position(self._binding.game, position, moves=moves), watch
-        )
+        depths = algorithm.depths(last, watch.is_timed)
+        root = read_position(self._binding.game, position, moves=moves)
+        deepening = IterativeDeepening(root, watch, algorithm.own is None)
 
         def job() -> None:
             with self._busy:
@@ -243,8 +251,8 @@ class Searcher:
                     self._configure(on_a_clock=seconds is not None)
                 watch.start_clock()
                 with watch.doing(SEARCHING):
-                    deepening.run(self._work, entry, range(first, last + 1), on_depth)
-                    if self._algorithm.orders_moves and deepening.is_distance_in_doubt():
+                    deepening.run(self._work, entry, depths, on_depth)
+                    if algorithm.orders_moves and deepening.is_distance_in_doubt():
                         deepening.settle_distance(self._plain_work, entry)
 
         try:
@@ -253,11 +261,12 @@ class Searcher:
             raise Interrupted(deepening.result()) from None
         result = deepening.result()
         # What is proven at one depth holds at every greater one.
-        return dataclasses.replace(result, depth=last) if not watch.is_timed else result
+        is_fixed = algorithm.takes_depth and not watch.is_timed
+        return dataclasses.replace(result, depth=last) if is_fixed else result
 
     @cached_property
     def _entry(self) -> Entry:
-        return self._binding.compile(self._algorithm.entry, *[numba.int64] * 3)
+        return self._algorithm.compile(self._binding, as_estimate=True)
 
     @cached_property
     def _plain_work(self) -> Workspace:
@@ -265,12 +274,12 @@ class Searcher:
 
     def _configure(self, on_a_clock: bool) -> None:
         """Entries of a selective search mean less than a plain one's, so the two never mix."""
-        by_default = on_a_clock and self._algorithm.orders_moves
+        by_default = on_a_clock and self._algorithm.can_be_selective
         selective = by_default if self._selective is None else bool(self._selective)
         deeper = selective if self._reuse is None else self._reuse == "deeper"
         if selective != self._was_selective:
             if self._is_users_table:
-                self._binding.reserve(self._table, selective, deeper)
+                self._algorithm.reserve(self._binding, self._table, selective, deeper)
             elif self._was_selective is not None:
                 self._table.clear()
         self._was_selective = self._work.is_selective = selective
@@ -286,7 +295,7 @@ def search(
     seconds: float | None = None,
     heuristic: str | Heuristic | None = None,
     weights: Weights | None = None,
-    algorithm: str = "pvs",
+    algorithm: AlgorithmLike = "pvs",
     selective: bool | None = None,
     reuse: str | None = None,
     table: Table | int | str | None = None,

@@ -32,6 +32,7 @@ from solver.core.workspace import (
     needs_horizon,
     set_past,
 )
+from solver.engine.lines import principal_variation
 from solver.engine.resources import Resources
 from solver.support.watch import COMPILING, Watch, start_thread
 
@@ -51,7 +52,7 @@ def _run_task(work: Workspace, task: int, first: int, second: int) -> None:
     elif task == _CLOSE_BOUNDS:
         kernels.close_bounds(work, root, first, second)
     else:
-        kernels.principal_variation(work, root, first, second)
+        principal_variation(work, root, first, second)
     finish(work, task)
 
 

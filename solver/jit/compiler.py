@@ -43,6 +43,7 @@ def compile_function(
     argument_types: Sequence[Any],
     *,
     substitutes: Substitutes | None = None,
+    checks_ours: bool = False,
 ) -> Callable[..., Any]:
     """Compile an undecorated function, and all that it calls, for these Numba types alone.
 
@@ -54,7 +55,7 @@ def compile_function(
         return np.errstate(over="ignore")(self_contained(function, substitutes))
     signature = tuple(argument_types)
     with compiling():
-        frozen = freeze(function, substitutes or {})
+        frozen = freeze(function, substitutes or {}, checks_ours)
         name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
         if name not in _entries:
             options = _options(function.__module__)
@@ -160,19 +161,25 @@ def _options(module: str) -> dict[str, Any]:
     }
 
 
-def freeze(function: Callable[..., Any], substitutes: Substitutes) -> Frozen:
-    """A snapshot in which each function is ready for Numba to compile, and none is compiled."""
-    return Snapshot(_helper, substitutes, _toolchain()).freeze(function)
+def freeze(
+    function: Callable[..., Any], substitutes: Substitutes, checks_ours: bool = False
+) -> Frozen:
+    """A snapshot in which each function is ready for Numba to compile, and none is compiled.
+
+    Where a user's code calls ours, ``checks_ours`` has the indices in ours checked too.
+    """
+    finish = functools.partial(_helper, checks_ours=checks_ours)
+    return Snapshot(finish, substitutes, (_toolchain(), checks_ours)).freeze(function)
 
 
-def _helper(clone: FunctionType, traits: Traits) -> Any:
+def _helper(clone: FunctionType, traits: Traits, checks_ours: bool) -> Any:
     if traits.fingerprint not in _helpers:
         _helpers[traits.fingerprint] = numba.njit(
             clone,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
             forceinline=not (traits.is_recursive or traits.is_out_of_line),
-            **_options(traits.module),
+            **_options(traits.module) | ({"boundscheck": True} if checks_ours else {}),
         )
     return _helpers[traits.fingerprint]
 

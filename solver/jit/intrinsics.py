@@ -28,6 +28,7 @@ from solver.jit.numba_internals import (
     pack_array,
     raise_if,
     shift,
+    stack_pointer,
     variable,
 )
 
@@ -248,6 +249,12 @@ def _emit_copy_state(builder: Any, target: Any, source: Any, words: Any) -> None
 def copy_state(target: NDArray[Any], source: NDArray[Any], words: int) -> None:
     """Copy one state, padded to ``words`` whole words, over another."""
     target[...] = source
+
+
+@native(stack_pointer)
+def stack_address() -> int:
+    """About where the stack has come to. Plain Python limits its own recursion."""
+    return 0
 
 
 FAULTY_STATE = ThreadLocal("solver_faulty_state")

@@ -83,7 +83,9 @@ class Definitions(NamedTuple):
     library: Library
 
 
-def link(entry: Callable[..., Any], signature: Sequence[Any], game: Definitions) -> "Program":
+def link(
+    entry: Callable[..., Any], signature: Sequence[Any], game: Definitions, checks_ours: bool
+) -> "Program":
     """Compile whatever is not cached of an entry point and of the functions that it imports."""
     own = _own_names(game.interface)
     opened = {name: _opened(name, value) for name, value in own.items() if name not in game.fixed}
@@ -96,7 +98,7 @@ def link(entry: Callable[..., Any], signature: Sequence[Any], game: Definitions)
     undefined = {name: game.values.get(name, own[name]) for name in opened}
     undefined |= {name: library[name] if game.library.is_called else 0 for name in declared}
     with compiler.compiling():
-        frozen = compiler.freeze(entry, interface | {game.library.module: declared})
+        frozen = compiler.freeze(entry, interface | {game.library.module: declared}, checks_ours)
         units, constants = [_unit(frozen, ENTRY, signature, returns)], {**game.layout}
         for symbol in (symbol for each in units for symbol in each.unit.imports):  # It grows.
             name = symbol.removeprefix(OPEN)
@@ -305,5 +307,7 @@ def _words(arguments: Sequence[Any]) -> Iterator[int]:
             yield from (argument.ctypes.data, *argument.shape, *argument.strides)
         elif isinstance(argument, tuple):
             yield from _words(argument)
+        elif isinstance(argument, float):
+            yield int(np.float64(argument).view(np.int64))
         else:
             yield int(argument)

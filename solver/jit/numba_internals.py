@@ -90,6 +90,12 @@ def load_runtime() -> None:
     rtsys.initialize(cpu_target.target_context)
 
 
+def type_of_overloaded(function: Callable[..., Any]) -> Any:
+    """The Numba type of a function that has just been given an ``overload``."""
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(function)
+
+
 # For the functions that emit LLVM IR.
 
 for_range, pack_array, variable = cgutils.for_range, cgutils.pack_array, cgutils.alloca_once_value
@@ -146,6 +152,15 @@ class ThreadLocal:
 
 def _external(module: Any, symbol: str, kind: Any = WORD) -> Any:
     return module.globals.get(symbol) or ir.GlobalVariable(module, kind, symbol)
+
+
+def stack_pointer(builder: Any) -> Any:
+    """About where the stack has come to. Stacks grow down."""
+    return builder.ptrtoint(cgutils.alloca_once(builder, WORD), WORD)
+
+
+STACK_BYTES = 32 << 20  # Half of what a search's thread has.
+_STACK_START, _STACK_FLOOR = ThreadLocal("solver_stack_start"), "stack_floor"
 
 
 # Wrapping arithmetic, and helpers that stay as IR.
@@ -244,7 +259,7 @@ def _set_environment(symbol: str, environment: Any) -> None:
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
-    """Adds what linking needs: see ``OpenConstant`` and ``TWIN``."""
+    """Adds what linking needs (see ``OpenConstant`` and ``TWIN``), and a check on recursion."""
 
     def lower_expr(self, kind: Any, expression: Any) -> Any:
         if expression.op == "getattr":
@@ -256,17 +271,31 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 
     def pre_lower(self) -> None:
         super().pre_lower()
-        kinds = self.fndesc.typemap.values()
-        if any(isinstance(kind, types.RecursiveCall) for kind in kinds):
-            self.start_recursive_function()
+        if any(isinstance(kind, types.RecursiveCall) for kind in self.fndesc.typemap.values()):
+            if any(isinstance(kind, OpenRecord) for kind in self.fndesc.argtypes):
+                self._go_to_twin()
+            if self.context.enable_boundscheck:
+                is_full = self._is_stack_full()
+                raise_if(self.context, self.builder, is_full, RecursionError, "the stack is full")
 
-    def start_recursive_function(self) -> None:
-        if any(isinstance(kind, OpenRecord) for kind in self.fndesc.argtypes):
-            builder, function = self.builder, self.function
-            pointer = _external(self.module, TWIN + function.name, function.type)
-            twin = builder.load_atomic(pointer, "monotonic", 8, typ=function.type)
-            with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, twin)):
-                builder.ret(builder.call(twin, function.args))
+    def _go_to_twin(self) -> None:
+        builder, function = self.builder, self.function
+        pointer = _external(self.module, TWIN + function.name, function.type)
+        twin = builder.load_atomic(pointer, "monotonic", 8, typ=function.type)
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, twin)):
+            builder.ret(builder.call(twin, function.args))
+
+    def _is_stack_full(self) -> Any:
+        """By an argument's ``stack_floor``, or more slowly by the top that the thread has noted."""
+        builder, here = self.builder, stack_pointer(self.builder)
+        for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
+            if isinstance(kind, types.Record) and _STACK_FLOOR in kind.fields:
+                floor = arrayobj.record_getattr(self.context, builder, kind, value, _STACK_FLOOR)
+                return builder.icmp_unsigned("<", here, floor)
+        start = _STACK_START.emit_get(builder)
+        with builder.if_then(builder.icmp_unsigned(">", here, start)):
+            _STACK_START.emit_set(builder, here)
+        return builder.icmp_signed(">", builder.sub(start, here), WORD(STACK_BYTES))
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
@@ -512,7 +541,8 @@ class ShapedArray(NamedTuple):
 def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any, list[str]]:
     """A function and all that it calls as one LLVM module, and the names that others may use.
 
-    ``symbol`` takes an array as its address, shape and strides, and a tuple item by item.
+    ``symbol`` takes an array as its address, shape and strides, a tuple item by item, and a float
+    as its bits.
     """
     parameters, kinds = helper.fold_argument_types([*map(_numba_type, signature)], {})
     helper.compile(kinds)
@@ -580,6 +610,8 @@ def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) 
     if isinstance(parameter, types.BaseTuple):
         items = [_assemble(context, builder, item, words) for item in parameter]
         return context.make_tuple(builder, parameter, items)
+    if parameter is types.float64:
+        return builder.bitcast(next(words), ir.DoubleType())
     return context.cast(builder, next(words), types.int64, parameter)
 
 
@@ -611,8 +643,6 @@ def _prototype(words: int) -> Any:
 
 # Run-time checks for users' functions.
 
-_STACK_BYTES = 32 << 20  # Half of what a search's thread has.
-_STACK_START = ThreadLocal("solver_stack_start")
 _ARRAY_UPDATES = {
     operator.iadd: operator.add,
     operator.isub: operator.sub,
@@ -625,9 +655,6 @@ _ARRAY_UPDATES = {
 
 class _CheckedLower(_Lower):
     """Raises where compiled code would crash or silently lose bits. Long shifts act as NumPy's."""
-
-    def start_recursive_function(self) -> None:
-        self._raise_if(_is_stack_full(self.builder), RecursionError, "the stack is full")
 
     def lower_getitem(self, kind: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
         if not isinstance(signature.args[0], types.NumpyFlatType):
@@ -728,14 +755,6 @@ def _make_update_check(operation: Any, narrow: Any) -> Callable[[Any, Any], None
                 raise OverflowError(message)
 
     return of_update
-
-
-def _is_stack_full(builder: Any) -> Any:
-    """Compare the stack's top with the highest that this thread has noted. Stacks grow down."""
-    here, start = builder.ptrtoint(variable(builder, WORD(0)), WORD), _STACK_START.emit_get(builder)
-    with builder.if_then(builder.icmp_unsigned(">", here, start)):
-        _STACK_START.emit_set(builder, here)
-    return builder.icmp_signed(">", builder.sub(start, here), WORD(_STACK_BYTES))
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

@@ -221,6 +221,19 @@ def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
                 functions.append(helper)
 
 
+def functions_called(function: Callable[..., Any]) -> list[FunctionType]:
+    """A function, and every plain Python function that it can reach."""
+    found = list[FunctionType]()
+
+    def note(clone: FunctionType, traits: Traits) -> FunctionType:
+        clone.__module__ = traits.module
+        found.append(clone)
+        return clone
+
+    Snapshot(note, {}, None).freeze(function)
+    return found
+
+
 def _outer_values(function: Any) -> dict[str, Any]:
     """The globals and the closure's variables that a function reads, and a method's object."""
     if isinstance(function, MethodType):
@@ -244,7 +257,11 @@ def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
 
 def _undecorated(value: Any) -> Any:
     """A user's own ``@njit`` function may hold old code, so start again from its Python."""
-    return value.py_func if type(value).__name__ == "CPUDispatcher" else value
+    return vars(value).get("py_func", value) if _is_wrapper(value) else value
+
+
+def _is_wrapper(value: object) -> bool:
+    return callable(value) and hasattr(value, "__dict__") and not isinstance(value, type)
 
 
 def _contents(cell: CellType) -> Any:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
-from itertools import groupby, islice, product
+from functools import partial
+from itertools import cycle, groupby, islice, product
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tqdm import tqdm
@@ -17,14 +18,14 @@ from solver.core.binding import choose_heuristic
 from solver.core.results import signed
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
-from solver.engine.algorithms import ALGORITHMS, choose_algorithm
+from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.engine.search import REUSES
 from solver.support.files import PathLike
 from solver.support.memory import MB, format_size
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.support.watch import shows_bars
 from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
-from solver.tools.timing import SOLVE, Run, SearchTimer, check_outputs, checked_budget, uses_table
+from solver.tools.timing import Run, SearchTimer, check_algorithms, check_outputs, checked_budget
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ MAX_LISTED = 32
 
 Item = TypeVar("Item")
 Names = str | Iterable[str] | None
-Setting = tuple[str, str | None, str, int]  # An algorithm, a reuse mode, a policy and a size.
+Setting = tuple[Algorithm, str | None, str, int]  # With a reuse mode, a policy and a size.
 
 _PILOT_TABLE, _PILOT_SECONDS = 64 * MB, 5.0
 _SOLVE_NODES, _SEARCH_NODES = 1_000_000, 100_000
@@ -104,7 +105,7 @@ def sweep(
     tables: int | str | Iterable[int | str] | None = None,
     policies: Names = None,
     reuse: Names = None,
-    algorithms: Names = None,
+    algorithms: AlgorithmLike | Iterable[AlgorithmLike] | None = None,
     heuristic: str | Heuristic | None = None,
     seconds: float = 1.0,
     csv: PathLike | None = None,
@@ -113,9 +114,9 @@ def sweep(
 ) -> Sweep:
     """Measure one search with every combination of ``tables`` (sizes) and the next three lists.
 
-    With no ``depth`` the position is solved, or if that is not quick a depth is chosen; the
-    algorithm ``solve`` always solves. Each run is cut off after ``seconds``. ``csv`` and ``plot``
-    name files to write, and are checked before the work starts.
+    With no ``depth`` the position is solved, or if that is not quick a depth is chosen. Beside
+    ``solve``, or a kernel of your own that takes no depth, every algorithm solves it. Each run is
+    cut off after ``seconds``. ``csv`` and ``plot`` name files to write, and are checked first.
     """
     root = read_position(game, position, moves=moves)
     if root.is_over:
@@ -125,26 +126,28 @@ def sweep(
     sizes = _listed(tables, "table sizes", lambda size: Table(size).size)
     policies = _listed(policies, "policies", lambda name: Table(BUCKET_BYTES, policy=name).policy)
     modes = _listed(reuse, "reuse modes", _reuse)
-    names = _listed(algorithms, "algorithms", _algorithm)
+    searches = _listed(algorithms, "algorithms", partial(choose_algorithm, or_solve=True))
     evaluate = choose_heuristic(game, heuristic)
-    is_depth_limited = bool(depth or modes or heuristic or {*names} - {SOLVE})
-    if is_depth_limited and SOLVE in names:
-        raise InputError("solve takes no depth, reuse or heuristic, and is swept on its own")
+    is_depth_limited = bool(depth or modes or heuristic) or (
+        bool(searches) and not any(search.only_solves for search in searches)
+    )
+    check_algorithms(searches, is_depth_limited)
     check_outputs(csv, plot)
 
     timer = SearchTimer(root, None, progress)
-    if is_depth_limited or not (names or _is_quick_to_solve(timer)):
-        timer, names = SearchTimer(root, evaluate, progress), names or ["pvs"]
-        depth = depth or min(_choose_depth(timer, name) for name in names)
-    names = names or [SOLVE]
-    if not sizes and (pilot := next(filter(uses_table, names), None)):
+    if is_depth_limited or not (searches or _is_quick_to_solve(timer)):
+        timer, searches = SearchTimer(root, evaluate, progress), searches or [ALGORITHMS["pvs"]]
+        depth = depth or min(_choose_depth(timer, search) for search in searches)
+        modes = modes or ["same"]
+    searches = searches or [SOLVE]
+    if not sizes and (pilot := next((each for each in searches if each.uses_table), None)):
         sizes = _choose_sizes(timer, pilot, depth, budget)
 
-    settings = _settings(names, modes or ["same"], policies or [*POLICIES], sorted(sizes))
+    settings = _settings(searches, modes, policies or [*POLICIES], sorted(sizes))
     bar = tqdm(settings, unit=" runs", leave=False, delay=0.5, disable=not shows_bars(progress))
     runs = tuple(
-        timer.run(name, Table(size, policy=policy), seconds=budget, depth=depth, reuse=mode)
-        for name, mode, policy, size in bar
+        timer.run(algorithm, Table(size, policy=policy), seconds=budget, depth=depth, reuse=mode)
+        for algorithm, mode, policy, size in bar
     )
     found = Sweep(position=root, depth=depth, budget=budget, runs=runs)
     if csv is not None:
@@ -155,14 +158,14 @@ def sweep(
 
 
 def _settings(
-    algorithms: list[str], modes: list[str], policies: list[str], sizes: list[int]
+    algorithms: list[Algorithm], modes: list[str], policies: list[str], sizes: list[int]
 ) -> list[Setting]:
     settings: list[Setting] = []
-    for name in algorithms:
-        if uses_table(name):
-            settings += product([name], [None] if name == SOLVE else modes, policies, sizes)
+    for algorithm in algorithms:
+        if algorithm.uses_table:
+            settings += product([algorithm], modes or [None], policies, sizes)
         else:
-            settings.append((name, None, policies[0], BUCKET_BYTES))
+            settings.append((algorithm, None, policies[0], BUCKET_BYTES))
     return settings
 
 
@@ -171,7 +174,8 @@ def _listed(given: object, what: str, read: Callable[..., Item]) -> list[Item]:
     if given is None:
         return []
     if isinstance(given, str):
-        given = words(re.sub(r"(?<=\d)\s+(?=[a-z])", "", given.lower()))
+        given = words(re.sub(r"(?i)(?<=\d)\s+(?=[kmgt]?i?b\b|[kmgt]\b|byte)", "", given))
+        given = [word if ".py" in word.lower() else word.lower() for word in given]
     items = [*islice(given, MAX_LISTED + 1)] if isinstance(given, Iterable) else [given]
     if not items:
         raise InputError(f"the list of {what} is empty")
@@ -186,17 +190,6 @@ def _reuse(mode: str) -> str:
     return mode
 
 
-def _algorithm(name: str) -> str:
-    if name == SOLVE:
-        return name
-    try:
-        chosen = choose_algorithm(name)
-    except InputError:
-        known = ", ".join([SOLVE, *ALGORITHMS])
-        raise InputError(f"an algorithm is one of {known}, not {quoted(name)}") from None
-    return next(known for known, algorithm in ALGORITHMS.items() if algorithm is chosen)
-
-
 # The defaults: a job that is quick, and tables from far too small for it to ample. They come from
 # pilot runs that count nodes, so they are the same on any usual machine.
 
@@ -206,7 +199,7 @@ def _is_quick_to_solve(timer: SearchTimer) -> bool:
     return timer.run(SOLVE, table, seconds=_PILOT_SECONDS, max_nodes=_SOLVE_NODES).finished
 
 
-def _choose_depth(timer: SearchTimer, algorithm: str) -> int:
+def _choose_depth(timer: SearchTimer, algorithm: Algorithm) -> int:
     """The first depth that is enough work to time, or at which the tree stops growing."""
     table, nodes = Table(_PILOT_TABLE // 4), 0
     for depth in range(1, MAX_DEPTH):
@@ -218,7 +211,7 @@ def _choose_depth(timer: SearchTimer, algorithm: str) -> int:
 
 
 def _choose_sizes(
-    timer: SearchTimer, algorithm: str, depth: int | None, seconds: float
+    timer: SearchTimer, algorithm: Algorithm, depth: int | None, seconds: float
 ) -> list[int]:
     """The largest is the first power of two that holds all that the search stores."""
     table = Table(_PILOT_TABLE)
@@ -238,12 +231,15 @@ def draw(sweep: Sweep) -> "Figure":
     policies = [*dict.fromkeys(run.policy for run in tabled)]
     for (search, policy), group in groupby(tabled, lambda run: (_search(run), run.policy)):
         kind, runs = searches.index(search), [*group]
-        colour = COLOURS[policies.index(policy) if len(policies) > 1 else kind]
-        style = {"marker": _MARKERS[kind], "linestyle": _DASHES[kind % len(_DASHES)]}
+        colour = COLOURS[(policies.index(policy) if len(policies) > 1 else kind) % len(COLOURS)]
+        style = {
+            "marker": _MARKERS[kind % len(_MARKERS)],
+            "linestyle": _DASHES[kind % len(_DASHES)],
+        }
         for panel, field in zip(panels, _FIELDS.values(), strict=True):
             _draw_line(panel, runs, field, colour, {"label": f"{search}, {policy}", **style})
     untabled = [run for run in sweep.runs if not run.policy]
-    for run, dashes in zip(untabled, _DASHES, strict=False):
+    for run, dashes in zip(untabled, cycle(_DASHES)):
         label = f"{run.algorithm}, {'no table' if run.finished else 'cut off'}"
         for panel, height in zip(panels, (run.nodes, run.seconds), strict=False):
             panel.axhline(max(height, 1e-6), color="0.35", linestyle=dashes, label=label)

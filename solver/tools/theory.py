@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from itertools import islice
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
 from games.base.catalog import load
@@ -17,12 +17,20 @@ from solver.core.binding import choose_heuristic
 from solver.core.position_sets import StateSpace
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
+from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.support.files import PathLike
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.tools.counting.counts import count
 from solver.tools.counting.exact import count_positions
 from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
-from solver.tools.timing import SOLVE, Run, SearchTimer, Stopwatch, check_outputs, checked_budget
+from solver.tools.timing import (
+    Run,
+    SearchTimer,
+    Stopwatch,
+    check_algorithms,
+    check_outputs,
+    checked_budget,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,13 +49,8 @@ _NUDGE = 0.12  # Of a step, sideways: searches that are cut off together would h
 _CUT_OFF = "cut off"
 _CSV_HEADER = "game depth search finished nodes seconds reachable bound b d b^d b^(d/2)"
 
-SEARCHES = {  # Each one's algorithm to the end of the game, and its algorithm to a depth.
-    "minimax": ("minimax", "minimax"),
-    "table": ("table-minimax", "table-minimax"),
-    "alpha-beta": ("alpha-beta", "alpha-beta"),
-    "production": (SOLVE, "pvs"),
-}
-MAX_ROWS = 250
+_TEXTBOOK = {"minimax": "minimax", "table": "table-minimax", "alpha-beta": "alpha-beta"}
+MAX_ROWS, MAX_ADDED = 250, 8
 _RANDOM_GAMES = 1000
 
 
@@ -87,8 +90,9 @@ class Timings(InWords):
     """The seconds that each search and each count was allowed."""
 
     def __str__(self) -> str:
-        nodes = [["Nodes", *SEARCHES, "reachable", "bound", "b", "d", "b^d", "b^(d/2)"]]
-        seconds = [["Seconds", *SEARCHES]]
+        searches = self.rows[0].trials
+        nodes = [["Nodes", *searches, "reachable", "bound", "b", "d", "b^d", "b^(d/2)"]]
+        seconds = [["Seconds", *searches]]
         for row in self.rows:
             trials = row.trials.values()
             theory = [brief(row.reachable), brief(row.bound)]
@@ -119,6 +123,7 @@ def time_against_theory(
     games: Game | str | Iterable[Game | str],
     *,
     depths: Iterable[int] | None = None,
+    algorithm: AlgorithmLike | Iterable[AlgorithmLike] | None = None,
     seconds: float = 1.0,
     table: int | str = "64MB",
     csv: PathLike | None = None,
@@ -127,6 +132,7 @@ def time_against_theory(
 ) -> Timings:
     """Solve each game, or search it to each of the ``depths``, in four ways.
 
+    ``algorithm`` adds another, or several: a name as for ``search``, or a kernel of your own.
     Each search starts with an empty ``table`` of that size, and is cut off after ``seconds``.
     ``csv`` and ``plot`` name files to write, and are checked before the work starts.
     """
@@ -137,10 +143,11 @@ def time_against_theory(
     if len(family) * len(limits) > MAX_ROWS:
         raise LimitError(f"the games times the depths must be at most {MAX_ROWS}")
     budget = checked_budget(seconds)
+    searches = _searches(algorithm, depths is not None)
     check_outputs(csv, plot)
 
-    memory = Table(table)
-    rows = [_measure(game, depth, memory, budget, progress) for game in family for depth in limits]
+    measure = partial(_measure, searches, Table(table), budget, progress)
+    rows = [measure(game, depth) for game in family for depth in limits]
     timings = Timings(rows=tuple(rows), budget=budget)
     if csv is not None:
         write_csv(csv, _csv_rows(timings))
@@ -157,15 +164,35 @@ def _listed(given: object, what: str) -> list[object]:
     return items
 
 
-def _measure(game: Game, depth: int | None, table: Table, budget: float, progress: bool) -> Timing:
+def _searches(added: object, has_depth: bool) -> dict[str, Algorithm]:
+    searches = {name: ALGORITHMS[algorithm] for name, algorithm in _TEXTBOOK.items()}
+    searches["production"] = ALGORITHMS["pvs"] if has_depth else SOLVE
+    others = [*map(choose_algorithm, [] if added is None else _listed(added, "algorithms"))]
+    check_algorithms(others, has_depth)
+    if len(others) > MAX_ADDED:
+        raise LimitError(f"at most {MAX_ADDED} algorithms can be added")
+    for other in others:
+        is_taken = searches.get(other.name, other) is not other
+        searches[f"your {other.name}" if is_taken else other.name] = other
+    return searches
+
+
+def _measure(
+    searches: Mapping[str, Algorithm],
+    table: Table,
+    budget: float,
+    progress: bool,
+    game: Game,
+    depth: int | None,
+) -> Timing:
     plies = depth and min(depth, game.max_plies)
     sampled = count(game, depth=plies, samples=_RANDOM_GAMES, progress=progress)
     timer = SearchTimer(
         read_position(game), choose_heuristic(game, None) if depth else None, progress
     )
     trials = {
-        search: timer.run(to_a_depth if depth else to_the_end, table, seconds=budget, depth=depth)
-        for search, (to_the_end, to_a_depth) in SEARCHES.items()
+        name: timer.run(algorithm, table, seconds=budget, depth=depth)
+        for name, algorithm in searches.items()
     }
     counting = Stopwatch(f"{game.name}: counting", budget, progress)
     return Timing(
@@ -202,7 +229,7 @@ def _count_reachable(game: Game, depth: int | None, watch: Stopwatch) -> int | N
 def draw(timings: Timings) -> "Figure":
     rows = timings.rows
     figure, (nodes, seconds) = log_panels("Nodes visited", "Seconds")
-    for search, colour in zip(SEARCHES, COLOURS, strict=False):
+    for search, colour in zip(rows[0].trials, cycle(COLOURS)):
         _draw_search(nodes, rows, search, "nodes", colour)
         _draw_search(seconds, rows, search, "seconds", colour)
     trials = [trial for row in rows for trial in row.trials.values()]
@@ -232,7 +259,7 @@ def _draw_search(
     cut_off = [None if trial.finished else getattr(trial, field) for trial in trials]
     panel.plot(*_line(rows, finished), color=colour, marker="o", markersize=5, label=search)
     places, heights = _line(rows, cut_off)
-    nudge = _NUDGE * [*SEARCHES].index(search)
+    nudge = _NUDGE * [*rows[0].trials].index(search)
     panel.plot([place + nudge for place in places], heights, color=colour, **CUT_OFF_STYLE)
 
 

@@ -9,9 +9,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
-
-import numba
 
 from games.base.contract import Heuristic, in_points
 from games.base.errors import InputError
@@ -19,22 +16,14 @@ from games.base.position import Position
 from games.base.text import quoted
 from solver.core.binding import Binding, set_root
 from solver.core.table import Table
+from solver.core.values import INFINITY, TO_THE_END, sign
 from solver.core.workspace import NO_LIMIT, equip, reset
-from solver.engine import entries
-from solver.engine.algorithms import ALGORITHMS
+from solver.engine.algorithms import Algorithm, Entry
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, check_writable
 from solver.support.watch import Answer, Watch, checked_seconds
 from solver.tools.plots import check_plottable
 
-SOLVE = "solve"
-
-_TO_THE_END: dict[str, Callable[..., Any]] = {  # The algorithms that need no depth.
-    "minimax": entries.minimax,
-    "table-minimax": entries.table_minimax,
-    "alpha-beta": entries.alpha_beta,
-    SOLVE: entries.solve,
-}
 _NOISY_SECONDS, _REPEATS = 0.02, 3
 
 
@@ -80,11 +69,11 @@ class SearchTimer:
         self._root, self._progress = root, progress
         self._binding = Binding(root.game, heuristic, is_timed=True)
         self._work = self._binding.workspace()
-        self._entries: dict[tuple[str, bool], Callable[..., int]] = {}
+        self._entries: dict[Algorithm, Entry] = {}
 
     def run(
         self,
-        algorithm: str,
+        algorithm: Algorithm,
         table: Table,
         *,
         seconds: float,
@@ -93,9 +82,9 @@ class SearchTimer:
         max_nodes: int = NO_LIMIT,
     ) -> Run:
         """Search to ``depth``, or else to the end of the game or for ``max_nodes``."""
-        work, has_table = self._work, uses_table(algorithm)
+        work, has_table = self._work, algorithm.uses_table
         task = self._root.game.name + (f" depth {depth}" if depth else "")
-        method = algorithm + (f" with {table}" if has_table else "")
+        method = algorithm.name + (f" with {table}" if has_table else "")
         watch = Stopwatch(f"{task}: {method}", seconds, self._progress)
         watch.report = lambda: (int(work["nodes"]), "")
 
@@ -106,7 +95,7 @@ class SearchTimer:
             read_value, spent = watch.measure(partial(self._search, algorithm, depth, watch))
             value = read_value()
             return Run(
-                algorithm=algorithm,
+                algorithm=algorithm.name,
                 reuse=reuse,
                 policy=table.policy if has_table else None,
                 table_bytes=table.size if has_table else None,
@@ -129,33 +118,29 @@ class SearchTimer:
         return watch.run(job)
 
     def _search(
-        self, algorithm: str, depth: int | None, watch: Stopwatch
+        self, algorithm: Algorithm, depth: int | None, watch: Stopwatch
     ) -> Callable[[], float | None]:
         """Returns a function that gives the root's value, if any, to call off the clock."""
-        work, root, entry = self._work, self._root, self._entry(algorithm, depth is None)
+        work, root, entry = self._work, self._root, self._entry(algorithm)
         work.stop = watch.stop_address
         if depth is None:
             set_root(work, root)
-            value = entry(work)
+            value = entry(work, TO_THE_END, -INFINITY, INFINITY)
+            value = sign(value) if root.game.is_win_loss else value
             return lambda: None if work.halted else in_points(root.game, int(value))
-        deepening = IterativeDeepening(root, watch)
-        first = 1 if ALGORITHMS[algorithm].orders_moves else depth
-        deepening.run(work, entry, range(first, depth + 1), None)
+        deepening, depths = IterativeDeepening(root, watch), algorithm.depths(depth, False)
+        deepening.run(work, entry, depths, None)
 
         def read_value() -> float | None:
             found = deepening.result()
-            return found.value if found.exact or found.depth == depth else None
+            return found.value if found.exact or found.depth == depths[-1] else None
 
         return read_value
 
-    def _entry(self, algorithm: str, to_the_end: bool) -> Callable[..., int]:
-        if (algorithm, to_the_end) not in self._entries:
-            self._entries[algorithm, to_the_end] = (
-                self._binding.compile(_TO_THE_END[algorithm])
-                if to_the_end
-                else self._binding.compile(ALGORITHMS[algorithm].entry, *[numba.int64] * 3)
-            )
-        return self._entries[algorithm, to_the_end]
+    def _entry(self, algorithm: Algorithm) -> Entry:
+        if algorithm not in self._entries:
+            self._entries[algorithm] = algorithm.compile(self._binding)
+        return self._entries[algorithm]
 
 
 def _quickest(once: Callable[[], Run]) -> Run:
@@ -166,8 +151,14 @@ def _quickest(once: Callable[[], Run]) -> Run:
     return min(runs, key=lambda run: (not run.finished, run.seconds))
 
 
-def uses_table(algorithm: str) -> bool:
-    return algorithm == SOLVE or ALGORITHMS[algorithm].uses_table
+def check_algorithms(algorithms: list[Algorithm], has_depth: bool) -> None:
+    """They must all be able to do the one task, and be told apart in the results."""
+    for algorithm in algorithms:
+        if algorithm.only_solves if has_depth else algorithm.only_estimates:
+            task = "takes no depth, reuse or heuristic" if has_depth else "cannot solve a game"
+            raise InputError(f"{algorithm.name} {task}")
+        if sum(other.name == algorithm.name for other in algorithms) > 1:
+            raise InputError(f"two of the searches are named {algorithm.name}; rename one")
 
 
 def checked_budget(seconds: float) -> float:

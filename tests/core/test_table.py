@@ -48,7 +48,7 @@ NEWCOMER = "the new entry"
 
 
 def store_root(work, depth) -> None:
-    probing.store(work, work.tree[0, 0], depth)
+    probing.store_bounds(work, work.tree[0, 0], depth)
     return finish(work, 0)
 
 

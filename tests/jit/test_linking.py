@@ -1,11 +1,13 @@
 """The general build, the specialised one, and the change from one to the other."""
 
+import numba
 import numpy as np
 import pytest
 
 import solver
 from solver.core.binding import Binding
-from solver.engine import entries
+from solver.core.values import INFINITY, TO_THE_END
+from solver.engine.algorithms import ALGORITHMS
 from solver.jit.compiler import on_compile
 from solver.jit.linking import SETTING
 
@@ -40,22 +42,28 @@ def test_a_long_search_is_specialised_while_it_runs(monkeypatch, tmp_path):
     monkeypatch.setenv(SETTING, "0.01")
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     binding = Binding(take_away(25, max_plies=99))
-    program, work = binding.compile(entries.minimax).__wrapped__, binding.workspace()
+    entry, work = ALGORITHMS["minimax"].entry, binding.workspace()
+    program = binding.compile(entry, *[numba.int64] * 3).__wrapped__
     work.tree[0, 0].state[:] = binding.game.initial
+
+    def run():
+        work.nodes = 0
+        return program(work, TO_THE_END, -INFINITY, INFINITY), int(work.nodes)
+
     runs = []
     while not program.is_specialised and len(runs) < 5000:
-        runs.append((program(work), int(work.nodes)))
+        runs.append(run())
     assert runs and program.is_specialised
-    assert {*runs, (program(work), int(work.nodes))} == {(1, 5_600_910)}
+    assert {*runs, run()} == {(1, 5_600_910)}
 
 
 def test_another_game_compiles_only_its_own_functions():
-    Binding(take_away(5)).compile(entries.alpha_beta)
+    ALGORITHMS["alpha-beta"].compile(Binding(take_away(5)))
     compiled = []
     with running_on("general"), on_compile(lambda: compiled.append(1)):
-        Binding(take_away(9, max_plies=50)).compile(entries.alpha_beta)
+        ALGORITHMS["alpha-beta"].compile(Binding(take_away(9, max_plies=50)))
         assert not compiled
-        Binding(take_away(5, np.int16, score=lambda state: 0)).compile(entries.alpha_beta)
+        ALGORITHMS["alpha-beta"].compile(Binding(take_away(5, np.int16, score=lambda state: 0)))
     assert len(compiled) <= 4
 
 

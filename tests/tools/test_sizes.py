@@ -13,9 +13,16 @@ import solver
 from solver.support import reports
 from solver.support.files import check_writable
 from solver.tools import plots
-from solver.tools.theory import SEARCHES, Timing, Timings, draw
+from solver.tools.theory import Timing, Timings, draw
 
 from helpers import reference, run_python, start_python
+
+SEARCHES = {
+    "minimax": "minimax",
+    "table": "table-minimax",
+    "alpha-beta": "alpha-beta",
+    "production": "pvs",
+}
 
 
 def naive_tree(position, depth):
@@ -76,7 +83,7 @@ def test_depths_visit_what_a_search_does():
         tree = Counter(naive_tree(solver.read_position(game), row.depth))
         assert (row.trials["minimax"].nodes, row.reachable) == (tree.total(), len(tree))
         assert (row.full_tree, row.minimal_tree) == (7**row.depth, round(7 ** (row.depth / 2)))
-        for search, (_, algorithm) in SEARCHES.items():
+        for search, algorithm in SEARCHES.items():
             alone = solver.search(game, depth=row.depth, algorithm=algorithm)
             assert row.trials[search].nodes == alone.nodes
 

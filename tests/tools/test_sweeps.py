@@ -6,7 +6,7 @@ import solver
 from solver.core.table import POLICIES
 from solver.engine.algorithms import ALGORITHMS
 from solver.tools.sweep import draw
-from solver.tools.timing import Run, uses_table
+from solver.tools.timing import Run
 
 KALAH = solver.load("kalah:4,3")
 AMPLE = 600  # Seconds, so that a busy machine cuts no run off.
@@ -48,7 +48,8 @@ def test_a_plot_tells_every_search_apart():
     figures = {"nodes": 9, "seconds": 1, "hit_rate": 0.5, "evictions": 0, "fill": 1, "value": 0}
     runs = [
         Run(algorithm=name, reuse=reuse, policy="always", table_bytes=64, finished=True, **figures)
-        for name in filter(uses_table, ALGORITHMS)
+        for name in ALGORITHMS
+        if ALGORITHMS[name].uses_table
         for reuse in ("same", "deeper")
     ]
     found = solver.Sweep(position=solver.read_position(KALAH), depth=1, budget=1, runs=runs)

@@ -19,7 +19,7 @@ from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish, list_candidates, make_child
 from solver.core.ordering import enqueue, queued_child
-from solver.core.probing import apply_bounds, prefetch_entry, probe
+from solver.core.probing import apply_bounds, prefetch_entry, probe_proof
 from solver.core.table import Table
 from solver.core.values import add_distance
 from solver.core.workspace import RUNNING, Workspace
@@ -139,7 +139,7 @@ def _list_children(work: Workspace, children: Words) -> int:
     root = work.tree[0, 0]
     work.halted = RUNNING
     prefetch_entry(work, root)
-    probe(work, root)
+    probe_proof(work, root)
     count = list_candidates(work, root)
     for slot in range(count):
         child = make_child(work, root, slot)
@@ -147,7 +147,7 @@ def _list_children(work: Workspace, children: Words) -> int:
         # The table counts a return to this root as a draw, which it is not in the child's own job.
         if not rules.REPETITION_DRAWS:
             prefetch_entry(work, child)
-            probe(work, child)
+            probe_proof(work, child)
         enqueue(work, root, child, slot)
     for rank in range(count):
         child = queued_child(work, root, rank)

@@ -1,0 +1,36 @@
+"""The steps that a kernel is made of, for writing your own. See ``docs/guide/own-kernels.md``."""
+
+from solver.core.nodes import (
+    evaluate,
+    final_score,
+    list_legal,
+    list_moves,
+    make_child,
+    note_best,
+    side,
+    visit,
+    window,
+)
+from solver.core.probing import probe, store
+from solver.core.values import CERTAIN, INFINITY, FirstPlayerValue, one_less
+from solver.core.workspace import Node, Workspace
+
+__all__ = [
+    "CERTAIN",
+    "INFINITY",
+    "FirstPlayerValue",
+    "Node",
+    "Workspace",
+    "evaluate",
+    "final_score",
+    "list_legal",
+    "list_moves",
+    "make_child",
+    "note_best",
+    "one_less",
+    "probe",
+    "side",
+    "store",
+    "visit",
+    "window",
+]

@@ -71,9 +71,7 @@ class Kernel:
                 work.stop = watch.stop_address
                 try:
                     set_root(work, position)
-                    return program(
-                        work, TO_THE_END if depth is None else depth, alpha, beta, extras
-                    )
+                    return program(work, plies, alpha, beta, extras)
                 finally:
                     work.stop = owner.stop.ctypes.data
                     set_past(work, ())
@@ -117,6 +115,7 @@ class Kernel:
     def _in_users_units(self, has_depth: bool, stack: int) -> Callable[..., Any]:
         """The search of the root, with its window and its result as the caller counts them."""
         algorithm, is_for_first_player = self._algorithm, self._is_for_first_player
+        convert: Callable[[Any], Any]
         from_root, unit, convert = algorithm.from_root, 1, _unchanged
         if self._is_estimating(has_depth) and algorithm.scores:
             unit, convert = CERTAIN, as_fraction

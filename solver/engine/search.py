@@ -161,9 +161,7 @@ class IterativeDeepening:
         exact = best is not None and best.is_exact and self._is_trusted
         value = None if best is None else sign(best.value) if exact else as_fraction(best.value)
         lower, upper = (value, value) if exact and value is not None else (-1, 1)
-        is_timed = (
-            exact and best and best.is_decisive and best.is_quickest and position.game.is_win_loss
-        )
+        is_timed = best and best.is_decisive and best.is_quickest and position.game.is_win_loss
         return Result(
             position=self._position,
             value=value,

@@ -19,6 +19,7 @@ from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.db.solutions import StoredAnswers
+from solver.engine.algorithms import AlgorithmLike, choose_algorithm
 from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds
@@ -41,12 +42,15 @@ DEFAULT_SECONDS = 1.0
 _PROOF_SHARE = 0.5
 
 
-def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
+def agent(
+    game: Game, spec: str | Agent, *, seed: int = 0, algorithm: AlgorithmLike | None = None
+) -> Agent:
     """A function from a ``Position`` to the name of the move that it plays there.
 
     ``spec`` is ``random``, ``perfect``, ``perfect,ties=random``, ``mcts,playouts=1000``,
     ``FILE.py:function``, or search options such as ``depth=4,heuristic=material,king=3``. A
     function is returned as it is. ``seed`` fixes whatever the agent does at random.
+    ``algorithm`` is a kernel of your own, for the search options to use.
 
     >>> from solver import load, read_position
     >>> game = load("tictactoe")
@@ -55,15 +59,18 @@ def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
     """
     checked_game(game)
     seed = whole_number(seed, "seed", 0, MAX_SEED)
-    if callable(spec):
+    if callable(spec) and algorithm is None:
         return spec
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"an agent is a function or one of: {_FORMS}; not {quoted(spec)}")
-    if found := re.fullmatch(r"(.+\.py)(?::(\w*))?", spec.strip(), re.IGNORECASE):
+    has_kernel = algorithm is not None or re.search(r"(?i)\balgorithm\s*=", spec)
+    if not has_kernel and (found := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", spec.strip())):
         return _from_file(found[1], found[2])
     parts = words("=".join(map(str.strip, spec.split("="))))
     kind = parts.pop(0).lower() if parts and "=" not in parts[0] else "search"
     options = {name.lower(): value for name, _, value in (part.partition("=") for part in parts)}
+    if algorithm is not None and (kind != "search" or "algorithm" in options):
+        raise InputError(f"an algorithm goes with options such as depth=4, not {quoted(spec)}")
     if len(options) == len(parts):
         if kind == "random" and not options:
             return _random(seed)
@@ -71,8 +78,8 @@ def agent(game: Game, spec: str | Agent, *, seed: int = 0) -> Agent:
             return _perfect(game, options, seed)
         if kind == "mcts":
             return _mcts(game, options, seed)
-        if kind == "search" and options.keys() & {"depth", "seconds"}:
-            return _SearchAgent(game, options)
+        if kind == "search" and (has_kernel or options.keys() & {"depth", "seconds"}):
+            return _SearchAgent(game, options, algorithm or options.get("algorithm", "pvs"))
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
 
 
@@ -218,7 +225,9 @@ def _keeps_value(before: Result, after: Result) -> bool:
 
 
 class _SearchAgent:
-    def __init__(self, game: Game, options: dict[str, str]) -> None:
+    def __init__(self, game: Game, options: dict[str, str], algorithm: AlgorithmLike) -> None:
+        if choose_algorithm(algorithm).takes_depth and not options.keys() & {"depth", "seconds"}:
+            raise InputError("a searching agent needs depth=D or seconds=S")
         self._depth = self._seconds = None
         if "depth" in options:
             self._depth = whole_number(options["depth"], "depth", 1, MAX_DEPTH)
@@ -232,7 +241,7 @@ class _SearchAgent:
             game,
             heuristic=options.get("heuristic"),
             weights=_weights(options),
-            algorithm=options.get("algorithm", "pvs"),
+            algorithm=algorithm,
             selective=None if switch is None else _SWITCH[switch.lower()],
             reuse=options.get("reuse"),
             table=self.table,
@@ -242,7 +251,8 @@ class _SearchAgent:
         found = self._searcher.search(
             _unfinished(position), depth=self._depth, seconds=self._seconds, progress=False
         )
-        assert found.best_move is not None  # A search of an unfinished game always has one.
+        if found.best_move is None:  # Our own kernels always name one.
+            raise InputError("the kernel named no move: it must finish, and call note_best")
         return found.best_move
 
 

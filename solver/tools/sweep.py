@@ -158,12 +158,12 @@ def sweep(
 
 
 def _settings(
-    algorithms: list[Algorithm], modes: list[str], policies: list[str], sizes: list[int]
+    algorithms: list[Algorithm], modes: Sequence[str | None], policies: list[str], sizes: list[int]
 ) -> list[Setting]:
     settings: list[Setting] = []
     for algorithm in algorithms:
         if algorithm.uses_table:
-            settings += product([algorithm], modes or [None], policies, sizes)
+            settings += product([algorithm], [*modes] or [None], policies, sizes)
         else:
             settings.append((algorithm, None, policies[0], BUCKET_BYTES))
     return settings
@@ -232,10 +232,8 @@ def draw(sweep: Sweep) -> "Figure":
     for (search, policy), group in groupby(tabled, lambda run: (_search(run), run.policy)):
         kind, runs = searches.index(search), [*group]
         colour = COLOURS[(policies.index(policy) if len(policies) > 1 else kind) % len(COLOURS)]
-        style = {
-            "marker": _MARKERS[kind % len(_MARKERS)],
-            "linestyle": _DASHES[kind % len(_DASHES)],
-        }
+        marker, dashes = _MARKERS[kind % len(_MARKERS)], _DASHES[kind % len(_DASHES)]
+        style = {"marker": marker, "linestyle": dashes}
         for panel, field in zip(panels, _FIELDS.values(), strict=True):
             _draw_line(panel, runs, field, colour, {"label": f"{search}, {policy}", **style})
     untabled = [run for run in sweep.runs if not run.policy]

@@ -7,7 +7,7 @@ from solver.jit import cache
 from helpers import output_of, run_python, start_python
 
 GAME = """
-import numpy as np, solver, helper
+import numba, numpy as np, solver, helper
 from solver.jit.compiler import on_compile
 
 def moves(state, out):
@@ -26,7 +26,7 @@ game = solver.Game(initial=np.array([4, 0]), player=lambda state: state[1], move
 compiled = []
 with on_compile(lambda: compiled.append(1)):
     kernels = solver.compile(game)
-    kernels.alpha_beta._for_python
+    kernels.alpha_beta._program(False, numba.typeof(()))
 print(kernels.alpha_beta(kernels.workspace()), len(compiled))
 """
 

@@ -147,7 +147,7 @@ def add_tree(verbs: Verbs) -> None:
         "--algorithm",
         default="alpha-beta",
         metavar="A",
-        help="as for search, or solve for the proof; default: alpha-beta",
+        help="as for search (a name or FILE.py:kernel), or solve; default: alpha-beta",
     )
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--output", metavar="FILE.svg", help="write the picture here")

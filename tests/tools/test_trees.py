@@ -5,12 +5,15 @@ import dataclasses
 import json
 import math
 import random
+import runpy
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import solver
+from solver import kernels, steps
 from solver.core.binding import Binding
 from solver.core.values import INFINITY
 from solver.engine.algorithms import ALGORITHMS
@@ -261,6 +264,111 @@ def test_a_proof_that_is_too_deep():
     )
     with pytest.raises(solver.LimitError, match=r"100 levels.*a later position"):
         solver.tree(corridor, algorithm="solve")
+
+
+MY_ALPHA_BETA = f"{ROOT / 'scripts/examples/my_alpha_beta.py'}:my_alpha_beta"
+
+
+def drawn(picture):
+    return picture.value, picture.depth, picture.nodes, picture.as_dict()["roots"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "depth"),
+    [("tictactoe", 4), ("tictactoe", None), ("kalah:3,2", 5), (EXAMPLE["tree"], None)],
+)
+def test_a_users_copy_of_our_kernel_has_our_picture(subject, depth):
+    subject = solver.load(subject) if isinstance(subject, str) else subject
+    theirs = solver.tree(subject, depth=depth, algorithm=MY_ALPHA_BETA)
+    assert drawn(theirs) == drawn(solver.tree(subject, depth=depth, algorithm="table-alpha-beta"))
+    assert (theirs.algorithm, theirs.exact) == ("my_alpha_beta", False)
+
+
+def triangle(number):
+    return number + triangle(number - 1) if number else 0
+
+
+def backwards(work, node, beta, alpha, unused=1):
+    """Alpha-beta to the end, with the moves and the window in another order, and a helper."""
+    steps.visit(work, node)
+    count, best = steps.list_moves(work, node), -steps.INFINITY
+    if count == 0:
+        return steps.side(node) * steps.final_score(work, node) + triangle(2) - 3
+    for slot in range(count - 1, -1, -1):
+        child = steps.make_child(work, node, slot=slot)
+        low, high = steps.window(child, max(alpha, best), beta)
+        best = max(best, child.sign * backwards(work, child, alpha=low, beta=high))
+        if best >= beta:
+            break
+    return best
+
+
+def each_move_in_full(work, node):
+    steps.visit(work, node)
+    count, best = steps.list_moves(work, node), -steps.INFINITY
+    for slot in range(count):
+        child = steps.make_child(work, node, slot)
+        value = child.sign * backwards(work, child, steps.INFINITY, -steps.INFINITY)
+        if value > best:
+            best = value
+            steps.note_best(work, node, child)
+    return best if count else steps.side(node) * steps.final_score(work, node)
+
+
+@pytest.mark.parametrize("kernel", [backwards, each_move_in_full])
+def test_a_users_kernel_that_searches_to_the_end(kernel):
+    for seed in range(6):
+        position = root(MARGINS, seed)
+        picture = solver.tree(MARGINS, position, algorithm=kernel)
+        assert (picture.value, picture.depth) == (Oracle().value(position), None)
+        assert sum(node.value is not None for node in picture.walk()) == picture.nodes
+        assert all(Oracle().after(position, move)[0] == picture.value for move in picture.line)
+        assert_every_claim_is_true(picture)
+
+
+def test_a_kernel_that_hands_its_node_to_another():
+    def two_stages(work, node, depth, alpha, beta):
+        if node.ply == 1:
+            return kernels.alpha_beta(work, node, depth, alpha, beta)
+        steps.visit(work, node)
+        steps.list_moves(work, node)
+        return -two_stages(work, steps.make_child(work, node, 0), depth - 1, -beta, -alpha)
+
+    picture = solver.tree([[[1, 2], [3, 4]], 9], algorithm=two_stages)
+    assert [(node.kind, node.value) for node in picture.walk()] == [
+        *[("searched", 2)] * 3,
+        *[("end", 1), ("end", 2), ("searched", 3), ("end", 3), ("pruned", 4), ("pruned", 9)],
+    ]
+
+
+def test_a_best_first_kernel_is_drawn_from_its_visits():
+    example = runpy.run_path(str(ROOT / "scripts/examples/proof_numbers.py"))
+    kernel = partial(example["proof_numbers"], pool=example["new_pool"](2000))
+    for position in [root(WINS, seed) for seed in range(8)] + late_positions("tictactoe", 4):
+        picture = solver.tree(position.game, position, algorithm=kernel)
+        assert picture.value == Oracle().value(position)
+        assert_every_claim_is_true(picture)
+        assert all((node.kind == "end") == node.position.is_over for node in picture.walk())
+        assert texts(picture.svg())
+    assert "? horizon" in str(solver.tree(position.game, "XO..X....", algorithm=kernel))
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "complaint"),
+    [
+        ("1 // 0", [], "the kernel mine raised ZeroDivisionError"),
+        ("steps.make_child(work, node, 99)", [], "make_child takes a slot"),
+        ("mine(work, node)", [], "RecursionError"),
+        ("pass", [], "mine has no tree to draw"),
+        ("while steps.visit(work, node): pass", [], "at most 5,000 nodes"),
+        ("pass", ["--depth", "2"], "no depth"),
+    ],
+)
+def test_a_faulty_kernel(command, tmp_path, body, options, complaint):
+    lines = ["from solver import steps", "def mine(work, node):", f"    {body}"]
+    file = tmp_path / "kernel.py"
+    file.write_text("\n".join([*lines, "    return steps.final_score(work, node)"]))
+    assert complaint in command.error("tree", "tictactoe", "--algorithm", f"{file}:mine", *options)
 
 
 def test_it_compiles_nothing(tmp_path):

@@ -141,16 +141,18 @@ class Scale:
 
 
 class ProofScale(Scale):
-    """A proof's values: the margin as people count it, or else who wins and at which ply."""
+    """Values at the game's end: the margin as people count it, or who wins and when."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
 
     def number(self, value: int) -> float:
+        if abs(value) >= INFINITY:
+            return math.copysign(math.inf, value)
         return sign(value) if self._game.is_win_loss else in_points(self._game, value)
 
     def label(self, value: int) -> str:
-        if not self._game.is_win_loss or value == 0:
+        if not self._game.is_win_loss or not 0 < abs(value) < INFINITY:
             return written(self.number(value))
         outcome, plies = "win" if value > 0 else "loss", WIN - abs(value)
         return f"{outcome} at {plies}" if plies <= self._game.max_plies else outcome
@@ -235,12 +237,12 @@ class NodeBuilder:
 
         best = visit.best if is_best and (bound == EXACT or move is None) else None
         children = [
-            self._searched(child, position.name_of(visit.moves[child.slot]), child is best)
+            self._searched(child, position.name_of(child.move), child is best)
             for child in visit.children
         ]
         if visit.kind == SEARCHED:
-            tried = {child.slot for child in visit.children}
-            skipped = [move for slot, move in enumerate(visit.moves) if slot not in tried]
+            tried = {child.move for child in visit.children}
+            skipped = [move for move in visit.moves if move not in tried]
             children += [self._pruned(position, move) for move in skipped]
             children += [self._pruned(position, move, EXCLUDED) for move in visit.excluded]
         return TreeNode(

@@ -16,6 +16,7 @@ from solver.core import nodes, probing
 from solver.core.binding import set_root
 from solver.core.values import INFINITY, add_distance
 from solver.core.workspace import Node, Workspace
+from solver.engine.algorithms import SOLVE
 from solver.jit.snapshot import Traits
 from solver.tools.trees.recording import BOUNDS, END, ETC, HORIZON, SEARCHED, TABLE, Recorder, Visit
 
@@ -30,14 +31,17 @@ def _prove(work: Workspace, alpha: int, beta: int) -> int:
 class ProofRecorder(Recorder):
     """Its visits have a null window, and no value if a horizon left them undecided."""
 
+    _work: Workspace
+
     def __init__(self, game: Game, max_nodes: int) -> None:
-        super().__init__(game, None, max_nodes)
+        super().__init__(game, None, SOLVE, max_nodes)
         self._settled: dict[int, Visit] = {}
         """By slot, the children of the current node that need no search."""
         self._beta = 0
 
     def prove(self, work: Workspace, start: Position) -> None:
         """Close in on the value, and on a win's distance, as ``solver.solve`` does."""
+        self._work = work
         set_root(work, start)
         self.trace(_prove)(work, -INFINITY, INFINITY)
         for root in self.roots:
@@ -47,6 +51,12 @@ class ProofRecorder(Recorder):
             kind = END if start.is_over else BOUNDS
             self.roots = [Visit(start.state, 0, start.player, None, self.value, kind)]
 
+    def _end(self, work: Workspace) -> None:
+        """The game's bounds may leave nothing to search."""
+
+    def _adopt(self, parent: Visit, child: Visit) -> None:
+        parent.children.append(child)  # Its branches were counted before they were all made.
+
     def _wrap(self, clone: FunctionType, traits: Traits) -> Callable[..., Any]:
         if clone.__code__ is inspect.unwrap(kernels.enhanced_transposition_cutoffs).__code__:
             return self._wrap_cutoffs(clone)
@@ -55,7 +65,7 @@ class ProofRecorder(Recorder):
     def _notes(self) -> dict[CodeType, Callable[..., None]]:
         return {
             probing.apply_bounds.__code__: self._note_bounds,
-            probing.bounds_for_parent.__code__: self._note_probe,
+            probing.probe_proof.__code__: self._note_probe,
             nodes.list_candidates.__code__: self._note_candidates,
             nodes.score_with_distance.__code__: self._note_score,
         }
@@ -92,9 +102,8 @@ class ProofRecorder(Recorder):
     def _note_bounds(self, nothing: None, node: Node) -> None:
         self._settle(node, BOUNDS, node.lower, node.upper)
 
-    def _note_probe(self, bounds: tuple[int, int], node: Node) -> None:
-        if node.slot not in self._settled:  # No other step has settled it, so the table may have.
-            self._settle(node, ETC, node.lower, node.upper)
+    def _note_probe(self, nothing: None, work: Workspace, node: Node) -> None:
+        self._settle(node, ETC, node.lower, node.upper)
 
     def _note_score(self, score: int, work: Workspace, node: Node) -> None:
         self._settle(node, END, score, score)
@@ -104,7 +113,7 @@ class ProofRecorder(Recorder):
             visit = self._path[-1]
             visit.kind = SEARCHED if count else END
             visit.moves = work.moves[node.ply, :count].tolist()
-            if count and self._names.get("HAS_CANDIDATES"):
+            if count and self.names().get("HAS_CANDIDATES"):
                 legal = Position(self.game, visit.state).moves.values()
                 visit.excluded = [move for move in legal if move not in visit.moves]
             self._count_branches(count + len(visit.excluded))
@@ -119,7 +128,7 @@ class ProofRecorder(Recorder):
         """Note a child whose bounds lie on one side of its window."""
         beta = self._beta if node.sign > 0 else 1 - self._beta
         if self._is_child(node) and (value := _beside(beta, lower, upper)) is not None:
-            visit = self._settled[int(node.slot)] = self._visit(node, (beta - 1, beta))
+            visit = self._settled[int(node.slot)] = self._visit(self._work, node, (beta - 1, beta))
             visit.kind, visit.value, visit.is_exact = kind, value, bool(lower == upper)
             visit.is_entered = False
 

@@ -7,6 +7,7 @@ so the compiled kernels know nothing of tracing, and a picture needs no compilin
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Real
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -14,12 +15,13 @@ import numpy as np
 
 from games.base.bits import word
 from games.base.contract import Game, Heuristic, State
-from games.base.errors import LimitError
+from games.base.errors import InputError, LimitError
 from games.tree import MAX_DEPTH
-from solver import kernels
 from solver.core import nodes, rules, table
 from solver.core.binding import Binding
+from solver.core.values import INFINITY
 from solver.core.workspace import Node, Workspace, layout
+from solver.engine.algorithms import Algorithm
 from solver.jit.snapshot import Snapshot, Traits
 
 # The kinds of node. The last three come only in a proof.
@@ -35,16 +37,21 @@ class TooLarge(LimitError):
         return cls(f"{max_nodes:,} nodes, searched or pruned")
 
 
-@dataclass
+class NoTreeOfCalls(InputError):
+    """A user's kernel does not make one call for each node, from its parent's call."""
+
+
+@dataclass(eq=False)
 class Visit:
     """One call of a kernel. Its numbers are the kernels' own, for the player ``viewpoint``."""
 
     state: State
-    slot: int
+    move: int
+    """The one that leads here. It means nothing at a root."""
     viewpoint: int
     window: tuple[int, int] | None
     value: int | None = None
-    kind: str = END
+    kind: str = SEARCHED
     is_exact: bool = False
     """Whether the value was looked up whole, and so is no bound even outside the window."""
     is_entered: bool = True
@@ -55,63 +62,81 @@ class Visit:
     children: list["Visit"] = field(default_factory=list)
     best: "Visit | None" = None
 
+    def child(self, move: int) -> "Visit | None":
+        """The latest visit after this move."""
+        return next((child for child in reversed(self.children) if child.move == move), None)
+
 
 class Recorder(Binding):
     """A binding whose entry points keep the visits of their last search, up to ``max_nodes``."""
 
-    def __init__(self, game: Game, heuristic: Heuristic | None, max_nodes: int) -> None:
+    def __init__(
+        self, game: Game, heuristic: Heuristic | None, algorithm: Algorithm, max_nodes: int
+    ) -> None:
         super().__init__(game, heuristic)
         self.layout = layout(game, is_compiled=False)
         self.roots: list[Visit] = []
         self.value = 0
-        self._max_nodes, self._branches = max_nodes, 0
+        self._algorithm, self._max_nodes = algorithm, max_nodes
+        self._nodes = self._branches = 0
         self._path: list[Visit] = []
 
     def trace(self, entry: Callable[..., int]) -> Callable[..., int]:
-        plain = Snapshot(self._wrap, {rules: self._names}, None).freeze(entry).value
+        own, extras = self._algorithm.own, self._algorithm.checked_extras({})
+        snapshot = Snapshot(self._wrap, {rules: self.names(own)}, None)
+        plain = self.explained(snapshot.freeze(entry).value, own)
 
         def traced(work: Workspace, *numbers: int) -> int:
-            self.roots, self._branches = [], 0
-            with np.errstate(over="ignore"), self.explaining():
-                self.value = int(plain(work, *numbers))
+            self._begin(work)
+            with np.errstate(over="ignore"):
+                self.value = int(plain(work, *numbers, *extras))
+            self._end(work)
             return self.value
 
         return traced
 
+    def _begin(self, work: Workspace) -> None:
+        self.roots, self._branches = [], 0
+
+    def _end(self, work: Workspace) -> None:
+        if not self.roots and not work.halted:
+            raise NoTreeOfCalls
+
+    # Wrapping the kernel and its steps.
+
     def _wrap(self, clone: FunctionType, traits: Traits) -> Callable[..., Any]:
-        if traits.module == kernels.__name__ and traits.is_recursive:
+        if self._is_kernel(clone, traits):
             return self._wrap_kernel(clone)
         if clone.__code__ is table.mix.__code__:  # Python's integers do not wrap by themselves.
             return lambda hashed, key_word: clone(hashed, word(key_word))
         note = self._notes().get(clone.__code__)
         return self._noted(clone, note) if note else clone
 
-    def _notes(self) -> dict[CodeType, Callable[..., None]]:
-        return {
-            nodes.list_moves.__code__: self._note_moves,
-            nodes.evaluate.__code__: self._note_evaluation,
-            nodes.note_best.__code__: self._note_best,
-        }
+    def _is_kernel(self, clone: FunctionType, traits: Traits) -> bool:
+        """Whether its calls are nodes: it recurses, or it plays the root's moves itself."""
+        code = clone.__code__
+        is_top = code is self._algorithm.function.__code__
+        return traits.is_recursive or (is_top and "make_child" in code.co_names)
 
     def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., Any]:
-        has_window = "alpha" in inspect.signature(kernel).parameters
-        is_for_first_player = (
-            kernel.__code__ is inspect.unwrap(kernels.depth_limited_minimax).__code__
-        )
+        signature = inspect.signature(kernel)
 
-        def recorded(work: Workspace, node: Node, *others: int) -> int:
-            if self._path and not self._path[-1].children:
-                self._path[-1].kind = SEARCHED
-                self._count_branches(len(self._path[-1].moves))
-            window = (int(others[-2]), int(others[-1])) if has_window else None
-            visit, cutoffs = self._enter(work, node, window), work.table.cutoffs
-            if is_for_first_player:
+        def recorded(*listed: Any, **named: Any) -> Any:
+            call = signature.bind(*listed, **named)
+            call.apply_defaults()
+            work, node = (_record_with(name, call.args) for name in ("tree", "ply"))
+            # A helper, or a kernel that takes over the same node, as a quiescence search does.
+            if work is None or node is None or self._visit_of(node):
+                return kernel(*call.args)
+            visit, cutoffs = self._enter(work, node, _window(call.arguments)), work.table.cutoffs
+            if self._algorithm.is_for_first_player:
                 visit.viewpoint = 0
-            visit.value = int(kernel(work, node, *others))
+            result = kernel(*call.args)
             self._path.pop()
+            visit.value = _as_value(result)
             if not visit.children and work.table.cutoffs > cutoffs:
                 visit.kind, visit.is_exact = TABLE, bool(node.lower == node.upper)
-            return visit.value
+            return result
 
         return recorded
 
@@ -119,27 +144,49 @@ class Recorder(Binding):
     def _noted(step: FunctionType, note: Callable[..., None]) -> Callable[..., Any]:
         """The step, followed by a note of its answer and its arguments."""
 
-        def noted(*arguments: Any) -> Any:
-            answer = step(*arguments)
-            note(answer, *arguments)
+        def noted(*listed: Any, **named: Any) -> Any:
+            answer = step(*listed, **named)
+            note(answer, *listed, **named)
             return answer
 
         return noted
 
-    def _visit(self, node: Node, window: tuple[int, int] | None) -> Visit:
-        return Visit(node.state.copy(), int(node.slot), int(self.game.player(node.state)), window)
+    # Growing the tree.
+
+    def _visit(self, work: Workspace, node: Node, window: tuple[int, int] | None) -> Visit:
+        move = _move_to(work, node)
+        return Visit(node.state.copy(), move, int(self.game.player(node.state)), window)
+
+    def _visit_of(self, node: Node) -> Visit | None:
+        """The current call's, unless this is another node, such as a child that it looks at."""
+        return self._path[-1] if self._path and node.ply == len(self._path) - 1 else None
 
     def _enter(self, work: Workspace, node: Node, window: tuple[int, int] | None) -> Visit:
         """Put a new visit at the end of the path. The caller takes it off."""
-        if work.nodes >= self._max_nodes:
-            raise TooLarge.in_nodes(self._max_nodes)
-        if len(self._path) > MAX_DEPTH:
-            raise TooLarge(f"{MAX_DEPTH} levels below its root")
-        work.next_poll = 0  # Plain Python is slow, so look for Ctrl-C at every node.
-        visit = self._visit(node, window)
-        (self._path[-1].children if self._path else self.roots).append(visit)
+        if node.ply != len(self._path):
+            raise NoTreeOfCalls
+        self._count_node(work, node.ply)
+        visit = self._visit(work, node, window)
+        if self._path:
+            self._adopt(self._path[-1], visit)
+        else:
+            self.roots.append(visit)
         self._path.append(visit)
         return visit
+
+    def _adopt(self, parent: Visit, child: Visit) -> None:
+        if not parent.children:
+            parent.kind = SEARCHED
+            self._count_branches(len(parent.moves))
+        parent.children.append(child)
+
+    def _count_node(self, work: Workspace, ply: int) -> None:
+        self._nodes += 1
+        if self._nodes > self._max_nodes:
+            raise TooLarge.in_nodes(self._max_nodes)
+        if ply > MAX_DEPTH:
+            raise TooLarge(f"{MAX_DEPTH} levels below its root")
+        work.next_poll = 0  # Plain Python is slow, so look for Ctrl-C at every node.
 
     def _count_branches(self, count: int) -> None:
         """Each move of a node that is searched is drawn, even if it is pruned."""
@@ -147,11 +194,56 @@ class Recorder(Binding):
         if self._branches >= self._max_nodes:
             raise TooLarge.in_nodes(self._max_nodes)
 
+    # What the steps tell of a node.
+
+    def _notes(self) -> dict[CodeType, Callable[..., None]]:
+        lists = nodes.list_legal, nodes.list_moves, nodes.list_candidates
+        return {
+            **{step.__code__: self._note_moves for step in lists},
+            nodes.visit.__code__: self._note_visit,
+            nodes.evaluate.__code__: self._note_evaluation,
+            nodes.note_best.__code__: self._note_best,
+        }
+
+    def _note_visit(self, goes_on: bool, work: Workspace, node: Node) -> None:
+        if work.nodes > self._max_nodes:
+            raise TooLarge.in_nodes(self._max_nodes)
+        if node.ply > 0 and not self._visit_of(node):
+            raise NoTreeOfCalls
+
     def _note_moves(self, count: int, work: Workspace, node: Node) -> None:
-        self._path[-1].moves = work.moves[node.ply, :count].tolist()
+        if visit := self._visit_of(node):
+            visit.moves = work.moves[node.ply, :count].tolist()
+            visit.kind = visit.kind if count else END
 
     def _note_evaluation(self, value: int, work: Workspace, node: Node) -> None:
-        self._path[-1].kind = HORIZON
+        if (visit := self._visit_of(node)) and not visit.children:
+            visit.kind = HORIZON
 
     def _note_best(self, nothing: None, work: Workspace, node: Node, child: Node) -> None:
-        self._path[-1].best = self._path[-1].children[-1]
+        if visit := self._visit_of(node):
+            visit.best = visit.child(_move_to(work, child))
+
+
+def _move_to(work: Workspace, node: Node) -> int:
+    return int(work.moves[node.ply - 1, node.slot]) if node.ply else 0
+
+
+def _record_with(name: str, arguments: tuple[Any, ...]) -> Any:
+    """The first argument that is a record with this field."""
+    records = (each for each in arguments if isinstance(each, np.void))
+    return next((each for each in records if name in (each.dtype.names or ())), None)
+
+
+def _window(arguments: dict[str, Any]) -> tuple[int, int] | None:
+    """A ``beta`` with no ``alpha`` is a null window."""
+    if "beta" not in arguments:
+        return None
+    beta = _as_value(arguments["beta"])
+    return _as_value(arguments.get("alpha", beta - 1)), beta
+
+
+def _as_value(number: Any) -> int:
+    if not isinstance(number, Real):
+        raise NoTreeOfCalls
+    return int(np.clip(float(number), -INFINITY, INFINITY))

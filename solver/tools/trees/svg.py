@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 
 from solver.tools.trees.nodes import TreeNode, branches, label, mark
-from solver.tools.trees.recording import EXCLUDED, PRUNED
+from solver.tools.trees.recording import END, EXCLUDED, PRUNED
 
 _PAGE, _MARGIN, _ROW, _GAP = 1100, 16, 20, 8
 _HEIGHT, _DROP, _REACH = 36, 84, 44  # Of a box, between levels going down, and of a sideways edge.
@@ -92,7 +92,7 @@ def draw(roots: Sequence[TreeNode], caption: Sequence[str]) -> str:
 
 def _box(move: str, node: TreeNode, mover: int) -> _Box:
     role = "max" if node.position.player == mover else "min"
-    style = mark(node) or (role if node.children else "game over")
+    style = mark(node) or ("game over" if node.kind == END else role)
     return _Box(node, move, style, [_box(*branch, mover) for branch in branches(node)])
 
 

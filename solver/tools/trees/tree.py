@@ -11,11 +11,12 @@ import games.tree
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, read_position
-from games.base.text import AsJson, InWords, as_text, quoted, whole_number
+from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.core.binding import choose_heuristic
 from solver.core.table import Table
-from solver.engine.algorithms import ALGORITHMS, choose_algorithm
+from solver.core.workspace import needs_horizon
+from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, writing
 from solver.support.watch import SEARCHING, Watch
@@ -31,10 +32,9 @@ from solver.tools.trees.nodes import (
     written,
 )
 from solver.tools.trees.proofs import ProofRecorder
-from solver.tools.trees.recording import EXCLUDED, PRUNED, Recorder, TooLarge
+from solver.tools.trees.recording import EXCLUDED, PRUNED, NoTreeOfCalls, Recorder, TooLarge
 from solver.tools.trees.svg import draw
-
-SOLVE = "solve"
+from solver.tools.trees.visits import VisitRecorder
 
 MAX_NODES = 5_000
 _READABLE_NODES = 100
@@ -49,10 +49,10 @@ class Tree(InWords, AsJson):
 
     algorithm: str
     depth: int | None
-    """``None`` for a nested list or a proof."""
+    """``None`` for a nested list, or a search that takes none."""
     value: float
     exact: bool
-    """Whether ``value`` is proven."""
+    """Whether ``value`` is proven. What a user's kernel finds never is."""
     nodes: int
     """All that were visited, at shallower depths too."""
     roots: tuple[TreeNode, ...] = field(repr=False)
@@ -91,7 +91,7 @@ class Tree(InWords, AsJson):
         start = self.roots[0].position
         mover = label(start.game.notation.players[start.player])
         value = written(self.value) if self.exact else f"about {written(round(self.value, 3))}"
-        if self.algorithm == SOLVE and start.game.is_win_loss and self.value:
+        if self._is_proof and start.game.is_win_loss and self.value:
             value += f", a {self.roots[-1].value_text.lstrip('≤≥ ')}"  # It closed the bounds.
         lines = [f"The value for {mover} (max) is {value}.", self._effort()]
         if self.line:
@@ -100,16 +100,29 @@ class Tree(InWords, AsJson):
             lines.append("A win or a loss at N is max's, N plies from the root.")
         return "\n".join(lines)
 
+    @property
+    def _is_proof(self) -> bool:
+        return self.algorithm == SOLVE.name and self.exact
+
     def _effort(self) -> str:
         drawn = sum(node.kind not in (PRUNED, EXCLUDED) for node in self.walk())
-        if self.algorithm == SOLVE:
+        if self._is_proof:
             windows = _counted(sum(root.window is not None for root in self.roots), "null window")
             searched = f"Searched {_counted(self.nodes, 'node')} by solve, in {windows}"
             others = drawn - self.nodes
             return searched + (f", and settled {others:,} without a search." if others else ".")
-        search = self.algorithm + ("" if self.depth is None else f" to depth {self.depth}")
-        earlier = f", after {self.nodes - drawn:,} at smaller depths" if drawn < self.nodes else ""
-        return f"Searched {_counted(drawn, 'node')} by {search}{earlier}."
+        search = label(self.algorithm, 80) + (
+            "" if self.depth is None else f" to depth {self.depth}"
+        )
+        others = self.nodes - drawn
+        if others > 0:
+            is_deepening = self.algorithm in ("pvs", "mtdf")
+            search += (
+                f", after {others:,} at smaller depths"
+                if is_deepening
+                else f", in {self.nodes:,} visits"
+            )
+        return f"Searched {_counted(drawn, 'node')} by {search}."
 
     def __str__(self) -> str:
         mover, rows = self.roots[0].position.player, list[str]()
@@ -146,30 +159,39 @@ def _describe(node: TreeNode, mover: int) -> str:
 @dataclass(frozen=True)
 class _Tracer:
     start: Position
-    algorithm: str
+    algorithm: Algorithm
     scale: Scale
     heuristic: Heuristic | None
     """``None`` for a proof, and for a nested list, whose leaves then keep their size."""
     watch: Watch
 
-    def trace(self, depth: int, max_nodes: int) -> Tree:
-        algorithm = ALGORITHMS[self.algorithm]
-        recorder = Recorder(self.start.game, self.heuristic, max_nodes)
-        first = 1 if algorithm.orders_moves and self.heuristic else max(1, depth)
-        deepening = IterativeDeepening(self.start, self.watch)
-        work = recorder.workspace(Table(_TABLE))
-        deepening.run(work, recorder.trace(algorithm.entry), range(first, depth + 1), None)
+    def trace(self, depth: int, max_nodes: int) -> tuple[Tree, bool]:
+        """The picture, and whether no greater depth could change its value."""
+        # What a search to a horizon returns is no value, and so must not be drawn as one.
+        if not (self.algorithm.proves and needs_horizon(self.start.game)):
+            with contextlib.suppress(NoTreeOfCalls):
+                return self._trace_with(Recorder, depth, max_nodes)
+        return self._trace_with(VisitRecorder, depth, max_nodes)
+
+    def _trace_with(self, kind: type[Recorder], depth: int, max_nodes: int) -> tuple[Tree, bool]:
+        algorithm = self.algorithm
+        recorder = kind(self.start.game, self.heuristic, algorithm, max_nodes)
+        depths = algorithm.depths(depth, is_timed=False)
+        deepening = IterativeDeepening(self.start, self.watch, algorithm.own is None)
+        work, entry = recorder.workspace(Table(_TABLE)), recorder.trace(algorithm.entry)
+        deepening.run(work, entry, depths if self.heuristic else depths[-1:], None)
         if self.watch.stopped:
             raise KeyboardInterrupt
         result = deepening.result()
-        return Tree(
-            algorithm=self.algorithm,
-            depth=result.depth if self.heuristic else None,
+        picture = Tree(
+            algorithm=algorithm.name,
+            depth=result.depth if self.heuristic and algorithm.takes_depth else None,
             value=self.scale.number(recorder.value),
             exact=result.exact,
             nodes=result.nodes,
             roots=NodeBuilder(self.start, self.scale, max_nodes, False).build(recorder.roots),
         )
+        return picture, deepening.is_settled or self.start.is_over
 
     def prove(self) -> Tree:
         recorder = ProofRecorder(self.start.game, MAX_NODES)
@@ -179,7 +201,7 @@ class _Tracer:
         if self.watch.stopped:
             raise KeyboardInterrupt
         return Tree(
-            algorithm=SOLVE,
+            algorithm=SOLVE.name,
             depth=None,
             value=self.scale.number(recorder.value),
             exact=True,
@@ -188,20 +210,20 @@ class _Tracer:
         )
 
     def deepest_readable(self) -> Tree:
-        picture = self.trace(1, MAX_NODES)
+        picture, is_settled = self.trace(1, MAX_NODES)
         with contextlib.suppress(TooLarge):
             for depth in range(2, MAX_DEPTH + 1):
-                if picture.exact:
+                if is_settled or not self.algorithm.takes_depth:
                     break
-                picture = self.trace(depth, _READABLE_NODES)
+                picture, is_settled = self.trace(depth, _READABLE_NODES)
         return picture
 
     def run(self, depth: int | None) -> Tree:
         with self.watch.doing(SEARCHING):
             try:
-                if self.algorithm == SOLVE:
+                if self.algorithm.proves and not self.algorithm.own:
                     return self.prove()
-                return self.deepest_readable() if depth is None else self.trace(depth, MAX_NODES)
+                return self.deepest_readable() if depth is None else self.trace(depth, MAX_NODES)[0]
             except TooLarge as limit:
                 raise LimitError(
                     f"a picture has at most {limit}, and this search has more; try {self._advice()}"
@@ -210,7 +232,7 @@ class _Tracer:
     def _advice(self) -> str:
         if isinstance(self.scale, LeafScale):
             return "alpha-beta"
-        if self.algorithm == SOLVE:
+        if not self.algorithm.takes_depth:
             return "a later position, a smaller game, or alpha-beta to a depth"
         return "a smaller depth or a later position"
 
@@ -221,7 +243,7 @@ def tree(
     *,
     moves: MovesLike = (),
     depth: int | None = None,
-    algorithm: str = "alpha-beta",
+    algorithm: AlgorithmLike = "alpha-beta",
     heuristic: str | Heuristic | None = None,
     progress: bool = True,
 ) -> Tree:
@@ -229,17 +251,20 @@ def tree(
 
     The options are those of ``search``. By default ``depth`` is the greatest at which the picture
     stays small. A nested list is always searched whole. The algorithm ``solve`` draws the proof
-    that ``solver.solve`` makes, and takes no depth or heuristic.
+    that ``solver.solve`` makes, and takes no depth or heuristic. ``algorithm`` may also be a
+    kernel of your own.
 
     >>> picture = tree([[3, 12], [2, 4]])
     >>> picture.value, picture.line, picture.nodes
     (3, ('1', '1'), 6)
     """
-    name = _name_of(algorithm)
+    chosen = choose_algorithm(algorithm, or_solve=True)
+    if chosen.only_solves and (depth is not None or heuristic is not None):
+        raise InputError(f"{chosen.name} searches to the end: it takes no depth or heuristic")
+    if depth is not None and not chosen.takes_depth:
+        raise InputError(f"{chosen.name} takes no depth")
     scale: Scale
-    if name == SOLVE and (depth is not None or heuristic is not None):
-        raise InputError("solve searches to the end of the game: it takes no depth or heuristic")
-    if isinstance(game, Game) and name == SOLVE:
+    if isinstance(game, Game) and chosen.only_solves:
         scale, evaluate = ProofScale(game), None
     elif isinstance(game, Game):
         scale, evaluate = Scale(), choose_heuristic(game, heuristic)
@@ -251,14 +276,7 @@ def tree(
         game = games.tree.tree(game, scale.score)
         depth = game.max_plies
     start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
-    return watch.run(lambda: _Tracer(start, name, scale, evaluate, watch).run(depth))
-
-
-def _name_of(algorithm: str) -> str:
-    if as_text(algorithm).strip().lower() == SOLVE:
-        return SOLVE
-    chosen = choose_algorithm(algorithm)
-    return next(name for name, known in ALGORITHMS.items() if known is chosen)
+    return watch.run(lambda: _Tracer(start, chosen, scale, evaluate, watch).run(depth))
 
 
 def _leaf_scale(nested: object) -> LeafScale:

@@ -146,6 +146,8 @@ class Binding:
                 raise RulesError(f"{self.game.name}: {reason}") from error
             if not own:
                 raise CompilerError.of(error) from error
+            if isinstance(error, KeyError):  # Numba says no more than the name.
+                raise InputError(f"in {own.name}, the node has no field {error}") from None
             source, reason = refusal(error)
             where = source.prefix if source else ""
             raise InputError(f"{where}in {own.name}, Numba cannot compile {reason}") from error

@@ -6,7 +6,6 @@ import itertools
 import operator
 import random
 import re
-import sys
 
 import pytest
 
@@ -171,33 +170,6 @@ def test_the_tutorial_is_a_sound_game(tmp_path):
     )
     (tmp_path / "mygame.py").write_text(source[1])
     assert solver.check(solver.load(tmp_path / "mygame.py"), effort=500).passed
-
-
-@pytest.fixture
-def notebook(tmp_path, monkeypatch):
-    """Runs a cell in a real Jupyter kernel, and returns what it prints."""
-    manager = pytest.importorskip("jupyter_client.manager")
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    kernel = manager.KernelManager(ip="127.0.0.1", connection_file=str(tmp_path / "kernel.json"))
-    kernel.kernel_spec.argv[0] = sys.executable
-    kernel.start_kernel(cwd=tmp_path)
-    client = kernel.client()
-
-    def run(cell, name="stdout"):
-        messages = []
-        reply = client.execute_interactive(cell, timeout=300, output_hook=messages.append)
-        streams = [message["content"] for message in messages if message["msg_type"] == "stream"]
-        printed = "".join(stream["text"] for stream in streams if stream["name"] == name)
-        return reply["content"].get("evalue", printed.strip())
-
-    try:
-        client.start_channels()
-        client.wait_for_ready(60)
-        yield run
-    finally:
-        client.stop_channels()
-        kernel.shutdown_kernel(now=True)
 
 
 def test_edits_in_a_jupyter_kernel_are_seen(notebook):

@@ -9,6 +9,7 @@ import json
 import os
 import shlex
 import tempfile
+import typing
 from pathlib import Path
 
 import solver
@@ -62,7 +63,7 @@ def python_names(module=solver):
             yield from python_names(value)
         elif inspect.isclass(value):
             yield from members(path, value)
-        elif callable(value):
+        elif callable(value) and not typing.get_origin(value):
             yield from parameters(path, value)
 
 

@@ -12,7 +12,7 @@ from solver.core.misuse import check_entry
 from solver.core.repetition import path_hash
 from solver.core.values import INFINITY, MAX_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, add_distance
 from solver.core.workspace import Node, Workspace
-from solver.jit.intrinsics import load_byte, note_faulty_state, prefetch, state_word
+from solver.jit.intrinsics import exact_word, load_byte, note_faulty_state, prefetch, state_word
 
 
 def open_root(work: Workspace, root: Node) -> None:
@@ -78,7 +78,7 @@ def _hash_state(state: State) -> tuple[int, int]:
         for index in range(first, min(first + 8, rules.STATE_WORDS)):
             byte = state_word(state, index) + 128
             packed, lost = packed << 8 | byte, lost | byte >> 8
-        hashed = table.mix(hashed, packed)
+        hashed = table.mix(hashed, exact_word(packed))
     for index in range(rules.STATE_WORDS if lost else 0):
         hashed = table.mix(hashed, state_word(state, index))
     return hashed

@@ -13,11 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from games.base.bits import word
 from games.base.contract import Game, Heuristic, State
 from games.base.errors import InputError, LimitError
 from games.tree import MAX_DEPTH
-from solver.core import nodes, rules, table
+from solver.core import nodes, rules
 from solver.core.binding import Binding
 from solver.core.values import INFINITY
 from solver.core.workspace import Node, Workspace, layout
@@ -107,8 +106,6 @@ class Recorder(Binding):
     def _wrap(self, clone: FunctionType, traits: Traits) -> Callable[..., Any]:
         if self._is_kernel(clone, traits):
             return self._wrap_kernel(clone)
-        if clone.__code__ is table.mix.__code__:  # Python's integers do not wrap by themselves.
-            return lambda hashed, key_word: clone(hashed, word(key_word))
         note = self._notes().get(clone.__code__)
         return self._noted(clone, note) if note else clone
 

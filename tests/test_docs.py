@@ -78,6 +78,40 @@ def test_commands_are_understood(page):
         assert build_parser().parse_args(shlex.split(line, comments=True)).run
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_can_be_pasted_into_zsh(page):
+    assert not [command for command in typed_commands(page.read_text()) if upsets_zsh(command)]
+
+
+def typed_commands(text):
+    """Those in blocks and in prose. A block that starts with ``#!`` is a script, not typed."""
+    for block in re.findall(r"```(?:sh|bash|shell)\n(?!#!)(.*?)```", text, re.DOTALL):
+        yield from block.replace("\\\n", "").splitlines()
+    yield from re.findall(r"^\$ (.*)", text, re.MULTILINE)
+    yield from re.findall(r"`((?:solver|make|pip|pytest|python3?) [^`]*)`", text)
+
+
+def upsets_zsh(command):
+    """At its prompt ``#`` starts no comment, and a pattern that matches no file is an error."""
+    bare = re.sub(r"""'[^']*'|"[^"!]*"|\\.""", "_", command)
+    return re.search(r"""[][#*?!(){}'"]|\s=""", bare)
+
+
+def test_what_upsets_zsh():
+    bad = [
+        "make  # all",
+        "pip install .[plot]",
+        "a X?O",
+        "a e4*",
+        'a "e4!!"',
+        "a (1)",
+        "a =",
+        "a '",
+    ]
+    good = ["pip install '.[plot]'", 'a "[[1, 2]]" > b', "a 'e4!'", r"a \*", "a kalah:6,4,pie=true"]
+    assert all(map(upsets_zsh, bad)) and not any(map(upsets_zsh, good))
+
+
 def test_the_output_in_the_readme_is_real(command):
     typed, shown = re.findall(
         r"```console\n\$ solver (.*?)\n(.*?)```", PAGES[0].read_text(), re.DOTALL

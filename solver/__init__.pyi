@@ -61,3 +61,5 @@ from .tools.theory import Timings as Timings
 from .tools.theory import time_against_theory as time_against_theory
 from .tools.trees.tree import Tree as Tree
 from .tools.trees.tree import tree as tree
+
+__version__: str

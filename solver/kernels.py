@@ -31,6 +31,7 @@ Costs are for a tree with b moves in each position and d plies, whose lines meet
 from solver.core import learning, rules
 from solver.core.misuse import explain_binding
 from solver.core.nodes import (
+    child_depth,
     evaluate,
     final_score,
     list_candidates,
@@ -81,7 +82,6 @@ from solver.core.values import (
     PROOF,
     FirstPlayerValue,
     next_beta,
-    one_less,
     sign,
 )
 from solver.core.workspace import Node, Workspace
@@ -141,7 +141,7 @@ def depth_limited_minimax(work: Workspace, node: Node, depth: int) -> FirstPlaye
     best = -INFINITY if maximising else INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        value = depth_limited_minimax(work, child, one_less(depth))
+        value = depth_limited_minimax(work, child, child_depth(work, child, depth))
         if value > best if maximising else value < best:
             best = value
             note_best(work, node, child)
@@ -167,7 +167,7 @@ def negamax(work: Workspace, node: Node, depth: int) -> int:
     best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        value = child.sign * negamax(work, child, one_less(depth))
+        value = child.sign * negamax(work, child, child_depth(work, child, depth))
         if value > best:
             best = value
             note_best(work, node, child)
@@ -194,7 +194,7 @@ def table_minimax(work: Workspace, node: Node, depth: int) -> int:
     best = -INFINITY
     for slot in range(count):
         child = make_child(work, node, slot)
-        value = child.sign * table_minimax(work, child, one_less(depth))
+        value = child.sign * table_minimax(work, child, child_depth(work, child, depth))
         if value > best:
             best = value
             note_best(work, node, child)
@@ -223,7 +223,7 @@ def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -
     for slot in range(count):
         child = make_child(work, node, slot)
         low, high = window(child, max(alpha, best), beta)
-        value = child.sign * alpha_beta(work, child, one_less(depth), low, high)
+        value = child.sign * alpha_beta(work, child, child_depth(work, child, depth), low, high)
         if value > best:
             best = value
             note_best(work, node, child)
@@ -255,7 +255,9 @@ def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: 
     for slot in range(count):
         child = make_child(work, node, slot)
         low, high = window(child, max(alpha, best), beta)
-        value = child.sign * table_alpha_beta(work, child, one_less(depth), low, high)
+        value = child.sign * table_alpha_beta(
+            work, child, child_depth(work, child, depth), low, high
+        )
         if value > best:
             best = value
             note_best(work, node, child)
@@ -340,7 +342,7 @@ def principal_variation_search(
     for place in range(rank_moves(work, node, count, False)):
         child = make_child(work, node, next_slot(work, node, place, count))
         floor = max(alpha, best)
-        full = one_less(depth) + extension(work, child, depth, count)
+        full = child_depth(work, child, depth) + extension(work, child, depth, count)
         reduced = full - late_move_reduction(work, node, child, depth, place)
 
         # Step 4. The first move gets the whole window. Any other gets a null one, perhaps reduced.

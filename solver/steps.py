@@ -1,6 +1,7 @@
 """The steps that a kernel is made of, for writing your own. See ``docs/guide/own-kernels.md``."""
 
 from solver.core.nodes import (
+    child_depth,
     evaluate,
     final_score,
     list_legal,
@@ -12,7 +13,7 @@ from solver.core.nodes import (
     window,
 )
 from solver.core.probing import probe, store
-from solver.core.values import CERTAIN, INFINITY, FirstPlayerValue, one_less
+from solver.core.values import CERTAIN, INFINITY, FirstPlayerValue
 from solver.core.workspace import Node, Workspace
 
 __all__ = [
@@ -21,13 +22,13 @@ __all__ = [
     "FirstPlayerValue",
     "Node",
     "Workspace",
+    "child_depth",
     "evaluate",
     "final_score",
     "list_legal",
     "list_moves",
     "make_child",
     "note_best",
-    "one_less",
     "probe",
     "side",
     "store",

@@ -127,7 +127,7 @@ def json_keys():
 
 
 def keys(path, value):
-    if isinstance(value, dict) and not path.endswith(" moves"):
+    if isinstance(value, dict) and not path.endswith((" moves", " move_plies", " by_move")):
         for key, inner in value.items():
             yield f"{path} {key}"
             yield from keys(f"{path} {key}", inner) if not path.endswith(f" {key}") else ()

@@ -9,6 +9,7 @@ from decimal import Decimal
 from html import escape
 from typing import Any
 
+from games import __version__
 from games.base.errors import InputError
 
 _QUOTED_CHARACTERS = 60
@@ -92,7 +93,7 @@ class AsJson:
 
     def as_dict(self) -> dict[str, Any]:
         """The result as ``--json`` prints it."""
-        return self._json()
+        return self._json() | {"version": __version__}
 
     def _json(self) -> dict[str, Any]:
         """The result's own keys. Override this where they are not simply its fields."""

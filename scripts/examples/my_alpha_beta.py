@@ -13,12 +13,12 @@ def my_alpha_beta(work, node, depth, alpha, beta):
         return steps.evaluate(work, node)
     if steps.probe(work, node, depth, alpha, beta):
         return node.lower if node.lower >= beta else node.upper
-
     best = -steps.INFINITY
     for slot in range(count):
         child = steps.make_child(work, node, slot)
         low, high = steps.window(child, max(alpha, best), beta)
-        value = child.sign * my_alpha_beta(work, child, steps.one_less(depth), low, high)
+        left = steps.child_depth(work, child, depth)
+        value = child.sign * my_alpha_beta(work, child, left, low, high)
         if value > best:
             best = value
             steps.note_best(work, node, child)

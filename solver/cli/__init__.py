@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
+from games import __version__
 from games.base.errors import InputError, SolverError
 from games.base.user_files import describe_error, file_behind
 from solver.cli import blotto, db, playing, solving, special, studying
@@ -58,6 +59,7 @@ class _Parser(argparse.ArgumentParser):
 
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="solver", description="Exact values of two-player games.")
+    parser.add_argument("--version", action="version", version=f"solver {__version__}")
     verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
     for add_verb in VERBS:
         add_verb(verbs)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from games import __version__
 from games.base.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +68,10 @@ def add_table(parser: Parser) -> None:
     parser.add_argument("--table", metavar="SIZE", help="the transposition table, such as 256MB")
 
 
+def add_turns(parser: Parser) -> None:
+    parser.add_argument("--turns", action="store_true", help="extra moves cost no depth")
+
+
 def add_threads(parser: Parser) -> None:
     parser.add_argument("--threads", metavar="N", help="default: one for each core")
 
@@ -84,7 +89,7 @@ def complain(message: str) -> None:
 
 def report(options: Options, fields: dict[str, Any], words: object) -> int:
     """Print the fields as JSON, or else the words."""
-    print(json.dumps(fields) if options.json else words, flush=True)
+    print(json.dumps(fields | {"version": __version__}) if options.json else words, flush=True)
     return DONE
 
 

@@ -54,6 +54,7 @@ def add_search(verbs: Verbs) -> None:
     )
     shared.add_position(parser, batches=True)
     parser.add_argument("--depth", metavar="D", help="look this many moves ahead")
+    shared.add_turns(parser)
     parser.add_argument("--seconds", type=float, metavar="S", help="go deeper until time is up")
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--weights", metavar="NAME=W,...", help="change the heuristic's weights")
@@ -86,6 +87,7 @@ def run_search(options: Options) -> int:
         algorithm=options.algorithm,
         selective=options.selective,
         reuse=options.reuse,
+        turns=options.turns,
         table=options.table,
     )
     reports_depths = options.seconds is not None and not options.json and options.input is None

@@ -143,6 +143,7 @@ def add_tree(verbs: Verbs) -> None:
     shared.add_position(parser)
     parser.epilog = "GAME may also be a nested list such as '[[3,12],[2,4]]', FILE.json or -."
     parser.add_argument("--depth", metavar="D", help="default: as deep as stays readable")
+    shared.add_turns(parser)
     parser.add_argument(
         "--algorithm",
         default="alpha-beta",
@@ -161,6 +162,7 @@ def run_tree(options: Options) -> int:
         options.position,
         moves=options.moves,
         depth=options.depth,
+        turns=options.turns,
         algorithm=options.algorithm,
         heuristic=options.heuristic,
     )

@@ -9,7 +9,7 @@ from solver.core.misuse import Halted, check_best, check_slot, note_list
 from solver.core.parallel import halt_if_overtaken
 from solver.core.repetition import drop_repeating, is_drawn
 from solver.core.table import report_counts
-from solver.core.values import from_fraction, sign
+from solver.core.values import MAX_DEPTH, from_fraction, sign
 from solver.core.workspace import (
     BAD_SCORE,
     NO_HEURISTIC,
@@ -161,6 +161,14 @@ def _stop_if_halted(work: Workspace, node: Node) -> None:
 def window(child: Node, alpha: int, beta: int) -> tuple[int, int]:
     """The parent's window as the child's mover sees it: the same, or negated and swapped."""
     return (alpha, beta) if child.sign > 0 else (-beta, -alpha)
+
+
+def child_depth(work: Workspace, child: Node, depth: int) -> int:
+    """The depth left for a child: one less, unless the search is to the end or counts turns."""
+    if not rules.IS_ESTIMATING:
+        return depth
+    is_free = work.counts_turns and child.sign > 0 and child.ply + depth <= MAX_DEPTH
+    return depth if is_free else depth - 1
 
 
 def note_best(work: Workspace, node: Node, child: Node) -> None:

@@ -29,10 +29,14 @@ class Result(InWords, AsJson):
     """Best play by both sides, starting with ``best_move``."""
     moves: Mapping[str, float] = field(default_factory=dict)
     """With ``all_moves``: the value of each move."""
+    move_plies: Mapping[str, int | None] = field(default_factory=dict)
+    """Beside those in a win/loss game: the ``plies`` of the game after each, counting that move."""
     plies: int | None = None
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
     depth: int | None = None
     """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
+    lead: float | None = None
+    """From ``search``, in a game that banks points: the mover's lead at the end of ``line``."""
     nodes: int = 0
     seconds: float = 0.0
     """The time spent searching, without the next two."""
@@ -45,6 +49,7 @@ class Result(InWords, AsJson):
     def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
+        plain["move_plies"] = {**self.move_plies}
         return {"game": self.position.game.name, **plain}
 
     def __repr__(self) -> str:
@@ -61,14 +66,18 @@ class Result(InWords, AsJson):
             )
         if len(self.line) > 1:
             lines.append(f"Best line: {' '.join(self.line)}")
+        if self.lead is not None and self.line:
+            lines.append(f"Lead at the end of that: {signed(self.lead)}")
         if self.moves:
-            lines.append(
-                "Each move: " + ", ".join(f"{m} = {signed(v)}" for m, v in self.moves.items())
-            )
+            lines.append(f"Each move: {', '.join(map(self._move, self.moves))}")
         lines += [self._effort(), *self._profile()]
         if self.outcome is None and self.depth is None and self.value is None:
             lines.append(self._advice())
         return "\n".join(lines)
+
+    def _move(self, name: str) -> str:
+        plies = self.move_plies.get(name)
+        return f"{name} = {signed(self.moves[name])}" + (f" in {plies}" if plies else "")
 
     def _advice(self) -> str:
         """For a solve that was stopped before it knew who wins."""

@@ -58,11 +58,6 @@ def window_in_units(alpha: float, beta: float, unit: int) -> tuple[int, int]:
     return math.floor(low), math.ceil(max(1 - INFINITY, min(high, INFINITY)))
 
 
-def one_less(depth: int) -> int:
-    """The depth left for a node's children."""
-    return depth if depth == TO_THE_END else depth - 1
-
-
 def next_beta(lower: int, upper: int, guess: int, windows: int) -> int:
     """Where to set the next null window: above ``lower``, and at most ``upper``.
 

@@ -115,6 +115,8 @@ class Workspace(Record):
     """How often a value has rested on the heuristic."""
     is_selective: int
     reuses_deeper: int
+    counts_turns: int
+    """Whether a move after which the same player goes again costs no depth."""
     line_lengths: Annotated[Words, _LINES]
     lines: Annotated[Words, _LINES, _LINES]
     """The triangular table: the best line from each ply of the current path."""

@@ -48,6 +48,8 @@ class SolutionTable:
         if None in outcomes.values():
             return None
         line, points = self.principal_variation(root), in_points(self.game, value)
+        ends = {name: end for name, end in outcomes.items() if end}
+        distances = {name: 1 + end[1] if end[0] else None for name, end in ends.items()}
         return Result(
             position=root,
             value=points,
@@ -57,7 +59,8 @@ class SolutionTable:
             outcome=outcome_of(value, value),
             best_move=line[0] if line else None,
             line=line,
-            moves={name: in_points(self.game, end[0]) for name, end in outcomes.items() if end},
+            moves={name: in_points(self.game, end[0]) for name, end in ends.items()},
+            move_plies=distances if self.game.is_win_loss else {},
             plies=plies if value and self.game.is_win_loss else None,
             seconds=time.perf_counter() - start,
         )

@@ -109,7 +109,7 @@ class Kernel:
         if not self._is_estimating(has_depth):
             return self._maker._exact
         if self._algorithm.uses_table:
-            self._maker._estimating.reserve(self._maker.table, False, False)
+            self._maker._estimating.reserve(self._maker.table, False, False, False)
         return self._maker._estimating
 
     def _in_users_units(self, has_depth: bool, stack: int) -> Callable[..., Any]:

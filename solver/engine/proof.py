@@ -45,6 +45,7 @@ class Proof:
         self._bounds = -most, most
         self._line: tuple[str, ...] = ()
         self._moves: dict[str, float] = {}
+        self._move_plies: dict[str, int | None] = {}
         self._subject, self._is_closing = "", False
         self._nodes_before: int | None = None
 
@@ -74,13 +75,23 @@ class Proof:
             self._value_moves(outcome_only)
 
     def _value_moves(self, outcome_only: bool) -> None:
-        for name, move in self._position.moves.items():
-            child, self._subject = self._position.after(move), f"after {name}: "
-            self._prover.open(child)
-            bounds = self._close_bounds(outcome_only or self._game.is_win_loss)
-            lower, upper = map(sign if outcome_only else self._in_units, bounds)
-            if lower == upper:
-                self._moves[name] = lower if child.player == self._position.player else -lower
+        has_distances = self._game.is_win_loss and not outcome_only
+        for name in self._position.moves:
+            self._value_move(name, outcome_only or self._game.is_win_loss, has_distances)
+        # Distances cost far more than outcomes, so they come last in case time runs out.
+        for name in [*self._moves] if has_distances else ():
+            if name not in self._move_plies:
+                self._value_move(name, outcome_only=False, keeps_distance=True)
+
+    def _value_move(self, name: str, outcome_only: bool, keeps_distance: bool) -> None:
+        child, self._subject = self._position.after(self._position.moves[name]), f"after {name}: "
+        self._prover.open(child)
+        bounds = self._close_bounds(outcome_only)
+        lower, upper = map(sign if outcome_only else self._in_units, bounds)
+        if lower == upper:
+            self._moves[name] = lower if child.player == self._position.player else -lower
+        if keeps_distance and bounds[0] == bounds[1]:
+            self._move_plies[name] = 1 + WIN - abs(bounds[0]) if lower else None
 
     def _close_bounds(self, outcome_only: bool) -> tuple[int, int]:
         # Where play can go round and round, the outcome is found by way of the distance.
@@ -104,6 +115,7 @@ class Proof:
         lower, upper = map(self._in_units, bounds)
         has_distance = self._game.is_win_loss and bounds[0] == bounds[1] != 0
         spent = self._watch.spent
+        known = dict(self._move_plies)
         return Result(
             position=self._position,
             value=lower if lower == upper else None,
@@ -114,6 +126,7 @@ class Proof:
             best_move=self._line[0] if self._line else None,
             line=self._line,
             moves=dict(self._moves),
+            move_plies={name: known[name] for name in self._position.moves if name in known},
             plies=WIN - abs(bounds[0]) if has_distance else None,
             nodes=self._nodes(),
             seconds=spent.get(SEARCHING, 0.0) + spent.get(ANALYSING, 0.0),

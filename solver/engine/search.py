@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from games.base.contract import WIN, Game, Heuristic
+from games.base.contract import WIN, Game, Heuristic, in_points
 from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import quoted, whole_number
@@ -139,7 +139,7 @@ class IterativeDeepening:
         value = entry(work, depth, *window)
         if work.halted:
             return None
-        is_plain = not (work.is_selective or work.reuses_deeper)
+        is_plain = not (work.is_selective or work.reuses_deeper or work.counts_turns)
         line = work.lines[0, : work.line_lengths[0]].tolist()
         is_quickest = is_plain or value == WIN - 1
         return Iteration(depth, int(value), line, bool(work.evaluations), is_quickest)
@@ -173,10 +173,21 @@ class IterativeDeepening:
             line=tuple(line),
             plies=WIN - abs(best.value) if best and exact and is_timed else None,
             depth=best.depth if best else 0,
+            lead=_lead(position, self._position.player) if best else None,
             nodes=self._nodes(),
             seconds=time.perf_counter() - self._started if self._started else 0.0,
             compile_seconds=self._watch.spent.get(COMPILING, 0.0),
         )
+
+
+def _lead(position: Position, player: int) -> float | None:
+    """In a game that banks points: how far a player is ahead, or at the end by how much."""
+    if (banked := position.game.banked) is None:
+        return None
+    lead = position.score
+    if lead is None:
+        lead = int(banked(position.state)) * (1 - 2 * position.player)
+    return in_points(position.game, lead * (1 - 2 * player))
 
 
 REUSES = ("same", "deeper")
@@ -190,7 +201,7 @@ class Searcher:
     name, or a kernel of your own. ``selective`` varies the depth from line to line, and by default
     is on with a clock. ``reuse`` says which table entries serve a search: those of the ``same``
     depth, or ``deeper`` ones too. It is ``deeper`` by default if the search is selective. ``table``
-    is a ``Table`` or a size.
+    is a ``Table`` or a size. With ``turns``, a chain of moves by one player is one step of depth.
     """
 
     def __init__(
@@ -202,6 +213,7 @@ class Searcher:
         algorithm: AlgorithmLike = "pvs",
         selective: bool | None = None,
         reuse: str | None = None,
+        turns: bool = False,
         table: Table | int | str | None = None,
     ) -> None:
         evaluate = choose_heuristic(checked_game(game), heuristic, weights)
@@ -216,6 +228,7 @@ class Searcher:
         size = _TABLE if table is None else table
         self._table = size if isinstance(size, Table) else Table(size)
         self._work = self._binding.workspace(self._table)
+        self._turns = self._work.counts_turns = bool(turns)
         self._was_selective: bool | None = None
         self._busy = threading.Lock()
 
@@ -277,7 +290,7 @@ class Searcher:
         deeper = selective if self._reuse is None else self._reuse == "deeper"
         if selective != self._was_selective:
             if self._is_users_table:
-                self._algorithm.reserve(self._binding, self._table, selective, deeper)
+                self._algorithm.reserve(self._binding, self._table, selective, deeper, self._turns)
             elif self._was_selective is not None:
                 self._table.clear()
         self._was_selective = self._work.is_selective = selective
@@ -296,6 +309,7 @@ def search(
     algorithm: AlgorithmLike = "pvs",
     selective: bool | None = None,
     reuse: str | None = None,
+    turns: bool = False,
     table: Table | int | str | None = None,
     on_depth: Callable[[Result], object] | None = None,
     stop: threading.Event | None = None,
@@ -320,6 +334,7 @@ def search(
         algorithm=algorithm,
         selective=selective,
         reuse=reuse,
+        turns=turns,
         table=table,
     )
     if seconds is not None:

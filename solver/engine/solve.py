@@ -61,7 +61,7 @@ class Solver:
         root = read_position(self._game, position, moves=moves)
         if self._stored and (known := self._stored.look_up(root, all_moves)):
             signs = {move: sign(value) for move, value in known.moves.items()}
-            return dataclasses.replace(known, moves=signs) if outcome_only else known
+            return dataclasses.replace(known, moves=signs, move_plies={}) if outcome_only else known
         return Proof(root, self._prover, watch).run(all_moves, outcome_only)
 
 

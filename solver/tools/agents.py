@@ -33,7 +33,16 @@ _FIRST_TURN_SECONDS = 0.05
 _PLAYOUTS, _EXPLORATION = 1000, math.sqrt(2)
 _FORMS = "random, perfect, mcts, search options such as depth=4 or seconds=0.1, or FILE.py:function"
 _TABLE = "16MB"
-_SEARCH_OPTIONS = ("depth", "seconds", "heuristic", "algorithm", "selective", "reuse", "table")
+_SEARCH_OPTIONS = (
+    "depth",
+    "seconds",
+    "heuristic",
+    "algorithm",
+    "selective",
+    "turns",
+    "reuse",
+    "table",
+)
 _PERFECT_OPTIONS = ("seconds", "ties")
 _MCTS_OPTIONS = ("playouts", "seconds", "exploration")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -233,16 +242,14 @@ class _SearchAgent:
             self._depth = whole_number(options["depth"], "depth", 1, MAX_DEPTH)
         if "seconds" in options:
             self._seconds = _seconds(options["seconds"])
-        switch = options.get("selective")
-        if switch is not None and switch.lower() not in _SWITCH:
-            raise InputError(f"selective must be true or false, not {quoted(switch)}")
         self.table = Table(options.get("table", _TABLE))
         self._searcher = Searcher(
             game,
             heuristic=options.get("heuristic"),
             weights=_weights(options),
             algorithm=algorithm,
-            selective=None if switch is None else _SWITCH[switch.lower()],
+            selective=_switch(options, "selective"),
+            turns=bool(_switch(options, "turns")),
             reuse=options.get("reuse"),
             table=self.table,
         )
@@ -254,6 +261,12 @@ class _SearchAgent:
         if found.best_move is None:  # Our own kernels always name one.
             raise InputError("the kernel named no move: it must finish, and call note_best")
         return found.best_move
+
+
+def _switch(options: dict[str, str], name: str) -> bool | None:
+    if name in options and options[name].lower() not in _SWITCH:
+        raise InputError(f"{name} must be true or false, not {quoted(options[name])}")
+    return _SWITCH[options[name].lower()] if name in options else None
 
 
 def _weights(options: dict[str, str]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """``solver.count``: choosing how to count, and what a count says."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from solver.core.check.checks import has_unproven_counters
 from solver.core.counters import CounterAudit
 from solver.core.position_sets import PositionSet, StateSpace, is_vast
 from solver.support.watch import COMPILING, Watch
-from solver.tools.counting.exact import count_lines, count_positions, perft_by_ply
+from solver.tools.counting.exact import count_lines, count_positions, divide_lines, perft_by_ply
 from solver.tools.counting.sampling import estimate
 
 _SAMPLES, _MAX_SAMPLES = 10_000, 10**9
@@ -27,6 +28,8 @@ class Count(InWords, AsJson):
     """How many there are after 0, 1, 2... plies. With no depth, a position counts at its first."""
     total: int
     """How many there are in all. A position that comes at several plies counts once."""
+    by_move: Mapping[str, int] | None = None
+    """With ``tree`` and a depth: the lines of just that length, by their first move."""
     live: int | None = None
     """Those where the game is not over."""
     games: int | None = None
@@ -53,6 +56,9 @@ class Count(InWords, AsJson):
         total = f"{number(self.total)} {'nodes in the tree' if self.tree else 'positions'}"
         lines.append(total if self.exact else f"About {total}, give or take {number(self.error)}")
         facts = {
+            "The last ply by first move": ", ".join(
+                f"{name} = {number(lines)}" for name, lines in (self.by_move or {}).items()
+            ),
             "Not over": self.live is not None and number(self.live),
             "Complete games": self.games is not None and number(self.games),
             "Branching factor b": self.branching and f"{self.branching:.2f}",
@@ -106,8 +112,8 @@ def count(
                 root, game.max_plies if depth is None else depth, samples, seed, watch
             )
         if tree and depth is not None and not game.is_layered:
-            by_ply = perft_by_ply(root, depth, watch)
-            return {"by_ply": tuple(by_ply), "total": sum(by_ply)}
+            by_ply, by_move = perft_by_ply(root, depth, watch)
+            return {"by_ply": tuple(by_ply), "total": sum(by_ply), "by_move": by_move}
         return _counted(root, depth, tree, symmetry, watch)
 
     watch.unit, start = "positions", time.perf_counter()
@@ -146,11 +152,16 @@ def _counted(
     with watch.doing(COMPILING):
         # Twins have trees of one size, so merging them only saves work.
         space = StateSpace(root.game, symmetry=symmetry or tree, keeps_counters=tree)
-    tally = (count_lines if tree else count_positions)(space, root.state, depth, watch)
+    by_move: Mapping[str, int] | None = {} if tree and depth is not None else None
+    if tree and depth and not root.is_over:
+        tally, by_move = divide_lines(space, root, depth, watch)
+    else:
+        tally = (count_lines if tree else count_positions)(space, root.state, depth, watch)
     ends = sum(tally.ends)
     return {
         "by_ply": tuple(tally.nodes),
         "total": tally.total,
+        "by_move": by_move,
         "live": tally.live,
         "games": ends if tree else None,
         "branching": tally.moves / tally.live if tally.live else None,

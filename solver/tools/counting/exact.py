@@ -6,6 +6,7 @@ every line, so it is far slower, but it needs no memory and it respects history.
 
 import math
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numba
 import numpy as np
@@ -28,6 +29,8 @@ from solver.tools.counting.sampling import estimate
 _LIMB_BITS = 24
 MAX_LINES = 10**15  # Months of work for perft.
 _WORTH_ESTIMATING, _SAMPLES = 10**6, 1000
+
+ByMove = dict[str, int]
 
 
 @dataclass
@@ -88,6 +91,26 @@ def count_lines(space: StateSpace, root: State, depth: int | None, watch: Watch)
     return tally
 
 
+def divide_lines(
+    space: StateSpace, root: Position, depth: int, watch: Watch
+) -> tuple[Tally, ByMove]:
+    """``count_lines`` of a game that goes on, as a sum over its first moves."""
+    whole, by_move = Tally([1], [0], 1, 1, len(root.moves)), ByMove()
+    twins: dict[bytes, Tally] = {}
+    for name, move in root.moves.items():
+        child = root.after(move).state
+        if (twin := space.rows_of(child).tobytes()) not in twins:
+            twins[twin] = count_lines(space, child, depth - 1, watch)
+        part = twins[twin]
+        by_move[name] = sum(part.nodes[depth - 1 :])
+        whole.nodes = [*map(sum, zip_longest(whole.nodes, [0, *part.nodes], fillvalue=0))]
+        whole.ends = [*map(sum, zip_longest(whole.ends, [0, *part.ends], fillvalue=0))]
+        whole.total += part.total
+        whole.live += part.live
+        whole.moves += part.moves
+    return whole, by_move
+
+
 def _joined(limbs: Words) -> int:
     """The sum of all the columns, as one integer."""
     return sum(int(row.sum()) << _LIMB_BITS * place for place, row in enumerate(limbs))
@@ -107,21 +130,26 @@ def _perft(work: Workspace, depth: int) -> int:
     return finish(work, kernels.perft(work, work.tree[0, 0], depth))
 
 
-def perft_by_ply(position: Position, depth: int, watch: Watch) -> list[int]:
-    """How many lines of play have each length up to ``depth``."""
+def perft_by_ply(position: Position, depth: int, watch: Watch) -> tuple[list[int], ByMove]:
+    """How many lines of play have each length up to ``depth``, and the last count's division."""
     binding = Binding(position.game)
     with watch.doing(COMPILING):
         perft = binding.compile(_perft, numba.int64)
     work = binding.workspace()
     work.stop = watch.stop_address
-    set_root(work, position)
-    by_ply = [1]
+    children = {name: position.after(move) for name, move in position.moves.items() if depth}
+    by_ply, by_move = [1], ByMove()
     watch.report = lambda: (int(work["nodes"]), f"ply {len(by_ply)}")
-    while len(by_ply) <= depth and (lines := perft(work, len(by_ply))) and not watch.stopped:
-        by_ply.append(int(lines))
+    while len(by_ply) <= depth and not watch.stopped:
+        for name, child in children.items():
+            set_root(work, child)
+            by_move[name] = perft(work, len(by_ply) - 1)
+        if not (lines := sum(by_move.values())):
+            break
+        by_ply.append(lines)
         if by_ply[-2] < _WORTH_ESTIMATING <= lines:
             _refuse_too_many(position, by_ply, depth, watch)
-    return by_ply
+    return by_ply, by_move
 
 
 def _refuse_too_many(position: Position, by_ply: list[int], depth: int, watch: Watch) -> None:

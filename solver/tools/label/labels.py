@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from games import __version__
 from games.base.contract import Game, State
 from games.base.errors import RulesError
 from games.base.position import Position, checked_game
@@ -71,6 +72,7 @@ class Labels:
                 "position": position,
                 "value": value,
                 "moves": dict(compress(by_move, self.legal[row])),
+                "version": __version__,
             }
 
 

@@ -164,6 +164,7 @@ class _Tracer:
     heuristic: Heuristic | None
     """``None`` for a proof, and for a nested list, whose leaves then keep their size."""
     watch: Watch
+    turns: bool
 
     def trace(self, depth: int, max_nodes: int) -> tuple[Tree, bool]:
         """The picture, and whether no greater depth could change its value."""
@@ -179,6 +180,7 @@ class _Tracer:
         depths = algorithm.depths(depth, is_timed=False)
         deepening = IterativeDeepening(self.start, self.watch, algorithm.own is None)
         work, entry = recorder.workspace(Table(_TABLE)), recorder.trace(algorithm.entry)
+        work.counts_turns = self.turns
         deepening.run(work, entry, depths if self.heuristic else depths[-1:], None)
         if self.watch.stopped:
             raise KeyboardInterrupt
@@ -243,6 +245,7 @@ def tree(
     *,
     moves: MovesLike = (),
     depth: int | None = None,
+    turns: bool = False,
     algorithm: AlgorithmLike = "alpha-beta",
     heuristic: str | Heuristic | None = None,
     progress: bool = True,
@@ -276,7 +279,8 @@ def tree(
         game = games.tree.tree(game, scale.score)
         depth = game.max_plies
     start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
-    return watch.run(lambda: _Tracer(start, chosen, scale, evaluate, watch).run(depth))
+    tracer = _Tracer(start, chosen, scale, evaluate, watch, bool(turns))
+    return watch.run(lambda: tracer.run(depth))
 
 
 def _leaf_scale(nested: object) -> LeafScale:

@@ -223,7 +223,8 @@ def alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -
     for slot in range(count):
         child = make_child(work, node, slot)
         low, high = window(child, max(alpha, best), beta)
-        value = child.sign * alpha_beta(work, child, child_depth(work, child, depth), low, high)
+        left = child_depth(work, child, depth)
+        value = child.sign * alpha_beta(work, child, left, low, high)
         if value > best:
             best = value
             note_best(work, node, child)
@@ -255,9 +256,8 @@ def table_alpha_beta(work: Workspace, node: Node, depth: int, alpha: int, beta: 
     for slot in range(count):
         child = make_child(work, node, slot)
         low, high = window(child, max(alpha, best), beta)
-        value = child.sign * table_alpha_beta(
-            work, child, child_depth(work, child, depth), low, high
-        )
+        left = child_depth(work, child, depth)
+        value = child.sign * table_alpha_beta(work, child, left, low, high)
         if value > best:
             best = value
             note_best(work, node, child)

@@ -49,6 +49,16 @@ def share(own: float, other: float) -> float:
     )
 
 
+def valuing_ends(heuristic: Heuristic) -> Heuristic:
+    """Mark a heuristic that values finished games too, so that a search plays for the margin."""
+    vars(heuristic)["values_ends"] = True
+    return heuristic
+
+
+def values_ends(heuristic: Heuristic) -> bool:
+    return hasattr(heuristic, "values_ends")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Notation:
     """How people write a game. These functions are never compiled.

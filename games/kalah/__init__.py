@@ -38,7 +38,7 @@ def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
         bounds=hooks.bounds,
         priority=hooks.make_priority(holes),
         endgames=numbering.endgames(holes, capture),
-        heuristics={"stores": hooks.store_difference},
+        heuristics={"stores": hooks.store_difference, "margin": hooks.make_margin(hooks.bounds)},
         notation=notation.notation(holes),
         position_bound=2 * comb(2 * holes * seeds + places - 1, places - 1),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from games.base.bits import extract, popcount, select
-from games.base.contract import NO_KEY, State
+from games.base.contract import NO_KEY, Heuristic, State, valuing_ends
 from games.kalah.rules import (
     EVERY_BYTE,
     OTHER,
@@ -72,3 +72,14 @@ def make_priority(holes: int) -> Callable[[State, int, State], int]:
 def store_difference(state: State) -> float:
     """The difference of the stores over all the seeds."""
     return float(banked(state) / max(1, in_play(state) + state[OWN_STORE] + state[OTHER_STORE]))
+
+
+def make_margin(bounds: Callable[[State], tuple[int, int]]) -> Heuristic:
+    @valuing_ends
+    def margin(state: State) -> float:
+        """Like ``store_difference``, but a finished game is worth its final margin."""
+        lower, upper = bounds(state)
+        total = in_play(state) + state[OWN_STORE] + state[OTHER_STORE]
+        return float((lower if lower == upper else banked(state)) / max(1, total))
+
+    return margin

@@ -10,7 +10,16 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from games.base.contract import NO_KEY, Game, Heuristic, MoveList, Repetition, State, compared_size
+from games.base.contract import (
+    NO_KEY,
+    Game,
+    Heuristic,
+    MoveList,
+    Repetition,
+    State,
+    compared_size,
+    values_ends,
+)
 from games.base.errors import InputError, RulesError, SolverError
 from games.base.position import Position, PositionLike, checked_game, read_position
 from games.base.text import quoted
@@ -348,6 +357,8 @@ def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
     return {
         "IS_ESTIMATING": True,
         "heuristic": heuristic,
+        "HEURISTIC_VALUES_ENDS": values_ends(heuristic),
+        **({"HAS_BOUNDS": False} if values_ends(heuristic) else {}),  # They would recognise wins.
         **_hooks(game, "has_move", "is_noisy", "is_forced"),
     }
 
@@ -368,9 +379,14 @@ def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:
 
 
 def choose_heuristic(
-    game: Game, choice: str | Heuristic | None, weights: Weights | None = None
+    game: Game, choice: str | Heuristic | None, weights: Weights | None = None, turns: bool = False
 ) -> Heuristic:
-    """A function, or one of the game's by name: by default its first, or else 0 everywhere."""
+    """A function, or one of the game's by name: by default its first, or else 0 everywhere.
+
+    Courses that count depth in ``turns`` also play for the margin, so then that is the default.
+    """
+    if turns and choice is None:
+        choice = next((name for name, each in game.heuristics.items() if values_ends(each)), None)
     if callable(choice):
         if weights:
             raise InputError("weights go with a heuristic's name, not with a function")

@@ -193,6 +193,8 @@ def side(node: Node) -> int:
 
 def final_score(work: Workspace, node: Node) -> int:
     """A finished game's value for the first player, after ``list_moves`` has found no move."""
+    if rules.IS_ESTIMATING and rules.HEURISTIC_VALUES_ENDS:
+        return side(node) * _estimate(work, node)
     score = 0 if node.is_drawn else int(rules.score(node.state))
     if abs(score) > rules.MAX_SCORE:
         work.halted = BAD_SCORE
@@ -209,6 +211,10 @@ def evaluate(work: Workspace, node: Node) -> int:
     """The heuristic's value for the mover. It never reaches that of a win or a loss."""
     if not rules.IS_ESTIMATING:
         work.halted = NO_HEURISTIC
+    return _estimate(work, node)
+
+
+def _estimate(work: Workspace, node: Node) -> int:
     work.evaluations += 1
     estimate = rules.heuristic(node.state)
     return from_fraction(estimate) if estimate == estimate else 0  # It may be "not a number".

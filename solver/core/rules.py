@@ -38,6 +38,8 @@ NEEDS_HORIZON = False
 IS_WIN_LOSS = False
 IS_ESTIMATING = False
 """Whether this is a depth-limited search with a heuristic, and not a proof."""
+HEURISTIC_VALUES_ENDS = False
+"""Whether it takes the place of a win or a loss in a finished game too."""
 CHECKS_STEPS = False
 """Whether the kernel is a user's, whose every step is checked. See ``misuse.py``."""
 

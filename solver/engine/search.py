@@ -216,7 +216,7 @@ class Searcher:
         turns: bool = False,
         table: Table | int | str | None = None,
     ) -> None:
-        evaluate = choose_heuristic(checked_game(game), heuristic, weights)
+        evaluate = choose_heuristic(checked_game(game), heuristic, weights, turns)
         self._algorithm = chosen = choose_algorithm(algorithm)
         self._binding = Binding(game, None if chosen.only_solves else evaluate)
         if selective and not chosen.can_be_selective:

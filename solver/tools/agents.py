@@ -34,17 +34,9 @@ _PLAYOUTS, _EXPLORATION = 1000, math.sqrt(2)
 _FORMS = "random, perfect, mcts, search options such as depth=4 or seconds=0.1, or FILE.py:function"
 _TABLE = "16MB"
 _SEARCH_OPTIONS = (
-    "depth",
-    "seconds",
-    "heuristic",
-    "algorithm",
-    "selective",
-    "turns",
-    "reuse",
-    "table",
+    *("depth", "turns", "seconds", "heuristic"),
+    *("algorithm", "selective", "reuse", "table"),
 )
-_PERFECT_OPTIONS = ("seconds", "ties")
-_MCTS_OPTIONS = ("playouts", "seconds", "exploration")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 DEFAULT_SECONDS = 1.0

@@ -80,6 +80,10 @@ def test_a_course_assignment(command):
     game, position = "kalah:3,4,capture=empty", "3 2 1 0 1 2 2 0"
     found = command.json("search", game, "--position", position, "--depth", 1, "--turns")
     assert (found["line"], found["lead"]) == (["3", "1", "3", "2"], 4)
+    surer = command.json(
+        "search", game, "--position", position, "--depth", 1, "--turns", "--heuristic", "stores"
+    )
+    assert (surer["outcome"], surer["lead"]) == ("win", 3)
     drawn = command.json("tree", game, "--position", position, "--depth", 1, "--turns")
     assert drawn["line"] == found["line"]
     player = solver.agent(solver.load(game), "depth=1,turns=true")

@@ -270,7 +270,7 @@ def tree(
     if isinstance(game, Game) and chosen.only_solves:
         scale, evaluate = ProofScale(game), None
     elif isinstance(game, Game):
-        scale, evaluate = Scale(), choose_heuristic(game, heuristic)
+        scale, evaluate = Scale(), choose_heuristic(game, heuristic, turns=turns)
         depth = None if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
     elif moves or any(option is not None for option in (position, depth, heuristic)):
         raise InputError("a nested list is searched whole: no depth, position, moves or heuristic")

@@ -37,6 +37,8 @@ _SEARCH_OPTIONS = (
     *("depth", "turns", "seconds", "heuristic"),
     *("algorithm", "selective", "reuse", "table"),
 )
+_PERFECT_OPTIONS = ("seconds", "ties")
+_MCTS_OPTIONS = ("playouts", "seconds", "exploration")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 DEFAULT_SECONDS = 1.0

@@ -78,14 +78,13 @@ def test_depth_in_whole_turns(algorithm):
 
 def test_a_course_assignment(command):
     game, position = "kalah:3,4,capture=empty", "3 2 1 0 1 2 2 0"
-    found = command.json("search", game, "--position", position, "--depth", 1, "--turns")
+    task = game, "--position", position, "--depth", 1, "--turns"
+    assert command.json("search", *task)["lead"] == 4
+    found = command.json("search", *task, "--algorithm", "alpha-beta")  # Ties go to the left.
     assert (found["line"], found["lead"]) == (["3", "1", "3", "2"], 4)
-    surer = command.json(
-        "search", game, "--position", position, "--depth", 1, "--turns", "--heuristic", "stores"
-    )
+    assert command.json("tree", *task)["line"] == found["line"]
+    surer = command.json("search", *task, "--heuristic", "stores")
     assert (surer["outcome"], surer["lead"]) == ("win", 3)
-    drawn = command.json("tree", game, "--position", position, "--depth", 1, "--turns")
-    assert drawn["line"] == found["line"]
     player = solver.agent(solver.load(game), "depth=1,turns=true")
     assert player(solver.read_position(solver.load(game), position)) == "3"
 

@@ -7,12 +7,13 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from games.base.contract import Game, State, compared_size
 from games.base.errors import InputError, RulesError
+from games.base.records import as_record, replay
 from games.base.text import InWords, as_text, quoted, whole_number, words
 
 _MOVES_SHOWN = 20
@@ -35,12 +36,16 @@ class Position(InWords):
     @cached_property
     def moves(self) -> dict[str, int]:
         """The legal moves: each one's name, and the integer that ``Game.play`` takes."""
+        return {self.name_of(move): move for move in self._listed() if not self._is_forbidden(move)}
+
+    def _listed(self) -> list[int]:
+        """The game's moves, with any that its repetition rule forbids."""
         out = np.zeros(self.game.max_moves, np.int64)
         with np.errstate(over="ignore"):
             count = self.game.moves(self.state, out)
         if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
             raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
-        return {self.name_of(move): move for move in out[:count] if not self._is_forbidden(move)}
+        return [*out[:count]]
 
     @property
     def is_over(self) -> bool:
@@ -130,6 +135,11 @@ class Position(InWords):
             move = any_case.get(text.lower())
         if move is not None and move in self.moves.values():
             return move
+        for banned in filter(self._is_forbidden, self._listed()):
+            if banned == move or self.name_of(banned).lower() == text.lower():
+                raise InputError(
+                    f"{quoted(text)} is not legal: it would repeat an earlier position (ko)"
+                )
         if not self.moves:
             raise InputError(f"{quoted(text)} cannot be played: the game is over")
         legal = [*self.moves][:_MOVES_SHOWN] + ["..."] * (len(self.moves) > _MOVES_SHOWN)
@@ -174,7 +184,23 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
         current = Position(game, _checked(game, position))
     if not np.iterable(moves):
         raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
-    for number, name in enumerate(words(moves) if isinstance(moves, str) else moves, start=1):
+    return _play_text(current, moves) if isinstance(moves, str) else _play_each(current, moves)
+
+
+def _play_text(start: Position, text: str) -> Position:
+    """A plain list of moves comes first, since a game may give its moves any names."""
+    if text.lstrip().startswith("1)"):
+        raise InputError("1) could be a move or its number; number the moves like 1. and 2.")
+    try:
+        return _play_each(start, words(text))
+    except InputError:
+        if not (record := as_record(start.game, text)):
+            raise
+    return replay(record, start, partial(read_position, start.game))
+
+
+def _play_each(current: Position, names: Iterable[str | int]) -> Position:
+    for number, name in enumerate(names, start=1):
         try:
             current = current.play(name)
         except InputError as error:

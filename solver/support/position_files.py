@@ -6,12 +6,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from statistics import multimode
 from typing import NamedTuple
 
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import Position, read_position
+from games.base.records import Record, holds_records, replay, split_records
 from games.base.text import quoted, words
 from solver.support.files import PathLike, read_text
 from solver.support.tables import counts_up
@@ -101,12 +103,16 @@ class _Heading(NamedTuple):
 
 
 def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
-    """Each line that is not blank, a ``#`` comment or a heading.
+    """Each line that is not blank, a ``#`` comment or a heading; or each game of a PGN or PDN.
 
     The whole file is read one way, which its heading or else its first lines decide. A line that
     is only guessed to be a title or a heading is skipped with a warning.
     """
-    numbered = enumerate(read_text(path).split("\n"), start=1)
+    content = read_text(path)
+    if holds_records(game, content):
+        yield from (_final_position(game, record) for record in split_records(game, content))
+        return
+    numbered = enumerate(content.split("\n"), start=1)
     lines = [(number, text) for number, text in numbered if not _IGNORED.fullmatch(text)]
     heading = _find_heading(game, lines[:_LINES_SAMPLED])
     start = heading.number if heading else 0
@@ -129,6 +135,13 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
             warnings.warn(f"line {number}: skipped as a heading: {quoted(text)}", stacklevel=2)
         else:
             yield line
+
+
+def _final_position(game: Game, record: Record) -> Line:
+    try:
+        return Line(record.line, replay(record, read_position(game), partial(read_position, game)))
+    except InputError as error:
+        return Line(record.line, None, str(error))
 
 
 def _read(game: Game, reading: _Reading, number: int, text: str) -> Line:

@@ -3,6 +3,7 @@
 They are ``games``, ``check``, ``count``, ``sizes``, ``sweep`` and ``tree``.
 """
 
+import re
 import sys
 import time
 
@@ -178,8 +179,8 @@ def _subject(name: str) -> object:
     from solver.support.files import read_text
     from solver.tools.trees.tree import parse_tree
 
-    if name.lstrip().startswith(("[", "{")):
+    if re.match(r"\s*([\[{]|\(.*\)[\s,]*$|\w+\s*=\s*[\[{(])", name, re.DOTALL):
         return parse_tree(name)
-    if name == "-" or name.lower().endswith(".json"):
+    if name == "-" or name.lower().endswith((".json", ".txt")):
         return parse_tree(read_text(name))
     return solver.load(name)

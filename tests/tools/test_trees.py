@@ -448,3 +448,35 @@ def test_fuzzed_text():
         with contextlib.suppress(solver.SolverError):
             drawn += bool(texts(solver.tree(parse_tree("".join(text))).svg()))
     assert drawn > 20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'a': [4, 9], 'b': [7, 5]}",
+        "((4, 9), (7, +5),)",
+        "\n tree = {1: (-4.5, 9), 2: [7, 5,],  # The better.\n}",
+    ],
+)
+def test_python_literals(command, text):
+    assert command.json("tree", text)["value"] == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("{'a': 1, 'a': 2}", "both named 'a'"),
+        ("{1: 1, '1': 2}", "both named '1'"),
+        ("[{3, 4}, 5]", "column 2"),
+        ("[(3 -4), 5]", "column 3"),
+        ("[print(1)]", "column 2"),
+        ("[[1, 2], [3, 4]],", "remove the comma"),
+        ("[1, 2]\n[3, 4]", "one tree"),
+        ("(True, 1)", "a leaf must"),
+        ("(" * 101 + "1" + ",)" * 101, "nested at most 100"),
+        ("(" * 9999 + "1" + ",)" * 9999, "nested at most 100"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_python_that_is_no_tree(command, text, complaint):
+    assert complaint in command.error("tree", text)

@@ -25,6 +25,17 @@ BOXES = (
     *("three_kind", "four_kind", "full_house", "small_straight", "large_straight"),
     *("yahtzee", "chance"),
 )
+# What score cards call the boxes. A space stands for any spaces, dots, hyphens or underscores.
+_AS_PRINTED = {
+    "ones": "aces|1['\u2019]?s",
+    **{box: f"{face}['\u2019]?s" for face, box in enumerate(BOXES[2:FACES], start=3)},
+    "twos": "deuces|2['\u2019]?s",
+    "three_kind": "(3|three) (of (a )?)?kind",
+    "four_kind": "(4|four) (of (a )?)?kind",
+    "full_house": "full house",
+    "small_straight": r"(small|sml?) (straight|str\.?)",
+    "large_straight": r"(large|lge?|lrg) (straight|str\.?)",
+}
 BOX_COUNT, YAHTZEE = len(BOXES), BOXES.index("yahtzee")
 UPPER_BOXES, UPPER_TARGET = (1 << FACES) - 1, 63
 HIGHEST_SCORE, HIGHEST_BONUS = 1575, 1000
@@ -161,8 +172,10 @@ def _read_boxes(given: Iterable[str]) -> tuple[str, ...]:
     if not isinstance(given, Iterable):
         raise InputError(f"the open boxes are a list of names, not {quoted(given)}")
     text = (given if isinstance(given, str) else ",".join(map(as_text, given))).lower()
-    text = re.sub(r"\b(three|four)[ _-](?:of[ _-]a[ _-])?kind\b", r"\1_kind", text)
-    names = words(re.sub(r"\b(full|small|large)[ -]", r"\1_", text))
+    for box, printed in _AS_PRINTED.items():
+        pattern = printed.replace(" ", r"[\s._-]*")
+        text = re.sub(rf"(?<![\w.-])(?:{pattern})(?![\w-])", box, text)
+    names = words(text)
     for name in names:
         if name not in BOXES:
             raise InputError(f"there is no box {quoted(name)}; the boxes are {', '.join(BOXES)}")

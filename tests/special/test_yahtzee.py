@@ -185,3 +185,22 @@ def test_fuzzed_text_is_read_or_refused():
         with contextlib.suppress(solver.InputError):
             assert solve(Scorecard("chance"), roll=text, rolls_left=0).value == 15
     assert accepted
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "Aces, Twos, Threes, Fours, Fives, Sixes, 3 of a Kind, 4 of a Kind, Full House, "
+        "Sm. Straight, Lg. Straight, YAHTZEE, Chance",
+        "1s 2's 3s 4s 5s 6s 3-of-a-kind four of a kind FullHouse SM STRAIGHT lg.str. "
+        "yahtzee chance",
+    ],
+)
+def test_boxes_as_cards_print_them(card):
+    assert Scorecard(card).open == BOXES
+
+
+def test_aces(command):
+    assert command.json("yahtzee", "--open", "Aces")["value"] == pytest.approx(2.1065, abs=1e-4)
+    assert "listed twice" in command.error("yahtzee", "--open", "Aces, ones")
+    assert "no box 'straight'" in command.error("yahtzee", "--open", "Straight")

@@ -152,6 +152,10 @@ def _add_tournament_and_respond(family: Verbs) -> None:
         parser.add_argument("--units", metavar="N", help="default: the commonest total")
         parser.add_argument("--weights", metavar="1,2,3,4", help="default: field k is worth k")
     ranking.add_argument("--limit", metavar="N", help="show only the first N plans")
+    ranking.add_argument(
+        "--rank-by", default="wins", metavar="wins|points", help="default: wins, and half of ties"
+    )
+    ranking.add_argument("--output", metavar="FILE", help="write the ranking as CSV")
     replying.add_argument(
         "--seconds", type=float, metavar="S", help="settle for no proof after this; default: 30"
     )
@@ -169,10 +173,19 @@ def parse_weights(text: str) -> list[float]:
 
 
 def tournament(options: Options) -> int:
+    from solver.support.files import check_writable
+    from solver.support.reports import is_same_file, write_csv
+
+    if options.output is not None:
+        check_writable(options.output)
+        if is_same_file(options.output, options.file):
+            raise InputError("the output would overwrite the input")
     given = options.limit
     limit = None if given is None else whole_number(given, "--limit", 0, sys.maxsize)
-    result = solver.blotto.tournament(options.file, **_rules(options))
+    result = solver.blotto.tournament(options.file, rank_by=options.rank_by, **_rules(options))
     shown = result.ranking[:limit]
+    if options.output is not None:
+        write_csv(options.output, _csv_rows(shown, len(result.ranking[0].plan)))
     if options.json:
         return shared.report(options, replace(result, ranking=shown).as_dict(), "")
     title = f"{_counted(len(result.ranking), 'plan')} of {_counted(result.units, 'unit')}."
@@ -201,10 +214,18 @@ def _table(ranking: Sequence["Standing"]) -> Iterator[str]:
     plans = [_plan(standing.plan) for standing in ranking]
     width = max(map(len, plans), default=0)
     name = "name" if any(standing.name for standing in ranking) else ""
-    row = f"{{:>6}} {{:>6}} {{:>6}} {{:>6}} {{:>6}}  {{:<{width}}}  {{}}".format
-    yield row("rank", "wins", "ties", "losses", "line", "plan", name).rstrip()
+    row = f"{{:>6}} {{:>6}} {{:>6}} {{:>6}} {{:>6}} {{:>11}}  {{:<{width}}}  {{}}".format
+    yield row("rank", "wins", "ties", "losses", "line", "mean_points", "plan", name).rstrip()
     for s, plan in zip(ranking, plans, strict=True):
-        yield row(s.rank, s.wins, s.ties, s.losses, s.line, plan, s.name).rstrip()
+        points = f"{s.mean_points:.3f}"
+        yield row(s.rank, s.wins, s.ties, s.losses, s.line, points, plan, s.name).rstrip()
+
+
+def _csv_rows(ranking: Sequence["Standing"], fields: int) -> Iterator[list[Any]]:
+    columns = ["rank", "name", "wins", "ties", "losses", "mean_points", "line"]
+    yield [*columns, *(f"field {number}" for number in range(1, fields + 1))]
+    for standing in ranking:
+        yield [*(getattr(standing, column) for column in columns), *standing.plan]
 
 
 def _notes(rejected: Sequence["Rejection"]) -> list[str]:

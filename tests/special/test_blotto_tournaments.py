@@ -170,3 +170,31 @@ def test_weights_as_typed():
     for text in ("", "1,x", "-1", "nan", "1e999", "1/0"):
         with pytest.raises(SolverError):
             parse_weights(text)
+
+
+@pytest.mark.parametrize("weights", [[1, 2, 3, 4], [0.1, 0.2, 0.3, 2**-0.5]])
+def test_mean_points_against_every_match(weights):
+    crowd = blotto.strategies(4, 4).tolist()[::2] * 2
+    ranking = blotto.tournament(headed(crowd), weights=weights, rank_by="points").ranking
+    means = [standing.mean_points for standing in ranking]
+    assert means == sorted(means, reverse=True)
+    for standing in ranking:
+        fields = [
+            each for other in crowd for each in zip(standing.plan, other, weights, strict=True)
+        ]
+        taken = sum(weight * ((a > b) + (a == b) / 2) for a, b, weight in fields) - sum(weights) / 2
+        assert standing.mean_points == pytest.approx(taken / (len(crowd) - 1))
+        assert standing.rank == means.index(standing.mean_points) + 1
+
+
+def test_ranking_by_points(command, tmp_path):
+    plans, output = tmp_path / "plans.csv", tmp_path / "ranking.csv"
+    plans.write_text("a,1,2,2,4\nb,3,2,1,3\nc,2,3,3,1\n")
+    assert command.json("blotto", "tournament", plans)["ranking"][0]["name"] == "c"
+    by_points = "blotto", "tournament", plans, "--rank-by", "points"
+    found = command.json(*by_points, "--output", output)["ranking"]
+    assert [(s["name"], s["mean_points"]) for s in found] == [("a", 6), ("c", 5.5), ("b", 3.5)]
+    assert output.read_text().splitlines()[1] == "1,a,1,0,1,6.0,1,1,2,2,4"
+    assert "5.500" in command.text(*by_points)
+    assert [s.plan for s in blotto.tournament(output).ranking][:1] == [(2, 3, 3, 1)]
+    assert "by wins or by points" in command.error(*by_points[:-1], "luck")

@@ -27,7 +27,7 @@ _FLOAT_TOLERANCE = 1e-12  # Within this, scaling would only disturb the last bit
 
 _OTHER_HEADING = re.compile(
     r"#|(row|entry|plan|player)?[ _]?(id|index|no\.?|number)|name|player|entry|row|rank|year|round"
-    r"|total.*|sum|wins|ties|losses|score|unnamed.*",
+    r"|total.*|sum|wins|ties|losses|score|mean.points|line|unnamed.*",
     re.IGNORECASE,
 )
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.errors import InputError
-from games.base.text import AsJson
+from games.base.text import AsJson, quoted
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.special.blotto.contest import checked_weights
@@ -24,11 +24,12 @@ Integers = NDArray[np.signedinteger[Any]]
 
 _NARROW, _WIDE = 1 << 14, 1 << 61  # Twice as much still fits in 16 and in 64 bits.
 _SIMPLE_DENOMINATOR = 10**6
+_RANKINGS = ("wins", "points")
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A plan's record against all the others. Plans with equal points share a rank."""
+    """A plan's record against all the others. Plans that do equally well share a rank."""
 
     rank: int
     plan: tuple[float, ...]
@@ -37,11 +38,13 @@ class Standing:
     losses: int
     line: int
     name: str
+    mean_points: float = 0.0
+    """The weight that it takes in an average match, with a tied field split."""
 
 
 @dataclass(frozen=True)
 class Tournament(AsJson):
-    """The plans from best to worst, by wins plus half of ties, and the rows left out."""
+    """The plans from best to worst, and the rows left out."""
 
     ranking: tuple[Standing, ...]
     rejected: tuple[Rejection, ...]
@@ -57,15 +60,21 @@ def tournament(
     *,
     units: int | None = None,
     weights: Iterable[float] | None = None,
+    rank_by: str = "wins",
     progress: bool = True,
 ) -> Tournament:
     """Play every plan against every other. Field k is worth k unless ``weights`` are given.
+
+    ``rank_by`` is ``wins``, with a tie as half of one, or ``points``, the weight taken.
 
     >>> best = tournament([[6, 0, 0], [2, 2, 2], [0, 3, 3]]).ranking[0]
     >>> best.plan, best.wins, best.ties, best.losses
     ((0, 3, 3), 2, 0, 0)
     """
+    if rank_by not in _RANKINGS:
+        raise InputError(f"a tournament is ranked by wins or by points, not {quoted(rank_by)}")
     file = read_plans(plans, units=units)
+    weights = None if weights is None else checked_weights(weights).tolist()
     shares = zip(*(entry.plan for entry in file.entries), strict=True)
     crowd = np.array([*map(_places, shares)])
     board = new_scoreboard(crowd, whole_weights(weights, file.fields), len(file.entries))
@@ -80,7 +89,23 @@ def tournament(
             kernel(*arguments)
 
     watch.run(job)
-    return Tournament(_ranking(file, wins, ties), file.rejected, _plain(file.units))
+    points, divisor = _points(crowd, weights or range(1, file.fields + 1))
+    merits = points if rank_by == "points" else 2 * wins + ties
+    ranking = _ranking(file, merits, wins, ties, (points / divisor).tolist())
+    return Tournament(ranking, file.rejected, _plain(file.units))
+
+
+def _points(crowd: Integers, weights: Iterable[float]) -> tuple[NDArray[Any], int]:
+    """Each plan's mean points, as exact whole numbers and what to divide them by."""
+    exact = [_as_typed(weight) for weight in weights]
+    scale, opponents = math.lcm(*(weight.denominator for weight in exact)), crowd.shape[1] - 1
+    divisor = 2 * scale * max(1, opponents)
+    totals = np.zeros(opponents + 1, np.int64 if divisor * (1 + sum(exact)) < _WIDE else object)
+    for places, weight in zip(crowd, exact, strict=True):
+        level = np.bincount(places)
+        halves = 2 * (level.cumsum() - level) + level - 1  # Two for each below, one for each tie.
+        totals += halves[places].astype(totals.dtype) * int(weight * scale)
+    return totals, divisor
 
 
 def _places(shares: Sequence[Number]) -> list[int]:
@@ -89,15 +114,18 @@ def _places(shares: Sequence[Number]) -> list[int]:
     return [places[share] for share in shares]
 
 
-def _ranking(file: PlanFile, wins: Integers, ties: Integers) -> tuple[Standing, ...]:
-    deficits = -(2 * wins + ties)
+def _ranking(
+    file: PlanFile, merits: NDArray[Any], wins: Integers, ties: Integers, means: list[float]
+) -> tuple[Standing, ...]:
+    deficits = -merits
     order = np.argsort(deficits, kind="stable")
     ranks = np.searchsorted(deficits[order], deficits) + 1
     records = np.column_stack([ranks, wins, ties, len(wins) - 1 - wins - ties]).tolist()
 
     def standing(index: int) -> Standing:
         entry, (rank, won, tied, lost) = file.entries[index], records[index]
-        return Standing(rank, (*map(_plain, entry.plan),), won, tied, lost, entry.line, entry.name)
+        plan = (*map(_plain, entry.plan),)
+        return Standing(rank, plan, won, tied, lost, entry.line, entry.name, means[index])
 
     return (*map(standing, order.tolist()),)
 

@@ -67,6 +67,65 @@ def kalah_value(board, capture):
     return max(kalah_value(child, capture) * (1 if again else -1) for child, again in children)
 
 
+class NaiveKalah:
+    """Every variant, seed by seed, on a board that never turns.
+
+    A position is the board (the first player's pits and store, then the second's), who moves
+    (0 or 1), and whether the swap is open.
+    """
+
+    def __init__(self, capture="standard", sowing="single", leftovers="owner", end="either"):
+        self.capture, self.sowing, self.leftovers, self.end = capture, sowing, leftovers, end
+        self.value = cache(self._value)
+
+    def children(self, board, mover, is_open):
+        half = len(board) // 2
+        sides = board[: half - 1], board[half:-1]
+        if not any(sides[mover]) or (self.end == "either" and not any(sides[1 - mover])):
+            return {}
+        found = {
+            str(pit + 1): (*self._sow(board, mover, mover * half + pit), is_open and mover == 0)
+            for pit, count in enumerate(sides[mover])
+            if count
+        }
+        if is_open and mover == 1:
+            found["swap"] = board[half:] + board[:half], 0, False
+        return found
+
+    def _sow(self, board, mover, place):
+        board, half = list(board), len(board) // 2
+        store, skipped = (mover + 1) * half - 1, (2 - mover) * half - 1
+        hand, board[place] = board[place], 0
+        while hand:
+            place = (place + 1) % len(board)
+            if place != skipped:
+                hand, board[place] = hand - 1, board[place] + 1
+                if not hand and self.sowing == "relay" and place != store and board[place] > 1:
+                    hand, board[place] = board[place], 0
+        if place == store:
+            return tuple(board), mover
+        facing = len(board) - 2 - place
+        allowed = {"standard": board[facing] > 0, "empty": True, "none": False}[self.capture]
+        if allowed and place // half == mover and board[place] == 1:
+            board[store] += 1 + board[facing]
+            board[place] = board[facing] = 0
+        return tuple(board), 1 - mover
+
+    def score(self, board):
+        half = len(board) // 2
+        totals, left = [board[half - 1], board[-1]], [sum(board[: half - 1]), sum(board[half:-1])]
+        if self.leftovers == "owner":
+            totals = [totals[0] + left[0], totals[1] + left[1]]
+        elif self.leftovers == "emptier":
+            totals[left.index(0)] += sum(left)
+        return totals[0] - totals[1]
+
+    def _value(self, board, mover, is_open):
+        """For the first player."""
+        values = [self.value(*child) for child in self.children(board, mover, is_open).values()]
+        return (max, min)[mover](values) if values else self.score(board)
+
+
 def tree_value(tree, pick=max):
     if not isinstance(tree, list):
         return tree

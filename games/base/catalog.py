@@ -30,10 +30,10 @@ CATALOG = {
     ),
     "kalah": Entry(
         "kalah",
-        "kalah:HOLES,SEEDS[,capture=standard|empty]",
-        "Up to 8 holes a side and 255 seeds in all",
+        "kalah:HOLES,SEEDS[,RULE=CHOICE...]",
+        "Or mancala. Up to 8 holes; the rules are capture, sowing, leftovers, end and pie",
         ("holes", "seeds"),
-        ("capture",),
+        ("capture", "sowing", "leftovers", "end", "pie"),
     ),
     "connect4": Entry(
         "connect4",
@@ -52,6 +52,7 @@ CATALOG = {
     ),
 }
 
+_ALIASES = {"mancala": "kalah"}
 
 _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
 
@@ -87,7 +88,8 @@ def read_name(name: str) -> tuple[Entry, dict[str, str]]:
     if not isinstance(name, str):
         raise InputError(f"a game's name is text, such as 'kalah:6,4', not {quoted(name)}")
     family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
-    entry = CATALOG.get(re.sub(r"[\s_,-]", "", family))
+    family = re.sub(r"[\s_,-]", "", family)
+    entry = CATALOG.get(_ALIASES.get(family, family))
     if entry is None:
         known = ", ".join(CATALOG)
         raise InputError(f"unknown game {quoted(name)}; the games are {known}, or your FILE.py")
@@ -106,5 +108,7 @@ def _parameters(entry: Entry, text: str) -> dict[str, str]:
     parameters = dict(zip(entry.numbers, numbers, strict=False)) | dict(named)
     is_whole = len(numbers) in (0, len(entry.numbers)) and len(parameters) == len(parts)
     if not is_whole or not parameters.keys() <= {*entry.numbers, *entry.options}:
-        raise InputError(f"expected {entry.usage}, not the parameters {quoted(text)}")
+        unlisted = ", ".join(option for option in entry.options if option not in entry.usage)
+        hint = f"; the options include {unlisted}" if unlisted else ""
+        raise InputError(f"expected {entry.usage}, not the parameters {quoted(text)}{hint}")
     return parameters

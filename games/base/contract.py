@@ -103,6 +103,8 @@ class Endgames:
     layer_size: Callable[[int], int]
     level: Callable[[State], int]
     index: Callable[[State], int]
+    covers: Callable[[State], bool] | None = None
+    """Whether the database speaks for a position, if it does not for all."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -59,6 +59,14 @@ def whole_number(given: object, what: str, lowest: int, highest: int) -> int:
     return number
 
 
+def true_or_false(given: object, what: str) -> bool:
+    """A switch, or its text. ``what`` names it in the error."""
+    text = as_text(given).strip().lower()
+    if text not in ("true", "false"):
+        raise InputError(f"{what} must be true or false, not {quoted(given)}")
+    return text == "true"
+
+
 def _integer(given: object) -> int | None:
     if isinstance(given, str):
         match = re.fullmatch(rf"\s*([+-]?[0-9]{{1,{_MAX_DIGITS}}})(\.0*)?\s*", given)

@@ -1,44 +1,52 @@
-"""Kalah, with any number of holes and seeds, under either capture rule."""
+"""Kalah, with any number of holes and seeds, under the usual rules or a variant."""
 
 from math import comb
 
 from games.base.contract import Game
-from games.base.errors import InputError
-from games.base.text import quoted, whole_number
-from games.kalah import hooks, notation, numbering, rules
-
-CAPTURE_RULES = ("standard", "empty")
+from games.base.text import true_or_false, whole_number
+from games.kalah import hooks, notation, numbering, rules, variants
+from games.kalah.pie import with_pie_rule
 
 
-def kalah(holes: int = 6, seeds: int = 4, *, capture: str = "standard") -> Game:
+def kalah(
+    holes: int = 6,
+    seeds: int = 4,
+    *,
+    capture: str | None = None,
+    sowing: str = "single",
+    leftovers: str = "owner",
+    end: str = "either",
+    pie: bool = False,
+) -> Game:
     """Kalah with ``holes`` pits a side and ``seeds`` in each at the start.
 
-    A last seed that lands in an empty pit of one's own captures the facing pit. Under
-    ``standard`` that needs seeds in the facing pit; under ``empty`` it always happens.
+    ``docs/games/kalah.md`` gives each rule's choices. ``capture`` is by default ``standard``, or
+    ``none`` with relay sowing.
     """
     holes = whole_number(holes, "Kalah's holes", 1, rules.MAX_HOLES)
     seeds = whole_number(
         seeds, f"the seeds a hole on {holes} holes", 1, rules.MAX_SEEDS // (2 * holes)
     )
-    if capture not in CAPTURE_RULES:
-        raise InputError(f"capture must be standard or empty, not {quoted(capture)}")
-    places = 2 * holes + 2
-    return Game(
-        name=f"kalah:{holes},{seeds}" + (",capture=empty" if capture == "empty" else ""),
+    variant = variants.read_variant(capture, sowing, leftovers, end)
+    ending, places = variants.make_ending(holes, variant), 2 * holes + 2
+    choices = "".join(f",{rule}={choice}" for rule, choice in variant.departures().items())
+    game = Game(
+        name=f"kalah:{holes},{seeds}{choices}",
         initial=rules.make_state([[seeds] * holes] * 2, [0, 0], 0),
         player=rules.player,
-        moves=rules.make_moves(holes),
-        play=rules.make_play(holes, capture == "empty"),
-        score=rules.score,
+        moves=ending.moves,
+        play=variants.make_play(holes, variant),
+        score=ending.score,
         max_moves=holes,
         max_plies=4096,
         max_score=rules.MAX_SEEDS,
         key=hooks.make_key(holes),
         banked=hooks.banked,
-        bounds=hooks.bounds,
+        bounds=ending.bounds,
         priority=hooks.make_priority(holes),
-        endgames=numbering.endgames(holes, capture),
-        heuristics={"stores": hooks.store_difference, "margin": hooks.make_margin(hooks.bounds)},
+        endgames=numbering.endgames(holes, variant),
+        heuristics={"stores": hooks.store_difference, "margin": hooks.make_margin(ending.bounds)},
         notation=notation.notation(holes),
         position_bound=2 * comb(2 * holes * seeds + places - 1, places - 1),
     )
+    return with_pie_rule(game) if true_or_false(pie, "pie") else game

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from games.base.contract import Endgames, State
 from games.kalah.rules import EVERY_BYTE, OTHER, OWN, in_play, pit, seeds
+from games.kalah.variants import Variant
 
 _MAX_MARGIN = 127  # An entry is a signed byte.
 _MAX_LAYER_BYTES = 1 << 42
@@ -53,7 +54,7 @@ def block_starts(holes: int, most: int) -> NDArray[np.int64]:
     return starts
 
 
-def endgames(holes: int, capture: str) -> Endgames:
+def endgames(holes: int, variant: Variant) -> Endgames:
     most = max_level(holes)
     terms, starts = rank_terms(holes, most), block_starts(holes, most)
     counts = np.array([side_count(holes, total) for total in range(most + 1)], np.int64)
@@ -70,7 +71,7 @@ def endgames(holes: int, capture: str) -> Endgames:
 
     return Endgames(
         family="kalah",
-        parameters={"holes": holes, "capture": capture},
+        parameters={"holes": holes, "capture": variant.capture, **variant.departures()},
         max_level=most,
         layer_size=partial(layer_size, holes),
         level=in_play,

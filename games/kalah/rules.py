@@ -112,11 +112,11 @@ def _side(pits: Sequence[int]) -> int:
 
 
 @cache
-def tabulate_sowing(holes: int) -> NDArray[np.int64]:
-    """What sowing does, for each pit and each number of seeds in it."""
+def tabulate_sowing(holes: int, *, from_any_pit: bool = False) -> NDArray[np.int64]:
+    """What sowing does, for each of the mover's pits, or every place, and each number of seeds."""
     ring = 2 * holes + 1  # Every place but the opponent's store.
-    table = np.zeros((holes, MAX_SEEDS + 1, 4), np.int64)
-    for start in range(holes):
+    table = np.zeros((ring if from_any_pit else holes, MAX_SEEDS + 1, 4), np.int64)
+    for start in range(len(table)):
         change = [0] * ring
         for count in range(1, MAX_SEEDS + 1):
             last = (start + count) % ring

@@ -12,6 +12,7 @@ import numpy as np
 
 from games.base.contract import (
     NO_KEY,
+    Endgames,
     Game,
     Heuristic,
     MoveList,
@@ -347,9 +348,21 @@ def _proving(game: Game) -> dict[str, Any]:
     elif game.canonical:
         names |= {"HAS_SYMMETRY": True}
     if game.endgames:
-        level, index = game.endgames.level, game.endgames.index
+        level, index = _endgame_level(game.endgames), game.endgames.index
         names |= {"HAS_ENDGAMES": True, "endgame_level": level, "endgame_index": index}
     return names
+
+
+def _endgame_level(endgames: Endgames) -> Callable[[State], int]:
+    """A position that the database does not cover lies beyond its last layer."""
+    level, covers, beyond = endgames.level, endgames.covers, endgames.max_level + 1
+    if covers is None:
+        return level
+
+    def covered_level(state: State) -> int:
+        return level(state) if covers(state) else beyond
+
+    return covered_level
 
 
 def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:

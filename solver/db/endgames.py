@@ -31,9 +31,11 @@ class Family(NamedTuple):
     """Raise this whenever the rules or the numbering change any stored byte."""
     builder: Callable[[Endgames], kalah.Builder]
     make_unrank: Callable[[Endgames], kalah.Unrank]
+    entry_cost: Callable[[Endgames], int]
+    """How many times longer an entry takes to build than under the quickest rules."""
 
 
-FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank)}
+FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank, kalah.entry_cost)}
 
 
 def endgames_of(game: Game) -> Endgames:
@@ -90,6 +92,7 @@ class Database:
     ) -> None:
         self.endgames = endgames
         self.stored = StoredLayers(endgames)
+        self.entry_cost = FAMILIES[endgames.family].entry_cost(endgames)
         self.layers: list[Layer] = []
         self._on_fault = on_fault
         self._faulty: set[int] = set()

@@ -8,10 +8,10 @@ import numba
 import numpy as np
 
 from games.base.catalog import load_built_in
-from games.base.contract import FIRST, SCORE_LIMIT, Game, MoveList, State
+from games.base.contract import Game, MoveList, State
 from games.base.errors import InputError
-from solver.core import rules
 from solver.db import store
+from solver.db.deriving import make_derive
 from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, Layer, StoredLayers, endgames_of
 from solver.db.identity import OWN_GAME
 from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
@@ -144,7 +144,7 @@ class _Verifier:
 class Rederiver:
     """Works out endgame entries again from their children, with the game's own rules.
 
-    This shares nothing with the builder but the numbering. No position can recur, so if every
+    This shares nothing with the sweep but the numbering. No position can recur, so if every
     entry agrees with its children then every entry is right. Making one compiles the check.
     """
 
@@ -181,23 +181,7 @@ class Rederiver:
 def _make_check(game: Game) -> Callable[..., int]:
     endgames = endgames_of(game)
     unrank = FAMILIES[endgames.family].make_unrank(endgames)
-    level_of, index_of, banked = endgames.level, endgames.index, game.banked or rules.banked
-    player, list_moves, play, score = game.player, game.moves, game.play, game.score
-
-    def stored_value(layers: Words, state: State) -> int:
-        return load_byte(layers[level_of(state)] + index_of(state)) + banked(state)
-
-    def derived_value(layers: Words, state: State, child: State, moves: MoveList) -> int:
-        count, best = list_moves(state, moves), -SCORE_LIMIT
-        if count == 0:
-            return score(state) if player(state) == FIRST else -score(state)
-        for slot in range(count):
-            for cell in range(state.size):
-                child.flat[cell] = state.flat[cell]
-            play(child, moves[slot])
-            value = stored_value(layers, child)
-            best = max(best, value if player(child) == player(state) else -value)
-        return best
+    level_of, index_of, derive = endgames.level, endgames.index, make_derive(game, endgames)
 
     def first_wrong(
         layers: Words, level: int, indices: Words, state: State, child: State, moves: MoveList
@@ -206,7 +190,7 @@ def _make_check(game: Game) -> Callable[..., int]:
             unrank(level, index, state)
             if level_of(state) != level or index_of(state) != index:
                 return int(index)
-            if stored_value(layers, state) != derived_value(layers, state, child, moves):
+            if load_byte(layers[level] + index) != derive(layers, state, child, moves):
                 return int(index)
         return -1
 

@@ -87,7 +87,7 @@ class Resources:
 
     def _grow_database(self, database: Database, nodes: int, useful: int, watch: Watch) -> None:
         room = min(_DATABASE_SHARE * self._free, database.size(database.level) + free_memory() // 2)
-        worth_building = min(room, nodes * _ENTRIES_A_NODE)
+        worth_building = min(room, nodes * _ENTRIES_A_NODE / database.entry_cost)
         worth_reading = min(_STORED_SHARE * self._free, nodes * _STORED_ENTRIES_A_NODE)
         while database.level < min(useful, database.endgames.max_level) and not watch.stopped:
             size = database.size(database.level + 1)

@@ -18,6 +18,7 @@ SMALL = [
     "mnk:1,5,2",
     "kalah:3,2",
     "kalah:2,4,capture=empty",
+    "kalah:3,2,sowing=relay,leftovers=emptier,end=mover,pie=true",
     "connect4:4,4",
 ]
 LARGE = [

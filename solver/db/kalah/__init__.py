@@ -8,6 +8,8 @@ import numpy as np
 from games.base.contract import Endgames, State
 from games.kalah.numbering import block_starts, rank_terms, side_count
 from games.kalah.rules import OTHER, OWN
+from games.kalah.variants import LEFTOVER_WORTH, Variant
+from solver.db.kalah.by_rules import ByRules
 from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
 from solver.db.kalah.transpose import LANES
@@ -15,17 +17,32 @@ from solver.jit.compiler import compile_function
 from solver.support.memory import allocate
 from solver.support.watch import parallel_map
 
+_RELAY_COST = 100
+
+
+def entry_cost(endgames: Endgames) -> int:
+    """How long an entry takes to build, in entries of the sweep."""
+    return _RELAY_COST if _variant(endgames).sowing == "relay" else 1
+
+
+def _variant(endgames: Endgames) -> Variant:
+    return Variant(*(str(endgames.parameters.get(*usual)) for usual in Variant()._asdict().items()))
+
 
 class Builder:
-    """Fills one layer after another. Making one compiles the sweep."""
+    """Fills one layer after another. Making one compiles what its variant needs."""
 
     def __init__(self, endgames: Endgames) -> None:
-        self._holes = int(endgames.parameters["holes"])
-        self._captures_empty = endgames.parameters["capture"] == "empty"
+        self._holes, self._variant = int(endgames.parameters["holes"]), _variant(endgames)
+        self._captures_empty = self._variant.capture == "empty"
         self._sides: dict[int, Side] = {}
-        side, block = self._side(1), np.zeros((1, 1), np.int8)
-        example = (self._board([block[0]], 0), side, side, block, block, self._scratch(1, 1))
-        self._sweep_pair = compile_function(sweep_pair, [*map(numba.typeof, example)])
+        self._relays = self._variant.sowing == "relay"
+        if self._relays or self._variant.end == "mover":
+            self._by_rules = ByRules(endgames)
+        if not self._relays:
+            side, block = self._side(1), np.zeros((1, 1), np.int8)
+            example = (self._board([block[0]], 0), side, side, block, block, self._scratch(1, 1))
+            self._sweep_pair = compile_function(sweep_pair, [*map(numba.typeof, example)])
 
     def fill(self, layers: Sequence[Bytes], threads: int, stop: int) -> None:
         """Fill the last layer from the others, unless the word at address ``stop`` gets set."""
@@ -36,20 +53,29 @@ class Builder:
             rows, columns = board.counts[own], board.counts[level - own]
             return layers[-1][start : start + rows * columns].reshape(rows, columns)
 
+        def fill_by_rules(own: int) -> None:
+            self._by_rules.fill(layers, own, block(own), block(level - own), stop)
+
         def sweep(own: int) -> None:
             sides = self._side(own), self._side(level - own)
             scratch = self._scratch(*block(own).shape)
             self._sweep_pair(board, *sides, block(own), block(level - own), scratch)
 
-        block(0)[...], block(level)[...] = -level, level  # Each player keeps their side.
+        if self._variant.end == "mover":
+            fill_by_rules(
+                0
+            )  # Play goes on against an empty side, for which the sweep has no table.
+        else:
+            leftovers = LEFTOVER_WORTH[self._variant.leftovers] * level
+            block(0)[...], block(level)[...] = -leftovers, leftovers
         # The pair that tabulates a new side goes first, and then the largest. That balances the
         # threads, and the most scratch memory is returned before the rest of the layer is touched.
         order = sorted(range(level // 2, 0, -1), key=lambda own: own != 1)
-        list(parallel_map(sweep, order, threads))
+        list(parallel_map(fill_by_rules if self._relays else sweep, order, threads))
 
     def _side(self, total: int) -> Side:
         if total not in self._sides:
-            self._sides[total] = tabulate(self._holes, self._captures_empty, total)
+            self._sides[total] = tabulate(self._holes, self._variant.capture, total)
         return self._sides[total]
 
     def _board(self, layers: Sequence[Bytes], stop: int) -> Board:

@@ -37,24 +37,24 @@ class Side(NamedTuple):
     need_starts: NDArray[np.int64]
 
 
-def tabulate(holes: int, captures_empty: bool, total: int) -> Side:
-    pits, sowings = _arrangements(holes, total), tabulate_sowing(holes)
+def tabulate(holes: int, capture: str, total: int) -> Side:
+    pits, sowings = arrangements(holes, total), tabulate_sowing(holes)
     counts = _bytes(pits)[:, :holes]
     before, start = np.nonzero(counts)
     count = counts[before, start]
     reach = start + count
     after, last = pits[before] + sowings[start, count, ADD_OWN], sowings[0, reach, LAST]
     landing = 8 * np.minimum(last, holes - 1)
-    lands_alone = (last < holes) & (after >> landing & 255 == 1)
+    may_capture = (last < holes) & (after >> landing & 255 == 1) & (capture != "none")
 
-    is_quiet = (reach < holes) & ~(lands_alone & captures_empty)
+    is_quiet = (reach < holes) & ~(may_capture & (capture == "empty"))
     quiet = _pairs(before[is_quiet], _ranks(holes, total, after[is_quiet]))
-    needs = np.where(lands_alone, holes - 1 - last, holes)[is_quiet].astype(np.int8)
+    needs = np.where(may_capture, holes - 1 - last, holes)[is_quiet].astype(np.int8)
     by_need, need_starts = _sorted(quiet, needs, holes + 1)
 
-    stores = (reach >= holes) | lands_alone
-    after -= lands_alone.astype(np.int64) << landing
-    kinds = (2 * reach + lands_alone)[stores].astype(np.int16)
+    stores = (reach >= holes) | may_capture
+    after -= may_capture.astype(np.int64) << landing
+    kinds = (2 * reach + may_capture)[stores].astype(np.int16)
     moves = _pairs(before[stores], _ranks(holes, total, after[stores]))
     moves, starts = _sorted(moves, kinds, 2 * (holes + total))
 
@@ -69,7 +69,7 @@ def tabulate(holes: int, captures_empty: bool, total: int) -> Side:
     return Side(total, pits, moves, np.array(groups, np.int64), quiet, needs, by_need, need_starts)
 
 
-def _arrangements(holes: int, total: int) -> NDArray[np.int64]:
+def arrangements(holes: int, total: int) -> NDArray[np.int64]:
     """In rank order. The last pit empties first, so each list starts with the one before it."""
     running = np.zeros(1, np.int64)  # The running totals of the pits so far, a byte each.
     for index in range(holes - 1):

@@ -31,7 +31,7 @@ def test_games_and_blotto(command):
         ("solve kalah:6", "kalah:HOLES,SEEDS"),
         ("solve kalah:6,-4", "from 1 to 21"),
         ("solve kalah:99999999999999999999,4", "from 1 to 8"),
-        ("solve kalah:6,4,capture=always", "standard or empty"),
+        ("solve kalah:6,4,capture=always", "standard, empty or none"),
         ("solve mnk:9,9,5", "from 1 to 7"),
         ("solve tictactoe --moves '5 5'", "move 2: '5' is not legal"),
         ("solve tictactoe --position XXX......", "as many stones"),

@@ -60,6 +60,7 @@ from solver.core.probing import (
     apply_bounds,
     bounds_for_parent,
     open_root,
+    prefetch_bucket,
     prefetch_entry,
     probe,
     probe_at_depth,
@@ -322,7 +323,7 @@ def principal_variation_search(
     if not visit(work, node) or known != UNDECIDED:
         return known
     if depth > 0:
-        prefetch_entry(work, node)  # It arrives while the moves are being listed.
+        prefetch_bucket(work, node)  # It arrives while the moves are being listed.
     elif surely_goes_on(work, node):
         return evaluate(work, node)
     count = list_moves(work, node)

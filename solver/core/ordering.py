@@ -15,7 +15,7 @@ from games.base.contract import MOVES_LIMIT
 from solver.core import rules
 from solver.core.table import NO_MOVE, SEED, mix
 from solver.core.values import SPREAD
-from solver.core.workspace import HISTORY_SIZE, REFUTATIONS_SIZE, Node, Workspace
+from solver.core.workspace import HISTORY_SIZE, Node, Workspace
 from solver.jit.intrinsics import state_word
 
 _TABLE_MOVE = 1 << 50
@@ -114,20 +114,21 @@ def note_cutoff(work: Workspace, node: Node, child: Node, depth: int) -> None:
 
 def recall_refutation(work: Workspace, node: Node, count: int, is_attacker: bool) -> None:
     """Make the position's last refutation its table move, if that is legal now."""
-    refutation, node.table_move = work.refutations[_refutation_index(node, is_attacker)], NO_MOVE
+    refutation = work.refutations[_refutation_index(work, node, is_attacker)]
+    node.table_move = NO_MOVE
     for slot in range(count):
         if work.moves[node.ply, slot] ^ _IN_USE == refutation:
             node.table_move = slot
 
 
 def share_refutation(work: Workspace, node: Node, slot: int, is_attacker: bool) -> None:
-    node.table_move = slot
-    work.refutations[_refutation_index(node, is_attacker)] = work.moves[node.ply, slot] ^ _IN_USE
+    node.table_move, index = slot, _refutation_index(work, node, is_attacker)
+    work.refutations[index] = work.moves[node.ply, slot] ^ _IN_USE
 
 
-def _refutation_index(node: Node, is_attacker: bool) -> int:
+def _refutation_index(work: Workspace, node: Node, is_attacker: bool) -> int:
     """Proving a bound and holding out to the horizon call for different moves."""
     hashed = (SEED[0], int(is_attacker))
     for index in range(rules.STATE_WORDS):
         hashed = mix(hashed, state_word(node.state, index))
-    return hashed[0] & REFUTATIONS_SIZE - 1
+    return hashed[0] & len(work.refutations) - 1

@@ -10,7 +10,15 @@ from solver.core import rules, table
 from solver.core.guards import CrossedBounds
 from solver.core.misuse import check_entry
 from solver.core.repetition import path_hash
-from solver.core.values import INFINITY, MAX_DEPTH, PROOF, SLOWEST_WIN, TO_THE_END, add_distance
+from solver.core.values import (
+    INFINITY,
+    MAX_DEPTH,
+    PROOF,
+    SLOWEST_WIN,
+    TO_THE_END,
+    USERS_PROOF,
+    add_distance,
+)
 from solver.core.workspace import Node, Workspace
 from solver.jit.intrinsics import exact_word, load_byte, note_faulty_state, prefetch, state_word
 
@@ -93,6 +101,11 @@ def prefetch_entry(work: Workspace, node: Node) -> None:
             prefetch(node.endgame)
             return
         node.endgame = 0
+    prefetch_bucket(work, node)
+
+
+def prefetch_bucket(work: Workspace, node: Node) -> None:
+    """Hash a node, and start fetching its bucket of the table."""
     hash_position(work, node)
     prefetch(table.bucket_of(work.table, node.hash))
 
@@ -138,7 +151,7 @@ def _probe_table(work: Workspace, node: Node, depth: int) -> None:
         return
     data = table.probe(work.table, node.hash, node.second_hash)
     node.table_move = table.move_of(data)
-    serves = table.depth_of(data) == depth
+    serves = table.depth_of(data) == _stored_depth(depth)
     if rules.IS_ESTIMATING:
         serves |= work.reuses_deeper != 0 and depth < table.depth_of(data) <= MAX_DEPTH
         work.evaluations += serves and data & table.ESTIMATED != 0
@@ -176,7 +189,7 @@ def store_bounds(work: Workspace, node: Node, depth: int) -> None:
     else:
         priority = min(depth, table.MAX_PRIORITY)
     lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
-    data = table.pack(lower, upper, node.table_move, depth, priority)
+    data = table.pack(lower, upper, node.table_move, _stored_depth(depth), priority)
     if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
         data |= table.ESTIMATED
     table.store(work.table, node.hash, node.second_hash, data)
@@ -198,6 +211,10 @@ def store_root(work: Workspace, depth: int, lower: int, upper: int) -> None:
     root.lower, root.upper, root.table_move = lower, upper, table.NO_MOVE
     work.evaluations = 1  # With a depth, it counts as an estimate.
     store_bounds(work, root, depth)
+
+
+def _stored_depth(depth: int) -> int:
+    return USERS_PROOF if rules.CHECKS_STEPS and depth == PROOF else depth
 
 
 def _to_table(node: Node, value: int) -> int:

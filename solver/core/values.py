@@ -25,6 +25,7 @@ INFINITY = (1 << 19) - 1
 # textbook kernel's do not, so the table must keep them apart.
 TO_THE_END = 254
 PROOF = 255
+USERS_PROOF = 253  # Stands for that under a user's kernel, whose entries no true proof may trust.
 MAX_DEPTH = 250
 
 FirstPlayerValue = Annotated[int, "for the first player"]

@@ -23,7 +23,7 @@ from solver.core.binding import Binding, OwnKernel
 from solver.core.misuse import refuse_overwriting
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry
-from solver.core.table import NO_MOVE, Table
+from solver.core.table import NO_HASH, NO_MOVE, Table
 from solver.core.values import SLOWEST_WIN, FirstPlayerValue, sign
 from solver.core.workspace import Node, Workspace
 from solver.jit.compiler import fingerprint
@@ -186,6 +186,7 @@ def _fresh_root(work: Workspace, stack: int) -> Node:
     root = work.tree[0, 0]
     root.player, root.table_move = (1 - side(root)) // 2, NO_MOVE
     root.count = root.is_probed = root.is_drawn = 0
+    root.hash = NO_HASH  # One that is in the endgame database is never hashed, nor stored.
     work.stack_floor = stack_address() - stack
     return root
 

@@ -49,7 +49,7 @@ class Kernel:
     def __init__(self, function: Any, maker: "Kernels", is_for_first_player: bool = False) -> None:
         self._algorithm, self._maker = (algorithm := Algorithm(function)), maker
         self._is_for_first_player = is_for_first_player or algorithm.is_for_first_player
-        self._defaults = algorithm.defaults | _WIDEST
+        self._defaults = algorithm.defaults | _WIDEST | {"depth": algorithm.defaults.get("depth")}
         self._programs: dict[object, Callable[..., Any]] = {}
         self.py_func, self.__doc__ = algorithm.function, algorithm.function.__doc__
 
@@ -108,8 +108,8 @@ class Kernel:
     def _binding(self, has_depth: bool) -> Binding:
         if not self._is_estimating(has_depth):
             return self._maker._exact
-        if self._algorithm.uses_table:
-            self._maker._estimating.reserve(self._maker.table, False, False, False)
+        if self._algorithm.uses_table:  # ``search`` must never trust what a user's kernel stores.
+            self._maker._estimating.reserve(self._maker.table, "any kernel")
         return self._maker._estimating
 
     def _in_users_units(self, has_depth: bool, stack: int) -> Callable[..., Any]:

@@ -24,7 +24,7 @@ import oracles
 from generated import designs
 from generated.comparing import choose_cases, define
 from generated.naive import Naive
-from helpers import ROOT, run_python
+from helpers import ROOT, random_game, run_python
 from random_games import MARGINS, WINS, root
 
 EXAMPLES = ROOT / "scripts" / "examples"
@@ -364,6 +364,33 @@ def test_a_users_kernel_never_shares_a_table_with_a_search_that_is_trusted():
     solver.search(MARGINS, depth=2, algorithm=my_alpha_beta, table=table)
     with pytest.raises(solver.InputError, match="served other"):
         solver.search(MARGINS, depth=2, algorithm="table-alpha-beta", table=table)
+
+
+@pytest.mark.slow
+def test_an_edited_proof_misleads_no_true_one(tmp_path):
+    source = inspect.getsource(solver.kernels)
+    (tmp_path / "copy.py").write_text(
+        source.replace("range(undecided)", "range(min(1, undecided))")
+    )
+    kernels, oracle = solver.compile(MARGINS), oracles.Oracle()
+    hasty = kernels.bind(runpy.run_path(str(tmp_path / "copy.py"))["solve"])
+    roots, work = [root(MARGINS, seed) for seed in range(20)], kernels.workspace()
+    values = [*map(oracle.value, roots)]
+    assert [hasty(work, position) for position in roots] != values
+    assert [solver.solve(MARGINS, each, table=kernels.table).value for each in roots] == values
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [n for n in SEARCHES if n not in ("perft", "quiesce")])
+def test_every_search_with_hooks_and_a_database(name):
+    game, oracle = solver.load("kalah:2,3"), oracles.Oracle()
+    kernels = solver.compile(game, database=6)
+    search, work = getattr(kernels, name), kernels.workspace()
+    for position in (each for seed in range(5) for each in random_game(game, seed)):
+        value, side = oracle.value(position), 1 - 2 * position.player
+        options = {"beta": value} if name.startswith("null") else {}
+        options |= {"attacker": side, "horizon": 99} if name.endswith("to_horizon") else {}
+        assert search(work, position, **options) == value * side ** (name in FOR_FIRST_PLAYER)
 
 
 def test_the_hooks_are_compiled():

@@ -3,6 +3,9 @@ BIN := .venv/bin
 GAMES ?= 20
 SEED ?= 0
 
+is_recent = $(shell $(1) -c 'import sys; assert sys.version_info >= (3, 11)' 2>/dev/null && echo yes)
+TOO_OLD = $(PYTHON) is not Python 3.11 or later. Name one that is, as in: make solve PYTHON=python3.12
+
 .PHONY: solve test test-slow test-generated lint
 
 solve: .venv/base
@@ -23,8 +26,10 @@ lint: .venv/lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
+# A .venv that an old Python made would keep that Python, so it is cleared.
 .venv/base: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(if $(call is_recent,$(PYTHON)),,$(error $(TOO_OLD)))
+	$(PYTHON) -m venv $(if $(call is_recent,$(BIN)/python),,--clear) .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 

@@ -3,7 +3,6 @@
 import contextlib
 import mmap
 import re
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted
+from solver.support import cgroups
 
 KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
 _UNITS = ["B", "KB", "MB", "GB", "TB", "PB", "EB"]
 _HUGE_PAGE = 2 * MB
-_CONTAINER = Path("/sys/fs/cgroup")
 
 
 def parse_size(size: int | str) -> int:
@@ -38,11 +37,7 @@ def format_size(size: int) -> str:
 
 def free_memory() -> int:
     """Bytes that this process can still use, within a container's or a shell's limit too."""
-    free: int = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):  # No container, or one with no limit.
-        limit = int((_CONTAINER / "memory.max").read_text())
-        usage = dict(map(str.split, (_CONTAINER / "memory.stat").read_text().splitlines()))
-        free = min(free, limit - int(usage.get("anon", 0)) - int(usage.get("shmem", 0)))
+    free: int = min([psutil.virtual_memory().available, *cgroups.memory_headrooms()])
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         limit, _ = process.rlimit(psutil.RLIMIT_AS)

@@ -20,6 +20,7 @@ import numpy as np
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
 from solver.jit.compiler import on_compile
+from solver.support import cgroups
 
 Answer = TypeVar("Answer")
 Item = TypeVar("Item")
@@ -41,7 +42,7 @@ def checked_threads(threads: int | None) -> int:
     if threads is not None:
         return whole_number(threads, "threads", 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)
+    return min(cores or 1, *cgroups.cpu_quotas(), MAX_THREADS)
 
 
 def start_thread(job: Callable[[], Answer]) -> Future[Answer]:

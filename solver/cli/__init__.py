@@ -19,7 +19,14 @@ from games import __version__
 from games.base.errors import InputError, SolverError
 from games.base.user_files import describe_error, file_behind
 from solver.cli import blotto, db, playing, solving, special, studying
-from solver.cli.shared import BAD_INPUT, INTERRUPTED, complain, tolerate_any_bytes
+from solver.cli.shared import (
+    BAD_INPUT,
+    CLOSED_PIPE,
+    INTERRUPTED,
+    complain,
+    is_closed_pipe,
+    tolerate_any_bytes,
+)
 
 # In the order that --help lists them.
 VERBS = (
@@ -42,7 +49,6 @@ VERBS = (
     studying.add_check,
     playing.add_uci,
 )
-_CLOSED_PIPE = 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -84,9 +90,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         complain("there is not enough memory for this job")
         return BAD_INPUT
-    except BrokenPipeError:
-        _discard_output()
-        return _CLOSED_PIPE
     except KeyboardInterrupt:
         complain("interrupted")
         if any(thread.name == "solver" for thread in threading.enumerate()):
@@ -94,6 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             os._exit(INTERRUPTED)  # Nothing else stops a compilation.
         return INTERRUPTED
     except Exception as error:
+        if is_closed_pipe(error):
+            _discard_output()
+            return CLOSED_PIPE
         if file := file_behind(error):
             complain(describe_error(error, file))
         elif isinstance(error, OSError) and error.errno == errno.ENOSPC:

@@ -1,6 +1,7 @@
 """Flags and output that several verbs have in common."""
 
 import argparse
+import errno
 import io
 import json
 import sys
@@ -20,6 +21,7 @@ Parser = argparse.ArgumentParser
 Verbs = Any
 
 DONE, CHECK_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+CLOSED_PIPE = 141
 
 
 def add_verb(verbs: Verbs, name: str, run: Callable[[Options], int], about: str) -> Parser:
@@ -81,6 +83,13 @@ def tolerate_any_bytes() -> None:
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether a write failed for want of a reader. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def complain(message: str) -> None:

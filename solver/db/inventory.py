@@ -78,7 +78,7 @@ def game_or_path(target: Target) -> Game | Path:
     path = Path(os.path.expanduser(target)).absolute()
     if target and store.own_files(path):
         return path
-    is_name = not os.path.exists(path) and os.sep not in str(target)
+    is_name = not os.path.exists(path) and not os.path.dirname(target)
     if isinstance(target, str) and (is_name or names_a_file(target)):
         return load(target)
     raise InputError(f"there is no database at {quoted(target)}; see `solver db list`")

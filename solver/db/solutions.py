@@ -110,7 +110,7 @@ class StoredSolution:
         if not os.path.isfile(self.path):
             return None
         header = self.header(store.read_header(self.path).entries)
-        payload = store.read(self.path, header, watch)
+        payload = store.read(self.path, header, watch, may_be_replaced=True)
         return None if payload is None else self.unpack(payload)
 
     def read_or_warn(self, watch: Watch) -> SolutionTable | None:

@@ -5,11 +5,13 @@ reader needs no lock. ``docs/guide/databases.md`` gives the layout.
 """
 
 import contextlib
+import io
 import mmap
 import os
 import re
 import shutil
 import struct
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,7 +25,7 @@ from xxhash import xxh3_128, xxh3_128_digest
 
 from games.base.errors import LimitError, SolverError
 from solver.support.files import replacing
-from solver.support.memory import MB, format_size
+from solver.support.memory import MB, allocate, format_size
 from solver.support.watch import Watch
 
 FORMAT = 1
@@ -38,6 +40,8 @@ _CHECKED_BYTES = HEADER_BYTES - 16
 
 _CHUNK = 32 * MB  # Little enough to answer Ctrl-C in between.
 _WORTH_MAPPING = MB  # Each mapping holds a file descriptor.
+_WORTH_PINNING = 128 * MB  # On Windows, a mapped file can be neither replaced nor removed.
+_IN_USE = 32  # Windows' ERROR_SHARING_VIOLATION.
 
 _LOCK = "solverdb.lock"
 _ADVICE = "SOLVER_CACHE_DIR moves the databases"
@@ -92,12 +96,15 @@ def read_header(path: Path) -> Header:
         return _unpack(file)[0]
 
 
-def read(path: Path, expected: Header, watch: Watch) -> NDArray[np.int8] | None:
-    """A file's checked payload, read-only and shared between processes. ``None`` after a stop."""
+def read(
+    path: Path, expected: Header, watch: Watch, *, may_be_replaced: bool = False
+) -> NDArray[np.int8] | None:
+    """A file's checked payload, read-only and, if large, mapped. ``None`` after a stop."""
     with _opened(path) as file:
         header, stored_checksum = _unpack(file)
         require_match(header, expected)
-        payload = _payload(file, header.size)
+        is_mapped = _is_worth_mapping(header.size, may_be_replaced)
+        payload = _mapped(file) if is_mapped else _copied(file, header.size, watch)
     checksum = xxh3_128()
     for chunk in _chunks(payload, watch):
         checksum.update(chunk)
@@ -119,7 +126,7 @@ def require_match(header: Header, expected: Header) -> None:
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
+def _opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
         with open(path, "rb") as file:
             yield file
@@ -154,9 +161,21 @@ def _unpack(file: BinaryIO) -> tuple[Header, bytes]:
     return Header(Subject(kind, rules, version), level, entries, size), checksum
 
 
-def _payload(file: BinaryIO, size: int) -> NDArray[np.int8]:
-    if size < _WORTH_MAPPING:
-        return np.frombuffer(file.read(size), np.int8)
+def _is_worth_mapping(size: int, may_be_replaced: bool) -> bool:
+    if sys.platform == "win32":
+        return size >= _WORTH_PINNING and not may_be_replaced
+    return size >= _WORTH_MAPPING
+
+
+def _copied(file: io.BufferedReader, size: int, watch: Watch) -> NDArray[np.int8]:
+    payload = allocate(size, "a stored database").view(np.int8)
+    for chunk in _chunks(payload, watch):
+        file.readinto(chunk)
+    payload.flags.writeable = False
+    return payload
+
+
+def _mapped(file: BinaryIO) -> NDArray[np.int8]:
     pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     # Linux then reads the file into huge pages, which makes both loading and probing faster.
     if hasattr(mmap, "MADV_HUGEPAGE"):
@@ -236,6 +255,8 @@ def changing(folder: Path, on_busy: Callable[[], None]) -> Iterator[None]:
                 abandoned.unlink(missing_ok=True)
             yield
     except OSError as error:
+        if getattr(error, "winerror", None) == _IN_USE:
+            raise LimitError(f"a program is using {error.filename}; end it first") from None
         raise LimitError(f"cannot write in {folder}: {error.strerror}; {_ADVICE}") from None
 
 

@@ -96,11 +96,21 @@ def replacing(target: Path, partial: Path) -> Iterator[BinaryIO]:
         with open(partial, "xb") as file:
             _copy_permissions(target, partial)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            _sync(file)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _sync(file: BinaryIO) -> None:
+    """Wait until the contents would outlast a power cut."""
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # There, fsync leaves them in the drive's own cache.
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Network file systems refuse.
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
 
 def check_writable(path: PathLike) -> None:
@@ -128,7 +138,8 @@ def _standard_stream(path: PathLike) -> int | None:
     """The descriptor of standard output or error, if the path leads to where it goes."""
     for descriptor in (1, 2):
         with contextlib.suppress(OSError):
-            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+            status = os.stat(path)  # Windows numbers no pipe or device, so all look the same.
+            if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
                 return descriptor
     return None
 
@@ -144,7 +155,7 @@ def _is_stream(path: PathLike) -> bool:
 
 def _replaceable(path: PathLike) -> Path:
     """The file behind any links. A rename ignores write protection, so that is tested here."""
-    if os.fspath(path).endswith(os.sep):
+    if os.fspath(path).endswith((os.sep, "/")):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
     target = Path(os.path.realpath(path))
     with contextlib.suppress(FileNotFoundError):

@@ -204,6 +204,7 @@ def _create(folder: Path, header: dict[str, Any]) -> None:
 def _connect(path: Path) -> "contextlib.closing[sqlite3.Connection]":
     connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
     return contextlib.closing(connection)
 
 

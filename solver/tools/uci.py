@@ -306,7 +306,7 @@ class Session:
 
     def _send(self, line: str) -> None:
         # A GUI that has stopped listening is about to close the input too.
-        with self._writing, contextlib.suppress(BrokenPipeError):
+        with self._writing, contextlib.suppress(OSError):  # On Windows, not a BrokenPipeError.
             self._write(line)
 
     def _complain(self, message: str) -> None:

@@ -6,7 +6,7 @@ A state is two words, the crosses and the noughts, with a bit for each cell::
     3 4 5
     6 7 8
 
-A move is a cell's bit index.
+A move is a cell's bit index. In a game that O began, X has passed: it has a stone off the board.
 """
 
 from collections.abc import Callable
@@ -15,18 +15,22 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from games.base import grids
 from games.base.bits import bit, lowest_bit, popcount, word
 from games.base.contract import Game, MoveList, Notation, State, loss_in, win_in
-from games.base.errors import InputError
-from games.base.text import quoted, whole_number, words
+from games.base.text import true_or_false, whole_number
 
 MAX_CELLS = 63
-_MARKS = {"X": "X", "O": "O", ".": ".", "-": ".", "_": "."}
+_PASSED = word(1 << MAX_CELLS)
 _URGENCY = 1 << 24  # The weight of a line that needs no more stones; each one needed halves it.
 
 
-def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
-    """The game on a board of ``rows`` by ``columns`` that ``k`` in a line wins."""
+def mnk(rows: int = 3, columns: int = 3, k: int = 3, *, misere: bool | str = False) -> Game:
+    """The game on a board of ``rows`` by ``columns`` that ``k`` in a line wins.
+
+    Under ``misere`` it loses.
+    """
+    misere = true_or_false(misere, "misere")
     rows = whole_number(rows, "the rows", 1, MAX_CELLS)
     columns = whole_number(columns, f"the columns of {rows} rows", 1, MAX_CELLS // rows)
     k = whole_number(k, "k", 1, min(max(rows, columns), _URGENCY.bit_length() - 1))
@@ -78,7 +82,7 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
             return loss_in(0), loss_in(0)
         if own_need == 1:
             return win_in(1), win_in(1)
-        empty = cells - popcount(own | other)
+        empty = popcount(board & ~(own | other))
         may_win = 2 * own_need - 1 <= empty and 2 * own_weight >= _URGENCY
         may_lose = 2 * other_need <= empty and other_weight >= _URGENCY
         lower = loss_in(2 * other_need) if may_lose else 0
@@ -89,12 +93,36 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
         mover, other = child[player(state)], child[1 - player(state)]
         return prospects(mover, other)[3] - prospects(other, mover)[3]
 
+    def misere_score(state: State) -> int:
+        return -score(state)
+
+    def misere_candidates(state: State, out: MoveList) -> int:
+        """The cells that do not lose at once, if there are any."""
+        own, other = state[player(state)], state[1 - player(state)]
+        if has_line(other):
+            return 0
+        empty, losing = board & ~(own | other), prospects(own, other)[1]
+        return _list_cells(empty & ~losing or empty, out)
+
+    def misere_bounds(state: State) -> tuple[int, int]:
+        """Nobody loses before they have had the turns to fill a line."""
+        own, other = state[player(state)], state[1 - player(state)]
+        own_need, other_need = prospects(own, other)[2], prospects(other, own)[2]
+        if other_need == 0:
+            return win_in(0), win_in(0)
+        empty = popcount(board & ~(own | other))
+        lower = loss_in(2 * own_need - 1) if 2 * own_need - 1 <= empty else 0
+        return lower, win_in(2 * other_need) if 2 * other_need <= empty else 0
+
+    def misere_priority(state: State, move: int, child: State) -> int:
+        return -priority(state, move, child)
+
     def canonical(state: State) -> None:
         state[0], state[1] = least_image(state)
 
     def packed_key(state: State) -> int:
         crosses, noughts = least_image(state)
-        return crosses << 32 | noughts
+        return crosses << 32 | int(crosses < 0) << 31 | noughts
 
     def open_lines(state: State) -> float:
         """The mover's share of the weight of all open lines, less the opponent's."""
@@ -102,23 +130,29 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3) -> Game:
         own_weight, other_weight = prospects(own, other)[3], prospects(other, own)[3]
         return (own_weight - other_weight) / (own_weight + other_weight + _URGENCY)
 
+    def misere_open_lines(state: State) -> float:
+        return -open_lines(state)
+
+    name = "tictactoe" if (rows, columns, k) == (3, 3, 3) else f"mnk:{rows},{columns},{k}"
+    if misere:
+        name += ",misere=true" if ":" in name else ":misere=true"
     return Game(
-        name="tictactoe" if (rows, columns, k) == (3, 3, 3) else f"mnk:{rows},{columns},{k}",
+        name=name,
         initial=np.zeros(2, np.int64),
         player=player,
         moves=moves,
         play=play,
-        score=score,
+        score=misere_score if misere else score,
         max_moves=cells,
         max_plies=cells,
         key=packed_key if cells < 32 else None,
         canonical=canonical,
-        bounds=bounds,
-        candidates=candidates,
-        priority=priority,
-        heuristics={"open-lines": open_lines},
+        bounds=misere_bounds if misere else bounds,
+        candidates=misere_candidates if misere else candidates,
+        priority=misere_priority if misere else priority,
+        heuristics={"open-lines": misere_open_lines if misere else open_lines},
         notation=Notation(
-            parse=partial(_parse, cells, lines),
+            parse=partial(_parse, rows, columns, lines),
             format=partial(_format, cells),
             draw=partial(_draw, rows, columns),
             move_name=lambda state, move: str(move + 1),
@@ -171,7 +205,7 @@ def _make_least_image(rows: int, columns: int) -> Callable[[State], tuple[int, i
     moved = targets.reshape(symmetries, board_bytes, 8) @ byte_bits
 
     def image_of(stones: int, symmetry: int) -> int:
-        image = 0
+        image = stones & _PASSED
         for index in range(board_bytes):
             image |= moved[symmetry, index, stones >> 8 * index & 255]
         return image
@@ -187,28 +221,34 @@ def _make_least_image(rows: int, columns: int) -> Callable[[State], tuple[int, i
     return least_image
 
 
-def _parse(cells: int, lines: NDArray[np.int64], text: str) -> State:
-    given = "".join(words(text.replace("/", " "))).upper()
-    if unknown := [mark for mark in given if mark not in _MARKS]:
-        raise InputError(f"a cell is X, O or a full stop, not {quoted(unknown[0])}")
-    if len(given) != cells:
-        raise InputError(f"a position has {cells} cells, row by row, not {len(given)}")
-    lead = given.count("X") - given.count("O")
-    if lead not in (0, 1):
-        raise InputError("X moves first, so it must have as many stones as O or one more")
-    state = np.array([sum(1 << i for i, c in enumerate(given) if c == mark) for mark in "XO"])
-    mover_lines, last_lines = (lines[state[side] & lines == lines] for side in (lead, 1 - lead))
+def _parse(rows: int, columns: int, lines: NDArray[np.int64], text: str) -> State:
+    marks, mover, o_began = grids.read_stones(text, rows, columns)
+    state = np.array([sum(1 << i for i, c in enumerate(marks) if c == mark) for mark in "XO"])
+    mover_lines, last_lines = (lines[state[side] & lines == lines] for side in (mover, 1 - mover))
     if len(mover_lines) or not np.bitwise_and.reduce(last_lines):
-        raise InputError("this position cannot arise: play went on after a line was made")
+        may_be_os_turn = not len(last_lines) and marks.count("X") == marks.count("O") and not mover
+        raise grids.BoardError(
+            "this position cannot arise: play went on after a line was made"
+            + "; if O began, add 'O to move'" * may_be_os_turn
+        )
+    state[0] |= _PASSED * o_began
     return state
 
 
-def _format(cells: int, state: State) -> str:
+def _marks(cells: int, state: State) -> str:
     return "".join(
         "X" if state[0] >> i & 1 else "O" if state[1] >> i & 1 else "." for i in range(cells)
     )
 
 
+def _format(cells: int, state: State) -> str:
+    """The cells, and who moves where the counts would suggest the wrong player."""
+    return _marks(cells, state) + (":O" if state[0] & _PASSED and player(state) else "")
+
+
 def _draw(rows: int, columns: int, state: State) -> str:
-    marks = _format(rows * columns, state)
-    return "\n".join(" ".join(marks[row * columns : (row + 1) * columns]) for row in range(rows))
+    marks = _marks(rows * columns, state)
+    lines = [" ".join(marks[row * columns : (row + 1) * columns]) for row in range(rows)]
+    if state[0] & _PASSED:
+        lines.append(grids.mover_line("XO"[player(state)]))
+    return "\n".join(lines)

@@ -24,22 +24,29 @@ class Entry(NamedTuple):
 
 
 CATALOG = {
-    "tictactoe": Entry("mnk", "tictactoe", "Three in a row on 3 by 3"),
+    "tictactoe": Entry(
+        "mnk", "tictactoe[:misere=true]", "Three in a row on 3 by 3", (), ("misere",)
+    ),
     "mnk": Entry(
-        "mnk", "mnk:ROWS,COLUMNS,K", "K in a row, on up to 63 cells", ("rows", "columns", "k")
+        "mnk",
+        "mnk:ROWS,COLUMNS,K[,misere=true]",
+        "K in a row, on up to 63 cells",
+        ("rows", "columns", "k"),
+        ("misere",),
     ),
     "kalah": Entry(
         "kalah",
         "kalah:HOLES,SEEDS[,RULE=CHOICE...]",
         "Or mancala. Up to 8 holes; the rules are capture, sowing, leftovers, end and pie",
         ("holes", "seeds"),
-        ("capture", "sowing", "leftovers", "end", "pie"),
+        ("capture", "sowing", "leftovers", "end", "pie", "order"),
     ),
     "connect4": Entry(
         "connect4",
-        "connect4[:COLUMNS,ROWS]",
+        "connect4[:COLUMNS,ROWS][,base=0]",
         "Connect Four, from 4 by 4 to 8 by 7 or 9 by 6",
         ("columns", "rows"),
+        ("base",),
     ),
     "chess": Entry("chess", "chess", "Chess, with FEN or EPD positions"),
     "checkers": Entry("checkers", "checkers", "English checkers, with PDN FEN positions"),

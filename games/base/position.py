@@ -4,19 +4,26 @@ This runs the game's functions as plain Python, so it needs no compiling.
 """
 
 import random
+import re
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
+from games.base import grids
 from games.base.contract import Game, State, compared_size
 from games.base.errors import InputError, RulesError
 from games.base.records import as_record, replay
 from games.base.text import InWords, as_text, quoted, whole_number, words
 
 _MOVES_SHOWN = 20
+# Under its board, a printed result has a paragraph that starts with this.
+VERDICT = re.compile(r"(The game is over: |.*\. The value for .*, to move, ).*")
+_BELOW_BOARD = re.compile(rf"\n{VERDICT.pattern}(\n.+)*\s*\Z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,9 +153,9 @@ class Position(InWords):
         raise InputError(f"{quoted(text)} is not legal; the legal moves are {' '.join(legal)}")
 
     def draw(self) -> str:
-        """A picture of the board, in text."""
+        """A picture of the board, in text, which ``read_position`` reads back."""
         draw = self.game.notation.draw
-        return draw(self.state) if draw else str(self.state)
+        return draw(self.state) if draw else np.array2string(self.state, threshold=sys.maxsize)
 
     def _shown(self) -> str:
         return self.draw()
@@ -161,7 +168,7 @@ class Position(InWords):
         return f"<Position {self} of {self.game.name}>"
 
 
-PositionLike = Position | State | str | None
+PositionLike = Position | State | Sequence[Any] | str | None
 MovesLike = Iterable[str | int] | str
 
 
@@ -177,9 +184,11 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
     if position is None:
         current = Position(game, game.initial.copy())
     elif isinstance(position, str):
-        current = Position(game, _parse(game, position))
+        current = Position(game, _parse(game, _BELOW_BOARD.sub("", position)))
     elif isinstance(position, Position):
         current = Position(game, _checked(game, position.state), _history(game, position))
+    elif game.notation.parse and _is_board(game, position):
+        current = Position(game, _parse(game, grids.written(position)))
     else:
         current = Position(game, _checked(game, position))
     if not np.iterable(moves):
@@ -223,14 +232,45 @@ def _parse(game: Game, text: str) -> State:
     if game.notation.parse:
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(game.notation.parse(text), game.initial.dtype)
-    like, cells = game.initial, words(text)
+    return _parse_numbers(game, text)
+
+
+def _parse_numbers(game: Game, text: str) -> State:
+    """For a game with no ``parse``: the state's numbers in order, or as NumPy prints them."""
+    like, cells = game.initial, words(grids.without_numpy(text))
     if len(cells) != like.size:
         raise InputError(f"a position of {game.name} has {like.size} numbers, not {len(cells)}")
-    span = (
-        (0, 1) if like.dtype.kind == "b" else (np.iinfo(like.dtype).min, np.iinfo(like.dtype).max)
-    )
+    if like.dtype.kind == "b":
+        cells, span = [{"False": "0", "True": "1"}.get(cell, cell) for cell in cells], (0, 1)
+    else:
+        span = np.iinfo(like.dtype).min, np.iinfo(like.dtype).max
     numbers = [whole_number(cell, "each number of a position", *span) for cell in cells]
-    return np.array(numbers, like.dtype).reshape(like.shape)
+    state = np.array(numbers, like.dtype).reshape(like.shape)
+
+    widths = [len(words(row)) for row in grids.row_texts(text, like.size)]
+    is_oblong = like.ndim == 2 and 1 < min(like.shape) < max(like.shape)
+    if is_oblong and widths == [len(like)] * like.shape[1]:
+        raise grids.BoardError(
+            f"a position of {game.name} has {len(like)} rows of {len(widths)}, not the reverse"
+        )
+    if game.notation.draw and len(widths) > 1 and "[" not in text:
+        drawn = words(game.notation.draw(state))
+        if drawn != cells and sorted(drawn) == sorted(cells):
+            raise grids.BoardError(
+                f"{game.name} draws its numbers in another order than its state's; write those "
+                "on one line, or give its Notation a parse"
+            )
+    return state
+
+
+def _is_board(game: Game, given: object) -> bool:
+    """Whether these are cells for the game's notation to read, and not its own kind of state."""
+    try:
+        array = np.asarray(given)
+    except ValueError:  # Its rows differ in length.
+        return True
+    is_state = array.shape == game.initial.shape and array.dtype.kind in "iubf"
+    return isinstance(given, dict) or (array.ndim > 0 and not is_state)
 
 
 def _checked(game: Game, given: object) -> State:

@@ -8,6 +8,7 @@ import re
 
 import numpy as np
 
+from games.base import grids
 from games.base.contract import FIRST, SECOND, Notation, State
 from games.base.errors import InputError
 from games.base.text import quoted, whole_number, words
@@ -23,13 +24,28 @@ _MAX_CLOCK = 10**9
 
 
 def parse(text: str) -> State:
-    turn, fields = _fields(text)
+    is_drawing = ":" not in text and len(text.strip().splitlines()) > 1
+    turn, fields = _fields(_from_drawing(text) if is_drawing else text)
     clock = whole_number(fields.get("H", 0), "the clock after H", 0, _MAX_CLOCK)
     black, black_kings = _side("B", fields["B"], taken=0)
     white, white_kings = _side("W", fields["W"], taken=black)
     if not black | white:
         raise InputError("a position of checkers needs at least one piece")
     return rules.make_state(black, white, black_kings | white_kings, turn, clock)
+
+
+def _from_drawing(text: str) -> str:
+    """The FEN of what ``_draw`` draws: four dark squares a row, and perhaps their numbers."""
+    clock = re.search(r", clock (\d+)", text)
+    text, name = grids.split_mover(text.replace(clock[0], "") if clock else text)
+    cells = grids.read_grid(re.sub(r"[0-9]", "", text), rows=8, columns=4).cells
+    if re.sub(r"[^0-9]", "", text) not in ("", "".join(map(str, range(1, 33)))):
+        raise grids.BoardError("the squares of a drawn board run from 1 at the top to 32")
+    if strange := [cell for cell in cells if cell not in (*"bwBW", grids.EMPTY)]:
+        raise grids.BoardError(f"a square is b, w, B, W or a full stop, not {quoted(strange[0])}")
+    fields = ["BW"[grids.named_mover(name, [*_COLOURS.values()])]]
+    fields += _side_fields(dict(enumerate(cells, start=1)))
+    return ":".join([*fields, f"H{clock[1] if clock else 0}"])
 
 
 def _fields(text: str) -> tuple[int, dict[str, str]]:
@@ -88,23 +104,29 @@ def _pieces(state: State) -> dict[int, str]:
     return letters
 
 
-def _format(state: State) -> str:
-    fields, pieces = ["B" if state[TURN] == FIRST else "W"], _pieces(state).items()
+def _side_fields(pieces: dict[int, str]) -> list[str]:
+    fields = []
     for colour in "WB":
-        own = ("K" * kind.isupper() + str(at) for at, kind in pieces if kind.upper() == colour)
-        fields.append(colour + ",".join(own))
+        own = {at: kind for at, kind in pieces.items() if kind.upper() == colour}
+        fields.append(colour + ",".join("K" * kind.isupper() + str(at) for at, kind in own.items()))
+    return fields
+
+
+def _format(state: State) -> str:
+    fields = ["B" if state[TURN] == FIRST else "W", *_side_fields(_pieces(state))]
     return ":".join([*fields, f"H{state[CLOCK]}"] if state[CLOCK] else fields)
 
 
 def _draw(state: State) -> str:
-    """The board, and beside it the squares' numbers."""
+    """The board, and beside it the squares' numbers. Then who moves, and the clock."""
     pieces, lines = _pieces(state), []
     for row in range(8):
         squares = [4 * row + 1 + column // 2 if (row + column) % 2 else 0 for column in range(8)]
         board = " ".join(pieces.get(square, ".") if square else " " for square in squares)
         numbers = "".join(f"{square or '':>2}" for square in squares)
         lines.append(f"{board}     {numbers}".rstrip())
-    return "\n".join(lines)
+    mover = grids.mover_line(_COLOURS["BW"[state[TURN]]])
+    return "\n".join([*lines, f"{mover}, clock {state[CLOCK]}" if state[CLOCK] else mover])
 
 
 def _stops(state: State, move: int) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from games.base.contract import Game, Heuristic, Notation, Repetition
-from games.chess import algebraic, fen, generator, heuristics, hooks, notation, rules
+from games.chess import algebraic, drawing, fen, generator, heuristics, hooks, notation, rules
 from games.chess.algebraic import san
 
 __all__ = ["chess", "san"]
@@ -38,9 +38,9 @@ def chess() -> Game:
         heuristics={name: make() for name, make in weighted.items()},
         weighted=weighted,
         notation=Notation(
-            parse=fen.read_fen,
+            parse=drawing.read_fen_or_drawing,
             format=fen.write_fen,
-            draw=notation.draw,
+            draw=drawing.draw,
             move_name=notation.uci,
             read_move=algebraic.read_move,
             players=notation.PLAYERS,

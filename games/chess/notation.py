@@ -1,4 +1,4 @@
-"""Naming squares, pieces and moves, and drawing the board."""
+"""Naming squares, pieces and moves."""
 
 from games.base.contract import FIRST, State
 from games.chess.board import (
@@ -50,8 +50,3 @@ def _mark(state: State, square: int) -> str:
     letter = LETTERS.get(piece_at(state, square), "?")  # A user's array may hold anything.
     is_white = state[OWN if state[PLAYER] == FIRST else OTHER] >> square & 1
     return letter if is_white else letter.lower()
-
-
-def draw(state: State) -> str:
-    labelled = [f"{8 - index}{row}" for index, row in enumerate(rows(state))]
-    return "\n".join(" ".join(row) for row in [*labelled, f" {FILES}"])

@@ -8,14 +8,20 @@ SHORTEST_SIDE = 4
 _BITS = 64
 
 
-def connect4(columns: int = 7, rows: int = 6) -> Game:
-    """Connect Four on a board of ``columns`` by ``rows``, with ``columns * (rows + 1) <= 64``."""
+def connect4(columns: int = 7, rows: int = 6, *, base: int = 1) -> Game:
+    """Connect Four on a board of ``columns`` by ``rows``, with ``columns * (rows + 1) <= 64``.
+
+    ``base`` is the number of the leftmost column, 1 or 0. It changes only the notation.
+    """
     max_columns = _BITS // (SHORTEST_SIDE + 1)
     columns = whole_number(columns, "Connect Four's columns", SHORTEST_SIDE, max_columns)
     rows = whole_number(rows, f"the rows of {columns} columns", SHORTEST_SIDE, _BITS // columns - 1)
+    base = whole_number(base, "base, the first column's number,", 0, 1)
+    parameters = [] if (columns, rows) == (7, 6) else [f"{columns},{rows}"]
+    parameters += [] if base else ["base=0"]
     grid = rules.make_grid(columns, rows)
     return Game(
-        name="connect4" if (columns, rows) == (7, 6) else f"connect4:{columns},{rows}",
+        name=f"connect4:{','.join(parameters)}" if parameters else "connect4",
         initial=rules.make_state(grid, 0, 0),
         player=rules.player,
         moves=rules.make_moves(grid),
@@ -29,7 +35,7 @@ def connect4(columns: int = 7, rows: int = 6) -> Game:
         candidates=hooks.make_candidates(grid),
         priority=hooks.make_priority(grid),
         heuristics={"open-lines": hooks.make_open_lines(grid)},
-        notation=notation.notation(grid),
+        notation=notation.notation(grid, base),
         is_layered=True,
         position_bound=(2 ** (rows + 1) - 1) ** columns,
     )

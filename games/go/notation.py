@@ -7,6 +7,7 @@ A position is its points by row from the top, then who moves, then any passes ju
 import re
 from functools import partial
 
+from games.base import grids
 from games.base.contract import Notation, State
 from games.base.errors import InputError
 from games.base.text import quoted, words
@@ -25,6 +26,8 @@ from games.go.rules import (
 _LETTERS = "abcdefghjklmnopqrst"  # Go's columns skip the letter i.
 _COLOURS = {"x": BLACK, "b": BLACK, "o": WHITE, "w": WHITE}
 _EMPTY = ".-_+"
+_PLAYERS = ("Black", "White")
+_PASSES = ("", ", after a pass", ", after two passes")
 
 
 def notation(board: Board) -> Notation:
@@ -33,7 +36,7 @@ def notation(board: Board) -> Notation:
         format=partial(_format, board),
         draw=partial(_draw, board),
         move_name=lambda state, move: "pass" if move == PASS else _point_name(board, move),
-        players=("Black", "White"),
+        players=_PLAYERS,
     )
 
 
@@ -42,7 +45,18 @@ def _point_name(board: Board, point: int) -> str:
     return f"{_LETTERS[column]}{board.rows - row}"
 
 
+def _from_drawing(board: Board, text: str) -> str:
+    """A board with labels or a line that says who moves, in the form that ``_format`` writes."""
+    passes = max(count for count, phrase in enumerate(_PASSES) if phrase in text)
+    text, name = grids.split_mover(text.replace(_PASSES[passes], ""))
+    cells = grids.read_grid(text, board.rows, board.columns).cells
+    mover = name if name in ("x", "o") else "xo"[grids.named_mover(name, _PLAYERS)]
+    return "".join(cell or grids.EMPTY for cell in cells) + mover + " pass" * passes
+
+
 def _parse(board: Board, text: str) -> State:
+    if re.search(r"[0-9]", text) or grids.split_mover(text)[1]:
+        text = _from_drawing(board, text)
     size, marks = board.rows * board.columns, "".join(words(text.lower())).replace("/", "")
     passes = 0
     while passes < PASSES_TO_END and marks.endswith("pass"):
@@ -56,6 +70,9 @@ def _parse(board: Board, text: str) -> State:
             f"a position has {size} points and then perhaps who moves (X or O),"
             f" not {len(marks)} marks"
         )
+    widths = [len("".join(words(row))) for row in grids.row_texts(text, size)][:-1]
+    if widths and widths[0] == board.rows and board.rows not in (board.columns, 1, size):
+        raise grids.BoardError(f"the board has {board.rows} rows of {board.columns} points")
     black, white = (
         sum(1 << point for point, mark in enumerate(points) if _COLOURS.get(mark) == colour)
         for colour in (BLACK, WHITE)
@@ -81,4 +98,6 @@ def _format(board: Board, state: State) -> str:
 def _draw(board: Board, state: State) -> str:
     labels = [*range(board.rows, 0, -1), ""]
     rows = [*_rows(board, state), _LETTERS[: board.columns]]
-    return "\n".join(f"{label:>2} {' '.join(row)}" for label, row in zip(labels, rows, strict=True))
+    lines = [f"{label:>2} {' '.join(row)}" for label, row in zip(labels, rows, strict=True)]
+    passes = _PASSES[min(int(state[PASSES]), PASSES_TO_END)]
+    return "\n".join([*lines, grids.mover_line(_PLAYERS[state[MOVER]]) + passes])

@@ -1,13 +1,15 @@
 """Reading, writing and drawing Kalah positions."""
 
+import re
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from games.base import grids
 from games.base.contract import Notation, State
 from games.base.errors import InputError
-from games.base.text import whole_number, words
+from games.base.text import quoted, whole_number, words
 from games.kalah.rules import (
     MAX_HOLES,
     MAX_SEEDS,
@@ -20,25 +22,46 @@ from games.kalah.rules import (
     pit,
 )
 
+ORDERS = ("store-last", "store-first")
+_WRAPPED_WIDTH = 68
+_SIDES = ("first player", "second player")
+_LISTS = (
+    "each player's pits, then store",
+    "the second player's store, the first's pits and store, the second's pits",
+)
 
-def notation(holes: int) -> Notation:
+
+def notation(holes: int, order: str = ORDERS[0]) -> Notation:
+    """Under ``store-first`` a list starts with the second player's store, as OpenSpiel's does."""
+    if order not in ORDERS:
+        raise InputError(f"order must be {' or '.join(ORDERS)}, not {quoted(order)}")
+    store_first = order == "store-first"
     return Notation(
-        parse=partial(_parse, holes),
-        format=partial(_format, holes),
+        parse=partial(_parse, holes, store_first),
+        format=partial(_format, holes, store_first),
         draw=partial(_draw, holes),
         are_valid=partial(_are_valid, holes),
         move_name=lambda state, move: str(move + 1),
     )
 
 
-def _parse(holes: int, text: str) -> State:
-    """Each player's pits and store, then perhaps who moves; or the Kalah Game Protocol's form."""
+def _parse(holes: int, store_first: bool, text: str) -> State:
+    """A list of the pits and stores, then perhaps who moves; a picture; or the Protocol's form."""
+    text, name = grids.split_mover(grids.without_numpy(text))
     fields, places = words(text), 2 * holes + 2
-    if "<" in text and len(fields) != places:
+    if not _is_flat(holes, store_first, text):
+        fields = _from_picture(holes, text, has_mover=name is not None)
+    elif "<" in text and len(fields) != places:
         fields = _from_game_protocol(holes, fields)
+    elif store_first and len(fields) >= places:
+        fields.insert(places - 1, fields.pop(0))
+    if name is not None and len(fields) == places:
+        fields.append(str(_SIDES.index(name) + 1) if name in _SIDES else name.split()[-1])
+    elif name is not None:
+        raise InputError(f"a position on {holes} holes has {places} numbers before who moves")
     if len(fields) not in (places, places + 1):
         raise InputError(
-            f"a position on {holes} holes has {places} numbers (each player's pits, then store) "
+            f"a position on {holes} holes has {places} numbers ({_LISTS[store_first]}) "
             f"and perhaps who moves, not {len(fields)}"
         )
     counts = [
@@ -50,6 +73,41 @@ def _parse(holes: int, text: str) -> State:
     mover = whole_number(fields[places], "the player to move", 1, 2) if fields[places:] else 1
     first, second = counts[: holes + 1], counts[holes + 1 :]
     return make_state([first[:-1], second[:-1]], [first[-1], second[-1]], mover - 1)
+
+
+def _is_flat(holes: int, store_first: bool, text: str) -> bool:
+    """Whether the numbers are one list. Rows could run either way, and be either player's."""
+    lines = [line for line in text.splitlines() if words(line)]
+    sizes = [len(row) for part in re.split(r"[\r\n\[\]()]", text) if (row := words(part))]
+    if len(sizes) < 2 or sizes[0] >= 2 * holes + 2 or {*sizes} == {1}:
+        return True
+    if len(lines) == 1:
+        return sizes[:4] == ([1, holes] if store_first else [holes, 1]) * 2
+    # NumPy wraps a long list, but only where a line is full.
+    return len(lines[0]) > _WRAPPED_WIDTH and text.count("[") == lines[0].count("[") == 1
+
+
+def _from_picture(holes: int, text: str, has_mover: bool) -> list[str]:
+    """The second player's pits from right to left, the two stores, and the first player's pits."""
+    lines = [line for line in grids.row_texts(text, 2) if words(line)]
+    rows = [words(line) for line in lines]
+    is_labelled = len(rows) == 3 and (" ".join(rows[2][-2:]), " ".join(rows[0][-2:])) == _SIDES
+    if is_labelled:
+        rows = [rows[0][:-2], rows[1], rows[2][:-2]]
+    # Nested lists are no picture, and on two holes only brackets tell the stores from a row.
+    is_drawn = "\n" in text and not text.lstrip().startswith(("[", "("))
+    if [*map(len, rows)] != [holes, 2, holes] or (holes == 2 and "[" not in text) or not is_drawn:
+        counts = [len(re.findall(r"[0-9]+", line)) for line in lines]
+        is_one_board = max(counts, default=0) < 2 * holes + 2 <= sum(counts) <= 2 * holes + 3
+        raise (grids.BoardError if is_one_board else InputError)(
+            f"a Kalah board in rows has three lines: the second player's {holes} pits from right "
+            f"to left, [second's store] [first's store], and the first player's {holes} pits; "
+            f"or give one flat list of {2 * holes + 2} numbers"
+        )
+    if is_labelled and not has_mover:
+        raise grids.missing_mover(_SIDES)
+    top, (second_store, first_store), bottom = rows
+    return [*bottom, first_store, *top[::-1], second_store]
 
 
 def _are_valid(holes: int, states: State) -> NDArray[np.bool_]:
@@ -79,9 +137,10 @@ def _rows(holes: int, state: State) -> list[list[int]]:
     return rows[::-1] if state[PLAYER] else rows
 
 
-def _format(holes: int, state: State) -> str:
+def _format(holes: int, store_first: bool, state: State) -> str:
     first, second = _rows(holes, state)
-    return " ".join(map(str, [*first, *second, int(state[PLAYER]) + 1]))
+    counts = [second[-1], *first, *second[:-1]] if store_first else [*first, *second]
+    return " ".join(map(str, [*counts, int(state[PLAYER]) + 1]))
 
 
 def _draw(holes: int, state: State) -> str:
@@ -91,4 +150,5 @@ def _draw(holes: int, state: State) -> str:
         return " " * 5 + "".join(f"{count:3} " for count in counts)
 
     stores = f"[{second_store:3}]{' ' * 4 * holes} [{first_store:3}]"
-    return f"{row(second[::-1])}        second player\n{stores}\n{row(first)}        first player"
+    top, bottom = f"{row(second[::-1])}        {_SIDES[1]}", f"{row(first)}        {_SIDES[0]}"
+    return "\n".join([top, stores, bottom, grids.mover_line(_SIDES[state[PLAYER]])])

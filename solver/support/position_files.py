@@ -1,4 +1,4 @@
-"""Finding the positions in a file: one a line, perhaps under headings and beside other columns."""
+"""Finding the positions in a file: drawn boards, or one a line among headings and columns."""
 
 import contextlib
 import csv
@@ -7,19 +7,24 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby, pairwise
 from statistics import multimode
 from typing import NamedTuple
 
 from games.base.contract import Game
 from games.base.errors import InputError
-from games.base.position import Position, read_position
+from games.base.grids import BoardError, split_mover
+from games.base.position import VERDICT, Position, read_position
 from games.base.records import Record, holds_records, replay, split_records
 from games.base.text import quoted, words
 from solver.support.files import PathLike, read_text
 from solver.support.tables import counts_up
 
 _LINES_SAMPLED = 40
+_PARAGRAPHS_SAMPLED = 5
 _COLUMNS_TRIED = 12
+_BOARD_LINES = 200  # The most that one board may take: JSON may give each cell a line.
+_BOARD_CELLS = 9  # This many columns of single marks are a board's cells.
 _LIKENESS = 2 / 3  # A line with this share of a position's characters is meant to be one.
 
 # Headings that are understood. Of several for the position, the earliest here is taken.
@@ -35,13 +40,24 @@ _POSITION = (
     "sequence",
 )
 _TURN = ("player", "turn", "mover", "to move", "side")
-_OTHER = ("id", "index", "no", "number", "row", "name", "value", "score", "result", "comment")
+_OTHER = (
+    *("id", "index", "no", "number", "row", "name", "comment"),
+    *("value", "score", "result", "class", "label", "winner", "outcome"),
+)
+_STORE = re.compile(r"store|kalah|mancala")
+_SUMMARY = re.compile(r'(?i)[\s,;|"]*((grand |sub-?)?totals?|sum|mean|average):?"?\s*[,;|\t]')
 
 _SPREADSHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
 _IGNORED = re.compile(rf'[\s,;"]*((?!{_SPREADSHEET_ERROR})#.*|```.*)?')
+_BREAK = re.compile(rf" *((?!{_SPREADSHEET_ERROR})#.*|```.*)?")
+_BOARD_WORD = re.compile(r"(?i)move|play|turn|next|none|null|array|\b[xob]{3,}\b")
+_MOVER = re.compile(r"(?i)\b[xory]\W+(to move|to play|s turn|turn)|(move|turn|next) ?[:=]")
 _GAP = re.compile(r"[0-9]([,;])\1[0-9]")
 _DECIMAL_COMMA = re.compile(r"[;\t][0-9]+,[0-9]+[;\t]")
+_MARK = re.compile(r"""[\[(']*(.?|-1|None|null)[\])',]*""")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?")
+
+Numbered = list[tuple[int, str]]
 
 
 class Line(NamedTuple):
@@ -60,6 +76,9 @@ class _Reading(NamedTuple):
     width: int | None = None
     """How many columns there is room for. A number beyond them may be part of the position."""
 
+    turn: int | None = None
+    """A column of X or O, for a game whose positions have no field for who moves."""
+
     def part(self, text: str) -> str:
         if not self.separator:
             return text.strip().strip('"')
@@ -67,7 +86,9 @@ class _Reading(NamedTuple):
         chosen = [cells[column] for column in self.columns if column < len(cells)]
         # A spreadsheet or a data frame may save 3 as 3.0 or 3,0.
         decimals = r"^([0-9]+)\.0$" if len(chosen) == 1 else r"^(-?[0-9]+)[.,]0+$"
-        return " ".join(re.sub(decimals, r"\1", cell) for cell in chosen).strip()
+        part = " ".join(re.sub(decimals, r"\1", cell) for cell in chosen).strip()
+        mover = "" if self.turn is None else "".join(cells[self.turn :][:1])
+        return f"{part} {mover} to move" if part and mover else part
 
     def check_cells(self, text: str) -> None:
         """Refuse a line whose position would be cut short, or closed up over a gap."""
@@ -103,16 +124,121 @@ class _Heading(NamedTuple):
 
 
 def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
-    """Each line that is not blank, a ``#`` comment or a heading; or each game of a PGN or PDN.
-
-    The whole file is read one way, which its heading or else its first lines decide. A line that
-    is only guessed to be a title or a heading is skipped with a warning.
-    """
+    """Each game of a PGN or PDN file, each of a file's drawn boards, or each line's position."""
     content = read_text(path)
     if holds_records(game, content):
         yield from (_final_position(game, record) for record in split_records(game, content))
         return
-    numbered = enumerate(content.split("\n"), start=1)
+    numbered = [*enumerate(content.split("\n"), start=1)]
+    paragraphs = _paragraphs(game, numbered)
+    if any(_is_drawn(game, paragraph) for paragraph in paragraphs[:_PARAGRAPHS_SAMPLED]):
+        for paragraph in paragraphs:
+            yield from _read_boards(game, paragraph)
+    else:
+        yield from _read_lines(game, path, [line for each in paragraphs for line in each])
+
+
+def _final_position(game: Game, record: Record) -> Line:
+    try:
+        return Line(record.line, replay(record, read_position(game), partial(read_position, game)))
+    except InputError as error:
+        return Line(record.line, None, str(error))
+
+
+# Boards that are drawn over several lines.
+
+
+def _paragraphs(game: Game, numbered: Numbered) -> list[Numbered]:
+    """The runs of lines between blanks, comments and verdicts; or all as one, if it is a board."""
+    runs = groupby(numbered, lambda line: bool(_BREAK.fullmatch(line[1])))
+    paragraphs = [[*run] for is_break, run in runs if not is_break]
+    paragraphs = [each for each in paragraphs if not VERDICT.match(each[0][1])]
+    if len(paragraphs) > 1 and len(numbered) <= _BOARD_LINES:
+        whole = [line for paragraph in paragraphs for line in paragraph]
+        if not _try_board(game, paragraphs[0][:1]) and _try_board(game, whole):
+            return [whole]
+    return paragraphs
+
+
+def _board(game: Game, lines: Numbered) -> Position:
+    return read_position(game, "\n".join(text for _, text in lines))
+
+
+def _try_board(game: Game, lines: Numbered) -> Position | None:
+    with contextlib.suppress(InputError):
+        return _board(game, lines) if len(lines) <= _BOARD_LINES else None
+    return None
+
+
+def _is_board(game: Game, lines: Numbered) -> bool:
+    """Whether these lines together are one board, be it a possible one or not."""
+    if not 1 < len(lines) <= _BOARD_LINES:
+        return False
+    if all(_try_board(game, lines[:end]) for end in (1, 2, -1)):
+        return False  # Two lists of moves make a longer one.
+    if not game.notation.parse and game.initial.ndim == 1 and "[" not in lines[0][1]:
+        return False  # Its state has no rows, so these are short positions.
+    try:
+        _board(game, lines)
+    except InputError as error:
+        return isinstance(error, BoardError)
+    return True
+
+
+def _untitled(game: Game, paragraph: Numbered) -> Numbered:
+    """A paragraph less its first line, if that is words which are no part of a position."""
+    text = paragraph[0][1]
+    is_title = re.search(r"[A-Za-z]{3}", text) and not _BOARD_WORD.search(text)
+    if is_title and not _try_board(game, paragraph[:1]) and not _try_board(game, paragraph):
+        return paragraph[1:]
+    return paragraph
+
+
+def _split_boards(game: Game, lines: Numbered) -> list[Numbered]:
+    """The lines as one board, or as boards of equal height with nothing between them."""
+    if _is_board(game, lines):
+        return [lines]
+    for height in range(2, min(len(lines) // 2, _LINES_SAMPLED) + 1):
+        if len(lines) % height == 0 and _is_board(game, lines[:height]):
+            boards = [lines[at : at + height] for at in range(0, len(lines), height)]
+            if all(_is_board(game, board) for board in boards):
+                return boards
+    return []
+
+
+def _is_drawn(game: Game, paragraph: Numbered) -> bool:
+    return bool(_split_boards(game, _untitled(game, paragraph)))
+
+
+def _read_boards(game: Game, paragraph: Numbered) -> Iterator[Line]:
+    lines = _untitled(game, paragraph)
+    if lines != paragraph:
+        _skip("a heading", *paragraph[0])
+    singles = [[line] for line in lines]
+    are_positions = all(_try_board(game, line) for line in singles)
+    for board in singles if are_positions else _split_boards(game, lines) or [lines]:
+        try:
+            position = _board(game, board)
+            if len(board) > 1 and not _is_board(game, board):
+                raise InputError("these lines are neither one board nor a position each")
+            yield Line(board[0][0], position)
+        except InputError as error:
+            yield Line(board[0][0], None, str(error))
+
+
+def _skip(what: str, number: int, text: str) -> None:
+    warnings.warn(f"line {number}: skipped as {what}: {quoted(text)}", stacklevel=2)
+
+
+# A position a line.
+
+
+def _read_lines(game: Game, path: PathLike, numbered: Numbered) -> Iterator[Line]:
+    """Each line that is not blank, a ``#`` comment or a heading.
+
+    The whole file is read one way, which its heading or else its first lines decide. A line that
+    is only guessed to be a title, a heading or a total is skipped with a warning.
+    """
     lines = [(number, text) for number, text in numbered if not _IGNORED.fullmatch(text)]
     heading = _find_heading(game, lines[:_LINES_SAMPLED])
     start = heading.number if heading else 0
@@ -121,27 +247,52 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
         raise InputError(f"{quoted(path)} holds no positions")
     reading = _choose_reading(game, sample[:_LINES_SAMPLED], heading)
     alphabet = {*"".join(map(str, filter(None, _positions(game, reading, sample)))).lower()}
+    for text in sample[:_LINES_SAMPLED]:  # Cells may be written in other marks than ours.
+        if _read(game, reading, 0, text).position:
+            alphabet |= {word.lower() for word in words(reading.part(text)) if len(word) == 1}
 
     is_named = heading and heading.columns(_POSITION)
     may_be_title = bool(alphabet)
     for number, text in lines:
         # A mistyped row may have a cell such as "no", so that alone does not make it a heading.
         if number == start and (is_named or _is_title(reading, text, alphabet)):
+            _check_order(game, reading, text)
             may_be_title = False
+            continue
+        if _SUMMARY.match(text) and len(reading.columns) > 1:
+            _skip("a total", number, text)
             continue
         line = _read(game, reading, number, text)
         may_be_title = may_be_title and line.position is None
         if may_be_title and _is_title(reading, text, alphabet):
-            warnings.warn(f"line {number}: skipped as a heading: {quoted(text)}", stacklevel=2)
+            _check_order(game, reading, text)
+            _skip("a heading", number, text)
         else:
             yield line
 
 
-def _final_position(game: Game, record: Record) -> Line:
-    try:
-        return Line(record.line, replay(record, read_position(game), partial(read_position, game)))
-    except InputError as error:
-        return Line(record.line, None, str(error))
+def _check_order(game: Game, reading: _Reading, heading: str) -> None:
+    """Columns are read from left to right, so refuse a heading that shows another order."""
+    separator = reading.separator or max(",;\t", key=heading.count)
+    cells = [cell.lower().replace("_", " ") for cell in _cells(separator, heading)]
+    names = [cells[at] for at in reading.columns if at < len(cells)] if reading.columns else cells
+    start = words(str(Position(game, game.initial)))
+    if len(names) < max(4, len(start) - 1) or {*names} & {*_POSITION}:
+        return
+    series = dict[str, list[list[int]]]()
+    for name in names:
+        numbers = [*map(int, re.findall(r"[0-9]{1,9}", name))]
+        series.setdefault(re.sub(r"[0-9]+", "", name), []).append(numbers)
+    is_unsorted = any(a > b for each in series.values() for a, b in pairwise(each))
+    # The stores are the places that start empty.
+    has_stray_store = any(
+        _STORE.search(name) and count != "0" for name, count in zip(names, start, strict=False)
+    )
+    if is_unsorted or (_has_fields(game) and (has_stray_store or {*names[:-1]} & {*_TURN})):
+        raise InputError(
+            f"the columns {quoted(heading)} are not in the order in which {game.name} writes a "
+            f"position, as in {quoted(Position(game, game.initial))}; put them in that order"
+        )
 
 
 def _read(game: Game, reading: _Reading, number: int, text: str) -> Line:
@@ -166,7 +317,8 @@ def _cells(separator: str, text: str) -> list[str]:
 
 
 def _separators(game: Game, sample: list[str]) -> list[str]:
-    possible = ",;\t|" if _has_fields(game) else ",;\t| "
+    has_spaces = _has_fields(game) or any(_MOVER.search(text) for text in sample)
+    possible = ",;\t|" if has_spaces else ",;\t| "
     if any(map(_DECIMAL_COMMA.search, sample)):
         possible = possible.replace(",", "")
     return [separator for separator in possible if any(separator in text for text in sample)]
@@ -177,7 +329,7 @@ def _has_fields(game: Game) -> bool:
     return len(words(str(Position(game, game.initial)))) > 1
 
 
-def _find_heading(game: Game, lines: list[tuple[int, str]]) -> _Heading | None:
+def _find_heading(game: Game, lines: Numbered) -> _Heading | None:
     """The last line before any position that has a known heading for a cell."""
     found = None
     for at, (number, text) in enumerate(lines):
@@ -200,8 +352,8 @@ def _choose_reading(game: Game, sample: list[str], heading: _Heading | None) -> 
     if heading and len(heading.names) > 1:
         for column in heading.columns(_POSITION):
             named = _Reading(heading.separator, (column,), len(heading.names))
-            turns = heading.columns(_TURN) if _has_fields(game) else []
-            for reading in [*(named._replace(columns=(column, at)) for at in turns), named]:
+            turns = [_with_turn(game, named, at, sample) for at in heading.columns(_TURN)]
+            for reading in [*turns, named]:
                 if any(_positions(game, reading, sample)):
                     return reading
 
@@ -220,8 +372,17 @@ def _choose_reading(game: Game, sample: list[str], heading: _Heading | None) -> 
     return best
 
 
+def _with_turn(game: Game, reading: _Reading, column: int, sample: list[str]) -> _Reading:
+    if _has_fields(game):
+        return reading._replace(columns=(*reading.columns, column))
+    names = {_Reading(reading.separator, (column,)).part(text).upper() for text in sample}
+    return reading._replace(turn=column) if names & {"X", "O"} else reading
+
+
 def _readings(game: Game, sample: list[str], heading: _Heading | None) -> list[_Reading]:
     """The ways that these lines might hold a position, the plainest first."""
+    if all(text.lstrip().startswith("{") and split_mover(text)[0] != text for text in sample):
+        return [_Reading()]
     has_fields, readings, may_be_whole = _has_fields(game), list[_Reading](), True
     for separator in _separators(game, sample):
         rows = [_cells(separator, text) for text in sample]
@@ -233,6 +394,11 @@ def _readings(game: Game, sample: list[str], heading: _Heading | None) -> list[_
                 continue
             others = _row_numbers(rows)
         may_be_whole = may_be_whole and not others
+        kept = tuple(at for at in range(max(map(len, rows))) if at not in others)
+        marks = [[row[at] for at in kept if at < len(row)] for row in rows]
+        if others and not has_fields and len(kept) >= _BOARD_CELLS and _are_spelt_out(marks):
+            readings.append(_Reading(separator, kept))
+            continue
         columns = [at for at in range(min(max(map(len, rows)), _COLUMNS_TRIED)) if at not in others]
         readings += [_Reading(separator, (at,)) for at in _widest(rows, columns)]
         if has_fields or _are_spelt_out([row[len(others) :] for row in rows]):
@@ -244,7 +410,7 @@ def _readings(game: Game, sample: list[str], heading: _Heading | None) -> list[_
 
 def _are_spelt_out(rows: list[list[str]]) -> bool:
     """Whether most lines are one word with a character to a cell, such as ``3,3,4,4``."""
-    return 2 * sum(all(len(cell) <= 1 for cell in row) for row in rows) > len(rows)
+    return 2 * sum(all(map(_MARK.fullmatch, row)) for row in rows) > len(rows)
 
 
 def _row_numbers(rows: list[list[str]]) -> set[int]:

@@ -16,6 +16,8 @@ SMALL = [
     "tictactoe",
     "mnk:2,4,3",
     "mnk:1,5,2",
+    "tictactoe:misere=true",
+    "mnk:2,4,2,misere=true",
     "kalah:3,2",
     "kalah:2,4,capture=empty",
     "kalah:3,2,sowing=relay,leftovers=emptier,end=mover,pie=true",

@@ -49,10 +49,7 @@ def _are_plainly_valid(game: Game, states: State) -> bool:
 
 
 def _read(game: Game, index: int, given: PositionLike) -> Position:
-    is_row = isinstance(given, np.ndarray | list | tuple)
     try:
-        if is_row and game.notation.parse and np.shape(given) != game.initial.shape:  # type: ignore[arg-type]
-            given = " ".join(map(str, given))  # type: ignore[arg-type]  # Such as Kalah's pits.
         return read_position(game, given)
     except ValueError as error:
         raise InputError(f"position {index}: {error}") from None

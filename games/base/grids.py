@@ -112,7 +112,7 @@ def row_texts(text: str, columns: int) -> list[str]:
     text = re.sub(r"\[([^\[\],\n]?)\] ?(?=\[[^\[\],\n]?\])", r"\1|", text)  # As in [X][ ][O].
     text = re.sub(r"\|\[([^\[\],\n]?)\]", r"|\1", text)
     if (lists := _GROUP.findall(text)) and not words(_GROUP.sub("", text)):
-        return [*lists]
+        return [row for each in lists for row in each.split("/")]
     lines = [line for line in re.split(r"[\r\n/]", text) if line.strip(" ") not in ("", "\t")]
     if len(lines) < 2:
         return lines
@@ -247,8 +247,8 @@ def read_stones(text: str, rows: int, columns: int, *, stacked: bool = False) ->
     lead = marks.count("X") - marks.count("O")
     if abs(lead) > 1:
         raise BoardError(
-            f"the players take turns, so they cannot have {marks.count('X')} and "
-            f"{marks.count('O')} stones"
+            "the players take turns, so one has as many stones as the other or one more, "
+            f"not {marks.count('X')} and {marks.count('O')}"
         )
     if name is None and lead == 0 and used == {"r", "y"}:
         raise BoardError("either colour may have begun; add 'R to move' or 'Y to move'")

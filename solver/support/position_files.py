@@ -277,22 +277,29 @@ def _check_order(game: Game, reading: _Reading, heading: str) -> None:
     cells = [cell.lower().replace("_", " ") for cell in _cells(separator, heading)]
     names = [cells[at] for at in reading.columns if at < len(cells)] if reading.columns else cells
     start = words(str(Position(game, game.initial)))
-    if len(names) < max(4, len(start) - 1) or {*names} & {*_POSITION}:
+    if not game.notation.parse or len(names) < max(4, len(start) - 1) or {*names} & {*_POSITION}:
         return
     series = dict[str, list[list[int]]]()
     for name in names:
         numbers = [*map(int, re.findall(r"[0-9]{1,9}", name))]
         series.setdefault(re.sub(r"[0-9]+", "", name), []).append(numbers)
     is_unsorted = any(a > b for each in series.values() for a, b in pairwise(each))
-    # The stores are the places that start empty.
-    has_stray_store = any(
-        _STORE.search(name) and count != "0" for name, count in zip(names, start, strict=False)
-    )
-    if is_unsorted or (_has_fields(game) and (has_stray_store or {*names[:-1]} & {*_TURN})):
+    if is_unsorted or _misplaces_pits(names, start):
         raise InputError(
             f"the columns {quoted(heading)} are not in the order in which {game.name} writes a "
             f"position, as in {quoted(Position(game, game.initial))}; put them in that order"
         )
+
+
+def _misplaces_pits(names: list[str], start: list[str]) -> bool:
+    """For two like sides of pits, in which the stores are the places that start empty."""
+    if start.count("0") != 2 or not all(map(str.isdecimal, start)):
+        return False
+    stems, half = [re.sub(r"[0-9]+", "", name) for name in names], len(start) // 2
+    first, second = ([a == b for a, b in pairwise(stems[at : at + half])] for at in (0, half))
+    places = zip(names, start, strict=False)
+    has_stray_store = any(_STORE.search(name) and count != "0" for name, count in places)
+    return has_stray_store or first != second or bool({*names[:-1]} & {*_TURN})
 
 
 def _read(game: Game, reading: _Reading, number: int, text: str) -> Line:

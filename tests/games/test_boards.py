@@ -102,6 +102,7 @@ def test_what_is_drawn_reads_back(name, tmp_path):
         "X,,\n,O,\nO,,X",
         "X--\n-O-\nO-X",
         "X../.O./O.X",
+        "[X../.O./O.X]",
         "X..|.O.|O.X",
         "100020201",
         "x,b,b,b,o,b,o,b,x,negative",

@@ -49,6 +49,10 @@ def read(tmp_path):
         (KALAH, "a,b,s,c,d,t,value\n1,2,0,2,1,0,2", ["1 2 0 2 1 0"]),
         (KALAH, "position,player\n1 2 0 2 1 0,2", ["1 2 0 2 1 0 2"]),
         (KALAH, "a,1,2,0,2,1,0,2\nb,x,2,0,2,1,0,2\nc,1,,0,2,1,0,2", ["1 2 0 2 1 0 2", BAD, BAD]),
+        (TICTACTOE, "board,turn\nXO.......,O\nXO.......,X", ["XO.......:O", "XO......."]),
+        (TICTACTOE, "X..\n.O.\n...\nXO.\n...\n...", ["X...O....", "XO......."]),
+        (TICTACTOE, "XXX\n...\n...\n\nXO.\n...\n...\n\nX........", [BAD, "XO.......", "X........"]),
+        (TICTACTOE, "a,b,c,d,e,f,g,h,i,class\n1,0,0,0,-1,0,0,0,0,1", ["X...O...."]),
         (KALAH, "1,2,0,2,1,0,2\n1,,0,2,1,0,2", ["1 2 0 2 1 0 2", BAD]),
         (KALAH, "a,1,2,0,2,1,0\nb,1,2,0,2,1,0,2", ["1 2 0 2 1 0", "1 2 0 2 1 0 2"]),
     ],
@@ -63,6 +67,19 @@ def test_each_row_is_read_or_reported(read, name, text, expected):
 def test_two_ways_to_read_a_file_are_refused(read, text):
     with pytest.raises(solver.InputError, match="could be"):
         read(C4, text)
+
+
+def test_a_total_is_no_position(read):
+    with pytest.warns(UserWarning, match="line 3: skipped as a total"):
+        assert len(read(KALAH, "x,1,2,0,2,1,0\ny,1,2,0,2,1,0\nTotal,2,4,0,4,2,0")) == 2
+
+
+@pytest.mark.parametrize(
+    "names", ["p2,p1,s1,q1,q2,s2", "s1,s2,p1,p2,q1,q2", "store,a,b,c,d,e", "turn,a,b,s,c,d,t"]
+)
+def test_columns_in_another_order_are_refused(read, names):
+    with pytest.raises(solver.InputError, match="not in the order"):
+        read(KALAH, names + "\n" + ",".join("1" for _ in names.split(",")))
 
 
 def test_a_guessed_heading_is_announced(read):

@@ -37,6 +37,7 @@ from solver.core.nodes import (
     list_candidates,
     list_legal,
     list_moves,
+    list_root_moves,
     make_child,
     note_best,
     score_with_distance,
@@ -339,6 +340,8 @@ def principal_variation_search(
         return node.lower if node.lower >= beta else node.upper
 
     # Step 3. Move ordering: the table move, the game's priority, then killer and history moves.
+    if node.ply == 0 and work.root_move_count:
+        count = list_root_moves(work, node)
     best = -INFINITY
     for place in range(rank_moves(work, node, count, False)):
         child = make_child(work, node, next_slot(work, node, place, count))

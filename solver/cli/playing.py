@@ -171,7 +171,7 @@ def add_uci(verbs: Verbs) -> None:
 
 
 def run_uci(options: Options) -> int:
-    from solver.tools.uci import Session
+    from solver.tools.uci.session import Session
 
     session = Session(partial(print, flush=True))
     session.run(sys.stdin)

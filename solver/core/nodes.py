@@ -89,6 +89,13 @@ def list_candidates(work: Workspace, node: Node) -> int:
     return _unless_drawn(work, node, _allowed(work, node, count))
 
 
+def list_root_moves(work: Workspace, root: Node) -> int:
+    """Replace the root's list by the moves that the search is confined to."""
+    for slot in range(work.root_move_count):
+        work.moves[0, slot] = work.root_moves[slot]
+    return _listed(work, root, work.root_move_count)
+
+
 def keep_list(work: Workspace, node: Node, count: int) -> None:
     """Keep a node's candidates, if there is room, before a sibling's list takes their place."""
     start = work.kept_end[node.ply]

@@ -117,6 +117,8 @@ class Workspace(Record):
     reuses_deeper: int
     counts_turns: int
     """Whether a move after which the same player goes again costs no depth."""
+    root_move_count: int
+    """How many ``root_moves`` there are, or 0 to search every move."""
     line_lengths: Annotated[Words, _LINES]
     lines: Annotated[Words, _LINES, _LINES]
     """The triangular table: the best line from each ply of the current path."""
@@ -151,6 +153,8 @@ class Workspace(Record):
     past: Annotated[Records[Node], "past"]
     """The positions before the root that matter to a repetition rule."""
     moves: Annotated[Words, "plies", "moves"]
+    root_moves: Annotated[Words, "moves"]
+    """The only moves that a principal variation search tries at the root."""
     queue: Annotated[Words, "plies", "moves"]
     """The children to search at each ply, in order."""
     tree: Annotated[Records[Node], "plies", "moves"]

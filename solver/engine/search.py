@@ -12,6 +12,7 @@ from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import quoted, whole_number
 from solver.core.binding import Binding, Weights, choose_heuristic, set_root
+from solver.core.nodes import NODES_A_POLL
 from solver.core.results import Interrupted, Result, outcome_of
 from solver.core.table import Table
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
@@ -43,6 +44,14 @@ class Iteration(NamedTuple):
         return self.is_decisive or not self.is_estimate
 
 
+class Scope(NamedTuple):
+    """What a search may be confined to."""
+
+    moves: tuple[int, ...] = ()
+    """Legal moves of the root, or none for all. Only ``pvs`` and ``mtdf`` heed them."""
+    nodes: int = NO_LIMIT
+
+
 class IterativeDeepening:
     """One search of one position, at each depth in turn.
 
@@ -53,6 +62,7 @@ class IterativeDeepening:
 
     def __init__(self, position: Position, watch: Watch, is_trusted: bool = True) -> None:
         self._position, self._watch, self._is_trusted = position, watch, is_trusted
+        self.scope = Scope()
         self._best: Iteration | None = None
         self._workspaces: list[Workspace] = []
         self._started = 0.0
@@ -110,6 +120,8 @@ class IterativeDeepening:
         """Start afresh, so that earlier searches count only through the table."""
         set_root(work, self._position)
         reset(work)
+        work.root_move_count = count = len(self.scope.moves)
+        work.root_moves[:count] = self.scope.moves
         self._workspaces.append(work)
 
     def _stand_still(self, work: Workspace, entry: Entry, needs_move: bool) -> Iteration | None:
@@ -118,7 +130,7 @@ class IterativeDeepening:
         found = self._attempt(work, entry, 0, _GRACE_NODES, heeds_watch=False)
         work.is_selective = is_selective
         if found and needs_move and not self._position.is_over:
-            return found._replace(line=[*self._position.moves.values()][:1])
+            return found._replace(line=[*(self.scope.moves or self._position.moves.values())][:1])
         return found
 
     def _attempt(
@@ -135,6 +147,10 @@ class IterativeDeepening:
             return None
         work.stop = self._watch.stop_address if heeds_watch else work.base.stop.ctypes.data
         work.halted, work.evaluations, work.depth = RUNNING, 0, depth
+        if depth and (left := self.scope.nodes - self._nodes()) < nodes:
+            if left <= 0:
+                return None
+            nodes, work.next_poll = left, work.nodes + left % NODES_A_POLL  # A poll on the limit.
         work.node_limit = work.nodes + nodes
         value = entry(work, depth, *window)
         if work.halted:
@@ -230,7 +246,7 @@ class Searcher:
         self._work = self._binding.workspace(self._table)
         self._turns = self._work.counts_turns = bool(turns)
         self._was_selective: bool | None = None
-        self._busy = threading.Lock()
+        self._busy, self._scope = threading.Lock(), Scope()
 
     def search(
         self,
@@ -254,6 +270,7 @@ class Searcher:
         depths = algorithm.depths(last, watch.is_timed)
         root = read_position(self._binding.game, position, moves=moves)
         deepening = IterativeDeepening(root, watch, algorithm.own is None)
+        deepening.scope = self._scope
 
         def job() -> None:
             with self._busy:
@@ -295,6 +312,22 @@ class Searcher:
                 self._table.clear()
         self._was_selective = self._work.is_selective = selective
         self._work.reuses_deeper = deeper
+
+
+class ScopedSearcher(Searcher):
+    """A searcher for one long conversation, with the controls that UCI asks for."""
+
+    def confine(self, scope: Scope) -> None:
+        """Set the scope of the searches to come."""
+        if scope.moves != self._scope.moves:
+            self.clear()  # A value among some of the moves is not the position's value.
+        self._scope = scope
+
+    def clear(self) -> None:
+        """Forget every earlier search."""
+        with self._busy:
+            self._table.clear()
+            vars(self).pop("_plain_work", None)
 
 
 def search(

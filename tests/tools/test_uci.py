@@ -7,10 +7,12 @@ import time
 
 import pytest
 
+import solver
 from solver.engine.search import Searcher
-from solver.tools.uci import Session, read_limits, share_of
+from solver.tools.uci.limits import read_limits, share_of
+from solver.tools.uci.session import HEURISTICS, Session
 
-from helpers import ROOT
+from helpers import ROOT, output_of, start_python
 
 chess = pytest.importorskip("chess")
 client = pytest.importorskip("chess.engine")
@@ -133,9 +135,6 @@ def test_no_move_once_mated_or_stalemated(gui, fen):
     "line",
     [
         "hello",
-        "position",
-        "position fen 8/8/8/8/8/8/8/8 w - - 0 1",
-        "position startpos moves e2e4 e2e4",
         "setoption",
         "setoption name Hash value lots",
         "setoption name Heuristic value luck",
@@ -146,6 +145,66 @@ def test_bad_input_is_reported_and_changes_nothing(gui, line):
     answers = gui.ask(f"position fen {MATE_IN_TWO}", line, "isready", until="readyok")
     assert len(answers) == 2 and answers[0].startswith("info string")
     assert gui.move("go mate 2") == "a1a6"
+
+
+@pytest.mark.parametrize("words", ["", "fen 8/8/8/8/8/8/8/8 w - - 0 1", "startpos moves e2e4 e2e4"])
+def test_no_move_after_a_refused_position(gui, words):
+    answers = gui.ask("position startpos", f"position {words}", "go depth 1")
+    assert answers[0].startswith("info string position") and answers[-1] == "bestmove 0000"
+    assert is_legal(gui.move("position startpos", "go depth 1"))
+
+
+def nodes_of(answers):
+    words = answers[-2].split()
+    return int(words[words.index("nodes") + 1])
+
+
+def test_a_new_game_clears_the_table(gui):
+    fresh = nodes_of(gui.ask("ucinewgame", "go depth 6"))
+    assert nodes_of(gui.ask("go depth 6")) < fresh == nodes_of(gui.ask("ucinewgame", "go depth 6"))
+
+
+@pytest.mark.parametrize("nodes", [1, 10, 256, 1000, 54321])
+def test_nodes(gui, nodes):
+    answers = gui.ask("ucinewgame", f"go nodes {nodes}")
+    assert nodes <= nodes_of(answers) <= nodes + 20 and is_legal(answers[-1].split()[1])
+
+
+def test_searchmoves(gui):
+    gui.ask(f"position fen {MATE_IN_TWO}", "go mate 2")
+    for limit in ("depth 4", "nodes 1", "movetime 0", "mate 2"):
+        answers = gui.ask(f"go searchmoves a1b1 a1h1 e2e4 {limit}")
+        assert "'e2e4' is not legal" in answers[0] and "mate 2" not in answers[-2]
+        assert answers[-1] in ("bestmove a1b1", "bestmove a1h1")
+    assert gui.move("go mate 2 searchmoves a1b1 a1a6") == gui.move("go mate 2") == "a1a6"
+    assert gui.move("go mate 2 searchmoves a1b1") == "a1b1"
+    assert gui.ask("go mate 2")[-2].split()[4:6] == ["mate", "2"]
+    assert gui.move("go depth 4 searchmoves e2e4") == "0000"
+
+
+def test_uciok_comes_before_any_heavy_import():
+    program = """if True:
+        import os, sys, solver.cli
+        from solver.tools.uci.session import Session
+        def write(line):
+            if line == "uciok":
+                print("numba" in sys.modules, flush=True)
+                os._exit(0)
+        Session(write).run(["uci"])
+    """
+    assert output_of(start_python("-c", program)).strip() == "False"
+    assert (*solver.load("chess").heuristics,) == HEURISTICS
+
+
+def test_readyok_waits_for_the_compiler(monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr(Searcher, "search", lambda *_, **__: compiled.wait(60))
+    with Gui() as gui:
+        gui.ask("uci", "isready", until="uciok")
+        with pytest.raises(queue.Empty):
+            gui.answers.get(timeout=0.3)
+        compiled.set()
+        assert gui.ask(until="readyok") == ["readyok"]
 
 
 def test_a_move_comes_in_time_while_the_engine_compiles(monkeypatch):

@@ -1,0 +1,1 @@
+"""The Universal Chess Interface, through which a chess GUI uses the search."""

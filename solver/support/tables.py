@@ -80,6 +80,9 @@ def split_cells(
         return _fit(_records(lines, separator, tidy), read) if is_used else (0, 0)
 
     separator = max(_SEPARATORS, key=fit)
+    if separator == " " and "\t" in lines[0] and any(map(str.isalpha, lines[0])):
+        # Headings such as "Field 1" are no reason to split at spaces what tabs have split already.
+        separator = max("\t ", key=lambda each: _fit(_records(lines[1:], each, tidy), read))
     return [*_records(lines, separator, tidy)], separator
 
 

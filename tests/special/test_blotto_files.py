@@ -118,3 +118,15 @@ def test_fuzzed_files_give_valid_plans_or_a_clear_error(saved):
             assert all(sum(e.plan) == file.units and min(e.plan) >= 0 for e in file.entries)
             accepted += 1
     assert accepted > 200
+
+
+def test_numbered_headings_between_tabs(tmp_path):
+    (path := tmp_path / "mix.tsv").write_text(
+        "field 1\tfield 2\tprobability\n3\t0\t0.5\n1\t2\t0.5\n"
+    )
+    assert [part.tolist() for part in read_mixture(path)] == [[[3, 0], [1, 2]], [0.5, 0.5]]
+
+
+def test_headings_out_of_order_get_a_warning():
+    with pytest.warns(UserWarning, match="out of order"):
+        read_plans([["f3", "f2", "f1"], [1, 2, 7], [5, 5, 0]])

@@ -5,6 +5,7 @@ strategy's file each plan is followed by its probability, and any faulty row is 
 """
 
 import re
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Context
@@ -25,6 +26,7 @@ _DIGITS_SHOWN = Context(prec=40)
 _TOLERANCE = 0.02  # For probabilities that were rounded.
 _FLOAT_TOLERANCE = 1e-12  # Within this, scaling would only disturb the last bits.
 
+_NUMBERED_HEADING = re.compile(r"[^0-9]*([0-9]{1,4})")
 _OTHER_HEADING = re.compile(
     r"#|(row|entry|plan|player)?[ _]?(id|index|no\.?|number)|name|player|entry|row|rank|year|round"
     r"|total.*|sum|wins|ties|losses|score|mean.points|line|unnamed.*",
@@ -169,11 +171,23 @@ def _find_columns(rows: list[Row]) -> tuple[range, list[Row]]:
     heading = rows[first - 1].cells if first else []
     body = [row for row in rows[first:] if row.cells != heading]
     columns = _without_extras(columns, heading)
+    _warn_if_shuffled(heading[columns.start : columns.stop])
     has_comments = 2 * sum(_has_text_after(row, columns) for row in body) > len(body)
     if len(heading) > columns.stop or has_comments:
         # The next column holds something else, such as comments, so a number there is no fault.
         body = [Row(row.line, row.cells, row.numbers[: columns.stop]) for row in body]
     return columns, body
+
+
+def _warn_if_shuffled(headings: list[str]) -> None:
+    """A field is known by its place, whatever number its heading gives it."""
+    labels = [int(found[1]) for each in headings if (found := _NUMBERED_HEADING.fullmatch(each))]
+    if counts_up(sorted(labels)) and not counts_up(labels):
+        warnings.warn(
+            f"the headings {quoted(', '.join(headings))} are out of order; "
+            "the fields are numbered and weighted from left to right all the same",
+            stacklevel=2,
+        )
 
 
 def _numbers_in(row: Row, columns: range) -> list[Number] | str:

@@ -53,7 +53,8 @@ def main() -> None:
             results = solved(variant, options.holes, options.seconds, options.threads)
             by_seeds = dict(enumerate(results, start=1))
             usual, largest = cell(by_seeds.get(USUAL_SEEDS)), cell(by_seeds.get(len(by_seeds)))
-            print(f"| `{variant}` | {usual} | {options.holes},{len(by_seeds)} | {largest} |")
+            board = f"{options.holes},{len(by_seeds)}" if by_seeds else "none"
+            print(f"| `{variant}` | {usual} | {board} | {largest} |")
     except solver.SolverError as error:
         parser.exit(2, f"{error}\n")
     except solver.Interrupted:

@@ -7,7 +7,7 @@ import pytest
 import solver
 from solver.db.endgames import StoredLayers
 
-from helpers import random_game
+from helpers import random_game, run_python
 from oracles import NaiveKalah
 
 CHOICES = {
@@ -194,3 +194,11 @@ def test_a_position_shows_whether_the_swap_is_open(text, moves, expected):
 def test_a_swap_cannot_be_both_open_and_closed():
     with pytest.raises(solver.InputError, match="only once"):
         solver.read_position(solver.load("kalah:2,2,pie=true"), "2 2 0 2 2 0 open closed")
+
+
+@pytest.mark.slow
+def test_the_script_that_tabulates_the_variants():
+    oracle = NaiveKalah(capture="none", sowing="relay")
+    usual, largest = (oracle.value((seeds, 0, seeds, 0), 0, False) for seeds in (4, 127))
+    table = run_python("scripts/kalah_variants.py", "--holes", 1, "sowing=relay")
+    assert f"| {usual:+} by pit 1 | 1,127 | {largest:+} by pit 1 |".replace("+0", "0") in table

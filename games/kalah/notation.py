@@ -1,6 +1,7 @@
 """Reading, writing and drawing Kalah positions."""
 
 import re
+import warnings
 from functools import partial
 
 import numpy as np
@@ -80,6 +81,11 @@ def _is_flat(holes: int, store_first: bool, text: str) -> bool:
     lines = [line for line in text.splitlines() if words(line)]
     sizes = [len(row) for part in re.split(r"[\r\n\[\]()]", text) if (row := words(part))]
     if len(sizes) < 2 or sizes[0] >= 2 * holes + 2 or {*sizes} == {1}:
+        return True
+    is_nested = re.match(r"\s*[\[(]\s*[\[(]", text)
+    if len(lines) == 1 and sizes[:2] == [holes + 1] * 2 and not (store_first or is_nested):
+        reading = "the first player's pits in sowing order and store, then the second's"
+        warnings.warn(f"two groups of numbers are read as {reading}", stacklevel=1)
         return True
     if len(lines) == 1:
         return sizes[:4] == ([1, holes] if store_first else [holes, 1]) * 2

@@ -81,34 +81,34 @@ class Algorithm:
         refuse_overwriting([each for each in self._functions if not is_ours(each.__module__)])
         return OwnKernel(self.name, self._mentions("state"))
 
-    @property
+    @cached_property
     def scores(self) -> bool:
         """Whether its result is a position's value, and not a count, as ``perft``'s is."""
         return self._calls(nodes.final_score, nodes.evaluate)
 
-    @property
+    @cached_property
     def proves(self) -> bool:
         """Whether it is one of the proof's searches, whose wins carry their distance."""
         return self._calls(nodes.score_with_distance)
 
-    @property
+    @cached_property
     def only_solves(self) -> bool:
         return not self.takes_depth and not self._calls(nodes.evaluate)
 
-    @property
+    @cached_property
     def only_estimates(self) -> bool:
         return not self.takes_depth and self._calls(nodes.evaluate)
 
-    @property
+    @cached_property
     def uses_table(self) -> bool:
         return self._calls(probing.store_bounds)
 
-    @property
+    @cached_property
     def orders_moves(self) -> bool:
         """Such a search gains from the shallower ones before it."""
         return self._calls(ordering.rank_moves) or self._mentions("table_move")
 
-    @property
+    @cached_property
     def can_be_selective(self) -> bool:
         return self._mentions("is_selective")
 

@@ -50,6 +50,7 @@ class Kernel:
         self._algorithm, self._maker = (algorithm := Algorithm(function)), maker
         self._is_for_first_player = is_for_first_player or algorithm.is_for_first_player
         self._defaults = algorithm.defaults | _WIDEST | {"depth": algorithm.defaults.get("depth")}
+        self._signature = inspect.Signature([*algorithm.parameters.values()])
         self._programs: dict[object, Callable[..., Any]] = {}
         self.py_func, self.__doc__ = algorithm.function, algorithm.function.__doc__
 
@@ -89,8 +90,7 @@ class Kernel:
             listed = listed[:-1]
         named = {name: v for name, v in named.items() if v is not None or name not in _WIDEST}
         try:
-            signature = inspect.Signature([*algorithm.parameters.values()])
-            given = self._defaults | signature.bind_partial(*listed, **named).arguments
+            given = self._defaults | self._signature.bind_partial(*listed, **named).arguments
         except TypeError:
             known = ", ".join(["work", "state", *algorithm.parameters])
             raise InputError(f"{algorithm.name} takes only ({known}), each once") from None

@@ -146,7 +146,8 @@ def time_against_theory(
     searches = _searches(algorithm, depths is not None)
     check_outputs(csv, plot)
 
-    measure = partial(_measure, searches, Table(table), budget, progress)
+    memory = Table(table)
+    measure = partial(_measure, searches, memory, budget, progress)
     rows = [measure(game, depth) for game in family for depth in limits]
     timings = Timings(rows=tuple(rows), budget=budget)
     if csv is not None:

@@ -17,7 +17,7 @@ def test_solve_in_json_and_in_words(command):
 
 def test_games_and_blotto(command):
     assert "kalah:HOLES,SEEDS" in command.text("games")
-    assert command.json("blotto", "count", "--units", 10, "--fields", 4) == {"count": 286}
+    assert command.json("blotto", "count", "--units", 10, "--fields", 4)["count"] == 286
     plans = command.text("blotto", "list", "--units", 10, "--fields", 4).split()
     assert [*plans[:3], plans[-1]] == ["10,0,0,0", "9,1,0,0", "9,0,1,0", "0,0,0,10"]
     some = command.json("blotto", "list", "--units", 100, "--fields", 10, "--limit", 2)

@@ -173,6 +173,7 @@ def test_the_quick_check_runs_once_and_never_for_built_in_games(write, monkeypat
 def test_a_sound_game_passes(write, command):
     hooks = "rules['bounds'] = lambda s: (solver.loss_in(0), solver.win_in(1))"
     found = command.json("check", write(hooks))
+    assert found.pop("version") == solver.__version__
     assert found == {"game": "mine", "passed": True, "fault": None, "positions": 28, "solved": 28}
     assert "effort" in command.error("check", "tictactoe", "--effort", 0)
 

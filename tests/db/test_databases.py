@@ -38,7 +38,7 @@ def test_build_list_verify_remove(command):
         assert command.json("db", "verify", target)["rederived"] == built["entries"]
     assert "Already stored" in command.text(*BUILD, 4)
     assert "up to 10 seeds" in command.text("db", "list")
-    assert command.json("db", "remove", NAME) == {"removed": [listed]}
+    assert command.json("db", "remove", NAME)["removed"] == [listed]
     assert not os.listdir(store.root())
 
 

@@ -155,7 +155,7 @@ def test_the_verbs_in_words(command, tmp_path):
     path = tmp_path / "plans.csv"
     path.write_text("Ann,6,0,0\nBo\x1b,0,3,3\nCy,2,2,2\nDi,9,0,0\n")
     lines = command.text("blotto", "tournament", path, "--limit", 1).splitlines()
-    assert lines[2].split() == ["1", "2", "0", "0", "2", "0,3,3", "Bo"]
+    assert lines[2].split() == ["1", "2", "0", "0", "2", "5.000", "0,3,3", "Bo"]
     assert lines[3:] == ["Left out 1 row:", "  line 4: the total is 9, not 6"]
     assert "wins 3, ties 0 and loses 0.\nProven best" in command.text("blotto", "respond", path)
     assert "3 fields" in command.error("blotto", "respond", path, "--weights", "1,2")

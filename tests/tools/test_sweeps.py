@@ -87,7 +87,7 @@ def test_the_command_writes_what_it_prints(command, tmp_path):
         ("--reuse all", "same or deeper"),
         ("--algorithms best", "table-alpha-beta"),
         ("--algorithms solve --depth 3", "solve takes no depth"),
-        ("--algorithms solve,pvs", "swept on its own"),
+        ("--algorithms solve,pvs --reuse deeper", "solve takes no depth"),
         ("--depth 0", "depth must be"),
         ("--seconds 0", "more than 0"),
         ("--plot a.txt", "must end in"),

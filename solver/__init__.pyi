@@ -25,6 +25,8 @@ from .core.check.faults import Fault as Fault
 from .core.results import Interrupted as Interrupted
 from .core.results import Result as Result
 from .core.table import Table as Table
+from .db.certificates.verifying import Verdict as Verdict
+from .db.certificates.verifying import verify as verify
 from .db.solutions import Solution as Solution
 from .db.solutions import solve_all as solve_all
 from .engine.compiled import Kernels as Kernels

@@ -31,6 +31,7 @@ from solver.cli.shared import (
 # In the order that --help lists them.
 VERBS = (
     solving.add_solve,
+    solving.add_verify,
     solving.add_search,
     playing.add_play,
     studying.add_count,

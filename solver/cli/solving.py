@@ -1,4 +1,4 @@
-"""The verbs that value positions: ``solve``, ``search``, ``label`` and ``checkpoint``."""
+"""The verbs that value positions: ``solve``, ``verify``, ``search``, ``label``, ``checkpoint``."""
 
 import argparse
 import sys
@@ -22,6 +22,10 @@ def add_solve(verbs: Verbs) -> None:
     parser.add_argument("--outcome-only", action="store_true", help="prove only who wins")
     parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
     parser.add_argument("--profile", action="store_true", help="report where the effort went")
+    parser.add_argument("--certificate", metavar="FILE", help="write a proof for `solver verify`")
+    parser.add_argument(
+        "--trust", default=(), metavar="NAME,...", help="for that: key, symmetry, bounds, endgames"
+    )
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
@@ -34,6 +38,9 @@ def run_solve(options: Options) -> int:
     game = solver.load(options.game)
     resources = {name: getattr(options, name) for name in ("table", "database", "threads")}
     request = {name: getattr(options, name) for name in ("all_moves", "outcome_only", "seconds")}
+    request |= {"certificate": options.certificate, "trust": options.trust}
+    if options.certificate is not None and options.input is not None:
+        raise InputError("a certificate is of one position, so it takes no --input")
     jobs = {name: getattr(options, name) for name in ("checkpoint", "cluster", "job_nodes")}
     if options.profile:
         solve = partial(solver.solve, game, **resources, **request, **jobs, profile=True)
@@ -46,6 +53,18 @@ def run_solve(options: Options) -> int:
             "a checkpoint or a cluster solves one position; for many, see solver label"
         )
     return shared.report_results(options, game, solve)
+
+
+def add_verify(verbs: Verbs) -> None:
+    parser = shared.add_verb(verbs, "verify", run_verify, "check a certificate against the rules")
+    shared.add_game(parser)
+    parser.add_argument("file", metavar="FILE", help="as written by solve --certificate")
+
+
+def run_verify(options: Options) -> int:
+    verdict = solver.verify(solver.load(options.game), options.file)
+    shared.report(options, verdict.as_dict(), verdict)
+    return shared.DONE if verdict.passed else shared.CHECK_FAILED
 
 
 def add_search(verbs: Verbs) -> None:

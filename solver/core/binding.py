@@ -69,6 +69,8 @@ def _for_any_game(kind: Any) -> Any:
     """An array of rows, which hold states, becomes one whose rows are any distance apart."""
     if isinstance(kind, numba.types.Array) and isinstance(kind.dtype, numba.types.Record):
         return numba.types.Array(numba.from_dtype(np.dtype([("state", *ANY_STATE)])), 1, "A")
+    if isinstance(kind, numba.types.NamedTuple):
+        return numba.types.NamedTuple([*map(_for_any_game, kind)], kind.instance_class)
     return kind
 
 
@@ -129,7 +131,7 @@ class Binding:
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
         definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
-        with self._explaining_refusal(own):
+        with self.explaining_refusal(own):
             program = link(entry, [workspace, *argument_types], definitions, own is not None)
         if self._is_timed:
             program.specialise()
@@ -140,13 +142,14 @@ class Binding:
     ) -> Callable[..., Any]:
         """An entry point that a user's own compiled code can call, and that sees real states."""
         signature, names = (numba.from_dtype(self.layout), *argument_types), self.names(own)
-        with self._explaining_refusal(own):
+        with self.explaining_refusal(own):
             return compile_function(
                 entry, signature, substitutes={rules: names}, checks_ours=own is not None
             )
 
     @contextlib.contextmanager
-    def _explaining_refusal(self, own: OwnKernel | None) -> Iterator[None]:
+    def explaining_refusal(self, own: OwnKernel | None = None) -> Iterator[None]:
+        """Turn a failure to compile into a line that names the function at fault."""
         try:
             yield
         except (SolverError, MemoryError):

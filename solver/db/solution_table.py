@@ -3,26 +3,42 @@
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from games.base.bits import shift_right, word
 from games.base.contract import Game, State, compared_size, compares_in_part, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from games.base.text import big_number
+from solver.core import rules
 from solver.core.check.checks import has_unproven_counters
 from solver.core.counters import CounterAudit
-from solver.core.position_sets import is_vast, rows_of, words_of
+from solver.core.position_sets import Rows, is_vast, row_type, rows_of, words_of
+from solver.core.repetition import are_identical
 from solver.core.results import Result, outcome_of
 from solver.core.values import SPREAD
-from solver.db.retrograde import ENDLESS, Analysis, analyse
+from solver.db.retrograde import ENDLESS, Analysis, Integers, analyse
+from solver.jit.intrinsics import exact_word, state_word
 from solver.jit.records import Words
 from solver.support.watch import ANALYSING, Watch
 
+_TOP_BIT = word(1 << 63)
+
 Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
+
+
+class Outcomes(NamedTuple):
+    """A solution table as compiled code probes it."""
+
+    hashes: Words
+    """With the top bit flipped, so that they are in order as signed words."""
+    rows: Rows
+    scores: Integers
+    plies: Integers
 
 
 class SolutionTable:
@@ -37,6 +53,9 @@ class SolutionTable:
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.hashes.view(np.int64) ^ _TOP_BIT, *self.analysis)
 
     def answer(self, root: Position, all_moves: bool) -> Result | None:
         """``None`` if the root is absent, or its history or counters might change its value."""
@@ -215,6 +234,24 @@ def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
         hashes = (hashes ^ column.view(np.uint64)) * np.int64(SPREAD).view(np.uint64)
         hashes ^= hashes >> 32
     return hashes
+
+
+def no_outcomes(game: Game) -> Outcomes:
+    none = np.zeros(0, np.int32)
+    return Outcomes(np.zeros(0, np.int64), np.zeros(0, row_type(game)), none, none)
+
+
+def outcome_in(outcomes: Outcomes, state: State) -> tuple[int, int]:
+    """For compiled code: the first player's score and its distance. It zeroes the counters."""
+    rules.zero_counters(state)
+    hashed = 0
+    for index in range(rules.STATE_WORDS):
+        hashed = (hashed ^ state_word(state, index)) * SPREAD
+        hashed ^= shift_right(hashed, 32)
+    for row in range(np.searchsorted(outcomes.hashes, hashed ^ _TOP_BIT), len(outcomes.hashes)):
+        if are_identical(outcomes.rows[row].state, state):
+            return exact_word(outcomes.scores[row]), exact_word(outcomes.plies[row])
+    return 0, ENDLESS
 
 
 def sorted_table(game: Game, *analyses: Analysis) -> SolutionTable:

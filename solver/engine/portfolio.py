@@ -127,6 +127,12 @@ class Portfolio:
         if self._is_open(alpha, beta, watch):
             self._team.close_bounds(alpha, beta, watch)
 
+    def analysis(self, watch: Watch) -> SolutionTable | None:
+        """The analysis that values the root, if there is one or a small one can be made."""
+        if self._analyses and not self._is_analysed:
+            self._analyse(_NODES_BEFORE_ANALYSIS * _BYTES_A_NODE, watch)
+        return self._solution if self._is_analysed else None
+
     def _covers_root(self) -> bool:
         return self._solution is not None and self._solution.row_of(self._root) is not None
 

@@ -6,13 +6,14 @@ can be resumed or shared (``distributed/``).
 """
 
 import dataclasses
+from collections.abc import Iterable
 from typing import Any
 
 from games.base.contract import Game
-from games.base.errors import InputError
-from games.base.position import MovesLike, PositionLike, read_position
+from games.base.errors import InputError, LimitError
+from games.base.position import MovesLike, Position, PositionLike, read_position
 from solver.core.binding import Binding
-from solver.core.results import Result
+from solver.core.results import Interrupted, Result, signed
 from solver.core.table import Table
 from solver.core.values import sign
 from solver.db.solutions import StoredAnswers
@@ -21,7 +22,7 @@ from solver.engine.profiling import solve_with_profile
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
-from solver.support.files import PathLike
+from solver.support.files import PathLike, check_writable
 from solver.support.watch import Watch, checked_threads
 
 
@@ -43,6 +44,7 @@ class Solver:
     ) -> None:
         self._game, binding, threads = game, Binding(game), checked_threads(threads)
         team = Team(binding, Resources(binding, table, database, threads), threads)
+        self._binding, self._team = binding, team
         self._prover = Portfolio(game, team, may_analyse=database is None)
         self._stored = StoredAnswers(game) if database is None else None
 
@@ -54,15 +56,69 @@ class Solver:
         all_moves: bool = False,
         outcome_only: bool = False,
         seconds: float | None = None,
+        certificate: PathLike | None = None,
+        trust: str | Iterable[str] = (),
         progress: bool = True,
     ) -> Result:
         """Prove the value of a position. The options are those of ``solver.solve``."""
         watch = Watch(seconds=seconds, progress=progress)
         root = read_position(self._game, position, moves=moves)
+        if certificate is not None:
+            return self._certify(root, all_moves, outcome_only, watch, certificate, trust)
+        if trust:
+            raise InputError("trust says what a certificate may lean on, so it needs one")
         if self._stored and (known := self._stored.look_up(root, all_moves)):
             signs = {move: sign(value) for move, value in known.moves.items()}
             return dataclasses.replace(known, moves=signs, move_plies={}) if outcome_only else known
         return Proof(root, self._prover, watch).run(all_moves, outcome_only)
+
+    def _certify(
+        self,
+        root: Position,
+        all_moves: bool,
+        outcome_only: bool,
+        watch: Watch,
+        path: PathLike,
+        trust: str | Iterable[str],
+    ) -> Result:
+        from solver.db.certificates.trust import checked_trust
+        from solver.db.certificates.verifying import require_certifiable
+        from solver.engine.certifying import Certifier
+
+        game, alone = self._game, Position(self._game, root.state)
+        require_certifiable(game)
+        trusted = checked_trust(game, trust)
+        if outcome_only and not game.is_win_loss:
+            raise InputError("a certificate is of the whole value, not of the outcome only")
+        check_writable(path)
+        result = proven = Proof(root, self._prover, watch).run(all_moves, outcome_only)
+        if root.history and result.exact:
+            proven = Proof(alone, self._prover, watch := watch.rest()).run(False, False)
+            if proven.exact and proven.value != result.value:
+                raise InputError(
+                    f"the value is {signed(result.lower)} only because of the moves before this "
+                    "position, which a certificate cannot hold; certify an earlier position"
+                )
+
+        def job() -> None:
+            with self._prover.ready(watch), watch.doing("writing the certificate"):
+                self._prover.open(alone)
+                solution = self._prover.analysis(watch)
+                certifier = Certifier(self._binding, self._team.equipped(), solution, trusted, watch)
+                certifier.write(alone, round(result.lower * game.score_scale), path)
+
+        known = f"from {signed(result.lower)} to {signed(result.upper)}"
+        known = f"the value is {signed(result.lower) if result.exact else known}"
+        try:
+            if proven.exact:
+                (watch := watch.rest()).run(job)
+        except KeyboardInterrupt:
+            raise Interrupted(result) from None
+        except LimitError as error:
+            raise LimitError(f"{known}, but {error}") from None
+        if watch.stopped or not proven.exact:
+            raise LimitError(f"{known}, and time ran out before a certificate was written")
+        return result
 
 
 def solve(
@@ -80,6 +136,8 @@ def solve(
     cluster: Any = None,
     job_nodes: int | None = None,
     profile: bool = False,
+    certificate: PathLike | None = None,
+    trust: str | Iterable[str] = (),
     progress: bool = True,
 ) -> Result:
     """Prove the value of a position (the start by default), after any ``moves``.
@@ -89,6 +147,9 @@ def solve(
     that Ctrl-C raises. ``progress`` shows a bar in a terminal or a notebook. ``Solver``
     describes ``table``, ``database`` and ``threads``. ``profile`` reports where the effort went.
 
+    ``certificate`` is a file for a proof that ``solver.verify`` can check. For a large game,
+    ``trust`` names what that may lean on: ``key``, ``symmetry``, ``bounds`` or ``endgames``.
+
     ``checkpoint`` is a folder that lets the same call resume. ``cluster`` is a Dask ``Client``, a
     scheduler's address or ``"local"``. With either, the work is split into jobs of ``job_nodes``.
 
@@ -96,6 +157,9 @@ def solve(
     >>> solve(load("tictactoe"), "XO.......").outcome
     'win'
     """
+    is_plain = checkpoint is None and cluster is None and not profile
+    if (certificate is not None or trust) and not is_plain:
+        raise InputError("a certificate comes from a solve with no checkpoint, cluster or profile")
     if profile:
         if any(option is not None for option in (checkpoint, cluster, job_nodes)):
             raise InputError("a profile is of one search, with no checkpoint, cluster or job_nodes")
@@ -117,6 +181,8 @@ def solve(
             all_moves=all_moves,
             outcome_only=outcome_only,
             seconds=seconds,
+            certificate=certificate,
+            trust=trust,
             progress=progress,
         )
 

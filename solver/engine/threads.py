@@ -85,6 +85,12 @@ class Team:
         if self._compiled is None:
             self._compiled = self._binding.compile(_run_task, *[numba.int64] * 3)
 
+    def equipped(self) -> Workspace:
+        """The leader's workspace, with the table and the database, for other kernels to use."""
+        self._equip(self.leader)
+        self.leader.node_limit = NO_LIMIT
+        return self.leader
+
     def aside(self) -> "Team":
         """A new team that is as ready as this one, for work that must leave no trace here."""
         team = Team(self._binding, self._resources.aside(), self.threads)

@@ -164,6 +164,11 @@ class Watch:
     def stop(self) -> None:
         self._stop[0] = 1
 
+    def rest(self) -> "Watch":
+        """For a job that follows this one, and has what is left of its time."""
+        left = max(0.0, self._deadline - time.perf_counter())
+        return Watch(seconds=left if left < math.inf else None, progress=self._shows_progress)
+
     def start_clock(self) -> None:
         """The job calls this once it has compiled. A brief set-up comes out of the budget."""
         now = time.perf_counter()

@@ -1,0 +1,168 @@
+"""Check a certificate of a game's value, with Python and NumPy alone.
+
+    python checker.py RULES.py CERTIFICATE [PARAMETER ...]
+
+A certificate claims a value v for the player to move, and holds two strategies. One must get that
+player at least v against every reply, and the other must get the opponent at least -v. Each is just
+the list of its moves, in the order in which ``replay`` needs them. ``solver verify`` compiles this
+same file, and ``docs/guide/certificates.md`` explains why passing proves the value.
+"""
+
+import ast
+import json
+import runpy
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, BinaryIO
+
+import numpy as np
+
+FIRST_LINE, MAX_BYTES, UNSHARED = b"exact-game-solver certificate 1\n", 6 << 30, -1
+
+
+def read_moves(file: BinaryIO, strategy: dict[str, int], state: Any, label: Any) -> Any:
+    """A strategy's moves, each as its place in the position's list, if it fits in memory."""
+    size, moves, positions, depth = (strategy[n] for n in ("bytes", "moves", "positions", "depth"))
+    needed = 2 * size + 4 * moves + positions * (label.nbytes + 12) + depth * (state.nbytes + 1)
+    if min(size, moves, positions, depth) < 0 or needed > MAX_BYTES:
+        raise ValueError("checking it would take over 6 GB")
+    stream = zlib.decompressobj()
+    slots = stream.decompress(file.read(size), 2 * moves + 1)
+    if len(slots) != 2 * moves or not stream.eof:
+        raise ValueError("it is cut short, or its moves are not as many as it says")
+    return np.frombuffer(slots, "<u2")
+
+
+def find(label: Any, tag: int, labels: Any, tags: Any, index: Any) -> int:
+    """The place in the hash table ``index`` that names this label's row, or else a free place."""
+    hashed = tag
+    for cell in label.flat:
+        hashed = (hashed ^ int(cell) ^ int(cell) >> 32) * 0x5851F42D4C957F2D & 2**62 - 1
+    place = (hashed >> 24) % len(index)
+    while index[place] and (tags[index[place]] != tag or (labels[index[place]] != label).any()):
+        place = (place + 1) % len(index)
+    return place
+
+
+def whole_state(state: Any, prover: int, goal: int, label: Any) -> int:
+    """With nothing trusted, positions are the same only if their whole states are."""
+    label[...] = state
+    return 0
+
+
+def never(*arguments: Any) -> bool:
+    return False
+
+
+def make_replay(game: Any, identify: Any = whole_state, is_settled: Any = never) -> Any:
+    player, list_moves, play, score = game.player, game.moves, game.play, game.score
+    is_drawn, max_moves, repeats = game.is_drawn or never, game.max_moves, bool(game.repetition)
+    size = game.initial.size
+    compared = (game.repetition.compared or size - game.counters) if repeats else size
+
+    def replay(
+        stack: Any, labels: Any, prover: int, goal: int, slots: Any, log: Any, trusted: Any
+    ) -> bool:
+        """Whether ``slots`` gets the prover at least ``goal`` from ``stack[0]``, depth first."""
+        is_open, out = np.zeros(len(stack), np.bool_), np.zeros(max_moves, np.int64)
+        tags, index = np.zeros(len(labels), np.int32), np.zeros(2 * len(labels), np.int32)
+        # A position counts as proven only once all that follows it is, so a win cannot go round in
+        # circles. Where a draw by repetition will do, it counts from the moment that it is met.
+        may_cycle, is_tree = repeats and goal <= 0, goal > 0 and compared < size
+        top, used, opened, proven, label = 0, 0, 0, 0, labels[0]
+        while top >= 0:
+            state, was_open = stack[top], is_open[top]
+            is_open[top], top = False, top - 1
+            if is_settled(state, prover, goal, trusted):
+                continue
+            count = list_moves(state, out)
+            if count == 0 or is_drawn(state):
+                if (0 if count else (1 - 2 * prover) * int(score(state))) < goal:
+                    return False
+                continue
+            tag = UNSHARED if is_tree else identify(state, prover, goal, label)
+            place = find(label, tag, labels, tags, index)
+            if (was_open or may_cycle) and tag != UNSHARED and not index[place]:
+                proven += 1
+                labels[proven], tags[proven], index[place] = label, tag, proven
+            elif index[place]:
+                continue
+            if was_open:
+                continue
+            # If different states can count as one position, a win must meet none twice.
+            for earlier in np.flatnonzero(is_open[: top + 1 if is_tree else 0]):
+                if (stack[earlier].ravel()[:compared] == state.ravel()[:compared]).all():
+                    return False
+            moves, parent, opened = out[:count], state.copy(), opened + 1
+            if player(state) == prover:
+                if used == len(slots) or slots[used] >= count:
+                    return False
+                moves, log[used % len(log)], used = moves[slots[used] :][:1], state, used + 1
+            if opened >= len(labels) or top + len(moves) + 1 >= len(stack):
+                return False
+            if not may_cycle:
+                is_open[top + 1], top = True, top + 1
+            for move in moves:
+                top += 1
+                stack[top] = parent
+                play(stack[top], move)
+        return used == len(slots) and opened == len(labels) - 1
+
+    return replay
+
+
+def check(
+    game: Any, claim: dict[str, Any], file: BinaryIO, replay: Callable[..., bool], label: Any
+) -> bool:
+    """Whether the strategies that follow in the file prove the claim."""
+    if game.repetition and game.repetition.rule != "draw":
+        raise ValueError("a game whose legal moves depend on its history cannot be certified")
+    root = np.array(claim["state"], game.initial.dtype).reshape(game.initial.shape)
+    mover, value = int(game.player(root)), claim["value"]
+    passed = type(value) is int and abs(value) <= game.max_score and mover in (0, 1)
+    passed &= not claim["is_start"] or bool((root == game.initial).all())
+    for strategy, prover, sign in zip(claim["strategies"], (mover, 1 - mover), (1, -1), strict=True):
+        slots = read_moves(file, strategy, root, label)
+        if passed and not (game.max_score == 1 and sign * value == -1):  # Nothing is below a loss.
+            stack = np.zeros((strategy["depth"] + 1, *root.shape), root.dtype)
+            labels = np.zeros((strategy["positions"] + 1, *label.shape), label.dtype)
+            stack[0] = root
+            passed = replay(stack, labels, prover, sign * value, slots, stack[:1].copy(), None)
+    return passed
+
+
+def load(path: str, parameters: list[str]) -> Any:
+    """Run a rules file. A stand-in for the solver keeps what it is given, and does no more."""
+    usual = {"is_drawn": None, "repetition": None, "counters": 0, "max_score": 1, "max_moves": 256}
+    bits = SimpleNamespace(
+        word=(word := lambda number: np.int64((int(number) + 2**63) % 2**64 - 2**63)),
+        bit=lambda index: word(1 << int(index)),
+        popcount=lambda bits: (int(bits) % 2**64).bit_count(),
+        bit_length=lambda bits: (int(bits) % 2**64).bit_length(),
+        lowest_bit=lambda bits: (int(bits) & -int(bits) or 2**64).bit_length() - 1,
+        shift_right=lambda bits, places: word(int(bits) % 2**64 >> int(places)),
+    )
+    solver = SimpleNamespace(bits=bits, Notation=dict, symmetry=never, NO_KEY=-1)
+    solver.Game = lambda **rules: SimpleNamespace(**usual | rules)
+    solver.Repetition = lambda rule="draw", compared=None, reversible=None: SimpleNamespace(**locals())
+    sys.modules.update({"solver": solver, "solver.bits": bits})  # type: ignore[dict-item]
+    names = runpy.run_path(path)
+    game = names.get("game") or names.get(Path(path).stem) or solver.Game(**names)
+    game = game(*(ast.literal_eval(text.title()) for text in parameters)) if callable(game) else game
+    game.initial = np.array(game.initial)
+    return game
+
+
+if __name__ == "__main__":
+    rules = load(sys.argv[1], sys.argv[3:])
+    with open(sys.argv[2], "rb") as source, np.errstate(over="ignore"):
+        if source.readline(99) != FIRST_LINE:
+            sys.exit("this is not a certificate of format 1")
+        if (header := json.loads(source.readline(1 << 16)))["trusted"]:
+            sys.exit("this certificate leans on more than the rules; use solver verify")
+        if not check(rules, header, source, make_replay(rules), rules.initial):
+            sys.exit("FAILED")
+    print(f"PASSED: the score of {header['state']} is {header['value']} for the player to move")

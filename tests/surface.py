@@ -27,6 +27,8 @@ COMMANDS = """
 solve tictactoe --input in
 solve tictactoe --checkpoint work
 checkpoint work
+solve tictactoe --certificate proof
+verify tictactoe proof
 search tictactoe --depth 1
 count tictactoe
 count go:2,2 --legal

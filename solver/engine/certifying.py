@@ -8,17 +8,16 @@ prefers a move whose replies are covered already, which keeps a strategy small.
 import json
 import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from games import __version__
-from games.base.contract import State, compared_size
+from games.base.contract import Game, State, compared_size
 from games.base.errors import LimitError, RulesError
 from games.base.position import Position
-from games.base.text import big_number
 from solver import kernels
 from solver.core import rules
 from solver.core.binding import Binding
@@ -30,8 +29,7 @@ from solver.core.values import INFINITY
 from solver.core.workspace import NO_LIMIT, OUT_OF_NODES, RUNNING, Node, Workspace, set_past
 from solver.db.certificates import checker, trust
 from solver.db.certificates.checker import UNSHARED
-from solver.db.certificates.trust import ENDGAMES, KEY, SYMMETRY
-from solver.db.certificates.verifying import MAX_DATABASE
+from solver.db.certificates.trust import BOUNDS, ENDGAMES, KEY, MAX_DATABASE, SYMMETRY
 from solver.db.solution_table import Outcomes, SolutionTable, no_outcomes, outcome_in
 from solver.engine.lines import best_move, principal_variation
 from solver.jit.intrinsics import copy_state, multiply_high, state_word
@@ -44,12 +42,39 @@ from solver.support.watch import COMPILING, Watch
 PROVER, GOAL, BY_KEY, BY_SYMMETRY, IS_TREE, TOP, PLY, DEPTH, OPENED, CHOSEN = range(10)
 
 _BATCH = 1 << 16  # The positions between two returns to Python.
-_TRIAL_NODES = 200  # What the search may spend on whether a convenient move is good enough.
+_TAG_MASK = (1 << 22) - 1
+_TRIAL_NODES = 20  # What the search may spend on whether a convenient move is good enough.
 _EASY, _HARD = 1, 8  # The guessed cost of a reply that the game's bounds settle, and of another.
+_WITH_HOOKS, _WITHOUT_HOOKS = 20, 0.1  # Nodes, for each position that a certificate may have.
 _FALSE_PROOF = (
     "the value does not hold up against the bare rules, so a hook claims something false; "
     "`solver check` may find it"
 )
+
+
+def most_positions(game: Game, trusted: Sequence[str]) -> int:
+    """In one strategy: as many as the checker may hold, and as writing has the memory for."""
+    label_bytes = 16 if KEY in trusted else game.initial.nbytes
+    return int(min(0.9 * checker.MAX_BYTES / (label_bytes + 20), free_memory() // 96))
+
+
+def most_nodes(game: Game, trusted: Sequence[str]) -> int:
+    """A search that takes more has next to no chance of a certificate within the limit.
+
+    A certificate has somewhat fewer positions than its search had nodes, but many times more if it
+    must do without the search's hooks.
+    """
+    does_without = {BOUNDS, ENDGAMES} & {*trust.offered(game)} - {*trusted}
+    return int(most_positions(game, trusted) * (_WITHOUT_HOOKS if does_without else _WITH_HOOKS))
+
+
+def too_large(game: Game, trusted: Sequence[str]) -> LimitError:
+    more = trust.checked_trust(game, trust.offered(game))
+    advice = f"--trust {','.join(more)}, or " if {*more} - {*trusted} else ""
+    return LimitError(
+        f"its certificate would pass the limit of {most_positions(game, trusted):,} positions; "
+        f"try {advice}a later position"
+    )
 
 
 class _Walk(NamedTuple):
@@ -58,12 +83,14 @@ class _Walk(NamedTuple):
     task: Words
     stack: Rows
     is_open: Words
-    shares: NDArray[np.float64]
-    """Of the whole tree, for each row of the stack. The last is the sum of those that are done."""
     seen: Words
-    """An open-addressing set of 128-bit hashes. A collision could only make the check fail."""
+    """An open-addressing set of hashes, with a tag in the low bits of the second word.
+
+    A collision could only make the check fail.
+    """
     slots: NDArray[np.uint16]
     scratch: Words
+    """Two rows: for a list of moves or a key, and for each move's cost."""
     trusted: Words
     outcomes: Outcomes
 
@@ -83,10 +110,9 @@ class Certifier:
         self._outcomes = solution.outcomes() if solution else no_outcomes(self._game)
         layers = work.base.layers if ENDGAMES in trusted else ()
         sizes = np.cumsum([len(layer) for layer in layers])
-        self._layers = layers[: np.searchsorted(sizes, MAX_DATABASE, "right")]
+        self._layers = layers[: int((sizes <= MAX_DATABASE).sum())]
         self._trusted = [name for name in trusted if name != ENDGAMES or self._layers]
-        label_bytes = 16 if KEY in trusted else self._game.initial.nbytes
-        self._most = int(min(0.9 * checker.MAX_BYTES / (label_bytes + 20), free_memory() // 128))
+        self._most = most_positions(self._game, trusted)
 
     def write(self, root: Position, value: int, path: PathLike) -> None:
         """``value`` is the mover's score. Nothing is written if the watch stops first."""
@@ -122,12 +148,13 @@ class Certifier:
         watch.unit = "positions"
         watch.report = lambda: (int(task[OPENED]), f"at least {goal:+} for player {prover + 1}")
         while task[TOP] >= 0 and not watch.stopped:
-            walk, done = self._with_room(walk), walk.shares[-1]
+            walk = self._with_room(walk)
             work.stop, work.halted, task[CHOSEN] = watch.stop_address, RUNNING, 0
             extend(work, walk)
             chunks.append(packer.compress(walk.slots[: task[CHOSEN]].astype("<u2").tobytes()))
             moves += int(task[CHOSEN])
-            self._refuse_too_large(int(task[OPENED]), walk.shares[-1], done)
+            if task[OPENED] > self._most:
+                raise too_large(self._game, self._trusted)
         chunks.append(packer.flush())
         sizes = sum(map(len, chunks)), moves, int(task[OPENED]), int(task[DEPTH])
         return dict(zip(("bytes", "moves", "positions", "depth"), sizes, strict=True)), chunks
@@ -142,10 +169,9 @@ class Certifier:
             task,
             whole_rows(game, root.state),
             np.zeros(1, np.int64),
-            np.array([1.0, 0.0]),
             np.zeros((0, 2), np.int64),
             np.zeros(_BATCH, np.uint16),
-            np.zeros((3, max(2, game.max_moves)), np.int64),
+            np.zeros((2, max(2, game.max_moves)), np.int64),
             trust.as_words(self._trusted, self._layers, 0),
             self._outcomes,
         )
@@ -156,8 +182,7 @@ class Certifier:
             stack = allocate(2 * rows * walk.stack.itemsize, "the certificate", huge_pages=False)
             stack, more = stack.view(row_type(self._game)), 2 * rows - len(walk.stack)
             stack[: len(walk.stack)] = walk.stack
-            shares = np.insert(walk.shares, -1, np.zeros(more))
-            walk = walk._replace(stack=stack, is_open=np.pad(walk.is_open, (0, more)), shares=shares)
+            walk = walk._replace(stack=stack, is_open=np.pad(walk.is_open, (0, more)))
         if (size := 3 * (int(walk.task[OPENED]) + _BATCH) // 2) > len(walk.seen):
             seen = allocate(2 * size * 16, "the certificate").view(np.int64).reshape(-1, 2)
             with self._watch.doing(COMPILING):
@@ -165,19 +190,6 @@ class Certifier:
             rehash(self._work, walk.seen, seen)
             walk = walk._replace(seen=seen)
         return walk
-
-    def _refuse_too_large(self, opened: int, done: float, done_before: float) -> None:
-        """Project the last batch's pace. Later lines share more, so allow for a great deal."""
-        projected = opened + _BATCH * (1 - done) / max(done - done_before, 1e-300)
-        if __import__("os").environ.get("DBG") and opened // _BATCH % 16 == 0:
-            print(opened, done, f"{projected:.2g} {opened / max(done,1e-300):.2g}", self._work.nodes, flush=True)
-        if opened > self._most:
-            unused = [n for n in trust.offered(self._game) if n not in self._trusted]
-            advice = f"trusting {','.join(unused)}, or " if unused else ""
-            raise LimitError(
-                f"its certificate would pass the limit of {big_number(self._most)} positions; "
-                f"try {advice}a later position"
-            )
 
 
 # The rest is compiled.
@@ -198,7 +210,7 @@ def _extend(work: Workspace, walk: _Walk) -> None:
         if cost == INFINITY:
             raise RulesError(_FALSE_PROOF)
         if cost == 0:
-            walk.shares[-1], task[TOP] = walk.shares[-1] + walk.shares[top], top - 1
+            task[TOP] = top - 1
             continue
 
         first, count = 0, list_legal(work, node)
@@ -209,7 +221,6 @@ def _extend(work: Workspace, walk: _Walk) -> None:
             list_legal(work, node)  # The search has used the list.
             walk.slots[task[CHOSEN]] = first
             task[CHOSEN] += 1
-        share = walk.shares[top] / count
         task[OPENED], task[DEPTH] = task[OPENED] + 1, max(task[DEPTH], top + count)
         if may_cycle:
             _remember(work, walk, node.state)
@@ -221,7 +232,6 @@ def _extend(work: Workspace, walk: _Walk) -> None:
         for slot in range(first, first + count):
             top += 1
             rules.successor(node.state, work.moves[0, slot], stack[top].state)
-            walk.shares[top] = share
         task[TOP] = top
     finish(work, None)
 
@@ -252,13 +262,16 @@ def _hash(work: Workspace, walk: _Walk, state: State) -> tuple[int, int]:
             state = work.scratch.state
         for word in range(rules.STATE_WORDS):
             hashed = mix(hashed, state_word(state, word))
-    hashed = mix(hashed, tag)
-    return 0 if task[IS_TREE] or tag == UNSHARED else hashed[0] | 1, hashed[1]
+    hashed, is_shared = mix(hashed, tag & 1), not task[IS_TREE] and tag != UNSHARED
+    return hashed[0] | 1 if is_shared else 0, hashed[1] & ~_TAG_MASK | tag
 
 
 def _place(seen: Words, hashed: tuple[int, int]) -> int:
-    place = multiply_high(hashed[0], len(seen))
-    while seen[place, 0] and (seen[place, 0], seen[place, 1]) != hashed:
+    """That of an entry with the same hash and at least this tag, or else a free one."""
+    (first, least), place = hashed, multiply_high(hashed[0], len(seen))
+    while seen[place, 0]:
+        if seen[place, 0] == first and least <= seen[place, 1] <= least | _TAG_MASK:
+            break
         place = place + 1 if place + 1 < len(seen) else 0
     return place
 
@@ -266,14 +279,16 @@ def _place(seen: Words, hashed: tuple[int, int]) -> int:
 def _remember(work: Workspace, walk: _Walk, state: State) -> None:
     hashed = _hash(work, walk, state)
     place = _place(walk.seen, hashed)
-    walk.seen[place, 0], walk.seen[place, 1] = hashed
+    if not walk.seen[place, 0]:
+        walk.seen[place, 0], walk.seen[place, 1] = hashed
 
 
 def _rehash(work: Workspace, old: Words, new: Words) -> None:
     for row in range(len(old)):
         if old[row, 0]:
             place = _place(new, (old[row, 0], old[row, 1]))
-            new[place, 0], new[place, 1] = old[row, 0], old[row, 1]
+            if not new[place, 0]:
+                new[place, 0], new[place, 1] = old[row, 0], old[row, 1]
 
 
 def _choose(work: Workspace, walk: _Walk, node: Node, count: int) -> int:
@@ -297,11 +312,11 @@ def _choose(work: Workspace, walk: _Walk, node: Node, count: int) -> int:
         is_hopeless = costs[slot] == INFINITY or bounds_for_parent(child)[1] < goal
         costs[slot] = INFINITY if is_hopeless else _cost_of_replies(work, walk, child)
     for _ in range(count):
-        slot = np.argmin(costs[:count])
+        slot = int(np.argmin(costs[:count]))
         if costs[slot] == INFINITY:
             break
         if _is_soon_proven(work, work.tree[1, slot], goal):
-            return int(slot)
+            return slot
         costs[slot] = INFINITY
     open_root(work, node)
     return _legal_slot(work, walk, node, best_move(work, node, goal))

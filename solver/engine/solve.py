@@ -6,7 +6,6 @@ can be resumed or shared (``distributed/``).
 """
 
 import dataclasses
-from collections.abc import Iterable
 from typing import Any
 
 from games.base.contract import Game
@@ -16,7 +15,9 @@ from solver.core.binding import Binding
 from solver.core.results import Interrupted, Result, signed
 from solver.core.table import Table
 from solver.core.values import sign
+from solver.db.certificates.trust import Names, checked_trust, require_certifiable
 from solver.db.solutions import StoredAnswers
+from solver.engine import certifying
 from solver.engine.portfolio import Portfolio
 from solver.engine.profiling import solve_with_profile
 from solver.engine.proof import Proof
@@ -57,14 +58,17 @@ class Solver:
         outcome_only: bool = False,
         seconds: float | None = None,
         certificate: PathLike | None = None,
-        trust: str | Iterable[str] = (),
+        trust: Names = (),
         progress: bool = True,
     ) -> Result:
         """Prove the value of a position. The options are those of ``solver.solve``."""
         watch = Watch(seconds=seconds, progress=progress)
         root = read_position(self._game, position, moves=moves)
         if certificate is not None:
-            return self._certify(root, all_moves, outcome_only, watch, certificate, trust)
+            require_certifiable(self._game)
+            if outcome_only and not self._game.is_win_loss:
+                raise InputError("a certificate is of the whole value, not of the outcome only")
+            return self._certify(root, certificate, trust, watch, all_moves, outcome_only)
         if trust:
             raise InputError("trust says what a certificate may lean on, so it needs one")
         if self._stored and (known := self._stored.look_up(root, all_moves)):
@@ -73,51 +77,43 @@ class Solver:
         return Proof(root, self._prover, watch).run(all_moves, outcome_only)
 
     def _certify(
-        self,
-        root: Position,
-        all_moves: bool,
-        outcome_only: bool,
-        watch: Watch,
-        path: PathLike,
-        trust: str | Iterable[str],
+        self, root: Position, path: PathLike, trust: Names, watch: Watch, *request: bool
     ) -> Result:
-        from solver.db.certificates.trust import checked_trust
-        from solver.db.certificates.verifying import require_certifiable
-        from solver.engine.certifying import Certifier
-
-        game, alone = self._game, Position(self._game, root.state)
-        require_certifiable(game)
+        """``request`` is ``all_moves`` and ``outcome_only``."""
+        game, prover, alone = self._game, self._prover, Position(self._game, root.state)
         trusted = checked_trust(game, trust)
-        if outcome_only and not game.is_win_loss:
-            raise InputError("a certificate is of the whole value, not of the outcome only")
         check_writable(path)
-        result = proven = Proof(root, self._prover, watch).run(all_moves, outcome_only)
+        last_node = prover.nodes + certifying.most_nodes(game, trusted)
+        watch.stop_if(lambda: prover.nodes > last_node)
+        result = proven = Proof(root, prover, watch).run(*request)
         if root.history and result.exact:
-            proven = Proof(alone, self._prover, watch := watch.rest()).run(False, False)
-            if proven.exact and proven.value != result.value:
-                raise InputError(
-                    f"the value is {signed(result.lower)} only because of the moves before this "
-                    "position, which a certificate cannot hold; certify an earlier position"
-                )
+            proven = Proof(alone, prover, watch := watch.rest()).run(False, False)
 
-        def job() -> None:
-            with self._prover.ready(watch), watch.doing("writing the certificate"):
-                self._prover.open(alone)
-                solution = self._prover.analysis(watch)
-                certifier = Certifier(self._binding, self._team.equipped(), solution, trusted, watch)
+        def write() -> None:
+            with prover.ready(watch), watch.doing("writing the certificate"):
+                prover.open(alone)
+                analysis, work = prover.analysis(watch), self._team.equipped()
+                certifier = certifying.Certifier(self._binding, work, analysis, trusted, watch)
                 certifier.write(alone, round(result.lower * game.score_scale), path)
 
-        known = f"from {signed(result.lower)} to {signed(result.upper)}"
-        known = f"the value is {signed(result.lower) if result.exact else known}"
         try:
+            if not proven.exact and prover.nodes > last_node:
+                raise certifying.too_large(game, trusted)
+            if proven.exact and proven.value != result.value:
+                raise LimitError(
+                    "only because of the moves before this position, which a certificate cannot "
+                    "hold; certify an earlier position"
+                )
             if proven.exact:
-                (watch := watch.rest()).run(job)
+                (watch := watch.rest()).run(write)
+            if not proven.exact or watch.stopped:
+                raise LimitError("time ran out before a certificate was written")
         except KeyboardInterrupt:
             raise Interrupted(result) from None
         except LimitError as error:
-            raise LimitError(f"{known}, but {error}") from None
-        if watch.stopped or not proven.exact:
-            raise LimitError(f"{known}, and time ran out before a certificate was written")
+            span = f"from {signed(result.lower)} to {signed(result.upper)}"
+            known = signed(result.lower) if result.exact else span
+            raise LimitError(f"the value is {known}, but {error}") from None
         return result
 
 
@@ -137,7 +133,7 @@ def solve(
     job_nodes: int | None = None,
     profile: bool = False,
     certificate: PathLike | None = None,
-    trust: str | Iterable[str] = (),
+    trust: Names = (),
     progress: bool = True,
 ) -> Result:
     """Prove the value of a position (the start by default), after any ``moves``.

@@ -145,6 +145,7 @@ class Watch:
         self._wake = threading.Event()
         self._bar: Any = None
         self._allowance = math.inf
+        self._condition: Callable[[], bool] = bool
         self.activity = "starting"
         self.unit = "nodes"
         self.report: Callable[[], tuple[int, str]] = _nothing_to_report
@@ -168,6 +169,10 @@ class Watch:
         """For a job that follows this one, and has what is left of its time."""
         left = max(0.0, self._deadline - time.perf_counter())
         return Watch(seconds=left if left < math.inf else None, progress=self._shows_progress)
+
+    def stop_if(self, condition: Callable[[], bool]) -> None:
+        """Before ``run``: a further reason to stop, which is polled as the clock is."""
+        self._condition = condition
 
     def start_clock(self) -> None:
         """The job calls this once it has compiled. A brief set-up comes out of the budget."""
@@ -224,7 +229,7 @@ class Watch:
             future.add_done_callback(lambda _: self._wake.set())
             while not future.done():
                 left = self._deadline - time.perf_counter()
-                if left <= 0 or (self._event and self._event.is_set()):
+                if left <= 0 or (self._event and self._event.is_set()) or self._condition():
                     self.stop()
                 self._wake.wait(min(left, tick) if left > 0 else tick)
                 self._wake.clear()

@@ -1,1 +1,1 @@
-"""Certificates: strategies that pin a value, and checking them. Nothing here can import a search."""
+"""Certificates: strategies that pin a value, and checking them. Nothing here imports a search."""

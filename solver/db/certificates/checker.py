@@ -13,7 +13,6 @@ import json
 import runpy
 import sys
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO
@@ -37,19 +36,37 @@ def read_moves(file: BinaryIO, strategy: dict[str, int], state: Any, label: Any)
 
 
 def find(label: Any, tag: int, labels: Any, tags: Any, index: Any) -> int:
-    """The place in the hash table ``index`` that names this label's row, or else a free place."""
-    hashed = tag
+    """The place in the hash table ``index`` of a row that covers this label, or else a free one.
+
+    A tag's low bit must match. The rest is what was proven, and more covers less.
+    """
+    hashed = 0
     for cell in label.flat:
         hashed = (hashed ^ int(cell) ^ int(cell) >> 32) * 0x5851F42D4C957F2D & 2**62 - 1
     place = (hashed >> 24) % len(index)
-    while index[place] and (tags[index[place]] != tag or (labels[index[place]] != label).any()):
+    while index[place]:
+        row, surplus = labels[index[place]], tags[index[place]] - tag
+        if surplus >= 0 and surplus % 2 == 0 and are_equal(row, label, label.size):
+            break
         place = (place + 1) % len(index)
     return place
 
 
+def are_equal(first: Any, second: Any, cells: int) -> bool:
+    same = 0
+    while same < cells and first.flat[same] == second.flat[same]:
+        same += 1
+    return same == cells
+
+
+def copy(target: Any, source: Any) -> None:
+    for cell in range(source.size):
+        target.flat[cell] = source.flat[cell]
+
+
 def whole_state(state: Any, prover: int, goal: int, label: Any) -> int:
     """With nothing trusted, positions are the same only if their whole states are."""
-    label[...] = state
+    copy(label, state)
     return 0
 
 
@@ -87,36 +104,36 @@ def make_replay(game: Any, identify: Any = whole_state, is_settled: Any = never)
             place = find(label, tag, labels, tags, index)
             if (was_open or may_cycle) and tag != UNSHARED and not index[place]:
                 proven += 1
-                labels[proven], tags[proven], index[place] = label, tag, proven
+                copy(labels[proven], label)
+                tags[proven], index[place] = tag, proven
             elif index[place]:
                 continue
             if was_open:
                 continue
             # If different states can count as one position, a win must meet none twice.
-            for earlier in np.flatnonzero(is_open[: top + 1 if is_tree else 0]):
-                if (stack[earlier].ravel()[:compared] == state.ravel()[:compared]).all():
+            for earlier in range(top + 1 if is_tree else 0):
+                if is_open[earlier] and are_equal(stack[earlier], state, compared):
                     return False
             moves, parent, opened = out[:count], state.copy(), opened + 1
             if player(state) == prover:
                 if used == len(slots) or slots[used] >= count:
                     return False
-                moves, log[used % len(log)], used = moves[slots[used] :][:1], state, used + 1
+                copy(log[used % len(log)], state)
+                moves, used = moves[slots[used] :][:1], used + 1
             if opened >= len(labels) or top + len(moves) + 1 >= len(stack):
                 return False
             if not may_cycle:
                 is_open[top + 1], top = True, top + 1
             for move in moves:
                 top += 1
-                stack[top] = parent
+                copy(stack[top], parent)
                 play(stack[top], move)
         return used == len(slots) and opened == len(labels) - 1
 
     return replay
 
 
-def check(
-    game: Any, claim: dict[str, Any], file: BinaryIO, replay: Callable[..., bool], label: Any
-) -> bool:
+def check(game: Any, claim: dict[str, Any], file: BinaryIO, replay: Any, label: Any) -> bool:
     """Whether the strategies that follow in the file prove the claim."""
     if game.repetition and game.repetition.rule != "draw":
         raise ValueError("a game whose legal moves depend on its history cannot be certified")
@@ -124,21 +141,22 @@ def check(
     mover, value = int(game.player(root)), claim["value"]
     passed = type(value) is int and abs(value) <= game.max_score and mover in (0, 1)
     passed &= not claim["is_start"] or bool((root == game.initial).all())
-    for strategy, prover, sign in zip(claim["strategies"], (mover, 1 - mover), (1, -1), strict=True):
-        slots = read_moves(file, strategy, root, label)
-        if passed and not (game.max_score == 1 and sign * value == -1):  # Nothing is below a loss.
+    for turn, (prover, goal) in enumerate([(mover, value), (1 - mover, -value)]):
+        slots = read_moves(file, strategy := claim["strategies"][turn], root, label)
+        if passed and not (game.max_score == 1 and goal == -1):  # Nothing is worse than a loss.
             stack = np.zeros((strategy["depth"] + 1, *root.shape), root.dtype)
             labels = np.zeros((strategy["positions"] + 1, *label.shape), label.dtype)
             stack[0] = root
-            passed = replay(stack, labels, prover, sign * value, slots, stack[:1].copy(), None)
+            passed = replay(stack, labels, prover, goal, slots, stack[:1].copy(), None)
     return passed
 
 
 def load(path: str, parameters: list[str]) -> Any:
     """Run a rules file. A stand-in for the solver keeps what it is given, and does no more."""
+    word: Any = lambda number: np.int64((int(number) + 2**63) % 2**64 - 2**63)  # noqa: E731
     usual = {"is_drawn": None, "repetition": None, "counters": 0, "max_score": 1, "max_moves": 256}
     bits = SimpleNamespace(
-        word=(word := lambda number: np.int64((int(number) + 2**63) % 2**64 - 2**63)),
+        word=word,
         bit=lambda index: word(1 << int(index)),
         popcount=lambda bits: (int(bits) % 2**64).bit_count(),
         bit_length=lambda bits: (int(bits) % 2**64).bit_length(),
@@ -147,11 +165,12 @@ def load(path: str, parameters: list[str]) -> Any:
     )
     solver = SimpleNamespace(bits=bits, Notation=dict, symmetry=never, NO_KEY=-1)
     solver.Game = lambda **rules: SimpleNamespace(**usual | rules)
-    solver.Repetition = lambda rule="draw", compared=None, reversible=None: SimpleNamespace(**locals())
+    solver.Repetition = lambda **rule: SimpleNamespace(**{"rule": "draw", "compared": None} | rule)
     sys.modules.update({"solver": solver, "solver.bits": bits})  # type: ignore[dict-item]
     names = runpy.run_path(path)
     game = names.get("game") or names.get(Path(path).stem) or solver.Game(**names)
-    game = game(*(ast.literal_eval(text.title()) for text in parameters)) if callable(game) else game
+    if callable(game):
+        game = game(*(ast.literal_eval(text.title()) for text in parameters))
     game.initial = np.array(game.initial)
     return game
 

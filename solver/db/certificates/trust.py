@@ -1,23 +1,35 @@
 """What a certificate may lean on besides the rules. Writing and checking both go by these."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import NO_KEY, SCORE_LIMIT, Game, State
 from games.base.errors import InputError
-from games.base.text import quoted, words
+from games.base.text import as_text, quoted, words
 from solver.core import rules
 from solver.core.values import sign
 from solver.db.certificates.checker import UNSHARED
 from solver.jit.intrinsics import load_byte
 from solver.jit.records import Words
+from solver.support.memory import GB
 
+Names = str | Iterable[str]
+
+MAX_DATABASE = 2 * GB
 TRUSTABLE = KEY, SYMMETRY, BOUNDS, ENDGAMES = "key", "symmetry", "bounds", "endgames"
 
 # Compiled code finds what is trusted in an array of words. The layers' addresses come last.
 STOP_ADDRESS, TRUSTS_BOUNDS, LEVEL, LAYERS = range(4)
+
+
+def require_certifiable(game: Game) -> None:
+    if game.repetition and game.repetition.rule == "forbidden":
+        raise InputError(
+            f"{game.name} cannot be certified, since its legal moves depend on its history; "
+            "rules that keep what is forbidden in the state, as simple ko does, can be"
+        )
 
 
 def offered(game: Game) -> list[str]:
@@ -27,9 +39,9 @@ def offered(game: Game) -> list[str]:
     return [name for name in names if name == BOUNDS or not game.repetition]
 
 
-def checked_trust(game: Game, trust: str | Iterable[str]) -> tuple[str, ...]:
+def checked_trust(game: Game, trust: Names) -> tuple[str, ...]:
     """The names, in their usual order. A key takes the place of symmetry."""
-    names = [*(words(trust.lower()) if isinstance(trust, str) else np.ravel([*trust]).tolist())]
+    names = words(as_text([*trust] if isinstance(trust, Iterator) else trust).lower())
     if unknown := [name for name in names if name not in offered(game)]:
         known = ", ".join(offered(game)) or "nothing"
         raise InputError(f"{game.name} cannot lean on {quoted(unknown[0])}; it offers {known}")

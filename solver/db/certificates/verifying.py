@@ -20,17 +20,16 @@ from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.results import signed
 from solver.db.certificates import checker, trust
-from solver.db.certificates.trust import ENDGAMES, KEY, STOP_ADDRESS, SYMMETRY
+from solver.db.certificates.trust import ENDGAMES, KEY, MAX_DATABASE, STOP_ADDRESS, SYMMETRY
 from solver.db.endgames import Database, Layer, endgames_of
 from solver.db.verifying import Rederiver
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.jit.records import Words
 from solver.support.files import PathLike
-from solver.support.memory import GB, require_memory
+from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 
-MAX_DATABASE = 2 * GB
 _MAX_HEADER = 1 << 16
 _SIZES = ("bytes", "moves", "positions", "depth")
 _SHAPE = {"state": list, "is_start": bool, "value": int, "trusted": list, "strategies": list}
@@ -58,12 +57,13 @@ class Verdict(InWords, AsJson):
     def __str__(self) -> str:
         game = self.position.game
         if self.value is None:
-            return f"Failed: under the rules of {game.name}, the certificate does not prove its claim."
+            return f"Failed: by the rules of {game.name}, the certificate does not prove its claim."
+        trusted = ", ".join(["the rules", *self.trusted]) if self.trusted else "only the rules"
         mover = game.notation.players[self.position.player]
         return (
             f"{self.position.draw()}\n\n"
             f"Verified. The value for {mover}, to move, is {signed(self.value)}.\n"
-            f"Trusted: {', '.join(['the rules', *self.trusted]) if self.trusted else 'only the rules'}\n"
+            f"Trusted: {trusted}\n"
             f"Checked {self.positions:,} positions in {self.seconds:.2f} s"
         )
 
@@ -73,20 +73,12 @@ def verify(game: Game, path: PathLike, *, progress: bool = True) -> Verdict:
     return Replay(game, path, keeps_moves=False).run(progress)
 
 
-def require_certifiable(game: Game) -> None:
-    if game.repetition and game.repetition.rule == "forbidden":
-        raise InputError(
-            f"{game.name} cannot be certified, since its legal moves depend on its history; "
-            "rules that keep what is forbidden in the state, as simple ko does, can be"
-        )
-
-
 class Replay:
     """One run of the checker. If it ``keeps_moves``, they are in ``played`` afterwards."""
 
     def __init__(self, game: Game, path: PathLike, *, keeps_moves: bool) -> None:
         self._game, self._path, self._keeps_moves = checked_game(game), path, keeps_moves
-        require_certifiable(game)
+        trust.require_certifiable(game)
         self.played: dict[int, tuple[State, Any]] = {}
         """For each player with a strategy: the states in which it moves, and its slots there."""
 
@@ -174,7 +166,9 @@ class Replay:
         layers = _rederived(game, claim["database"], watch) if ENDGAMES in trusted else []
         words = trust.as_words(trusted, layers, watch.stop_address)
 
-        def replay(stack: State, labels: State, prover: int, goal: int, slots: Any, *_: Any) -> bool:
+        def replay(
+            stack: State, labels: State, prover: int, goal: int, slots: Any, *_: Any
+        ) -> bool:
             rows = max(1, len(slots)) if self._keeps_moves else 1
             require_memory(rows * game.initial.nbytes, "keeping this strategy")
             log = np.zeros((rows, *game.initial.shape), game.initial.dtype)
@@ -190,7 +184,7 @@ class Replay:
                 raise
             except Exception as error:
                 cause = f"{describe_error(error)}; `solver check` may find the line"
-                raise RulesError(f"{game.name}: in the certificate, a rule raised {cause}") from None
+                raise RulesError(f"{game.name}: a rule raised {cause}") from None
 
         return checker.check(game, claim, file, replay, label)
 
@@ -217,7 +211,8 @@ def _by_symmetry(game: Game) -> Callable[..., int]:
     player, canonical = game.player, game.canonical
 
     def by_symmetry(state: State, prover: int, goal: int, label: State) -> int:
-        label[...] = state
+        for cell in range(state.size):
+            label.flat[cell] = state.flat[cell]
         canonical(label)  # type: ignore[misc]
         return int(player(state) == prover)  # A twin may have the players exchanged.
 

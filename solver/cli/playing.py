@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from games.base.position import Position
     from solver.core.results import Result
     from solver.tools.agents import Player
+    from solver.tools.strategies import Strategy
 
 _PLAY_HELP = """\
 Type a move, or one of these:
@@ -35,14 +36,20 @@ def add_play(verbs: Verbs) -> None:
     effort.add_argument("--seconds", type=float, metavar="S", help="for each move; default: 1")
     effort.add_argument("--depth", metavar="D", help="look only this many moves ahead")
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
+    parser.add_argument("--certificate", metavar="FILE", help="play its moves where it has them")
     shared.add_threads(parser)
 
 
 def run_play(options: Options) -> int:
     from solver.tools.agents import Player
+    from solver.tools.strategies import Strategy
 
     game = solver.load(options.game)
-    position = solver.read_position(game, options.position, moves=options.moves)
+    start, strategy = options.position, None
+    if options.certificate is not None:
+        strategy = Strategy(game, options.certificate, progress=True)
+        start = strategy.start if start is None else start
+    position = solver.read_position(game, start, moves=options.moves)
     side = position.player if options.side is None else _read_side(game, options.side)
     engine = Player(
         game,
@@ -52,7 +59,7 @@ def run_play(options: Options) -> int:
         threads=options.threads,
     )
     print(f"You are {game.notation.players[side]}. Type help for the commands.")
-    _play(position, side, engine)
+    _play(position, side, engine, strategy)
     return shared.DONE
 
 
@@ -63,14 +70,18 @@ def _read_side(game: "Game", text: str) -> int:
     raise InputError(f"--side must be first, second or a player's name, not {quoted(text)}")
 
 
-def _play(position: "Position", side: int, engine: "Player") -> None:
+def _play(position: "Position", side: int, engine: "Player", strategy: "Strategy | None") -> None:
     earlier_turns: list[Position] = []
     while not position.is_over:
-        if position.player != side:
+        certified = strategy.move(position) if strategy else None
+        if position.player != side and certified is not None:
+            print(f"The engine plays {certified}, from the certificate.", flush=True)
+            position = position.play(certified)
+        elif position.player != side:
             move = str(engine.choose(position, progress=True).best_move)
             print(f"The engine plays {move}.", flush=True)
             position = position.play(move)
-        elif following := _take_turn(position, earlier_turns, engine):
+        elif following := _take_turn(position, earlier_turns, engine, certified):
             position = following
         else:
             return
@@ -78,7 +89,7 @@ def _play(position: "Position", side: int, engine: "Player") -> None:
 
 
 def _take_turn(
-    position: "Position", earlier_turns: list["Position"], engine: "Player"
+    position: "Position", earlier_turns: list["Position"], engine: "Player", certified: str | None
 ) -> "Position | None":
     """Ask until the person moves or takes a move back. ``None`` if they leave."""
     print(f"\n{position.draw()}\n")
@@ -90,6 +101,8 @@ def _take_turn(
                 return earlier_turns.pop()
             case "undo":
                 print("You have no move to take back.")
+            case "hint" if certified is not None:
+                print(f"Try {certified}, from the certificate.")
             case "hint":
                 print(_hint(engine.choose(position, progress=True)))
             case "moves":
@@ -139,7 +152,7 @@ def add_match(verbs: Verbs) -> None:
     parser.add_argument(
         "first",
         metavar="A",
-        help="random, perfect, mcts, depth=4, seconds=0.1 or FILE.py:function",
+        help="random, perfect, mcts, depth=4, seconds=0.1, certificate=FILE or FILE.py:function",
     )
     parser.add_argument("second", metavar="B", help="its opponent")
     parser.add_argument("--games", default=100, metavar="N", help="an even number; default: 100")

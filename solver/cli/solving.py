@@ -59,10 +59,11 @@ def add_verify(verbs: Verbs) -> None:
     parser = shared.add_verb(verbs, "verify", run_verify, "check a certificate against the rules")
     shared.add_game(parser)
     parser.add_argument("file", metavar="FILE", help="as written by solve --certificate")
+    parser.add_argument("--output", metavar="FILE", help="write its moves to a .csv or .json file")
 
 
 def run_verify(options: Options) -> int:
-    verdict = solver.verify(solver.load(options.game), options.file)
+    verdict = solver.verify(solver.load(options.game), options.file, output=options.output)
     shared.report(options, verdict.as_dict(), verdict)
     return shared.DONE if verdict.passed else shared.CHECK_FAILED
 

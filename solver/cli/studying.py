@@ -152,6 +152,7 @@ def add_tree(verbs: Verbs) -> None:
         help="as for search (a name or FILE.py:kernel), or solve; default: alpha-beta",
     )
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
+    parser.add_argument("--certificate", metavar="FILE", help="draw its strategy, not a search")
     parser.add_argument("--output", metavar="FILE.svg", help="write the picture here")
 
 
@@ -166,6 +167,7 @@ def run_tree(options: Options) -> int:
         turns=options.turns,
         algorithm=options.algorithm,
         heuristic=options.heuristic,
+        certificate=options.certificate,
     )
     if options.output is not None:
         picture.save(options.output)

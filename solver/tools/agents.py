@@ -24,6 +24,7 @@ from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds
 from solver.tools.mcts import MAX_PLAYOUTS, MonteCarloTreeSearch
+from solver.tools.strategies import Strategy
 
 Agent = Callable[[Position], str | int]
 
@@ -31,7 +32,10 @@ MAX_SEED = 2**64 - 1
 PROOF_SECONDS = 30.0
 _FIRST_TURN_SECONDS = 0.05
 _PLAYOUTS, _EXPLORATION = 1000, math.sqrt(2)
-_FORMS = "random, perfect, mcts, search options such as depth=4 or seconds=0.1, or FILE.py:function"
+_FORMS = (
+    "random, perfect, mcts, search options such as depth=4 or seconds=0.1, certificate=FILE, "
+    "or FILE.py:function"
+)
 _TABLE = "16MB"
 _SEARCH_OPTIONS = (
     *("depth", "turns", "seconds", "heuristic"),
@@ -51,9 +55,9 @@ def agent(
     """A function from a ``Position`` to the name of the move that it plays there.
 
     ``spec`` is ``random``, ``perfect``, ``perfect,ties=random``, ``mcts,playouts=1000``,
-    ``FILE.py:function``, or search options such as ``depth=4,heuristic=material,king=3``. A
-    function is returned as it is. ``seed`` fixes whatever the agent does at random.
-    ``algorithm`` is a kernel of your own, for the search options to use.
+    ``certificate=FILE``, ``FILE.py:function``, or search options such as
+    ``depth=4,heuristic=material,king=3``. A function is returned as it is. ``seed`` fixes whatever
+    the agent does at random. ``algorithm`` is a kernel of your own, for the search options to use.
 
     >>> from solver import load, read_position
     >>> game = load("tictactoe")
@@ -66,6 +70,8 @@ def agent(
         return spec
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"an agent is a function or one of: {_FORMS}; not {quoted(spec)}")
+    if algorithm is None and (found := re.fullmatch(r"(?is)certificate\s*=\s*(.*)", spec.strip())):
+        return _certified(game, found[1])
     has_kernel = algorithm is not None or re.search(r"(?i)\balgorithm\s*=", spec)
     if not has_kernel and (found := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", spec.strip())):
         return _from_file(found[1], found[2])
@@ -140,6 +146,16 @@ def _perfect(game: Game, options: dict[str, str], seed: int) -> Agent:
     if ties.lower() == "first":
         return player.first_best
     return partial(player.random_best, chance=random.Random(seed))
+
+
+def _certified(game: Game, path: str) -> Agent:
+    strategy, perfect = Strategy(game, path, progress=False), _PerfectPlayer(game, PROOF_SECONDS)
+
+    def choose(position: Position) -> str:
+        move = strategy.move(read_position(game, _unfinished(position)))
+        return perfect.first_best(position) if move is None else move
+
+    return choose
 
 
 def _check_names(kind: str, options: dict[str, str], known: tuple[str, ...]) -> None:

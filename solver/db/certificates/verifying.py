@@ -14,12 +14,12 @@ import numpy as np
 from games.base.contract import Game, State, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game, read_position
-from games.base.text import AsJson, InWords, quoted, reading, whole_number
+from games.base.text import AsJson, InWords, big_number, quoted, reading, whole_number
 from games.base.user_files import describe_error, run_file
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.results import signed
-from solver.db.certificates import checker, trust
+from solver.db.certificates import checker, exporting, trust
 from solver.db.certificates.trust import ENDGAMES, KEY, MAX_DATABASE, STOP_ADDRESS, SYMMETRY
 from solver.db.endgames import Database, Layer, endgames_of
 from solver.db.verifying import Rederiver
@@ -68,9 +68,21 @@ class Verdict(InWords, AsJson):
         )
 
 
-def verify(game: Game, path: PathLike, *, progress: bool = True) -> Verdict:
-    """Check a certificate from ``solve`` against a game's rules, with none of the search."""
-    return Replay(game, path, keeps_moves=False).run(progress)
+def verify(
+    game: Game, path: PathLike, *, output: PathLike | None = None, progress: bool = True
+) -> Verdict:
+    """Check a certificate from ``solve`` against a game's rules, with none of the search.
+
+    If it passes, its moves are written to ``output``, a .csv or .json file.
+    """
+    replay = Replay(game, path, keeps_moves=output is not None)
+    if output is None:
+        return replay.run(progress)
+    exporting.check_output(output, path)
+    verdict = replay.run(progress, max_moves=exporting.MAX_EXPORTED)
+    if verdict.passed:
+        exporting.export(game, replay.played, output)
+    return verdict
 
 
 class Replay:
@@ -82,7 +94,7 @@ class Replay:
         self.played: dict[int, tuple[State, Any]] = {}
         """For each player with a strategy: the states in which it moves, and its slots there."""
 
-    def run(self, progress: bool) -> Verdict:
+    def run(self, progress: bool, *, max_moves: int | None = None) -> Verdict:
         watch, start = Watch(progress=progress), time.perf_counter()
         with reading(self._path):
             file = open(self._path, "rb")  # noqa: SIM115
@@ -90,6 +102,12 @@ class Replay:
             claim = self._read_claim(file)
             root = self._root(claim)
             trusted = self._trusted(claim)
+            moves = sum(strategy["moves"] for strategy in claim["strategies"])
+            if max_moves is not None and moves > max_moves:
+                raise LimitError(
+                    f"{quoted(self._path)} has {big_number(moves)} moves, and the limit for this "
+                    f"use is {max_moves:,}; certify a later position, or trust more"
+                )
             with watch.doing("checking"):
                 passed = watch.run(lambda: self._check(claim, trusted, file, watch))
         return Verdict(

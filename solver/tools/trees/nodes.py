@@ -27,6 +27,7 @@ from solver.tools.trees.recording import (
 )
 
 EXACT, LOWER, UPPER = "exact", "lower", "upper"
+TRUSTED = "trusted"
 
 _MAX_LABEL = 24
 
@@ -40,6 +41,7 @@ _MARKS = {
     BOUNDS: "by bounds",
     PRUNED: "pruned",
     EXCLUDED: "not a candidate",
+    TRUSTED: "trusted",
 }
 
 
@@ -51,7 +53,8 @@ class TreeNode:
     position: Position = field(repr=False)
     kind: str
     """``searched``, ``end`` of the game, guessed at the ``horizon``, ``table`` or ``pruned``.
-    In a proof also settled by ``bounds`` or by ``etc``, or ``excluded`` from the candidates."""
+    In a proof also settled by ``bounds`` or by ``etc``, or ``excluded`` from the candidates.
+    In a strategy, ``trusted`` where the certificate leans on something and gives no move."""
     value: float | None = None
     """``None`` if pruned, except at the leaf of a nested list, or if left undecided."""
     bound: str | None = None

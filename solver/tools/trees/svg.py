@@ -20,6 +20,7 @@ _BOXES = {
     "table hit": 'fill="#d3f5dc" stroke="#1a7f37" stroke-width="2.5" rx="3"',
     "table hit by ETC": 'fill="#d3f5dc" stroke="#1a7f37" rx="3"',
     "by bounds": 'fill="#eee0ff" stroke="#8250df" rx="3"',
+    "trusted": 'fill="#eee0ff" stroke="#8250df" rx="3"',
     "horizon": 'fill="#eceef1" stroke="#eceef1" rx="3"',
     "pruned": f'fill="#ffffff" stroke="{_FAINT}" stroke-dasharray="3 3" rx="3"',
     "not a candidate": 'fill="#f6efff" stroke="#8250df" stroke-dasharray="3 3" rx="3"',
@@ -164,6 +165,8 @@ def _key(boxes: list[_Box], y: float) -> tuple[list[str], float]:
     for style in filter(used.__contains__, _BOXES):
         parts += [_rectangle(x, y - 8, 24, 16, style), _text(x + 29, y + 4, style, anchor="start")]
         x += 44 + _SMALL_LETTER * len(style)
+    if not any(box.node.is_best for box in boxes):
+        return parts, x
     has_windows = any(below.node.window_text for box in boxes for below in box.children)
     words = "best line" + ("; under each value, its window (alpha, beta)" if has_windows else "")
     parts.append(f'<path d="M{x:.0f} {y:.0f}h24" {_BEST_EDGE}/>')

@@ -12,7 +12,7 @@ from typing import Any
 import games.tree
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import MovesLike, Position, PositionLike, read_position
+from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import AsJson, InWords, as_text, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.core.binding import choose_heuristic
@@ -22,6 +22,8 @@ from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_alg
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, writing
 from solver.support.watch import SEARCHING, Watch
+from solver.tools.strategies import Strategy
+from solver.tools.trees.certificates import StrategyBuilder
 from solver.tools.trees.nodes import (
     LeafScale,
     NodeBuilder,
@@ -34,13 +36,21 @@ from solver.tools.trees.nodes import (
     written,
 )
 from solver.tools.trees.proofs import ProofRecorder
-from solver.tools.trees.recording import EXCLUDED, PRUNED, NoTreeOfCalls, Recorder, TooLarge
+from solver.tools.trees.recording import (
+    EXCLUDED,
+    HORIZON,
+    PRUNED,
+    NoTreeOfCalls,
+    Recorder,
+    TooLarge,
+)
 from solver.tools.trees.svg import draw
 from solver.tools.trees.visits import VisitRecorder
 
 MAX_NODES = 5_000
 _READABLE_NODES = 100
 _TABLE = "16MB"
+_CERTIFICATE = "certificate"
 
 _MAX_CHARACTERS = 2_000_000
 
@@ -58,7 +68,8 @@ class Tree(InWords, AsJson):
     nodes: int
     """All that were visited, at shallower depths too."""
     roots: tuple[TreeNode, ...] = field(repr=False)
-    """One, or for ``mtdf`` and ``solve`` one for each null-window search."""
+    """One, or for ``mtdf`` and ``solve`` one for each null-window search, or for a certificate one
+    for each strategy."""
 
     @property
     def line(self) -> tuple[str, ...]:
@@ -107,6 +118,10 @@ class Tree(InWords, AsJson):
         return self.algorithm == SOLVE.name and self.exact
 
     def _effort(self) -> str:
+        if self.algorithm == _CERTIFICATE and self.exact:
+            winner = "max" if self.value > 0 else "min"
+            provers = winner if len(self.roots) == 1 else "max, and then of min"
+            return f"The certified strategy of {provers}, to depth {self.depth}."
         drawn = sum(node.kind not in (PRUNED, EXCLUDED) for node in self.walk())
         if self._is_proof:
             windows = _counted(sum(root.window is not None for root in self.roots), "null window")
@@ -241,6 +256,34 @@ class _Tracer:
         return "a smaller depth or a later position"
 
 
+def _strategy_tree(strategy: Strategy, depth: int, max_nodes: int) -> Tree:
+    roots = StrategyBuilder(strategy, max_nodes).build(depth)
+    nodes = sum(1 for root in roots for _ in root.walk())
+    return Tree(
+        algorithm=_CERTIFICATE,
+        depth=depth,
+        value=strategy.value,
+        exact=True,
+        nodes=nodes,
+        roots=roots,
+    )
+
+
+def _top_of(strategy: Strategy, depth: int | None) -> Tree:
+    try:
+        picture = _strategy_tree(strategy, depth or 1, MAX_NODES)
+    except TooLarge as limit:
+        raise LimitError(
+            f"a picture has at most {limit}, and this strategy has more; try a smaller depth"
+        ) from None
+    with contextlib.suppress(TooLarge):
+        for deeper in range(2, MAX_DEPTH + 1):
+            if depth is not None or all(node.kind != HORIZON for node in picture.walk()):
+                break
+            picture = _strategy_tree(strategy, deeper, _READABLE_NODES)
+    return picture
+
+
 def tree(
     game: object,
     position: PositionLike = None,
@@ -250,6 +293,7 @@ def tree(
     turns: bool = False,
     algorithm: AlgorithmLike = "alpha-beta",
     heuristic: str | Heuristic | None = None,
+    certificate: PathLike | None = None,
     progress: bool = True,
 ) -> Tree:
     """The tree that a kernel searches, in a ``Game`` or a nested list of leaves. Print it.
@@ -257,12 +301,18 @@ def tree(
     The options are those of ``search``. By default ``depth`` is the greatest at which the picture
     stays small. A nested list is always searched whole. The algorithm ``solve`` draws the proof
     that ``solver.solve`` makes, and takes no depth or heuristic. ``algorithm`` may also be a
-    kernel of your own.
+    kernel of your own. With a ``certificate``, the tree is the top of its strategies.
 
     >>> picture = tree([[3, 12], [2, 4]])
     >>> picture.value, picture.line, picture.nodes
     (3, ('1', '1'), 6)
     """
+    if certificate is not None:
+        has_search_options = turns or algorithm != "alpha-beta" or heuristic is not None
+        if has_search_options or moves or position is not None:
+            raise InputError("a certificate is drawn from its own position, and takes only a depth")
+        depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
+        return _top_of(Strategy(checked_game(game), certificate, progress=progress), depth)
     chosen = choose_algorithm(algorithm, or_solve=True)
     if chosen.only_solves and (depth is not None or heuristic is not None):
         raise InputError(f"{chosen.name} searches to the end: it takes no depth or heuristic")

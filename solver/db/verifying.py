@@ -173,7 +173,8 @@ class Rederiver:
         return None
 
     def _arguments(self, level: int, indices: Words) -> tuple[object, ...]:
-        state, child = self._game.initial.copy(), self._game.initial.copy()
+        # Not the start, where a swap may be open, which no entry speaks for.
+        state, child = np.zeros_like(self._game.initial), np.zeros_like(self._game.initial)
         moves = np.zeros(self._game.max_moves, np.int64)
         return self._addresses, level, indices, state, child, moves
 

@@ -114,12 +114,12 @@ class Certifier:
         self._trusted = [name for name in trusted if name != ENDGAMES or self._layers]
         self._most = most_positions(self._game, trusted)
 
-    def write(self, root: Position, value: int, path: PathLike) -> None:
-        """``value`` is the mover's score. Nothing is written if the watch stops first."""
+    def write(self, root: Position, value: int, path: PathLike) -> bool:
+        """``value`` is the mover's score. False, with nothing written, if the watch stops first."""
         game, mover = self._game, root.player
         parts = [self._strategy(root, mover, value), self._strategy(root, 1 - mover, -value)]
         if self._watch.stopped:
-            return
+            return False
         claim = {
             "version": __version__,
             "game": game.name,
@@ -134,6 +134,7 @@ class Certifier:
         with writing(path) as file:
             file.write(checker.FIRST_LINE + json.dumps(claim).encode() + b"\n")
             file.writelines(chunk for _, chunks in parts for chunk in chunks)
+        return True
 
     def _strategy(
         self, root: Position, prover: int, goal: int

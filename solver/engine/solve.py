@@ -89,12 +89,12 @@ class Solver:
         if root.history and result.exact:
             proven = Proof(alone, prover, watch := watch.rest()).run(False, False)
 
-        def write() -> None:
+        def write() -> bool:
             with prover.ready(watch), watch.doing("writing the certificate"):
                 prover.open(alone)
                 analysis, work = prover.analysis(watch), self._team.equipped()
                 certifier = certifying.Certifier(self._binding, work, analysis, trusted, watch)
-                certifier.write(alone, round(result.lower * game.score_scale), path)
+                return certifier.write(alone, round(result.lower * game.score_scale), path)
 
         try:
             if not proven.exact and prover.nodes > last_node:
@@ -104,9 +104,7 @@ class Solver:
                     "only because of the moves before this position, which a certificate cannot "
                     "hold; certify an earlier position"
                 )
-            if proven.exact:
-                (watch := watch.rest()).run(write)
-            if not proven.exact or watch.stopped:
+            if not (proven.exact and (watch := watch.rest()).run(write)):
                 raise LimitError("time ran out before a certificate was written")
         except KeyboardInterrupt:
             raise Interrupted(result) from None

@@ -1,14 +1,9 @@
-"""Check a certificate of a game's value, with Python and NumPy alone.
+"""Check a certificate with NumPy alone: python checker.py RULES.py CERTIFICATE [PARAMETER ...]
 
-    python checker.py RULES.py CERTIFICATE [PARAMETER ...]
-
-A certificate claims a value v for the player to move, and holds two strategies. One must get that
-player at least v against every reply, and the other must get the opponent at least -v. Each is just
-the list of its moves, in the order in which ``replay`` needs them. ``solver verify`` compiles this
-same file, and ``docs/guide/certificates.md`` explains why passing proves the value.
+A certificate claims a value v. One strategy must get the mover at least v against every reply, and
+another must get the opponent at least -v. ``docs/guide/certificates.md`` has the whole argument.
 """
 
-import ast
 import json
 import runpy
 import sys
@@ -26,8 +21,8 @@ def read_moves(file: BinaryIO, strategy: dict[str, int], state: Any, label: Any)
     """A strategy's moves, each as its place in the position's list, if it fits in memory."""
     size, moves, positions, depth = (strategy[n] for n in ("bytes", "moves", "positions", "depth"))
     needed = 2 * size + 4 * moves + positions * (label.nbytes + 12) + depth * (state.nbytes + 1)
-    if min(size, moves, positions, depth) < 0 or needed > MAX_BYTES:
-        raise ValueError("checking it would take over 6 GB")
+    if min(size, moves, positions - moves, depth) < 0 or needed > MAX_BYTES:
+        raise ValueError("its sizes are impossible, or checking it would take over 6 GB")
     stream = zlib.decompressobj()
     slots = stream.decompress(file.read(size), 2 * moves + 1)
     if len(slots) != 2 * moves or not stream.eof:
@@ -36,15 +31,12 @@ def read_moves(file: BinaryIO, strategy: dict[str, int], state: Any, label: Any)
 
 
 def find(label: Any, tag: int, labels: Any, tags: Any, index: Any) -> int:
-    """The place in the hash table ``index`` of a row that covers this label, or else a free one.
-
-    A tag's low bit must match. The rest is what was proven, and more covers less.
-    """
+    """The place in the hash table ``index`` of a row that covers this label, or else a free one."""
     hashed = 0
     for cell in label.flat:
         hashed = (hashed ^ int(cell) ^ int(cell) >> 32) * 0x5851F42D4C957F2D & 2**62 - 1
     place = (hashed >> 24) % len(index)
-    while index[place]:
+    while index[place]:  # A tag's low bit must match. The rest is how much was proven.
         row, surplus = labels[index[place]], tags[index[place]] - tag
         if surplus >= 0 and surplus % 2 == 0 and are_equal(row, label, label.size):
             break
@@ -77,7 +69,7 @@ def never(*arguments: Any) -> bool:
 def make_replay(game: Any, identify: Any = whole_state, is_settled: Any = never) -> Any:
     player, list_moves, play, score = game.player, game.moves, game.play, game.score
     is_drawn, max_moves, repeats = game.is_drawn or never, game.max_moves, bool(game.repetition)
-    size = game.initial.size
+    size, max_score = game.initial.size, game.max_score
     compared = (game.repetition.compared or size - game.counters) if repeats else size
 
     def replay(
@@ -89,7 +81,7 @@ def make_replay(game: Any, identify: Any = whole_state, is_settled: Any = never)
         # A position counts as proven only once all that follows it is, so a win cannot go round in
         # circles. Where a draw by repetition will do, it counts from the moment that it is met.
         may_cycle, is_tree = repeats and goal <= 0, goal > 0 and compared < size
-        top, used, opened, proven, label = 0, 0, 0, 0, labels[0]
+        top, used, opened, proven, label, side = 0, 0, 0, 0, labels[0], 1 - 2 * prover
         while top >= 0:
             state, was_open = stack[top], is_open[top]
             is_open[top], top = False, top - 1
@@ -97,30 +89,33 @@ def make_replay(game: Any, identify: Any = whole_state, is_settled: Any = never)
                 continue
             count = list_moves(state, out)
             if count == 0 or is_drawn(state):
-                if (0 if count else (1 - 2 * prover) * int(score(state))) < goal:
+                if not goal <= (0 if count else side * float(score(state))) <= max_score:
                     return False
                 continue
             tag = UNSHARED if is_tree else identify(state, prover, goal, label)
             place = find(label, tag, labels, tags, index)
-            if (was_open or may_cycle) and tag != UNSHARED and not index[place]:
+            if index[place]:
+                continue
+            opened += not was_open
+            if opened >= len(labels):
+                return False
+            if (was_open or may_cycle) and tag != UNSHARED:
                 proven += 1
                 copy(labels[proven], label)
                 tags[proven], index[place] = tag, proven
-            elif index[place]:
-                continue
             if was_open:
                 continue
             # If different states can count as one position, a win must meet none twice.
             for earlier in range(top + 1 if is_tree else 0):
                 if is_open[earlier] and are_equal(stack[earlier], state, compared):
                     return False
-            moves, parent, opened = out[:count], state.copy(), opened + 1
+            moves, parent = out[:count], state.copy()
             if player(state) == prover:
                 if used == len(slots) or slots[used] >= count:
                     return False
                 copy(log[used % len(log)], state)
                 moves, used = moves[slots[used] :][:1], used + 1
-            if opened >= len(labels) or top + len(moves) + 1 >= len(stack):
+            if top + len(moves) + 1 >= len(stack):
                 return False
             if not may_cycle:
                 is_open[top + 1], top = True, top + 1
@@ -140,14 +135,17 @@ def check(game: Any, claim: dict[str, Any], file: BinaryIO, replay: Any, label: 
     root = np.array(claim["state"], game.initial.dtype).reshape(game.initial.shape)
     mover, value = int(game.player(root)), claim["value"]
     passed = type(value) is int and abs(value) <= game.max_score and mover in (0, 1)
-    passed &= not claim["is_start"] or bool((root == game.initial).all())
+    passed &= claim["state"] == (game.initial if claim["is_start"] else root).ravel().tolist()
     for turn, (prover, goal) in enumerate([(mover, value), (1 - mover, -value)]):
         slots = read_moves(file, strategy := claim["strategies"][turn], root, label)
-        if passed and not (game.max_score == 1 and goal == -1):  # Nothing is worse than a loss.
+        if game.max_score == 1 and goal == -1:  # Nothing is worse than a loss.
+            passed &= strategy["positions"] == 0
+        elif passed:
             stack = np.zeros((strategy["depth"] + 1, *root.shape), root.dtype)
             labels = np.zeros((strategy["positions"] + 1, *label.shape), label.dtype)
             stack[0] = root
             passed = replay(stack, labels, prover, goal, slots, stack[:1].copy(), None)
+            del stack, labels  # The other strategy may need all the memory.
     return passed
 
 
@@ -169,19 +167,21 @@ def load(path: str, parameters: list[str]) -> Any:
     sys.modules.update({"solver": solver, "solver.bits": bits})  # type: ignore[dict-item]
     names = runpy.run_path(path)
     game = names.get("game") or names.get(Path(path).stem) or solver.Game(**names)
-    if callable(game):
-        game = game(*(ast.literal_eval(text.title()) for text in parameters))
+    game = game(*map(json.loads, parameters)) if callable(game) else game
     game.initial = np.array(game.initial)
     return game
 
 
 if __name__ == "__main__":
-    rules = load(sys.argv[1], sys.argv[3:])
-    with open(sys.argv[2], "rb") as source, np.errstate(over="ignore"):
-        if source.readline(99) != FIRST_LINE:
-            sys.exit("this is not a certificate of format 1")
-        if (header := json.loads(source.readline(1 << 16)))["trusted"]:
-            sys.exit("this certificate leans on more than the rules; use solver verify")
-        if not check(rules, header, source, make_replay(rules), rules.initial):
-            sys.exit("FAILED")
+    try:
+        rules = load(sys.argv[1], sys.argv[3:])
+        with open(sys.argv[2], "rb") as source, np.errstate(over="ignore"):
+            if source.readline(99) != FIRST_LINE:
+                raise ValueError("it is no certificate of format 1")
+            if (header := json.loads(source.readline(1 << 16)))["trusted"]:
+                raise ValueError("it leans on more than the rules; use solver verify")
+            if not check(rules, header, source, make_replay(rules), rules.initial):
+                sys.exit("FAILED: the certificate does not prove its claim")
+    except Exception as error:
+        sys.exit(f"FAILED: {error!r:.200}")
     print(f"PASSED: the score of {header['state']} is {header['value']} for the player to move")

@@ -149,8 +149,10 @@ class Replay:
         game = self._game
         try:
             state = np.array(claim["state"], game.initial.dtype).reshape(game.initial.shape)
-            return read_position(game, state)
-        except (ValueError, OverflowError):
+            root = read_position(game, state)
+            game.player(root.state)
+            return root
+        except Exception:  # A user's rules may raise anything at a state that is not theirs.
             raise InputError(
                 f"{quoted(self._path)} is about {quoted(claim.get('game'))}, "
                 f"and its position is none of {game.name}"
@@ -171,15 +173,17 @@ class Replay:
     ) -> bool:
         game = self._game
         label = np.zeros(2, np.int64) if KEY in trusted else game.initial
-        start = file.tell()
         with self._refusing_damage():  # Before any long work.
+            start = file.tell()
             for strategy in claim["strategies"]:
                 checker.read_moves(file, strategy, game.initial, label)
             if file.read(1):
                 raise ValueError("it goes on after its end")
         file.seek(start)
-        most = max(strategy["positions"] for strategy in claim["strategies"])
-        require_memory(most * (label.nbytes + 12), "checking this certificate")
+        for strategy in claim["strategies"]:
+            stack_bytes = strategy["depth"] * (game.initial.nbytes + 1)
+            table_bytes = strategy["positions"] * (label.nbytes + 12)
+            require_memory(stack_bytes + table_bytes, "checking this certificate")
 
         layers = _rederived(game, claim["database"], watch) if ENDGAMES in trusted else []
         words = trust.as_words(trusted, layers, watch.stop_address)
@@ -190,7 +194,8 @@ class Replay:
             rows = max(1, len(slots)) if self._keeps_moves else 1
             require_memory(rows * game.initial.nbytes, "keeping this strategy")
             log = np.zeros((rows, *game.initial.shape), game.initial.dtype)
-            self.played[prover] = log[: len(slots)], slots
+            if self._keeps_moves:
+                self.played[prover] = log[: len(slots)], slots
             arguments = stack, labels, prover, goal, slots, log, words
             with watch.doing(COMPILING):
                 compiled = _compiled(game, trusted, arguments)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from unittest import mock
 
 import solver
+from solver.db.certificates import trust
 
 from builds import running_on
+from certificates import Certificate
 from generated.layouts import BITS
 from generated.naive import Naive, Situation, cells_of
 from generated.sources import source_of
@@ -17,6 +19,7 @@ from generated.sources import source_of
 POSITIONS = 72
 POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
 _CHECKPOINTS = 3
+_CERTIFICATES = 12
 _MAX_WALKS = 2000
 
 
@@ -95,6 +98,7 @@ def compare(design, folder, build):
         comparison.label()
         comparison.solve_all()
         comparison.resume(folder)
+        comparison.certify(folder / "certificate")
     return Report(len(comparison.cases), comparison.differences)
 
 
@@ -161,6 +165,26 @@ class _Comparison:
                 _expect("outcome", first.outcome, _name_of(self.naive.outcome(case.situation)))
                 for _ in range(2):
                     self._check(solver.solve(self.game, position, all_moves=True, **options), case)
+
+    def certify(self, path):
+        """With nothing trusted the checker runs as plain Python, which saves compiling it."""
+        if self.design.repetition == "forbidden":
+            return
+        game, hooks = self.game, trust.offered(self.game)
+        certifier = solver.Solver(game, table="64KB", threads=1)
+        for case in self.cases[:_CERTIFICATES]:
+            state = self.naive.state(case.situation.cells)
+            right = self.naive.outcome(Situation(case.situation.cells))
+            if game.repetition and game.counters and not (game.is_win_loss and right.score):
+                continue  # A strategy may go round, and a counter then keeps its states apart.
+            with self._trying("certificate", case):
+                certifier.solve(state, certificate=path, progress=False)
+                _expect("score", Certificate.read(path).proven(game), right.score)
+            if hooks:
+                with self._trying(f"certificate with {hooks}", case):
+                    certifier.solve(state, certificate=path, trust=hooks, progress=False)
+                    verdict = solver.verify(game, path, progress=False)
+                    _expect("value", verdict.value, self._points(right))
 
     @contextlib.contextmanager
     def _trying(self, way, case, may_refuse=False):

@@ -146,7 +146,7 @@ def check(game: Any, claim: dict[str, Any], file: BinaryIO, replay: Any, label: 
             stack[0] = root
             passed = replay(stack, labels, prover, goal, slots, stack[:1].copy(), None)
             del stack, labels  # The other strategy may need all the memory.
-    return passed
+    return bool(passed)
 
 
 def load(path: str, parameters: list[str]) -> Any:

@@ -214,6 +214,10 @@ def _extend(work: Workspace, walk: _Walk) -> None:
             task[TOP] = top - 1
             continue
 
+        for earlier in range(top if task[IS_TREE] else 0):
+            if walk.is_open[earlier] and rules.is_repetition(stack[earlier].state, node.state):
+                raise LimitError("the win meets a position twice, which a certificate may not")
+
         first, count = 0, list_legal(work, node)
         if rules.player(node.state) == task[PROVER]:
             first, count = _choose(work, walk, node, count), 1

@@ -410,6 +410,30 @@ def test_too_long_a_search(monkeypatch, old_file):
         certify(solver.load("connect4"), old_file)
 
 
+def test_a_win_that_must_meet_a_board_twice(old_file):
+    """A state is the board, and then the plies played."""
+
+    def moves(state, out):
+        out[0] = 0
+        return int(state[1] < 3)
+
+    def play(state, move):
+        state[0], state[1] = 1 - state[0], state[1] + 1
+
+    game = solver.Game(
+        initial=np.zeros(2, np.int64),
+        player=lambda state: 0,
+        moves=moves,
+        play=play,
+        score=lambda state: 1,
+        repetition=solver.Repetition(compared=1),
+    )
+    with pytest.raises(
+        solver.LimitError, match=r"value is \+1, but the win meets a position twice"
+    ):
+        certify(game, old_file)
+
+
 def test_a_value_that_rests_on_earlier_moves(old_file):
     game = cyclic_games.cyclic_graphs("draw", 1)
 

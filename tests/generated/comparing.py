@@ -177,14 +177,23 @@ class _Comparison:
             right = self.naive.outcome(Situation(case.situation.cells))
             if game.repetition and game.counters and not (game.is_win_loss and right.score):
                 continue  # A strategy may go round, and a counter then keeps its states apart.
-            with self._trying("certificate", case):
+            with self._trying("certificate", case), self._allowing_a_repeat():
                 certifier.solve(state, certificate=path, progress=False)
                 _expect("score", Certificate.read(path).proven(game), right.score)
             if hooks:
-                with self._trying(f"certificate with {hooks}", case):
+                with self._trying(f"certificate with {hooks}", case), self._allowing_a_repeat():
                     certifier.solve(state, certificate=path, trust=hooks, progress=False)
                     verdict = solver.verify(game, path, progress=False)
                     _expect("value", verdict.value, self._points(right))
+
+    @contextlib.contextmanager
+    def _allowing_a_repeat(self):
+        """Where only boards are compared, a win may need to meet one twice. That is refused."""
+        try:
+            yield
+        except solver.LimitError as error:
+            if self.design.compared != "board" or "meets a position twice" not in str(error):
+                raise
 
     @contextlib.contextmanager
     def _trying(self, way, case, may_refuse=False):

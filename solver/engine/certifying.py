@@ -45,7 +45,8 @@ _BATCH = 1 << 16  # The positions between two returns to Python.
 _TAG_MASK = (1 << 22) - 1
 _TRIAL_NODES = 20  # What the search may spend on whether a convenient move is good enough.
 _EASY, _HARD = 1, 8  # The guessed cost of a reply that the game's bounds settle, and of another.
-_WITH_HOOKS, _WITHOUT_HOOKS = 20, 0.1  # Nodes, for each position that a certificate may have.
+# The nodes that a search may take, for each position that its certificate may have.
+_WITH_HOOKS, _WITHOUT = 20, {BOUNDS: 1, ENDGAMES: 0.1}
 _FALSE_PROOF = (
     "the value does not hold up against the bare rules, so a hook claims something false; "
     "`solver check` may find it"
@@ -64,8 +65,8 @@ def most_nodes(game: Game, trusted: Sequence[str]) -> int:
     A certificate has somewhat fewer positions than its search had nodes, but many times more if it
     must do without the search's hooks.
     """
-    does_without = {BOUNDS, ENDGAMES} & {*trust.offered(game)} - {*trusted}
-    return int(most_positions(game, trusted) * (_WITHOUT_HOOKS if does_without else _WITH_HOOKS))
+    shares = [_WITHOUT.get(n, _WITH_HOOKS) for n in trust.offered(game) if n not in trusted]
+    return int(most_positions(game, trusted) * min(shares, default=_WITH_HOOKS))
 
 
 def too_large(game: Game, trusted: Sequence[str]) -> LimitError:

@@ -5,6 +5,7 @@ from . import blotto as blotto
 from . import db as db
 from . import steps as steps
 from . import yahtzee as yahtzee
+from .core.authoring import CHANCE as CHANCE
 from .core.authoring import NO_KEY as NO_KEY
 from .core.authoring import Game as Game
 from .core.authoring import InputError as InputError

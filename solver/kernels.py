@@ -12,6 +12,8 @@ and has a glossary.
 3. Proving a value, for ``solver.solve``: ``mtd`` closes in on it with one ``null_window`` search
    after another.
 4. Proving a value where play can wander almost for ever: the same, with a horizon.
+5. Games with chance: the textbook's ``expectiminimax``, and ``star1`` for ``solver.search``. Their
+   play can cycle, so ``solver.solve`` does not recurse there: see ``db/expectation.py``.
 
 These are plain functions, which ``solver.compile(game)`` binds to a game's rules and compiles. Each
 takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of
@@ -34,16 +36,20 @@ from solver.core.nodes import (
     child_depth,
     evaluate,
     final_score,
+    is_chance,
     list_candidates,
     list_legal,
     list_moves,
     list_root_moves,
     make_child,
     note_best,
+    outcome_window,
     score_with_distance,
     side,
     surely_goes_on,
+    total_weight,
     visit,
+    weight,
     window,
 )
 from solver.core.ordering import (
@@ -79,6 +85,7 @@ from solver.core.selectivity import (
 )
 from solver.core.table import NO_MOVE
 from solver.core.values import (
+    CERTAIN,
     INFINITY,
     MAX_DEPTH,
     PROOF,
@@ -572,6 +579,87 @@ def deepen_horizon(work: Workspace, root: Node, alpha: int, beta: int) -> int:
         if root.lower <= lower and root.upper >= upper and not work.halted:
             work.horizon += 1
     return root.lower if root.lower >= beta else root.upper
+
+
+# 5. Games with chance. Where chance is to move, values are the first player's.
+
+
+def expectiminimax(work: Workspace, node: Node, depth: int) -> float:
+    """Negamax in which a chance node is worth the mean of its outcomes, by their weights.
+
+    A chance move counts towards the ``depth`` as any other does.
+
+    Cost: the whole tree, b^d nodes.
+    """
+    if not visit(work, node):
+        return 0.0
+    count = list_moves(work, node)
+    if count == 0:
+        return float(side(node) * final_score(work, node))
+    if depth == 0:
+        return float(evaluate(work, node))
+
+    best, weighted_sum, total = -float(INFINITY), 0.0, 0
+    for slot in range(count):
+        child = make_child(work, node, slot)
+        value = child.sign * expectiminimax(work, child, child_depth(work, child, depth))
+        if is_chance(node):
+            weighted_sum += weight(work, node, slot) * value
+            total += weight(work, node, slot)
+        elif value > best:
+            best = value
+            note_best(work, node, child)
+    return weighted_sum / total if is_chance(node) else best
+
+
+def star1(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
+    """Ballard's Star1: alpha-beta, with the table and move ordering, that prunes at chance too.
+
+    No outcome is worth more than ``CERTAIN`` either way, so the first few may put the mean outside
+    the window. The result means what ``alpha_beta``'s does. Means are rounded to whole values.
+
+    Cost: near ``expectiminimax``'s where scores seldom reach their bounds, less transpositions.
+    """
+    if not visit(work, node):
+        return 0
+    count = list_moves(work, node)
+    if count == 0:
+        return side(node) * final_score(work, node)
+    if depth == 0:
+        return evaluate(work, node)
+    if probe(work, node, depth, alpha, beta):
+        return node.lower if node.lower >= beta else node.upper
+
+    if is_chance(node):
+        rest = total = total_weight(work, node, count)
+        known, slot = total // 2, 0  # The weighted sum so far, plus a half to round the mean.
+        while True:
+            least, most = (known - rest * CERTAIN) // total, (known + rest * CERTAIN) // total
+            if most <= alpha or least >= beta or slot == count or work.halted:
+                break
+            child, own = make_child(work, node, slot), weight(work, node, slot)
+            slot, rest = slot + 1, rest - own
+            low, high = outcome_window(
+                (alpha + 1) * total - 1 - known, beta * total - known, own, rest
+            )
+            low, high = window(child, low, high)
+            value = child.sign * star1(work, child, child_depth(work, child, depth), low, high)
+            known += own * value
+        best = most if most <= alpha else least
+    else:
+        best = -INFINITY
+        for place in range(rank_moves(work, node, count, False)):
+            child = make_child(work, node, next_slot(work, node, place, count))
+            low, high = window(child, max(alpha, best), beta)
+            value = child.sign * star1(work, child, child_depth(work, child, depth), low, high)
+            if value > best:
+                best = value
+                note_best(work, node, child)
+            if best >= beta or work.halted:
+                note_cutoff(work, node, child, depth)
+                break
+    store(work, node, depth, best, alpha, beta)
+    return best
 
 
 # What the engine calls. These choose between parts 3 and 4.

@@ -4,12 +4,14 @@ from solver.core.nodes import (
     child_depth,
     evaluate,
     final_score,
+    is_chance,
     list_legal,
     list_moves,
     make_child,
     note_best,
     side,
     visit,
+    weight,
     window,
 )
 from solver.core.probing import probe, store
@@ -25,6 +27,7 @@ __all__ = [
     "child_depth",
     "evaluate",
     "final_score",
+    "is_chance",
     "list_legal",
     "list_moves",
     "make_child",
@@ -33,5 +36,6 @@ __all__ = [
     "side",
     "store",
     "visit",
+    "weight",
     "window",
 ]

@@ -57,6 +57,7 @@ CATALOG = {
         ("rows", "columns"),
         ("komi",),
     ),
+    "pig": Entry("pig", "pig[:GOAL]", "A race with one die, to 100 by default", ("goal",)),
 }
 
 _ALIASES = {"mancala": "kalah"}

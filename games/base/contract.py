@@ -14,18 +14,30 @@ from numpy.typing import NDArray
 
 from games.base.errors import RulesError
 from games.base.symmetry import declared
+from games.base.text import quoted
 
 State = NDArray[Any]
 MoveList = NDArray[np.int64]
 Heuristic = Callable[[State], float]
 
+
+class _Chance(int):
+    """A type of its own, so that a rule which names it is told from one that uses the number."""
+
+    def __reduce__(self) -> str:
+        return "CHANCE"
+
+
 FIRST, SECOND = 0, 1
+CHANCE: int = _Chance(127)
+"""What ``player`` returns where dice or cards make the move. It fits in any integer state."""
 NO_KEY = -1
 
 MOVES_LIMIT = 4096
 PLIES_LIMIT = 10_000
 SCORE_LIMIT = 250_000
 STATE_BYTES_LIMIT = 4096
+WEIGHT_LIMIT = 10**9
 
 # In a win/loss game a sooner win is a larger number, and all of them are above any score.
 WIN = 520_000
@@ -109,15 +121,16 @@ class Endgames:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Game:
-    """A two-player, zero-sum game of perfect information.
+    """A zero-sum game of perfect information, for one player or two, with or without chance.
 
-    ``score`` speaks for the first player. Every optional hook speaks for the player to move.
+    ``score`` speaks for the first player. Every optional hook speaks for the player to move, or
+    for the first where chance is to move.
     """
 
     initial: State
     """The starting position. Every position has its shape and type."""
     player: Callable[[State], int]
-    """Whose turn it is, 0 or 1. An extra turn is the same player again."""
+    """Whose turn it is: 0, 1 or ``CHANCE``. An extra turn is the same player again."""
     moves: Callable[[State, MoveList], int]
     """Write the legal moves, as integers, and return how many. With none, the game is over."""
     play: Callable[[State, int], None]
@@ -134,6 +147,8 @@ class Game:
     """The largest score either way. At 1 the game is win/loss, and sooner wins are better."""
     score_scale: int = 1
     """How many units of ``score`` make one point, such as 2 for half points. Results are points."""
+    weight: Callable[[State, int], int] | None = None
+    """How likely one of chance's moves is beside the others, as a whole number. By default, 1."""
 
     repetition: Repetition | None = None
     is_drawn: Callable[[State], bool] | None = None
@@ -202,6 +217,8 @@ class Game:
         for name in ("player", "moves", "play", "score"):
             if not callable(getattr(self, name)):
                 raise RulesError(f"{self.name}: {name} must be a function")
+        if self.weight is not None and not callable(self.weight):
+            raise RulesError(f"{self.name}: weight must be a function of a state and a move")
         if not isinstance(self.counters, int) or not 0 <= self.counters < initial.size:
             raise RulesError(f"{self.name}: counters must be from 0 to {initial.size - 1}")
         if (group := declared(self.canonical)) and (why := group.misfit(initial, self.counters)):
@@ -238,6 +255,18 @@ class Game:
     def is_win_loss(self) -> bool:
         """Whether the only results are win, draw and loss."""
         return self.max_score == 1
+
+
+NO_OUTCOME = "chance is to move, but moves lists no outcome; in a finished game player is 0 or 1"
+
+
+def weight_fault(weight: object) -> str | None:
+    """What is wrong with the weight of an outcome, if anything."""
+    if isinstance(weight, int | np.integer | np.bool_) and 1 <= weight <= WEIGHT_LIMIT:
+        return None
+    shown = weight.item() if isinstance(weight, np.generic) else weight
+    advice = "; leave an impossible outcome out of moves" * (isinstance(shown, int) and shown == 0)
+    return f"weight must be a whole number from 1 to {WEIGHT_LIMIT:,}, not {quoted(shown)}{advice}"
 
 
 def in_points(game: Game, score: int) -> float:

@@ -15,14 +15,16 @@ from typing import Any
 import numpy as np
 
 from games.base import grids
-from games.base.contract import Game, State, compared_size
+from games.base.contract import CHANCE, FIRST, NO_OUTCOME, Game, State, compared_size, weight_fault
 from games.base.errors import InputError, RulesError
 from games.base.records import as_record, replay
 from games.base.text import InWords, as_text, quoted, whole_number, words
 
 _MOVES_SHOWN = 20
 # Under its board, a printed result has a paragraph that starts with this.
-VERDICT = re.compile(r"(The game is over: |.*\. The value for .*, to move, ).*")
+VERDICT = re.compile(
+    r"(The game is over: |.*\. The value for .*, to move, |The expected score for ).*"
+)
 _BELOW_BOARD = re.compile(rf"\n{VERDICT.pattern}(\n.+)*\s*\Z")
 
 
@@ -37,13 +39,29 @@ class Position(InWords):
 
     @property
     def player(self) -> int:
-        """Whose turn it is: 0 or 1."""
+        """Whose turn it is: 0, 1 or ``CHANCE``."""
         return int(self.game.player(self.state))
 
     @cached_property
     def moves(self) -> dict[str, int]:
         """The legal moves: each one's name, and the integer that ``Game.play`` takes."""
         return {self.name_of(move): move for move in self._listed() if not self._is_forbidden(move)}
+
+    @cached_property
+    def weights(self) -> dict[str, int]:
+        """Where chance is to move: how likely each of the moves is beside the others."""
+        if self.player != CHANCE:
+            return {}
+        weigh = self.game.weight or (lambda state, move: 1)
+        with np.errstate(over="ignore"):
+            weights = {name: weigh(self.state, move) for name, move in self.moves.items()}
+        for name, weight in weights.items():
+            if fault := weight_fault(weight):
+                raise self._fault(f"for the move {name}, {fault}")
+        return {name: int(weight) for name, weight in weights.items()}
+
+    def _fault(self, what: str) -> RulesError:
+        return RulesError(f'{self.game.name}: {what}. The position is "{self}"')
 
     def _listed(self) -> list[int]:
         """The game's moves, with any that its repetition rule forbids."""
@@ -52,6 +70,8 @@ class Position(InWords):
             count = self.game.moves(self.state, out)
         if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
             raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
+        if count == 0 and self.player == CHANCE:
+            raise self._fault(NO_OUTCOME)
         return [*out[:count]]
 
     @property
@@ -120,9 +140,8 @@ class Position(InWords):
             with np.errstate(over="ignore"):
                 self.game.play(wide, np.int64(move))  # type: ignore[arg-type]
             if not np.array_equal(state := wide.astype(state.dtype), wide):
-                raise RulesError(
-                    f"{self.game.name}: for the move {self.name_of(move)}, play overflows "
-                    f'{state.dtype}. The position is "{self}"'
+                raise self._fault(
+                    f"for the move {self.name_of(move)}, play overflows {state.dtype}"
                 )
         return state
 
@@ -170,6 +189,11 @@ class Position(InWords):
 
 PositionLike = Position | State | Sequence[Any] | str | None
 MovesLike = Iterable[str | int] | str
+
+
+def viewpoint(position: Position) -> int:
+    """The player whose values a position's are: the mover, or the first if chance is to move."""
+    return FIRST if (player := position.player) == CHANCE else player
 
 
 def checked_game(game: object) -> Game:
@@ -292,9 +316,15 @@ def _checked(game: Game, given: object) -> State:
     return state
 
 
+def roll(position: Position, dice: random.Random) -> str:
+    """The name of one of chance's moves, each as likely as its weight says."""
+    return dice.choices([*position.weights], [*position.weights.values()])[0]
+
+
 def random_moves(position: Position, chance: random.Random) -> Iterator[tuple[str, Position]]:
     """A random game: each move's name and the position after it. With repetition it may not end."""
     while not position.is_over:
-        name, move = chance.choice([*position.moves.items()])
-        position = position.after(move)
+        is_chance = position.player == CHANCE
+        name = roll(position, chance) if is_chance else chance.choice([*position.moves])
+        position = position.after(position.moves[name])
         yield name, position

@@ -80,10 +80,9 @@ def add_search(verbs: Verbs) -> None:
     parser.add_argument("--weights", metavar="NAME=W,...", help="change the heuristic's weights")
     parser.add_argument(
         "--algorithm",
-        default="pvs",
         metavar="A",
         help="minimax, negamax, table-minimax, alpha-beta, table-alpha-beta, pvs (default), mtdf, "
-        "or your FILE.py:kernel",
+        "expectiminimax, star1 (default with chance), or your FILE.py:kernel",
     )
     parser.add_argument(
         "--selective",

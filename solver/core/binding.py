@@ -11,6 +11,8 @@ import numba
 import numpy as np
 
 from games.base.contract import (
+    CHANCE,
+    FIRST,
     NO_KEY,
     Endgames,
     Game,
@@ -26,6 +28,7 @@ from games.base.position import Position, PositionLike, checked_game, read_posit
 from games.base.text import quoted
 from games.base.user_files import describe_error
 from solver.core import learning, rules
+from solver.core.chance import has_chance, refuse_chance
 from solver.core.check.callers import functions_of, sees_child
 from solver.core.check.checks import (
     check_if_new,
@@ -86,12 +89,20 @@ class Binding:
     """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches.
 
     If ``is_timed``, compiling waits for the specialised build, whose speed is the one to report.
+    A game with chance is refused, unless the caller ``allows_chance``.
     """
 
     def __init__(
-        self, game: Game, heuristic: Heuristic | None = None, *, is_timed: bool = False
+        self,
+        game: Game,
+        heuristic: Heuristic | None = None,
+        *,
+        is_timed: bool = False,
+        allows_chance: bool = False,
     ) -> None:
         self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
+        if not allows_chance:
+            refuse_chance(game, "this kind of search")
         check_if_new(game, heuristic)
         self.layout = layout(game, is_compiled=not JIT_IS_OFF)
         self._role = "heuristics or settings" if heuristic else "rules"
@@ -100,6 +111,8 @@ class Binding:
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
         for name in self._guarded_names():
             self._names[name] = guarded(game, name, self._names[name])
+        if has_chance(game):
+            self._names |= _chance(self._names["player"])
         self._names["IS_GUARDED"] = bool(self._users)
         self.key_words: int = self._names["KEY_WORDS"]
 
@@ -292,9 +305,21 @@ def _required(game: Game) -> dict[str, Any]:
         **(_counters(game) if game.counters else {}),
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
+        **_hooks(game, "weight"),
         **(_priority(game.priority) if game.priority else {}),
         **(_repetition(game, game.repetition) if game.repetition else {}),
     }
+
+
+def _chance(player: Callable[[State], int]) -> dict[str, Any]:
+    def viewpoint(state: State) -> int:
+        mover = player(state)
+        return FIRST if mover == CHANCE else mover
+
+    def is_chance(state: State) -> bool:
+        return player(state) == CHANCE
+
+    return {"HAS_CHANCE": True, "player": viewpoint, "is_chance": is_chance}
 
 
 def _priority(priority: Callable[..., int]) -> dict[str, Any]:
@@ -343,6 +368,8 @@ def _hooks(game: Game, *names: str) -> dict[str, Any]:
 
 def _proving(game: Game) -> dict[str, Any]:
     names: dict[str, Any] = {"LEARNS_ORDER": learns_order(game)}
+    if has_chance(game):
+        return names  # The hooks below speak of sure values, and not of expected ones.
     if game.repetition:
         return names  # Twins with different histories differ, and a candidate may be a repetition.
     names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}

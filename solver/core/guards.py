@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from games.base.contract import SCORE_LIMIT, WIN, Game, State
+from games.base.contract import CHANCE, SCORE_LIMIT, WEIGHT_LIMIT, WIN, Game, MoveList, State
 from games.base.errors import RulesError
+from solver.core.chance import has_chance
 from solver.core.values import SLOWEST_WIN, sign
 from solver.jit.intrinsics import FAULTY_STATE, exact_word, note_faulty_state
 
@@ -61,13 +62,24 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
         "candidates": (0, game.max_moves),
         "score": (-game.max_score, game.max_score),
         "banked": (-SCORE_LIMIT, SCORE_LIMIT),
+        "weight": (1, WEIGHT_LIMIT),
     }.get(name, (-(2**63), 2**63 - 1))
+    player = game.player
 
     def number(*arguments: Any) -> int:
         answer = exact_word(rule(*arguments))
         if not least <= answer <= most:
             raise ValueError
         return answer
+
+    def player_or_chance(state: State) -> int:
+        return CHANCE if rule(state) == CHANCE else number(state)
+
+    def moves_or_outcomes(state: State, out: MoveList) -> int:
+        count = number(state, out)
+        if count == 0 and player(state) == CHANCE:
+            raise ValueError
+        return count
 
     def truth(*arguments: Any) -> bool:
         return bool(rule(*arguments))
@@ -87,6 +99,8 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
         "heuristic": fraction,
         "bounds": outcomes if game.is_win_loss else margins,
     }
+    if has_chance(game):
+        special |= {"player": player_or_chance, "moves": moves_or_outcomes}
     if name in ("successor", "canonical", "key"):
         return rule
     is_truth = name in ("is_drawn", "has_move", "is_noisy", "is_forced")

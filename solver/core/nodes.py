@@ -9,7 +9,7 @@ from solver.core.misuse import Halted, check_best, check_slot, note_list
 from solver.core.parallel import halt_if_overtaken
 from solver.core.repetition import drop_repeating, is_drawn
 from solver.core.table import report_counts
-from solver.core.values import MAX_DEPTH, from_fraction, sign
+from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, from_fraction, sign
 from solver.core.workspace import (
     BAD_SCORE,
     NO_HEURISTIC,
@@ -190,6 +190,38 @@ def note_best(work: Workspace, node: Node, child: Node) -> None:
             work.lines[node.ply, index] = work.lines[child.ply, index - 1]
 
 
+# Chance. Values at its nodes are the first player's.
+
+
+def is_chance(node: Node) -> bool:
+    """Whether chance is to move, so that the node's moves are its outcomes."""
+    return rules.HAS_CHANCE and rules.is_chance(node.state)
+
+
+def weight(work: Workspace, node: Node, slot: int) -> int:
+    """How likely the outcome in ``slot`` is beside the node's others. It is at least 1."""
+    if rules.CHECKS_STEPS:
+        check_slot(work, node, slot)
+    return rules.weight(node.state, work.moves[node.ply, slot])
+
+
+def total_weight(work: Workspace, node: Node, count: int) -> int:
+    total = 0
+    for slot in range(count):
+        total += weight(work, node, slot)
+    return total
+
+
+def outcome_window(low_sum: int, high_sum: int, own: int, rest: int) -> tuple[int, int]:
+    """Star1's window for an outcome of weight ``own``, with a weight of ``rest`` still to come.
+
+    Below it, they add up to at most ``low_sum`` even if the rest are all as good as can be. Above
+    it, they add up to at least ``high_sum`` even if the rest are as bad.
+    """
+    low, high = (low_sum - rest * CERTAIN) // own, -((-high_sum - rest * CERTAIN) // own)
+    return max(low, -INFINITY), min(high, INFINITY)
+
+
 # Leaves. ``values.py`` gives the scale.
 
 
@@ -205,6 +237,8 @@ def final_score(work: Workspace, node: Node) -> int:
     score = 0 if node.is_drawn else int(rules.score(node.state))
     if abs(score) > rules.MAX_SCORE:
         work.halted = BAD_SCORE
+    if rules.IS_ESTIMATING and rules.HAS_CHANCE:  # A mean needs scores in proportion.
+        return round(CERTAIN * score / rules.MAX_SCORE)
     return sign(score) * int(WIN - node.ply) if rules.IS_ESTIMATING else score
 
 

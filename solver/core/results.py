@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from games.base.position import Position
+from games.base.position import Position, viewpoint
 from games.base.text import AsJson, InWords
+from solver.core.chance import has_chance
+
+NEVER_MEET = "the bounds cannot meet, since play can go on for ever, or very nearly"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result(InWords, AsJson):
-    """What is known of a position. Every value is for the player to move."""
+    """What is known of a position. Every value is for the player to move.
+
+    In a game with chance, values are expected scores, and the first player's if chance is to move.
+    """
 
     position: Position
     value: float | None
@@ -20,7 +26,7 @@ class Result(InWords, AsJson):
     upper: float
     """The value is proven to be at most this."""
     exact: bool
-    """Whether ``value`` is proven."""
+    """Whether ``value`` is proven: with chance, to within a billionth of ``max_score``."""
     outcome: str | None
     """``win``, ``draw`` or ``loss``, once that is proven."""
     best_move: str | None = None
@@ -77,11 +83,14 @@ class Result(InWords, AsJson):
 
     def _move(self, name: str) -> str:
         plies = self.move_plies.get(name)
-        return f"{name} = {signed(self.moves[name])}" + (f" in {plies}" if plies else "")
+        digits = 10 if has_chance(self.position.game) else 6
+        return f"{name} = {signed(self.moves[name], digits)}" + (f" in {plies}" if plies else "")
 
     def _advice(self) -> str:
         """For a solve that was stopped before it knew who wins."""
         game = self.position.game
+        if has_chance(game):
+            return f"What might help: more time, unless {NEVER_MEET}; or search, for an estimate."
         # Where play can go round, only retrograde analysis is likely to finish, and jobs lack it.
         ways = ["more time, with a checkpoint to resume from"]
         if game.repetition:
@@ -95,6 +104,8 @@ class Result(InWords, AsJson):
     def _verdict(self) -> str:
         game, mover = self.position.game, self.position.player
         names = game.notation.players
+        if has_chance(game) and not self.position.is_over:
+            return self._expectation()
         if self.outcome is None:
             verdict = "the outcome is not proven"
         elif self.outcome == "draw":
@@ -113,6 +124,17 @@ class Result(InWords, AsJson):
         if self.position.is_over:
             return f"The game is over: {verdict}."
         return f"{verdict[0].upper()}{verdict[1:]}. The value for {names[mover]}, to move, {value}."
+
+    def _expectation(self) -> str:
+        value = f"lies between {signed(self.lower, 10)} and {signed(self.upper, 10)}"
+        if self.value is not None and self.exact:
+            value = f"is {signed(self.value, 10)}"
+        elif self.value is not None:
+            value = f"is estimated at {signed(round(self.value, 4))}, at depth {self.depth}"
+        position = self.position
+        turn = "to move" if position.player == viewpoint(position) else "with chance to move"
+        name = position.game.notation.players[viewpoint(position)]
+        return f"The expected score for {name}, {turn}, {value}."
 
     def _effort(self) -> str:
         extras = {"compiling": self.compile_seconds, "on the database": self.database_seconds}
@@ -150,5 +172,5 @@ def outcome_of(lower: float, upper: float) -> str | None:
     return "draw" if lower == upper else None
 
 
-def signed(value: float) -> str:
-    return f"{value:+g}" if value else "0"
+def signed(value: float, digits: int = 6) -> str:
+    return f"{value:+.{digits}g}" if value else "0"

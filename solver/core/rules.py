@@ -24,6 +24,7 @@ LEARNS_ORDER = False
 """Whether proofs order their moves as ``learning.py`` describes."""
 HAS_SMALL_CELLS = False
 """Whether the state is a board of words that each, as a rule, hold no more than a byte would."""
+HAS_CHANCE = False
 HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False
@@ -45,7 +46,16 @@ CHECKS_STEPS = False
 
 
 def player(state: State) -> int:
+    """0 or 1. Where chance is to move it is 0, since values there are the first player's."""
     raise NotImplementedError
+
+
+def is_chance(state: State) -> bool:
+    return False
+
+
+def weight(state: State, move: int) -> int:
+    return 1
 
 
 def moves(state: State, out: MoveList) -> int:

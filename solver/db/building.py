@@ -15,8 +15,8 @@ from games.base.position import MovesLike, Position, PositionLike, checked_game,
 from games.base.text import whole_number
 from solver.db import store
 from solver.db.endgames import Database, StoredLayers, endgames_of
-from solver.db.solution_table import SolutionTable, analyse_from, sorted_table
-from solver.db.solutions import StoredSolution
+from solver.db.retrograde import Analysis
+from solver.db.solutions import AnyTable, StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
 from solver.support.memory import MB, format_size, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
@@ -37,7 +37,7 @@ class Build:
     seconds: float
     """Checking, building and writing, but neither compiling nor waiting for another build."""
     first_wins: int | None = None
-    """Of a solution: how many of its positions the first player wins."""
+    """Of a solution without chance: how many of its positions the first player wins."""
     second_wins: int | None = None
     draws: int | None = None
     longest_plies: int | None = None
@@ -74,16 +74,15 @@ def _build_solution(root: Position, progress: bool) -> Build:
     stored, watch = StoredSolution(root.game), Watch(progress=progress)
     say = partial(_say, progress)
 
-    def job() -> tuple[SolutionTable | None, int]:
+    def job() -> tuple[AnyTable | None, int]:
         try:
             old = stored.read(watch)
         except TooNew as fault:
             raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
         except Unusable:
             old = None
-        if (old and old.row_of(root) is not None) or not (analysis := analyse_from(root, watch)):
+        if (old and old.row_of(root) is not None) or not (solution := tabulate(root, watch, old)):
             return old, 0
-        solution = sorted_table(root.game, analysis, *([old.analysis] if old else []))
         if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {stored.folder}")
         stored.write(solution, watch)
@@ -96,7 +95,6 @@ def _build_solution(root: Position, progress: bool) -> Build:
     finally:
         store.discard_if_empty(stored.folder)
     assert solution is not None  # Only Ctrl-C stops it, and that is raised.
-    _, scores, plies = solution.analysis
     return Build(
         path=stored.folder,
         seeds=None,
@@ -104,11 +102,17 @@ def _build_solution(root: Position, progress: bool) -> Build:
         bytes=HEADER_BYTES + stored.header(len(solution)).size,
         new_entries=new_entries,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
-        first_wins=int((scores > 0).sum()),
-        second_wins=int((scores < 0).sum()),
-        draws=int((scores == 0).sum()),
-        longest_plies=max(0, int(plies.max())),
+        **(_tally(solution.analysis) if isinstance(solution.analysis, Analysis) else {}),
     )
+
+
+def _tally(analysis: Analysis) -> dict[str, int]:
+    return {
+        "first_wins": int((analysis.scores > 0).sum()),
+        "second_wins": int((analysis.scores < 0).sum()),
+        "draws": int((analysis.scores == 0).sum()),
+        "longest_plies": max(0, int(analysis.plies.max())),
+    }
 
 
 def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress: bool) -> Build:

@@ -106,7 +106,8 @@ def _rules_digest(game: Game) -> str:
     rules = (game.player, game.moves, game.play, game.score, game.is_drawn)
     repeats = game.repetition
     repetition = (repeats.rule, repeats.compared, repeats.reversible) if repeats else None
-    return digest((*rules, repetition, game.counters, game.initial.dtype, game.initial.shape))
+    parts = (*rules, repetition, game.counters, game.initial.dtype, game.initial.shape)
+    return digest((*parts, game.weight) if game.weight else parts)
 
 
 class _Digester:

@@ -11,12 +11,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import FIRST, SECOND, Game
+from games.base.contract import CHANCE, FIRST, SECOND, Game
 from games.base.errors import InputError, LimitError
 from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace, breadth_first
-from solver.core.workspace import BAD_SCORE, Workspace
+from solver.core.workspace import BAD_SCORE, TOO_LONG, Workspace
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.jit.records import Words
@@ -37,7 +37,7 @@ class Analysis(NamedTuple):
     """To the end of the game, or ``ENDLESS`` for a draw."""
 
 
-class _Links(NamedTuple):
+class Links(NamedTuple):
     """The moves of consecutive positions, as the rows that they lead to."""
 
     first: int
@@ -62,13 +62,13 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
     graph_type = numba.types.NamedTuple([numbers, *[words] * 4], _Graph)
     with watch.doing(COMPILING):
         space = StateSpace(game)
-        describe = space.binding.compile(_describe, space.rows_type, words, words)
+        describe_rows = space.binding.compile(describe, space.rows_type, words, words)
         link_back = compile_function(_link_back, [graph_type, numba.int64, words, words])
         induction_types = [graph_type, words, words, *[numba.int64] * 3]
         induce = compile_function(_backward_induction, induction_types)
 
     # Step 1. Go forwards, to find every position and move.
-    rows, links = _explore(space, space.rows_of(roots), watch)
+    rows, links = explore(space, space.rows_of(roots), watch)
     moves = sum(len(each.children) for each in links)
     require_memory(4 * moves + 64 * len(rows), f"solving {len(rows):,} positions")
 
@@ -85,7 +85,7 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
         first, counts, children = links.pop()
         link_back(graph, first, counts, children)
         part = slice(first, first + len(counts))
-        describe(space.work, rows[part], graph.movers[part], graph.scores[part])
+        describe_rows(space.work, rows[part], graph.movers[part], graph.scores[part])
         degrees[part] = counts
 
     # Step 3. Go backwards from the finished games: for each winner, from each margin.
@@ -101,14 +101,18 @@ def analyse(game: Game, roots: NDArray[np.generic], watch: Watch) -> Analysis | 
     return None if watch.stopped else Analysis(rows, graph.scores, graph.plies)
 
 
-def _explore(space: StateSpace, roots: Rows, watch: Watch) -> tuple[Rows, list[_Links]]:
-    """Every reachable position, and the moves between them."""
-    found, links, ply = PositionSet(space, len(roots)), list[_Links](), 0
+def explore(
+    space: StateSpace, roots: Rows, watch: Watch, most_plies: int | None = None
+) -> tuple[Rows, list[Links]]:
+    """Every reachable position, and the moves between them. None may lie beyond ``most_plies``."""
+    found, links, ply = PositionSet(space, len(roots)), list[Links](), 0
     watch.unit, watch.report = "positions", lambda: (len(found), f"ply {ply}")
     for layer in breadth_first(space, roots, None, watch, found):
+        if most_plies is not None and layer.ply > most_plies:
+            raise LimitError(TOO_LONG)
         ply = layer.ply + 1
         for first, _, degrees, children in layer.batches:
-            links.append(_Links(first, degrees.astype(np.int32), children.astype(np.int32)))
+            links.append(Links(first, degrees.astype(np.int32), children.astype(np.int32)))
             if len(links) % 256 == 0:
                 require_memory(128 * MB, f"going on from {len(found):,} positions")
             if len(found) + 2 * BATCH > _MAX_POSITIONS:
@@ -116,11 +120,11 @@ def _explore(space: StateSpace, roots: Rows, watch: Watch) -> tuple[Rows, list[_
     return found.rows, links
 
 
-def _describe(work: Workspace, rows: Rows, movers: Integers, scores: Integers) -> None:
+def describe(work: Workspace, rows: Rows, movers: Integers, scores: Integers) -> None:
     """Write each position's player to move, and its score if its game is over."""
     for row in range(len(rows)):
         state = rows[row].state
-        movers[row] = rules.player(state)
+        movers[row] = CHANCE if rules.is_chance(state) else rules.player(state)
         score = 0 if rules.moves(state, work.moves[0]) else rules.score(state)
         if abs(score) > rules.MAX_SCORE:
             work.halted = BAD_SCORE

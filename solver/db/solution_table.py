@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from solver.core.position_sets import Rows, is_vast, row_type, rows_of, words_of
 from solver.core.repetition import are_identical
 from solver.core.results import Result, outcome_of
 from solver.core.values import SPREAD
+from solver.db.expectation import Expectations
 from solver.db.retrograde import ENDLESS, Analysis, Integers, analyse
 from solver.jit.intrinsics import exact_word, state_word
 from solver.jit.records import Words
@@ -27,6 +28,7 @@ from solver.support.watch import ANALYSING, Watch
 
 _TOP_BIT = word(1 << 63)
 
+Columns = TypeVar("Columns", Analysis, Expectations)
 Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
 
@@ -41,18 +43,30 @@ class Outcomes(NamedTuple):
     plies: Integers
 
 
-class SolutionTable:
+class SortedPositions(Generic[Columns]):
+    """Positions in the order of their hashes, with what an analysis found for each."""
+
+    def __init__(self, game: Game, hashes: NDArray[np.uint64], analysis: Columns) -> None:
+        self.game, self.hashes = game, hashes
+        self.analysis: Columns = analysis
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def row_of(self, position: Position) -> int | None:
+        wanted = rows_of(self.game, position.state)
+        (hashed,) = hashes_of(wanted)
+        span = self.hashes.searchsorted(hashed, "left"), self.hashes.searchsorted(hashed, "right")
+        rows = self.analysis.rows
+        return next((row for row in range(*span) if rows[row] == wanted[0]), None)
+
+
+class SolutionTable(SortedPositions[Analysis]):
     """Positions with their values. A ``Solution`` shows one to users, and a file can hold one.
 
     The values were found with no history and with the move counters at 0. So most of this class
     decides whether a draw rule could change the value of the position that is asked about.
     """
-
-    def __init__(self, game: Game, hashes: NDArray[np.uint64], analysis: Analysis) -> None:
-        self.game, self.hashes, self.analysis = game, hashes, analysis
-
-    def __len__(self) -> int:
-        return len(self.hashes)
 
     def outcomes(self) -> Outcomes:
         return Outcomes(self.hashes.view(np.int64) ^ _TOP_BIT, *self.analysis)
@@ -192,13 +206,6 @@ class SolutionTable:
         row = self.row_of(Position(self.game, state))
         return np.array([] if row is None else [row], np.int64)
 
-    def row_of(self, position: Position) -> int | None:
-        wanted = rows_of(self.game, position.state)
-        (hashed,) = hashes_of(wanted)
-        span = (int(np.searchsorted(self.hashes, hashed, side)) for side in ("left", "right"))
-        rows = self.analysis.rows
-        return next((row for row in range(*span) if rows[row] == wanted[0]), None)
-
 
 def _after(
     position: Position, name: str, probe: Callable[[Position], Outcome | None]
@@ -254,16 +261,18 @@ def outcome_in(outcomes: Outcomes, state: State) -> tuple[int, int]:
     return 0, ENDLESS
 
 
-def sorted_table(game: Game, *analyses: Analysis) -> SolutionTable:
-    """One solution table with all these positions."""
+def sorted_by_hash(*analyses: Columns) -> tuple[NDArray[np.uint64], Columns]:
+    """All their positions as one analysis, and the hashes. Of two alike, the first is kept."""
     words = np.concatenate([words_of(each.rows) for each in analyses])
     hashes = hashes_of(words)
-    order = np.argsort(hashes)
+    order = np.argsort(hashes, kind="stable" if len(analyses) > 1 else None)
     if len(analyses) > 1:
         order = order[np.r_[True, (words[order[1:]] != words[order[:-1]]).any(axis=1)]]
-    scores, plies = (np.concatenate(part)[order] for part in [*zip(*analyses, strict=True)][1:])
-    rows = words[order].view(analyses[0].rows.dtype).ravel()
-    return SolutionTable(game, hashes[order], Analysis(rows, scores, plies))
+    columns: list[Any] = [
+        np.concatenate(part)[order] for part in [*zip(*analyses, strict=True)][1:]
+    ]
+    rows = words.take(order, axis=0).view(analyses[0].rows.dtype).ravel()
+    return hashes[order], type(analyses[0])(rows, *columns)
 
 
 def analyse_from(root: Position, watch: Watch) -> Analysis | None:

@@ -10,23 +10,29 @@ from numpy.typing import NDArray
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, read_position
+from solver.core.chance import has_chance, refuse_chance
 from solver.core.position_sets import row_type, words_of
 from solver.core.results import Result
 from solver.db import store
+from solver.db.expectation import TOLERANCE, Expectations, expect
+from solver.db.expectation_table import ExpectationTable
 from solver.db.identity import MAX_NAME, RULES_VERSION, rules_of
 from solver.db.retrograde import Analysis
-from solver.db.solution_table import SolutionTable, analyse_from, sorted_table
+from solver.db.solution_table import SolutionTable, analyse_from, sorted_by_hash
 from solver.db.store import Header, Subject, Unusable
-from solver.support.watch import Watch
+from solver.support.watch import ANALYSING, Watch
 
-SOLUTION = "solution"
-_BESIDE_A_STATE = 16  # Bytes in a file: its hash, score and plies.
+AnyTable = SolutionTable | ExpectationTable
+
+# The two kinds of file, and the types of the columns that lie between their hashes and their rows.
+SOLUTION, EXPECTATIONS = "solution", "expectations"
+_COLUMNS = {SOLUTION: (np.int32, np.int32), EXPECTATIONS: (np.float64, np.float64, np.int64)}
 
 
 class Solution:
     """Positions with their values. Move counters and history play no part in those."""
 
-    def __init__(self, table: SolutionTable) -> None:
+    def __init__(self, table: AnyTable) -> None:
         self._table = table
 
     def __len__(self) -> int:
@@ -42,13 +48,21 @@ class Solution:
 
     @property
     def scores(self) -> NDArray[Any]:
-        """Each one's value for the first player: integers, or floats in a game with half points."""
-        scores, scale = self._table.analysis.scores, self._table.game.score_scale
-        return scores if scale == 1 else scores / scale
+        """Each one's value for the first player: integers, or floats in a game with half points.
+
+        With chance it is the expected score, or not a number where the bounds on that do not meet.
+        """
+        game, found = self._table.game, self._table.analysis
+        if isinstance(found, Expectations):
+            have_met = found.upper - found.lower <= TOLERANCE * game.max_score
+            return np.where(have_met, (found.lower + found.upper) / 2 / game.score_scale, np.nan)
+        return found.scores if game.score_scale == 1 else found.scores / game.score_scale
 
     @property
     def plies(self) -> NDArray[np.int32]:
         """How long each lasts if the winner hurries and the loser delays, or -1 for a draw."""
+        refuse_chance(self._table.game, "a solution's plies")
+        assert isinstance(self._table, SolutionTable)
         return self._table.analysis.plies
 
     def solve(
@@ -74,22 +88,38 @@ def solve_all(
     [2936, 1474, 1068]
     """
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
-
-    def job() -> SolutionTable | None:
-        analysis = analyse_from(root, watch)
-        return analysis and sorted_table(game, analysis)
-
-    table = watch.run(job)
+    table = watch.run(lambda: tabulate(root, watch))
     assert table is not None  # Only Ctrl-C stops it, and that is raised.
     return Solution(table)
+
+
+def tabulate(root: Position, watch: Watch, old: AnyTable | None = None) -> AnyTable | None:
+    """Solve all that a root leads to, and add an old table's positions. ``None`` after a stop."""
+    with watch.doing(ANALYSING):
+        game = root.game
+        found = expect(game, root.state, watch) if has_chance(game) else analyse_from(root, watch)
+    if found is None or watch.stopped:
+        return None
+    analyses: list[Any] = [found, old.analysis] if old else [found]
+    return _table(game, *sorted_by_hash(*analyses))
+
+
+def _table(game: Game, hashes: NDArray[np.uint64], found: Analysis | Expectations) -> AnyTable:
+    if isinstance(found, Expectations):
+        return ExpectationTable(game, hashes, found)
+    return SolutionTable(game, hashes, found)
 
 
 # On disk, a game's solution is one file, which grows with each root that is added.
 
 
+def _kind(game: Game) -> str:
+    return EXPECTATIONS if has_chance(game) else SOLUTION
+
+
 def _may_be_stored(game: Game) -> bool:
     """A quick look, which spares most solves the work of a digest."""
-    start = store.folder_of(Subject(SOLUTION, game.name[:MAX_NAME], 0)).name.removesuffix("v0")
+    start = store.folder_of(Subject(_kind(game), game.name[:MAX_NAME], 0)).name.removesuffix("v0")
     return any(path.name.startswith(start) for path in store.in_cache())
 
 
@@ -98,39 +128,39 @@ class StoredSolution:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self.subject = Subject(SOLUTION, rules_of(game), RULES_VERSION)
+        self.subject = Subject(_kind(game), rules_of(game), RULES_VERSION)
         self.folder = store.folder_of(self.subject)
         self.path = store.layer_path(self.folder, 0)
+        self._types = [*map(np.dtype, (np.uint64, *_COLUMNS[self.subject.kind])), row_type(game)]
 
     def header(self, entries: int) -> Header:
-        size = entries * (row_type(self._game).itemsize + _BESIDE_A_STATE)
-        return Header(self.subject, 0, entries, size)
+        return Header(self.subject, 0, entries, entries * sum(t.itemsize for t in self._types))
 
-    def read(self, watch: Watch) -> SolutionTable | None:
+    def read(self, watch: Watch) -> AnyTable | None:
         if not os.path.isfile(self.path):
             return None
         header = self.header(store.read_header(self.path).entries)
         payload = store.read(self.path, header, watch, may_be_replaced=True)
         return None if payload is None else self.unpack(payload)
 
-    def read_or_warn(self, watch: Watch) -> SolutionTable | None:
+    def read_or_warn(self, watch: Watch) -> AnyTable | None:
         try:
             return self.read(watch)
         except Unusable as fault:
             warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
             return None
 
-    def unpack(self, payload: NDArray[np.int8]) -> SolutionTable:
+    def unpack(self, payload: NDArray[np.int8]) -> AnyTable:
         count = len(payload) // self.header(1).size
-        hashes, scores, plies, rows = np.split(payload, [8 * count, 12 * count, 16 * count])
-        columns = rows.view(row_type(self._game)), scores.view(np.int32), plies.view(np.int32)
-        return SolutionTable(self._game, hashes.view(np.uint64), Analysis(*columns))
+        parts = np.split(payload, count * np.cumsum([kind.itemsize for kind in self._types[:-1]]))
+        hashes, *columns, rows = map(np.ndarray.view, parts, self._types)
+        found = Expectations if self.subject.kind == EXPECTATIONS else Analysis
+        return _table(self._game, hashes, found._make([rows, *columns]))
 
-    def write(self, table: SolutionTable, watch: Watch) -> None:
+    def write(self, table: AnyTable, watch: Watch) -> None:
         header = self.header(len(table))
         store.require_disk(self.folder, header.size, f"a solution of {len(table):,} positions")
-        words = words_of(table.analysis.rows).ravel()
-        parts = table.hashes, table.analysis.scores, table.analysis.plies, words
+        parts = table.hashes, *table.analysis[1:], words_of(table.analysis.rows).ravel()
         store.write(self.path, header, np.concatenate([p.view(np.int8) for p in parts]), watch)
 
 
@@ -139,7 +169,7 @@ class StoredAnswers:
 
     def __init__(self, game: Game) -> None:
         self._game, self._is_unread = game, _may_be_stored(game)
-        self._table: SolutionTable | None = None
+        self._table: AnyTable | None = None
 
     def look_up(self, root: Position, all_moves: bool = False) -> Result | None:
         if self._is_unread:

@@ -13,11 +13,12 @@ from games.base.errors import InputError
 from solver.db import store
 from solver.db.deriving import make_derive
 from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, Layer, StoredLayers, endgames_of
+from solver.db.expectation import Expectations, is_sound
 from solver.db.identity import OWN_GAME
 from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
 from solver.db.retrograde import analyse
 from solver.db.solution_table import hashes_of
-from solver.db.solutions import SOLUTION, StoredSolution
+from solver.db.solutions import EXPECTATIONS, SOLUTION, AnyTable, StoredSolution
 from solver.db.store import Subject, Unusable
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_byte
@@ -75,7 +76,11 @@ class _Verifier:
 
     def run(self) -> None:
         survey = self._survey
-        checks = {ENDGAMES: self._check_endgames, SOLUTION: self._check_solution}
+        checks = {
+            ENDGAMES: self._check_endgames,
+            SOLUTION: self._check_solution,
+            EXPECTATIONS: self._check_solution,
+        }
         with self._watch.doing(CHECKING):
             payloads = self._sound_payloads()
             if survey.subject is None:
@@ -110,13 +115,20 @@ class _Verifier:
         try:
             store.require_match(header, stored.header(header.entries))
             old = stored.unpack(payloads[0])
-            if new := analyse(game, old.analysis.rows["state"], self._watch):
-                is_same = np.array_equal(hashes_of(new.rows), old.hashes)
-                if not is_same or not np.array_equal(new[1:], old.analysis[1:]):
-                    raise Unusable("is wrong; remove the database and rebuild it")
-                self.rederived = len(old)
+            if not self._is_confirmed(old):
+                raise Unusable("is wrong; remove the database and rebuild it")
+            self.rederived = len(old)
         except Unusable as fault:
             self._survey.reject(file, fault)
+
+    def _is_confirmed(self, table: AnyTable) -> bool:
+        game, old = table.game, table.analysis
+        if not np.array_equal(hashes_of(old.rows), table.hashes):
+            return False
+        if isinstance(old, Expectations):
+            return is_sound(game, old, self._watch)
+        new = analyse(game, old.rows["state"], self._watch)
+        return new is None or all(map(np.array_equal, new, old))
 
     def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
         survey, watch, game = self._survey, self._watch, load_built_in(subject.rules)

@@ -14,12 +14,14 @@ from typing import Any
 import numba
 import numpy as np
 
+from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.text import as_text, quoted
 from games.base.user_files import run_file
 from solver import kernels
 from solver.core import nodes, ordering, probing
 from solver.core.binding import Binding, OwnKernel
+from solver.core.chance import has_chance, refuse_chance
 from solver.core.misuse import refuse_overwriting
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry
@@ -112,6 +114,16 @@ class Algorithm:
     def can_be_selective(self) -> bool:
         return self._mentions("is_selective")
 
+    @cached_property
+    def rounds_means(self) -> bool:
+        """Then it needs a depth, whose values are fine enough to be rounded, as scores are not."""
+        return self._calls(nodes.outcome_window)
+
+    def require_suited(self, game: Game) -> None:
+        """A search that does not know of chance would take it for the first player."""
+        if self.scores and not self._calls(nodes.is_chance):
+            refuse_chance(game, self.name, "expectiminimax or star1")
+
     def depths(self, last: int, is_timed: bool) -> range:
         """Those that iterative deepening searches. One with no depth of its own runs once."""
         if not self.takes_depth:
@@ -157,7 +169,7 @@ class Algorithm:
         from_root = self.from_root
 
         def entry(work: Workspace, depth: int, alpha: int, beta: int, *extras: Any) -> int:
-            return int(from_root(work, depth, alpha, beta, extras, STACK_BYTES))
+            return round(float(from_root(work, depth, alpha, beta, extras, STACK_BYTES)))
 
         return entry
 
@@ -171,6 +183,7 @@ class Algorithm:
 
     def compile(self, binding: Binding, *, as_estimate: bool = False) -> Entry:
         """``as_estimate`` puts the result of a kernel that only solves on a search's scale."""
+        self.require_suited(binding.game)
         extras = self.checked_extras({})
         kinds = [numba.int64] * 3 + [*map(numba.typeof, extras)]
         program = binding.compile(self.entry, *kinds, own=self.own)
@@ -236,12 +249,20 @@ ALGORITHMS = {
         "mtdf": kernels.mtdf,
     }.items()
 }
+CHANCE_ALGORITHMS = {
+    kernel.__name__: Algorithm(kernel) for kernel in (kernels.expectiminimax, kernels.star1)
+}
 SOLVE = Algorithm(kernels.solve)
+
+
+def usual_algorithm(game: Game) -> str:
+    """The name of the quickest depth-limited search for a game."""
+    return "star1" if has_chance(game) else "pvs"
 
 
 def choose_algorithm(choice: object, *, or_solve: bool = False) -> Algorithm:
     """By its name, however that is punctuated; or a user's kernel, perhaps as ``FILE.py:name``."""
-    known = ({SOLVE.name: SOLVE} if or_solve else {}) | ALGORITHMS
+    known = ({SOLVE.name: SOLVE} if or_solve else {}) | ALGORITHMS | CHANCE_ALGORITHMS
     if isinstance(choice, str) and (file := re.fullmatch(r"(?i)(.+\.py):?(\w*)", choice.strip())):
         choice = run_file(file[1]).get(file[2])
         if not callable(choice):
@@ -256,7 +277,7 @@ def choose_algorithm(choice: object, *, or_solve: bool = False) -> Algorithm:
 
 
 def _letters(text: object) -> str:
-    return "".join(filter(str.isalpha, as_text(text).lower()))
+    return "".join(filter(str.isalnum, as_text(text).lower()))
 
 
 def _whole_search(algorithm: Algorithm) -> Algorithm:

@@ -7,7 +7,7 @@ prefers a move whose replies are covered already, which keeps a strategy small.
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numba
@@ -24,6 +24,7 @@ from solver.core.binding import Binding
 from solver.core.nodes import finish, list_legal, make_child
 from solver.core.position_sets import Rows, row_type, whole_rows
 from solver.core.probing import apply_bounds, bounds_for_parent, open_root, prefetch_entry
+from solver.core.results import Interrupted, Result, signed
 from solver.core.table import SEED, mix
 from solver.core.values import INFINITY
 from solver.core.workspace import NO_LIMIT, OUT_OF_NODES, RUNNING, Node, Workspace, set_past
@@ -32,9 +33,11 @@ from solver.db.certificates.checker import UNSHARED
 from solver.db.certificates.trust import BOUNDS, ENDGAMES, KEY, MAX_DATABASE, SYMMETRY
 from solver.db.solution_table import Outcomes, SolutionTable, no_outcomes, outcome_in
 from solver.engine.lines import best_move, principal_variation
+from solver.engine.portfolio import Portfolio
+from solver.engine.proof import Proof
 from solver.jit.intrinsics import copy_state, multiply_high, state_word
 from solver.jit.records import Words
-from solver.support.files import PathLike, writing
+from solver.support.files import PathLike, check_writable, writing
 from solver.support.memory import allocate, free_memory
 from solver.support.watch import COMPILING, Watch
 
@@ -51,6 +54,50 @@ _FALSE_PROOF = (
     "the value does not hold up against the bare rules, so a hook claims something false; "
     "`solver check` may find it"
 )
+
+
+def certify(
+    root: Position,
+    prove: Callable[[], Result],
+    prover: Portfolio,
+    path: PathLike,
+    names: trust.Names,
+    watch: Watch,
+) -> Result:
+    """Call ``prove``, which solves the root with this prover and watch, and certify its value."""
+    game, alone = root.game, Position(root.game, root.state)
+    trusted = trust.checked_trust(game, names)
+    check_writable(path)
+    last_node = prover.nodes + most_nodes(game, trusted)
+    watch.stop_if(lambda: prover.nodes > last_node)
+    result = proven = prove()
+    if root.history and result.exact:
+        proven = Proof(alone, prover, watch := watch.rest()).run(False, False)
+
+    def write() -> bool:
+        with prover.ready(watch), watch.doing("writing the certificate"):
+            prover.open(alone)
+            analysis, team = prover.analysis(watch), prover.team
+            certifier = Certifier(team.binding, team.equipped(), analysis, trusted, watch)
+            return certifier.write(alone, round(result.lower * game.score_scale), path)
+
+    try:
+        if not proven.exact and prover.nodes > last_node:
+            raise too_large(game, trusted)
+        if proven.exact and proven.value != result.value:
+            raise LimitError(
+                "only because of the moves before this position, which a certificate cannot "
+                "hold; certify an earlier position"
+            )
+        if not (proven.exact and (watch := watch.rest()).run(write)):
+            raise LimitError("time ran out before a certificate was written")
+    except KeyboardInterrupt:
+        raise Interrupted(result) from None
+    except LimitError as error:
+        span = f"from {signed(result.lower)} to {signed(result.upper)}"
+        known = signed(result.lower) if result.exact else span
+        raise LimitError(f"the value is {known}, but {error}") from None
+    return result
 
 
 def most_positions(game: Game, trusted: Sequence[str]) -> int:

@@ -31,7 +31,7 @@ from solver.support.watch import Watch, checked_threads
 _CALLERS_STACK_BYTES = 4 << 20  # A user's compiled code runs on an ordinary thread's stack.
 _HOOKS = (
     *("is_drawn", "key", "canonical", "banked", "bounds", "candidates", "priority"),
-    *("has_move", "is_noisy", "is_forced"),
+    *("has_move", "is_noisy", "is_forced", "weight"),
 )
 _WIDEST = {"depth": None, "alpha": -math.inf, "beta": math.inf}
 
@@ -106,7 +106,10 @@ class Kernel:
         return has_depth or self._algorithm.only_estimates
 
     def _binding(self, has_depth: bool) -> Binding:
+        self._algorithm.require_suited(self._maker.game)
         if not self._is_estimating(has_depth):
+            if self._algorithm.rounds_means:
+                raise InputError(f"{self._algorithm.name} needs a depth")
             return self._maker._exact
         if self._algorithm.uses_table:  # ``search`` must never trust what a user's kernel stores.
             self._maker._estimating.reserve(self._maker.table, "any kernel")
@@ -230,8 +233,8 @@ class Kernels:
     def __init__(
         self, game: Game, table: Table | int | str, heuristic: str | Heuristic | None, database: int
     ) -> None:
-        self._exact, evaluate = Binding(game), choose_heuristic(game, heuristic)
-        self._estimating = Binding(game, evaluate)
+        self._exact, evaluate = Binding(game, allows_chance=True), choose_heuristic(game, heuristic)
+        self._estimating = Binding(game, evaluate, allows_chance=True)
         self.game = game
         self.table = checked_table(table, self._exact)
         self._exact.offer(self.table)
@@ -254,6 +257,8 @@ class Kernels:
         self.deepen_horizon = self.bind(kernels.deepen_horizon)
         self.close_bounds = self.bind(kernels.close_bounds)
         self.solve = self.bind(kernels.solve)
+        self.expectiminimax = self.bind(kernels.expectiminimax)
+        self.star1 = self.bind(kernels.star1)
 
         self.player, self.moves = Rule(game.player), Rule(game.moves)
         self.play, self.score = Rule(game.play), Rule(game.score)

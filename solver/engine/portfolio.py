@@ -18,7 +18,7 @@ from games.base.contract import WIN, Game, State
 from games.base.errors import SolverError
 from games.base.position import Position
 from solver.core.values import INFINITY, sign
-from solver.db.solution_table import SolutionTable, analyse_from, sorted_table
+from solver.db.solution_table import SolutionTable, analyse_from, sorted_by_hash
 from solver.engine.threads import Team
 from solver.support.memory import GB, free_memory
 from solver.support.watch import OverAllowance, Watch
@@ -51,7 +51,7 @@ class Portfolio:
         repetition = game.repetition
         self._analyses = may_analyse and repetition is not None and repetition.rule == "draw"
         self._has_far_windows = repetition is None and not game.is_win_loss
-        self._game, self._team = game, team
+        self._game, self.team = game, team
         self._root = Position(game, game.initial)
         self._solution: SolutionTable | None = None
         self._far_nodes = 0
@@ -61,19 +61,19 @@ class Portfolio:
 
     @property
     def nodes(self) -> int:
-        return self._team.nodes + self._far_nodes
+        return self.team.nodes + self._far_nodes
 
     @property
     def bounds(self) -> tuple[int, int]:
-        return _intersection(self._team.bounds, self._proven)
+        return _intersection(self.team.bounds, self._proven)
 
     def ready(self, watch: Watch) -> AbstractContextManager[object]:
-        return self._team.ready(watch)
+        return self.team.ready(watch)
 
     def open(self, position: Position) -> None:
         self._proven, self._is_analysed = (-INFINITY, INFINITY), False
-        self._root, self._lower_bound_team = position, self._team
-        self._team.open(position)
+        self._root, self._lower_bound_team = position, self.team
+        self.team.open(position)
 
     def close_bounds(self, alpha: int, beta: int, watch: Watch) -> None:
         if self._analyses:
@@ -81,15 +81,15 @@ class Portfolio:
         elif self._has_far_windows:
             self._search_beside_far_windows(alpha, beta, watch)
         else:
-            self._team.close_bounds(alpha, beta, watch)
+            self.team.close_bounds(alpha, beta, watch)
 
     def principal_variation(
         self, value: int, max_moves: int, watch: Watch
     ) -> list[tuple[State, int]]:
         if self._solution is None or not self._is_analysed:
             # The move that achieves a bound is in the table of whoever proved it.
-            is_far = max_moves == 1 and value > self._team.bounds[0]
-            team = self._lower_bound_team if is_far else self._team
+            is_far = max_moves == 1 and value > self.team.bounds[0]
+            team = self._lower_bound_team if is_far else self.team
             return team.principal_variation(value, max_moves, watch)
         position, line = self._root, []
         for name in self._solution.principal_variation(position):
@@ -108,7 +108,7 @@ class Portfolio:
         searched, nodes = 0, first
         while self._is_open(alpha, beta, watch):
             window = _intersection((alpha, beta), self._proven)
-            self._team.close_bounds(*window, watch, nodes - searched)
+            self.team.close_bounds(*window, watch, nodes - searched)
             searched, nodes = nodes, int(nodes * growth)
             if self._is_open(alpha, beta, watch):
                 yield searched
@@ -125,7 +125,7 @@ class Portfolio:
             if not self._analyse(min(allowance, room), watch) or allowance >= room:
                 break
         if self._is_open(alpha, beta, watch):
-            self._team.close_bounds(alpha, beta, watch)
+            self.team.close_bounds(alpha, beta, watch)
 
     def analysis(self, watch: Watch) -> SolutionTable | None:
         """The analysis that values the root, if there is one or a small one can be made."""
@@ -141,7 +141,7 @@ class Portfolio:
         try:
             with watch.side_job(allowance), contextlib.suppress(OverAllowance):
                 if not self._covers_root() and (analysis := analyse_from(self._root, watch)):
-                    self._solution = sorted_table(self._game, analysis)
+                    self._solution = SolutionTable(self._game, *sorted_by_hash(analysis))
                 if self._solution and (outcome := self._solution.outcome(self._root, watch)):
                     value, plies = outcome
                     if self._game.is_win_loss:
@@ -157,7 +157,7 @@ class Portfolio:
         """At each pause, move in whichever bound looks the cheaper to move."""
         ends, start = (_End(is_lower=True), _End(is_lower=False)), self._far_nodes
         # Threads lose their unfinished work at each pause, and share a short search badly.
-        growth, share = (1.1, _FAR_SHARE) if self._team.threads == 1 else (1.5, _FAR_SHARE / 2)
+        growth, share = (1.1, _FAR_SHARE) if self.team.threads == 1 else (1.5, _FAR_SHARE / 2)
         for nodes in self._pauses(alpha, beta, watch, _NODES_BEFORE_FAR_WINDOWS, growth):
             limit = start + int(nodes * share)
             while self._far_nodes < limit and self._is_open(alpha, beta, watch):
@@ -174,7 +174,7 @@ class Portfolio:
         if end.team is None or not lower < end.beta <= upper:
             step = (upper - lower) // _FAR_STEPS
             end.beta = lower + 1 + step if end.is_lower else upper - step
-            end.team = self._team.aside()
+            end.team = self.team.aside()
             end.team.open(self._root)
         team, before = end.team, end.team.nodes
         team.close_bounds(end.beta - 1, end.beta, watch, max_nodes)

@@ -9,15 +9,23 @@ from typing import NamedTuple
 
 from games.base.contract import WIN, Game, Heuristic, in_points
 from games.base.errors import InputError
-from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
+from games.base.position import (
+    MovesLike,
+    Position,
+    PositionLike,
+    checked_game,
+    read_position,
+    viewpoint,
+)
 from games.base.text import quoted, whole_number
 from solver.core.binding import Binding, Weights, choose_heuristic, set_root
+from solver.core.chance import has_chance, refuse_chance
 from solver.core.nodes import NODES_A_POLL
 from solver.core.results import Interrupted, Result, outcome_of
 from solver.core.table import Table
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
-from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm
+from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm, usual_algorithm
 from solver.support.watch import COMPILING, SEARCHING, Watch, checked_seconds
 
 _GRACE_NODES = 20_000  # What the first depth may take even when time is up.
@@ -175,6 +183,8 @@ class IterativeDeepening:
             line.append(position.name_of(move))
             position = position.after(move)
         exact = best is not None and best.is_exact and self._is_trusted
+        if has_chance(position.game):  # Its means are rounded.
+            exact &= self._position.is_over
         value = None if best is None else sign(best.value) if exact else as_fraction(best.value)
         lower, upper = (value, value) if exact and value is not None else (-1, 1)
         is_timed = best and best.is_decisive and best.is_quickest and position.game.is_win_loss
@@ -189,7 +199,7 @@ class IterativeDeepening:
             line=tuple(line),
             plies=WIN - abs(best.value) if best and exact and is_timed else None,
             depth=best.depth if best else 0,
-            lead=_lead(position, self._position.player) if best else None,
+            lead=_lead(position, viewpoint(self._position)) if best else None,
             nodes=self._nodes(),
             seconds=time.perf_counter() - self._started if self._started else 0.0,
             compile_seconds=self._watch.spent.get(COMPILING, 0.0),
@@ -202,7 +212,7 @@ def _lead(position: Position, player: int) -> float | None:
         return None
     lead = position.score
     if lead is None:
-        lead = int(banked(position.state)) * (1 - 2 * position.player)
+        lead = int(banked(position.state)) * (1 - 2 * viewpoint(position))
     return in_points(position.game, lead * (1 - 2 * player))
 
 
@@ -214,10 +224,11 @@ class Searcher:
     """Searches positions of one game, and keeps its table from one to the next.
 
     ``heuristic`` is a function or a name, and ``weights`` changes a named one. ``algorithm`` is a
-    name, or a kernel of your own. ``selective`` varies the depth from line to line, and by default
-    is on with a clock. ``reuse`` says which table entries serve a search: those of the ``same``
-    depth, or ``deeper`` ones too. It is ``deeper`` by default if the search is selective. ``table``
-    is a ``Table`` or a size. With ``turns``, a chain of moves by one player is one step of depth.
+    name or a kernel of your own: by default ``pvs``, or with chance ``star1``. ``selective`` varies
+    the depth from line to line, and by default is on with a clock. ``reuse`` says which table
+    entries serve a search: those of the ``same`` depth, or ``deeper`` ones too. It is ``deeper`` by
+    default if the search is selective. ``table`` is a ``Table`` or a size. With ``turns``, a chain
+    of moves by one player is one step of depth.
     """
 
     def __init__(
@@ -226,15 +237,21 @@ class Searcher:
         *,
         heuristic: str | Heuristic | None = None,
         weights: Weights | None = None,
-        algorithm: AlgorithmLike = "pvs",
+        algorithm: AlgorithmLike | None = None,
         selective: bool | None = None,
         reuse: str | None = None,
         turns: bool = False,
         table: Table | int | str | None = None,
     ) -> None:
         evaluate = choose_heuristic(checked_game(game), heuristic, weights, turns)
-        self._algorithm = chosen = choose_algorithm(algorithm)
-        self._binding = Binding(game, None if chosen.only_solves else evaluate)
+        chosen = choose_algorithm(usual_algorithm(game) if algorithm is None else algorithm)
+        chosen.require_suited(game)
+        if turns:
+            refuse_chance(game, "a depth in turns")
+        if chosen.only_solves:
+            refuse_chance(game, f"{chosen.name}, which takes no depth,")
+        self._algorithm = chosen
+        self._binding = Binding(game, None if chosen.only_solves else evaluate, allows_chance=True)
         if selective and not chosen.can_be_selective:
             raise InputError(f"only pvs and mtdf can be selective, and {chosen.name} cannot")
         if reuse is not None and reuse not in REUSES:
@@ -339,7 +356,7 @@ def search(
     seconds: float | None = None,
     heuristic: str | Heuristic | None = None,
     weights: Weights | None = None,
-    algorithm: AlgorithmLike = "pvs",
+    algorithm: AlgorithmLike | None = None,
     selective: bool | None = None,
     reuse: str | None = None,
     turns: bool = False,

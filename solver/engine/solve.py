@@ -2,28 +2,31 @@
 
 Unless a stored solution knows the position, a ``Proof`` drives the search. It runs on this
 machine's threads (``threads.py``), in turn with other methods (``portfolio.py``), or as jobs that
-can be resumed or shared (``distributed/``).
+can be resumed or shared (``distributed/``). A game with chance goes to ``expecting.py``.
 """
 
 import dataclasses
+from functools import partial
 from typing import Any
 
 from games.base.contract import Game
-from games.base.errors import InputError, LimitError
-from games.base.position import MovesLike, Position, PositionLike, read_position
+from games.base.errors import InputError
+from games.base.position import MovesLike, PositionLike, checked_game, read_position
 from solver.core.binding import Binding
-from solver.core.results import Interrupted, Result, signed
+from solver.core.chance import has_chance, refuse_chance
+from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import sign
-from solver.db.certificates.trust import Names, checked_trust, require_certifiable
+from solver.db.certificates.trust import Names, require_certifiable
 from solver.db.solutions import StoredAnswers
-from solver.engine import certifying
+from solver.engine.certifying import certify
+from solver.engine.expecting import Expecter
 from solver.engine.portfolio import Portfolio
 from solver.engine.profiling import solve_with_profile
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
-from solver.support.files import PathLike, check_writable
+from solver.support.files import PathLike
 from solver.support.watch import Watch, checked_threads
 
 
@@ -43,10 +46,11 @@ class Solver:
         database: int | None = None,
         threads: int | None = None,
     ) -> None:
-        self._game, binding, threads = game, Binding(game), checked_threads(threads)
+        self._game, threads = checked_game(game), checked_threads(threads)
+        binding = Binding(game, allows_chance=True)
         team = Team(binding, Resources(binding, table, database, threads), threads)
-        self._binding, self._team = binding, team
         self._prover = Portfolio(game, team, may_analyse=database is None)
+        self._expecter = Expecter(game) if has_chance(game) else None
         self._stored = StoredAnswers(game) if database is None else None
 
     def solve(
@@ -64,55 +68,23 @@ class Solver:
         """Prove the value of a position. The options are those of ``solver.solve``."""
         watch = Watch(seconds=seconds, progress=progress)
         root = read_position(self._game, position, moves=moves)
+        if outcome_only:
+            refuse_chance(self._game, "a solve of the outcome only")
         if certificate is not None:
             require_certifiable(self._game)
             if outcome_only and not self._game.is_win_loss:
                 raise InputError("a certificate is of the whole value, not of the outcome only")
-            return self._certify(root, certificate, trust, watch, all_moves, outcome_only)
+            proof = Proof(root, self._prover, watch)
+            prove = partial(proof.run, all_moves, outcome_only)
+            return certify(root, prove, self._prover, certificate, trust, watch)
         if trust:
             raise InputError("trust says what a certificate may lean on, so it needs one")
         if self._stored and (known := self._stored.look_up(root, all_moves)):
             signs = {move: sign(value) for move, value in known.moves.items()}
             return dataclasses.replace(known, moves=signs, move_plies={}) if outcome_only else known
+        if self._expecter:
+            return self._expecter.solve(root, watch)
         return Proof(root, self._prover, watch).run(all_moves, outcome_only)
-
-    def _certify(
-        self, root: Position, path: PathLike, trust: Names, watch: Watch, *request: bool
-    ) -> Result:
-        """``request`` is ``all_moves`` and ``outcome_only``."""
-        game, prover, alone = self._game, self._prover, Position(self._game, root.state)
-        trusted = checked_trust(game, trust)
-        check_writable(path)
-        last_node = prover.nodes + certifying.most_nodes(game, trusted)
-        watch.stop_if(lambda: prover.nodes > last_node)
-        result = proven = Proof(root, prover, watch).run(*request)
-        if root.history and result.exact:
-            proven = Proof(alone, prover, watch := watch.rest()).run(False, False)
-
-        def write() -> bool:
-            with prover.ready(watch), watch.doing("writing the certificate"):
-                prover.open(alone)
-                analysis, work = prover.analysis(watch), self._team.equipped()
-                certifier = certifying.Certifier(self._binding, work, analysis, trusted, watch)
-                return certifier.write(alone, round(result.lower * game.score_scale), path)
-
-        try:
-            if not proven.exact and prover.nodes > last_node:
-                raise certifying.too_large(game, trusted)
-            if proven.exact and proven.value != result.value:
-                raise LimitError(
-                    "only because of the moves before this position, which a certificate cannot "
-                    "hold; certify an earlier position"
-                )
-            if not (proven.exact and (watch := watch.rest()).run(write)):
-                raise LimitError("time ran out before a certificate was written")
-        except KeyboardInterrupt:
-            raise Interrupted(result) from None
-        except LimitError as error:
-            span = f"from {signed(result.lower)} to {signed(result.upper)}"
-            known = signed(result.lower) if result.exact else span
-            raise LimitError(f"the value is {known}, but {error}") from None
-        return result
 
 
 def solve(
@@ -141,6 +113,8 @@ def solve(
     that Ctrl-C raises. ``progress`` shows a bar in a terminal or a notebook. ``Solver``
     describes ``table``, ``database`` and ``threads``. ``profile`` reports where the effort went.
 
+    In a game with chance the values are expected scores, and every move is always valued.
+
     ``certificate`` is a file for a proof that ``solver.verify`` can check. For a large game,
     ``trust`` names what that may lean on: ``key``, ``symmetry``, ``bounds`` or ``endgames``.
 
@@ -154,6 +128,13 @@ def solve(
     is_plain = checkpoint is None and cluster is None and not profile
     if (certificate is not None or trust) and not is_plain:
         raise InputError("a certificate comes from a solve with no checkpoint, cluster or profile")
+    for name, is_asked in {
+        "a profile": profile,
+        "a checkpoint": checkpoint,
+        "a cluster": cluster,
+    }.items():
+        if is_asked:
+            refuse_chance(checked_game(game), name)
     if profile:
         if any(option is not None for option in (checkpoint, cluster, job_nodes)):
             raise InputError("a profile is of one search, with no checkpoint, cluster or job_nodes")

@@ -60,7 +60,7 @@ class Team:
     """A ``Prover`` that keeps its table, database and workspaces from one proof to the next."""
 
     def __init__(self, binding: Binding, resources: Resources, threads: int) -> None:
-        self._binding, self._resources = binding, resources
+        self.binding, self._resources = binding, resources
         # Most of a deepening proof's work ends undecided, which leaves helpers nothing to share.
         self.threads = 1 if needs_horizon(binding.game) else threads
         self.leader = binding.workspace(resources.table)
@@ -83,7 +83,7 @@ class Team:
 
     def compile(self) -> None:
         if self._compiled is None:
-            self._compiled = self._binding.compile(_run_task, *[numba.int64] * 3)
+            self._compiled = self.binding.compile(_run_task, *[numba.int64] * 3)
 
     def equipped(self) -> Workspace:
         """The leader's workspace, with the table and the database, for other kernels to use."""
@@ -93,7 +93,7 @@ class Team:
 
     def aside(self) -> "Team":
         """A new team that is as ready as this one, for work that must leave no trace here."""
-        team = Team(self._binding, self._resources.aside(), self.threads)
+        team = Team(self.binding, self._resources.aside(), self.threads)
         team._compiled = self._compiled
         return team
 
@@ -156,7 +156,7 @@ class Team:
 
     def _search_together(self, alpha: int, beta: int, nodes: int, watch: Watch) -> bool:
         while len(self._members) < self.threads:
-            self._members.append(self._binding.workspace(self._resources.table))
+            self._members.append(self.binding.workspace(self._resources.table))
         leader, *helpers = self._members
         self._claims[...] = 0
         for work in helpers:
@@ -198,6 +198,6 @@ class Team:
             equip(work, table, layers)
 
     def _root_level(self) -> int:
-        endgames = self._binding.game.endgames
+        endgames = self.binding.game.endgames
         with np.errstate(over="ignore"):
             return int(endgames.level(self.root["state"])) if endgames else 0

@@ -24,7 +24,7 @@ Caller = Callable[..., Any]  # Takes a function's name, then its arguments.
 
 UNWRITTEN = word(0x8BAD_F00D_DEAD_BEEF)  # No game is likely to have this move.
 IN_PLACE = ("play", "canonical")
-_TAKE_A_LIST, _TAKE_A_MOVE = ("moves", "candidates"), ("play", "priority", "is_noisy")
+_TAKE_A_LIST, _TAKE_A_MOVE = ("moves", "candidates"), ("play", "weight", "priority", "is_noisy")
 _OF_A_STATE = (
     *("player", "score", "is_drawn", "key", "canonical", "banked", "bounds"),
     *("has_move", "is_forced"),
@@ -61,7 +61,10 @@ def refuse_randomness(functions: Mapping[str, Function]) -> None:
         if name != "priority" and not name.startswith("heuristic"):
             for source, value in things_read(function):
                 if _is_random(value):
-                    message = f"{name} uses randomness ({source}), but rules must be deterministic"
+                    message = (
+                        f"{name} uses randomness ({source}), but rules must be deterministic; for "
+                        "dice, let player return solver.CHANCE and moves list the outcomes"
+                    )
                     raise Mistake("random", name, message)
 
 

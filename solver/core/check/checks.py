@@ -8,6 +8,7 @@ import numpy as np
 
 from games.base.contract import Game, Heuristic, State, compares_in_part
 from games.base.errors import RulesError
+from solver.core.chance import has_chance
 from solver.core.check.callers import Both, Caller, Compiled, Function, Plain, functions_of
 from solver.core.check.contract import Contract
 from solver.core.check.faults import Check, Fault, Mistake
@@ -69,10 +70,17 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:
 
     A game that has passed is remembered in the compile cache, and is not looked at again.
     """
-    if not functions_of(game, {}, only_users=True):
+    if not functions_of(game, {}, only_users=True) and not has_chance(game):
         return
     functions = functions_of(game, {"": heuristic} if heuristic else {})
-    limits = (game.max_moves, game.max_plies, game.max_score, game.is_layered, not game.repetition)
+    limits: tuple[int, ...] = (
+        game.max_moves,
+        game.max_plies,
+        game.max_score,
+        game.is_layered,
+        not game.repetition,
+    )
+    limits += (game.counters, has_chance(game))
     passed = cache.directory() / f"{fingerprint((*functions.items(), game.initial, limits))}.passed"
     with contextlib.suppress(OSError):
         if passed.exists():
@@ -110,7 +118,11 @@ def explain_refusal(game: Game, functions: Mapping[str, Function]) -> str | None
         Compiled(game, functions)
     except Mistake as mistake:
         return _in_words(game, functions, mistake)
-    for name in ("score", "heuristic"):  # The quick check has seen what the others return.
+    for name in (
+        "score",
+        "weight",
+        "heuristic",
+    ):  # The quick check has seen the others' answers.
         try:
             if name in functions:
                 Compiled(game, {name: with_checked_answer(game, name, functions[name])})

@@ -8,8 +8,18 @@ from typing import Any
 import numpy as np
 
 from games.base.bits import word
-from games.base.contract import NO_KEY, PLIES_LIMIT, WIN, Game, State
+from games.base.contract import (
+    CHANCE,
+    NO_KEY,
+    NO_OUTCOME,
+    PLIES_LIMIT,
+    WIN,
+    Game,
+    State,
+    weight_fault,
+)
 from games.base.text import quoted
+from solver.core.chance import UNDECLARED, has_chance
 from solver.core.check.callers import (
     UNWRITTEN,
     Caller,
@@ -51,10 +61,9 @@ class Contract:
         self._sees_child = "priority" in functions and sees_child(functions["priority"])
 
     def facts(self, state: State) -> Facts:
-        game, player = self._game, self._ask("player", state)
-        if not isinstance(player, _NUMBER) or player not in (0, 1):
-            raise Mistake("player", "player", f"player must return 0 or 1, not {quoted(player)}")
-        facts = Facts(1 if player else 0, self._listed("moves", state))
+        game, facts = self._game, Facts(self._player(state), self._listed("moves", state))
+        if facts.player == CHANCE:
+            self._check_outcomes(state, facts.moves)
         if game.candidates and not game.repetition:
             facts.candidates = self._candidates(state, facts.moves)
         if game.has_move and self._ask("has_move", state) and not facts.moves:
@@ -74,6 +83,22 @@ class Contract:
         if game.canonical:
             facts.twin = self._changed("canonical", state)
         return facts
+
+    def _player(self, state: State) -> int:
+        player = self._ask("player", state)
+        if not isinstance(player, _NUMBER) or player not in (0, 1, CHANCE):
+            message = f"player must return 0 or 1, not {quoted(player)}; for dice, solver.CHANCE"
+            raise Mistake("player", "player", message)
+        if player == CHANCE and not has_chance(self._game):
+            raise Mistake("player", "player", UNDECLARED)
+        return int(float(player))
+
+    def _check_outcomes(self, state: State, moves: list[int]) -> None:
+        if not moves:
+            raise Mistake("chance", "moves", NO_OUTCOME)
+        for move in moves if self._game.weight else ():
+            if fault := weight_fault(self._ask("weight", state, np.int64(move))):
+                raise Mistake("chance", "weight", f"for the move {move}, {fault}")
 
     def after(self, state: State, move: int) -> State:
         child = self._changed("play", state, np.int64(move))
@@ -163,6 +188,14 @@ class Contract:
                 ):
                     message = f"{name} must return a number from -1 to 1, not {quoted(estimate)}"
                     raise Mistake("heuristic", name, message)
+
+
+def check_chance(game: Game) -> None:
+    """An expected score is of a position alone, so nothing may depend on the way to it."""
+    for name in ("repetition", "counters"):
+        if getattr(game, name) and has_chance(game):
+            message = f"{name} cannot serve a game with chance, where play may cycle without it"
+            raise Mistake("history", "player", message)
 
 
 def _whole(name: str, number: Any) -> int:

@@ -11,12 +11,14 @@ import numpy as np
 
 from games.base.contract import Game, State, compared_size
 from games.base.position import Position
+from solver.core.chance import has_chance
 from solver.core.check.callers import Caller, Function, refuse_randomness
 from solver.core.check.contract import (
     Contract,
     Facts,
     check_bounds,
     check_candidates,
+    check_chance,
     check_notation,
     false_merger,
     final_value,
@@ -24,7 +26,7 @@ from solver.core.check.contract import (
 )
 from solver.core.check.faults import Fault, Mistake, definition, route_in_words
 
-_MAX_RANDOM_PLIES = 200  # Plies. With a repetition rule, a random game need not end.
+_MAX_RANDOM_PLIES = 200  # Plies. With a repetition rule or chance, a random game need not end.
 _MAX_SOLVE_DEPTH = 100
 _SOLVING_SHARE = 10  # Each game's end gets a tenth of the budget, so that many are played.
 
@@ -78,6 +80,7 @@ class Playtest:
         with np.errstate(all="ignore"):
             try:
                 refuse_randomness(self._functions)
+                check_chance(self._game)
                 while self.moves_played < budget and not should_stop():
                     end = self._play_at_random(rng)
                     self._limit = self.moves_played + budget // _SOLVING_SHARE
@@ -87,24 +90,27 @@ class Playtest:
                         break
             except Mistake as mistake:
                 self.mistake = mistake
-                return self.fault(mistake, None if mistake.kind == "random" else self._at)
+                return self.fault(
+                    mistake, None if mistake.kind in ("random", "history") else self._at
+                )
         return None
 
     def _play_at_random(self, rng: random.Random) -> Step:
         game, step, seen = self._game, Step(self._game.initial), Counter[bytes]()
+        may_cycle = game.repetition is not None or has_chance(game)
         while (moves := self._facts(step).moves) and not self._should_stop():
             if self._is_strict:
                 check_notation(game, step.state, moves)
-            if game.repetition and (step.ply >= _MAX_RANDOM_PLIES or self._is_third(step, seen)):
+            if may_cycle and (step.ply >= _MAX_RANDOM_PLIES or self._is_third(step, seen)):
                 break
-            if not game.repetition and step.ply >= game.max_plies:
+            if not may_cycle and step.ply >= game.max_plies:
                 if not self._is_strict:
                     break
                 message = f"the game goes on past max_plies, {game.max_plies}; is it endless?"
                 raise Mistake("max_plies", "play", message)
             seen[self._compared(step)] += 1
             child = self._after(step, rng.choice(moves))
-            if seen[self._compared(child)] and not game.repetition:
+            if seen[self._compared(child)] and not may_cycle:
                 raise self._endless(child)
             if not self._is_allowed(step, child, seen):
                 break
@@ -148,6 +154,8 @@ class Playtest:
 
     def _solve_backwards(self, end: Step) -> None:
         """Solve a game's positions from its last to its first, until the budget runs out."""
+        if has_chance(self._game):
+            return  # No hook is trusted there, so none needs a value to be tested against.
         if not self._game.repetition:
             for step in end.line():
                 self._solve(step, set())

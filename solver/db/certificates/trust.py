@@ -9,6 +9,7 @@ from games.base.contract import NO_KEY, SCORE_LIMIT, Game, State
 from games.base.errors import InputError
 from games.base.text import as_text, quoted, words
 from solver.core import rules
+from solver.core.chance import refuse_chance
 from solver.core.values import sign
 from solver.db.certificates.checker import UNSHARED
 from solver.jit.intrinsics import load_byte
@@ -25,6 +26,7 @@ STOP_ADDRESS, TRUSTS_BOUNDS, LEVEL, LAYERS = range(4)
 
 
 def require_certifiable(game: Game) -> None:
+    refuse_chance(game, "a certificate")
     if game.repetition and game.repetition.rule == "forbidden":
         raise InputError(
             f"{game.name} cannot be certified, since its legal moves depend on its history; "

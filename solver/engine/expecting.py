@@ -1,0 +1,50 @@
+"""``solve`` for a game with chance: every position that can be reached, and then a look-up."""
+
+import dataclasses
+
+from games.base.contract import Game, in_points
+from games.base.position import Position
+from solver.core.results import Interrupted, Result
+from solver.db.expectation import expect
+from solver.db.expectation_table import ExpectationTable
+from solver.db.solution_table import sorted_by_hash
+from solver.support.watch import ANALYSING, COMPILING, Watch
+
+
+class Expecter:
+    """It keeps its last solution, which answers for the rest of that game."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._table: ExpectationTable | None = None
+
+    def solve(self, root: Position, watch: Watch) -> Result:
+        if self._table and (known := self._table.answer(root)):
+            return known
+        found: list[ExpectationTable] = []
+
+        def job() -> None:
+            with watch.doing(ANALYSING):
+                if expectations := expect(self._game, root.state, watch):
+                    found.append(ExpectationTable(self._game, *sorted_by_hash(expectations)))
+
+        try:
+            watch.run(job)
+        except KeyboardInterrupt:
+            raise Interrupted(self._result(root, None, watch)) from None
+        if found and not watch.stopped:
+            self._table = found[0]
+        return self._result(root, found[0] if found else None, watch)
+
+    def _result(self, root: Position, table: ExpectationTable | None, watch: Watch) -> Result:
+        widest = in_points(self._game, self._game.max_score)
+        result = table and (table.bounds_so_far(root) if watch.stopped else table.answer(root))
+        return dataclasses.replace(
+            result
+            or Result(
+                position=root, value=None, lower=-widest, upper=widest, exact=False, outcome=None
+            ),
+            nodes=len(table or ()),
+            seconds=watch.spent.get(ANALYSING, 0.0),
+            compile_seconds=watch.spent.get(COMPILING, 0.0),
+        )

@@ -264,9 +264,9 @@ def weight_fault(weight: object) -> str | None:
     """What is wrong with the weight of an outcome, if anything."""
     if isinstance(weight, int | np.integer | np.bool_) and 1 <= weight <= WEIGHT_LIMIT:
         return None
-    shown = weight.item() if isinstance(weight, np.generic) else weight
-    advice = "; leave an impossible outcome out of moves" * (isinstance(shown, int) and shown == 0)
-    return f"weight must be a whole number from 1 to {WEIGHT_LIMIT:,}, not {quoted(shown)}{advice}"
+    shown = weight if isinstance(weight, int | float | np.number) else quoted(weight)
+    advice = "; leave an impossible outcome out of moves" if shown == 0 else ""
+    return f"weight must be a whole number from 1 to {WEIGHT_LIMIT:,}, not {shown}{advice}"
 
 
 def in_points(game: Game, score: int) -> float:

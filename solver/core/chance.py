@@ -29,9 +29,8 @@ def _names_chance(rule: Callable[..., Any]) -> bool:
 
 def _holds_chance(value: object) -> bool:
     if isinstance(value, np.ndarray) and value.dtype.kind in "iu":  # It keeps only the number.
-        return (
-            CHANCE in value and len({*value.flat}) > 1 and {*value.flat} <= {FIRST, SECOND, CHANCE}
-        )
+        is_chance, is_player = value == CHANCE, (value == FIRST) | (value == SECOND)
+        return bool(is_chance.any() and is_player.any() and (is_chance | is_player).all())
     if isinstance(value, dict | tuple | list):
         parts = value.values() if isinstance(value, dict) else value
         return any(map(_holds_chance, parts))

@@ -47,14 +47,14 @@ slow = partial(pytest.param, marks=pytest.mark.slow)
 
 def test_every_search_in_the_file_is_offered():
     kernels = solver.compile(TICTACTOE)
-    assert len(SEARCHES) == 16 and all(callable(getattr(kernels, name)) for name in SEARCHES)
+    assert len(SEARCHES) == 18 and all(callable(getattr(kernels, name)) for name in SEARCHES)
 
 
 def test_the_textbook_kernels_use_only_public_steps():
-    for name in SEARCHES[: SEARCHES.index("quiesce")]:
+    for name in [*SEARCHES[: SEARCHES.index("quiesce")], "expectiminimax"]:
         code = dis.get_instructions(inspect.unwrap(getattr(solver.kernels, name)))
         used = {step.argval for step in code if step.opname == "LOAD_GLOBAL"}
-        assert used - {name, "max", "min", "range"} <= {*steps.__all__}
+        assert used - {name, "float", "max", "min", "range"} <= {*steps.__all__}
 
 
 def assert_is_fail_soft(result, value, alpha, beta):

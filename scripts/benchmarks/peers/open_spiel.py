@@ -1,4 +1,4 @@
-"""OpenSpiel's C++ Monte Carlo tree search, from the ``bench`` extra."""
+"""OpenSpiel, from the ``bench`` extra: its C++ Monte Carlo tree search and its value iteration."""
 
 import time
 from collections.abc import Sequence
@@ -36,3 +36,20 @@ def _mcts(positions: Sequence[str], playouts: int, exploration: float) -> Measur
     start = time.perf_counter()
     columns_chosen = [bot.step(state) + 1 for state in states]
     return Measurement(columns_chosen, time.perf_counter() - start, playouts * len(states))
+
+
+def pig(goal: int, threshold: float) -> Measurement:
+    require_package("pyspiel")
+    require_package("cvxpy")  # Its value iteration imports this, though Pig does not use it.
+    return call(partial(_pig, goal, threshold))
+
+
+def _pig(goal: int, threshold: float) -> Measurement:
+    """Its players may hold before they roll, and must hold to win. The value is the same."""
+    import pyspiel
+    from open_spiel.python.algorithms.value_iteration import value_iteration
+
+    game, start = pyspiel.load_game("pig", {"winscore": goal}), time.perf_counter()
+    values = value_iteration(game, depth_limit=-1, threshold=threshold, cyclic_game=True)
+    seconds = time.perf_counter() - start
+    return Measurement([(1 + values[str(game.new_initial_state())]) / 2], seconds, len(values))

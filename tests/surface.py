@@ -41,6 +41,7 @@ label tictactoe --samples 30 --grade depth=1
 match tictactoe random random --games 2
 sweep tictactoe --depth 2 --tables 1KB --algorithms pvs
 tree [[1,2],[0,3]]
+tree pig:2 --moves roll --depth 1
 matrix matrix.csv
 normal-form kalah:2,1
 blotto count --units 2 --fields 2

@@ -147,9 +147,9 @@ def add_tree(verbs: Verbs) -> None:
     shared.add_turns(parser)
     parser.add_argument(
         "--algorithm",
-        default="alpha-beta",
         metavar="A",
-        help="as for search (a name or FILE.py:kernel), or solve; default: alpha-beta",
+        help="as for search (a name or FILE.py:kernel), or solve; "
+        "default: alpha-beta, or with chance star1",
     )
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--certificate", metavar="FILE", help="draw its strategy, not a search")

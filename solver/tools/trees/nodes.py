@@ -4,12 +4,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
-from games.base.contract import SCORE_LIMIT, WIN, Game, in_points
+from games.base.contract import CHANCE, SCORE_LIMIT, WIN, Game, in_points
 from games.base.errors import InputError
-from games.base.position import Position
+from games.base.position import Position, viewpoint
 from games.base.text import quoted
 from games.tree import Branch
 from solver.core.values import CERTAIN, INFINITY, as_fraction, sign
@@ -85,8 +86,19 @@ class TreeNode:
             "bound": self.bound,
             "window": window,
             "is_best": self.is_best,
-            "children": [child.as_dict() for child in self.children],
+            "children": [self._child_as_dict(child) for child in self.children],
         }
+
+    def _child_as_dict(self, child: "TreeNode") -> dict[str, Any]:
+        if self.position.player != CHANCE:
+            return child.as_dict()
+        return {"probability": float(_probability(self, [child]))} | child.as_dict()
+
+
+def role(node: TreeNode, root: TreeNode) -> str:
+    if node.position.player == CHANCE:
+        return "chance"
+    return "max" if node.position.player == viewpoint(root.position) else "min"
 
 
 def branches(node: TreeNode) -> list[tuple[str, TreeNode]]:
@@ -96,9 +108,19 @@ def branches(node: TreeNode) -> list[tuple[str, TreeNode]]:
         if child.value is None and not child.children:
             blanks.setdefault(child.kind, []).append(child)
         else:
-            shown.append((label(child.move), child))
-    shared = [(label(" ".join(str(n.move) for n in alike)), alike[0]) for alike in blanks.values()]
-    return shown + shared
+            shown.append([child])
+    return [(_branch_label(node, alike), alike[0]) for alike in (*shown, *blanks.values())]
+
+
+def _branch_label(node: TreeNode, children: list[TreeNode]) -> str:
+    moves = label(" ".join(str(child.move) for child in children))
+    return f"{moves} ({_probability(node, children)})" if node.position.player == CHANCE else moves
+
+
+def _probability(node: TreeNode, outcomes: list[TreeNode]) -> Fraction:
+    """That chance picks one of these children of a node."""
+    weights = node.position.weights
+    return Fraction(sum(weights[str(child.move)] for child in outcomes), sum(weights.values()))
 
 
 def mark(node: TreeNode) -> str:
@@ -121,15 +143,17 @@ def label(text: str | None, width: int = _MAX_LABEL) -> str:
 class Scale:
     """A game's values: evaluations between -1 and 1, and wins and losses with their ply."""
 
-    def number(self, value: int) -> float:
-        return math.copysign(math.inf, value) if abs(value) >= INFINITY else as_fraction(value)
+    def number(self, value: float) -> float:
+        if abs(value) >= INFINITY:
+            return math.copysign(math.inf, value)
+        return as_fraction(int(value))
 
-    def label(self, value: int) -> str:
+    def label(self, value: float) -> str:
         if CERTAIN < abs(value) < INFINITY:
             return f"{'win' if value > 0 else 'loss'} at {WIN - abs(value)}"
         return written(round(self.number(value), 3))
 
-    def window(self, alpha: int, beta: int, found: set[int]) -> str:
+    def window(self, alpha: int, beta: int, found: set[float]) -> str:
         """A null window's ends look alike, so one is shown as the other, a value found, ± ε."""
         low, high = self.label(alpha), self.label(beta)
         if beta - alpha == 1 and low == high:
@@ -149,16 +173,34 @@ class ProofScale(Scale):
     def __init__(self, game: Game) -> None:
         self._game = game
 
-    def number(self, value: int) -> float:
+    def number(self, value: float) -> float:
         if abs(value) >= INFINITY:
             return math.copysign(math.inf, value)
-        return sign(value) if self._game.is_win_loss else in_points(self._game, value)
+        return sign(value) if self._game.is_win_loss else in_points(self._game, int(value))
 
-    def label(self, value: int) -> str:
+    def label(self, value: float) -> str:
         if not self._game.is_win_loss or not 0 < abs(value) < INFINITY:
             return written(self.number(value))
         outcome, plies = "win" if value > 0 else "loss", WIN - abs(value)
         return f"{outcome} at {plies}" if plies <= self._game.max_plies else outcome
+
+
+class ChanceScale(Scale):
+    """Expected scores, in points. A search to a depth has ``max_score`` at ``CERTAIN``."""
+
+    def __init__(self, game: Game, *, is_estimating: bool) -> None:
+        self._game, self._unit = game, CERTAIN / game.max_score if is_estimating else 1
+
+    def number(self, value: float) -> float:
+        if abs(value) >= INFINITY:
+            return math.copysign(math.inf, value)
+        score = value / self._unit
+        if round(round(score) * self._unit) == value:  # Undo ``final_score``'s rounding.
+            return in_points(self._game, round(score))
+        return score / self._game.score_scale
+
+    def label(self, value: float) -> str:
+        return written(round(self.number(value), 3))
 
 
 class LeafScale(Scale):
@@ -177,14 +219,14 @@ class LeafScale(Scale):
         number = _checked_leaf(leaf)
         return bisect_left(self._leaves, number) - self._zero if self._is_ranked else int(number)
 
-    def number(self, value: int) -> float:
-        rank = value + self._zero
+    def number(self, value: float) -> float:
+        rank = int(value) + self._zero
         if self._is_ranked:
             is_leaf = 0 <= rank < len(self._leaves)
             return self._leaves[rank] if is_leaf else math.copysign(math.inf, rank)
         return value if abs(value) <= SCORE_LIMIT + 1 else math.copysign(math.inf, value)
 
-    def label(self, value: int) -> str:
+    def label(self, value: float) -> str:
         return written(self.number(value))
 
 
@@ -210,7 +252,7 @@ class NodeBuilder:
     def __init__(self, start: Position, scale: Scale, max_nodes: int, is_proof: bool) -> None:
         self._start, self._scale, self._is_proof = start, scale, is_proof
         self._max_nodes, self._made = max_nodes, 0
-        self._found: set[int] = set()
+        self._found: set[float] = set()
 
     def build(self, roots: list[Visit]) -> tuple[TreeNode, ...]:
         self._found = {self._sign(v) * v.value for v in _all(roots) if v.value is not None}
@@ -219,7 +261,7 @@ class NodeBuilder:
         return tuple(self._searched(root, None, root is decisive) for root in roots)
 
     def _sign(self, visit: Visit) -> int:
-        return 1 if visit.viewpoint == self._start.player else -1
+        return 1 if visit.viewpoint == viewpoint(self._start) else -1
 
     def _searched(self, visit: Visit, move: str | None, is_best: bool) -> TreeNode:
         self._count()
@@ -261,7 +303,7 @@ class NodeBuilder:
             window_text=window_text,
         )
 
-    def _bound(self, visit: Visit, value: int) -> str:
+    def _bound(self, visit: Visit, value: float) -> str:
         if not visit.window or visit.is_exact or visit.kind in (END, HORIZON):
             return EXACT
         alpha, beta = visit.window

@@ -15,9 +15,11 @@ import numpy as np
 
 from games.base.contract import Game, Heuristic, State
 from games.base.errors import InputError, LimitError
+from games.base.position import Position, viewpoint
 from games.tree import MAX_DEPTH
 from solver.core import nodes, rules
 from solver.core.binding import Binding
+from solver.core.chance import has_chance
 from solver.core.values import INFINITY
 from solver.core.workspace import Node, Workspace, layout
 from solver.engine.algorithms import Algorithm
@@ -49,7 +51,8 @@ class Visit:
     """The one that leads here. It means nothing at a root."""
     viewpoint: int
     window: tuple[int, int] | None
-    value: int | None = None
+    value: float | None = None
+    """A whole number, unless it is a mean in a game with chance."""
     kind: str = SEARCHED
     is_exact: bool = False
     """Whether the value was looked up whole, and so is no bound even outside the window."""
@@ -72,10 +75,10 @@ class Recorder(Binding):
     def __init__(
         self, game: Game, heuristic: Heuristic | None, algorithm: Algorithm, max_nodes: int
     ) -> None:
-        super().__init__(game, heuristic)
+        super().__init__(game, heuristic, allows_chance=True)
         self.layout = layout(game, is_compiled=False)
         self.roots: list[Visit] = []
-        self.value = 0
+        self.value: float = 0
         self._algorithm, self._max_nodes = algorithm, max_nodes
         self._nodes = self._branches = 0
         self._path: list[Visit] = []
@@ -88,9 +91,11 @@ class Recorder(Binding):
         def traced(work: Workspace, *numbers: int) -> int:
             self._begin(work)
             with np.errstate(over="ignore"):
-                self.value = int(plain(work, *numbers, *extras))
+                rounded = int(plain(work, *numbers, *extras))
+            if not has_chance(self.game):  # If it has, ``_note_result`` has kept the fraction.
+                self.value = rounded
             self._end(work)
-            return self.value
+            return rounded
 
         return traced
 
@@ -130,7 +135,7 @@ class Recorder(Binding):
                 visit.viewpoint = 0
             result = kernel(*call.args)
             self._path.pop()
-            visit.value = _as_value(result)
+            visit.value = _as_mean(result) if has_chance(self.game) else _as_value(result)
             if not visit.children and work.table.cutoffs > cutoffs:
                 visit.kind, visit.is_exact = TABLE, bool(node.lower == node.upper)
             return result
@@ -151,8 +156,8 @@ class Recorder(Binding):
     # Growing the tree.
 
     def _visit(self, work: Workspace, node: Node, window: tuple[int, int] | None) -> Visit:
-        move = _move_to(work, node)
-        return Visit(node.state.copy(), move, int(self.game.player(node.state)), window)
+        state = node.state.copy()
+        return Visit(state, _move_to(work, node), viewpoint(Position(self.game, state)), window)
 
     def _visit_of(self, node: Node) -> Visit | None:
         """The current call's, unless this is another node, such as a child that it looks at."""
@@ -200,6 +205,7 @@ class Recorder(Binding):
             nodes.visit.__code__: self._note_visit,
             nodes.evaluate.__code__: self._note_evaluation,
             nodes.note_best.__code__: self._note_best,
+            nodes.finish.__code__: self._note_result,
         }
 
     def _note_visit(self, goes_on: bool, work: Workspace, node: Node) -> None:
@@ -221,6 +227,9 @@ class Recorder(Binding):
         if visit := self._visit_of(node):
             visit.best = visit.child(_move_to(work, child))
 
+    def _note_result(self, result: float, *arguments: Any) -> None:
+        self.value = float(result)
+
 
 def _move_to(work: Workspace, node: Node) -> int:
     return int(work.moves[node.ply - 1, node.slot]) if node.ply else 0
@@ -241,6 +250,10 @@ def _window(arguments: dict[str, Any]) -> tuple[int, int] | None:
 
 
 def _as_value(number: Any) -> int:
+    return int(_as_mean(number))
+
+
+def _as_mean(number: Any) -> float:
     if not isinstance(number, Real):
         raise NoTreeOfCalls
-    return int(np.clip(float(number), -INFINITY, INFINITY))
+    return float(np.clip(float(number), -INFINITY, INFINITY))

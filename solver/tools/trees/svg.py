@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from solver.tools.trees.nodes import TreeNode, branches, label, mark
+from solver.tools.trees.nodes import TreeNode, branches, label, mark, role
 from solver.tools.trees.recording import END, EXCLUDED, PRUNED
 
 _PAGE, _MARGIN, _ROW, _GAP = 1100, 16, 20, 8
@@ -15,6 +15,7 @@ _INK, _FAINT, _BEST = "#1f2328", "#757d86", "#c2255c"
 _BOXES = {
     "max": 'fill="#dcebff" stroke="#2f6fbd"',
     "min": 'fill="#ffe9cc" stroke="#c26a00" rx="13"',
+    "chance": 'fill="#c5f6fa" stroke="#0b7285"',
     "game over": 'fill="#ffffff" stroke="#1f2328" rx="3"',
     "guess": 'fill="#eceef1" stroke="#eceef1" rx="3"',
     "table hit": 'fill="#d3f5dc" stroke="#1a7f37" stroke-width="2.5" rx="3"',
@@ -49,7 +50,10 @@ class _Box:
 
     @property
     def width(self) -> float:
-        return 14 + max(_LETTER * len(self.value), _SMALL_LETTER * len(self.node.window_text), 14)
+        value, window = _LETTER * len(self.value), _SMALL_LETTER * len(self.node.window_text)
+        if self.style == "chance":  # A circle, stretched until it holds its text.
+            return max(14 + value, 14 + 1.3 * window, _HEIGHT)
+        return 14 + max(value, window, 14)
 
     @property
     def move_width(self) -> float:
@@ -63,7 +67,7 @@ class _Box:
 
 def draw(roots: Sequence[TreeNode], caption: Sequence[str]) -> str:
     """Each root's tree below the last, under a caption and a key."""
-    trees = [_box("", root, root.position.player) for root in roots]
+    trees = [_box("", root, root) for root in roots]
     boxes = [box for tree in trees for box in tree.walk()]
     is_sideways = max(_place_downwards(tree, _MARGIN, 0) for tree in trees) > _PAGE
     parts = [
@@ -91,10 +95,9 @@ def draw(roots: Sequence[TreeNode], caption: Sequence[str]) -> str:
     return "\n".join([start, f'<rect {size} fill="#ffffff"/>', *parts, "</svg>\n"])
 
 
-def _box(move: str, node: TreeNode, mover: int) -> _Box:
-    role = "max" if node.position.player == mover else "min"
-    style = mark(node) or ("game over" if node.kind == END else role)
-    return _Box(node, move, style, [_box(*branch, mover) for branch in branches(node)])
+def _box(move: str, node: TreeNode, root: TreeNode) -> _Box:
+    style = mark(node) or ("game over" if node.kind == END else role(node, root))
+    return _Box(node, move, style, [_box(*branch, root) for branch in branches(node)])
 
 
 def _place_downwards(box: _Box, left: float, y: float) -> float:
@@ -149,7 +152,7 @@ def _node(box: _Box, is_sideways: bool) -> str:
     tip = "\n".join(label(line, 200) for line in board.splitlines())
     parts = [
         f"<title>{escape(tip)}</title>" if tip and node.kind not in _UNSEEN else "",
-        _rectangle(x - box.width / 2, y - _HEIGHT / 2, box.width, _HEIGHT, box.style),
+        _shape(x - box.width / 2, y - _HEIGHT / 2, box.width, _HEIGHT, box.style),
         _text(x, y + (-2 if node.window_text else 5), box.value, 14, ink),
         _text(x, y + 12, node.window_text, 10, "#424a53"),
         _text(x - box.width / 2 - 4, y - 5, box.move, 11, ink, "end")
@@ -163,7 +166,9 @@ def _key(boxes: list[_Box], y: float) -> tuple[list[str], float]:
     """What the colours in this picture mean, and where that row ends."""
     parts, x, used = [], float(_MARGIN), {box.style for box in boxes}
     for style in filter(used.__contains__, _BOXES):
-        parts += [_rectangle(x, y - 8, 24, 16, style), _text(x + 29, y + 4, style, anchor="start")]
+        width = 16 if style == "chance" else 24
+        parts.append(_shape(x + 24 - width, y - 8, width, 16, style))
+        parts.append(_text(x + 29, y + 4, style, anchor="start"))
         x += 44 + _SMALL_LETTER * len(style)
     if not any(box.node.is_best for box in boxes):
         return parts, x
@@ -174,7 +179,10 @@ def _key(boxes: list[_Box], y: float) -> tuple[list[str], float]:
     return parts, x + 29 + _SMALL_LETTER * len(words)
 
 
-def _rectangle(x: float, y: float, width: float, height: float, style: str) -> str:
+def _shape(x: float, y: float, width: float, height: float, style: str) -> str:
+    if style == "chance":
+        centre = f'cx="{x + width / 2:.0f}" cy="{y + height / 2:.0f}"'
+        return f'<ellipse {centre} rx="{width / 2:.0f}" ry="{height / 2:.0f}" {_BOXES[style]}/>'
     return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.0f}" height="{height}" {_BOXES[style]}/>'
 
 

@@ -6,16 +6,24 @@ import json
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import games.tree
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
+from games.base.position import (
+    MovesLike,
+    Position,
+    PositionLike,
+    checked_game,
+    read_position,
+    viewpoint,
+)
 from games.base.text import AsJson, InWords, as_text, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.core.binding import choose_heuristic
+from solver.core.chance import has_chance, refuse_chance
 from solver.core.table import Table
 from solver.core.workspace import needs_horizon
 from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
@@ -25,6 +33,7 @@ from solver.support.watch import SEARCHING, Watch
 from solver.tools.strategies import Strategy
 from solver.tools.trees.certificates import StrategyBuilder
 from solver.tools.trees.nodes import (
+    ChanceScale,
     LeafScale,
     NodeBuilder,
     ProofScale,
@@ -33,6 +42,7 @@ from solver.tools.trees.nodes import (
     branches,
     label,
     mark,
+    role,
     written,
 )
 from solver.tools.trees.proofs import ProofRecorder
@@ -57,7 +67,10 @@ _MAX_CHARACTERS = 2_000_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tree(InWords, AsJson):
-    """The tree that a kernel searched. Every value in it is for the player to move at its root."""
+    """The tree that a kernel searched. Every value in it is for the player to move at its root.
+
+    In a game with chance they are expected scores, and the first player's if chance moves first.
+    """
 
     algorithm: str
     depth: int | None
@@ -102,11 +115,15 @@ class Tree(InWords, AsJson):
     def summary(self) -> str:
         """What the search found, in words."""
         start = self.roots[0].position
-        mover = label(start.game.notation.players[start.player])
-        value = written(self.value) if self.exact else f"about {written(round(self.value, 3))}"
+        mover = label(start.game.notation.players[viewpoint(start)])
+        noun, value = "value", written(self.value)
+        if has_chance(start.game):
+            noun, value = "expected score", written(round(self.value, 10))
+        if not self.exact:
+            value = f"about {written(round(self.value, 3))}"
         if self._is_proof and start.game.is_win_loss and self.value:
             value += f", a {self.roots[-1].value_text.lstrip('≤≥ ')}"  # It closed the bounds.
-        lines = [f"The value for {mover} (max) is {value}.", self._effort()]
+        lines = [f"The {noun} for {mover} (max) is {value}.", self._effort()]
         if self.line:
             lines.insert(1, f"Best line: {label(' '.join(map(label, self.line)), 80)}")
         if any(" at " in node.value_text for node in self.walk()):
@@ -133,7 +150,7 @@ class Tree(InWords, AsJson):
         )
         others = self.nodes - drawn
         if others > 0:
-            is_deepening = self.algorithm in ("pvs", "mtdf")
+            is_deepening = self.algorithm in ("pvs", "mtdf", "star1")
             search += (
                 f", after {others:,} at smaller depths"
                 if is_deepening
@@ -142,9 +159,9 @@ class Tree(InWords, AsJson):
         return f"Searched {_counted(drawn, 'node')} by {search}."
 
     def __str__(self) -> str:
-        mover, rows = self.roots[0].position.player, list[str]()
+        rows = list[str]()
         for root in self.roots:
-            rows += [_describe(root, mover), *_rows(root, mover, ""), ""]
+            rows += [_describe(root, root), *_rows(root, root, ""), ""]
         return "\n".join([*rows, self.summary()])
 
     def _repr_svg_(self) -> str:
@@ -159,17 +176,16 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _rows(node: TreeNode, mover: int, indent: str) -> Iterator[str]:
+def _rows(node: TreeNode, root: TreeNode, indent: str) -> Iterator[str]:
     shown = branches(node)
     for place, (move, child) in enumerate(shown, start=1):
         fork, trunk = ("└─", "   ") if place == len(shown) else ("├─", "│  ")
-        yield f"{indent}{fork}{'*' if child.is_best else ' '}{move}: {_describe(child, mover)}"
-        yield from _rows(child, mover, indent + trunk)
+        yield f"{indent}{fork}{'*' if child.is_best else ' '}{move}: {_describe(child, root)}"
+        yield from _rows(child, root, indent + trunk)
 
 
-def _describe(node: TreeNode, mover: int) -> str:
-    role = "max" if node.position.player == mover else "min"
-    parts = (role if node.children else "", node.value_text, node.window_text)
+def _describe(node: TreeNode, root: TreeNode) -> str:
+    parts = (role(node, root) if node.children else "", node.value_text, node.window_text)
     return " ".join(filter(None, (*parts, mark(node))))
 
 
@@ -210,7 +226,20 @@ class _Tracer:
             nodes=result.nodes,
             roots=NodeBuilder(self.start, self.scale, max_nodes, False).build(recorder.roots),
         )
+        if deepening.is_settled and self._keeps_fractions():
+            picture = self._in_whole_scores(picture, max_nodes)
         return picture, deepening.is_settled or self.start.is_over
+
+    def _keeps_fractions(self) -> bool:
+        """Whether it rounds nothing but the scores, which a search to a depth has to scale."""
+        is_plain = not (self.algorithm.own or self.algorithm.rounds_means)
+        return has_chance(self.start.game) and is_plain and self.heuristic is not None
+
+    def _in_whole_scores(self, picture: Tree, max_nodes: int) -> Tree:
+        """A search that met no horizon, made again without a heuristic, which makes it exact."""
+        scale = ChanceScale(self.start.game, is_estimating=False)
+        unscaled, _ = replace(self, scale=scale, heuristic=None).trace(MAX_DEPTH, max_nodes)
+        return replace(unscaled, depth=picture.depth, exact=True)
 
     def prove(self) -> Tree:
         recorder = ProofRecorder(self.start.game, MAX_NODES)
@@ -252,8 +281,13 @@ class _Tracer:
         if isinstance(self.scale, LeafScale):
             return "alpha-beta"
         if not self.algorithm.takes_depth:
-            return "a later position, a smaller game, or alpha-beta to a depth"
+            return f"a later position, a smaller game, or {_usual(self.start.game)} to a depth"
         return "a smaller depth or a later position"
+
+
+def _usual(game: object) -> str:
+    """The name of the simplest search that prunes."""
+    return "star1" if isinstance(game, Game) and has_chance(game) else "alpha-beta"
 
 
 def _strategy_tree(strategy: Strategy, depth: int, max_nodes: int) -> Tree:
@@ -291,7 +325,7 @@ def tree(
     moves: MovesLike = (),
     depth: int | None = None,
     turns: bool = False,
-    algorithm: AlgorithmLike = "alpha-beta",
+    algorithm: AlgorithmLike | None = None,
     heuristic: str | Heuristic | None = None,
     certificate: PathLike | None = None,
     progress: bool = True,
@@ -301,19 +335,23 @@ def tree(
     The options are those of ``search``. By default ``depth`` is the greatest at which the picture
     stays small. A nested list is always searched whole. The algorithm ``solve`` draws the proof
     that ``solver.solve`` makes, and takes no depth or heuristic. ``algorithm`` may also be a
-    kernel of your own. With a ``certificate``, the tree is the top of its strategies.
+    kernel of your own. By default it is ``alpha-beta``, or in a game with chance ``star1``.
+    With a ``certificate``, the tree is the top of its strategies.
 
     >>> picture = tree([[3, 12], [2, 4]])
     >>> picture.value, picture.line, picture.nodes
     (3, ('1', '1'), 6)
     """
     if certificate is not None:
-        has_search_options = turns or algorithm != "alpha-beta" or heuristic is not None
+        refuse_chance(checked_game(game), "a certificate")
+        has_search_options = turns or algorithm not in (None, "alpha-beta") or heuristic is not None
         if has_search_options or moves or position is not None:
             raise InputError("a certificate is drawn from its own position, and takes only a depth")
         depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
         return _top_of(Strategy(checked_game(game), certificate, progress=progress), depth)
-    chosen = choose_algorithm(algorithm, or_solve=True)
+    chosen = choose_algorithm(_usual(game) if algorithm is None else algorithm, or_solve=True)
+    if isinstance(game, Game):
+        _require_suited(game, chosen, turns)
     if chosen.only_solves and (depth is not None or heuristic is not None):
         raise InputError(f"{chosen.name} searches to the end: it takes no depth or heuristic")
     if depth is not None and not chosen.takes_depth:
@@ -330,9 +368,19 @@ def tree(
         scale, evaluate = _leaf_scale(game), None
         game = games.tree.tree(game, scale.score)
         depth = game.max_plies
+    if has_chance(game):
+        scale = ChanceScale(game, is_estimating=evaluate is not None)
     start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     tracer = _Tracer(start, chosen, scale, evaluate, watch, bool(turns))
     return watch.run(lambda: tracer.run(depth))
+
+
+def _require_suited(game: Game, algorithm: Algorithm, turns: bool) -> None:
+    if algorithm is SOLVE:
+        refuse_chance(game, "a picture of solve's proof", "expectiminimax or star1")
+    if turns:
+        refuse_chance(game, "a depth in turns")
+    algorithm.require_suited(game)
 
 
 def _leaf_scale(nested: object) -> LeafScale:

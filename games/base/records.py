@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from games.base.contract import FIRST, Game
+from games.base.contract import CHANCE, FIRST, Game
 from games.base.errors import InputError
 from games.base.text import quoted, words
 
@@ -242,7 +242,7 @@ class _Numbering:
     """Checks that move numbers count up, and fall on the right player's turn.
 
     A number may cover a move of each player, or just one. Once a player has moved twice running,
-    people number in too many ways for the turn to be checked.
+    or chance is to move, people number in too many ways for the turn to be checked.
     """
 
     def __init__(self, start: "Position") -> None:
@@ -252,7 +252,7 @@ class _Numbering:
         self._leader, self._is_paired = FIRST, False
 
     def note_move(self, position: "Position") -> None:
-        self._alternates &= position.player != self._last_mover
+        self._alternates &= position.player not in (self._last_mover, CHANCE)
         self.awaits_move, self._last_mover = False, position.player
         self._is_paired |= bool(self.label) and position.player != self._leader
 
@@ -270,7 +270,7 @@ class _Numbering:
             raise InputError(f"the move number {quoted(text)} is out of order")
         leads = position.player == self._leader
         is_misplaced = leads if is_reply else self._is_paired and not leads
-        if is_misplaced and self._alternates and position.player != self._last_mover:
+        if is_misplaced and self._alternates and position.player not in (self._last_mover, CHANCE):
             mover = position.game.notation.players[position.player]
             raise InputError(f"{quoted(text)} comes when {mover} is to move; is a move missing?")
         if not is_reply:

@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+import random
 import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
 import solver
 from games.base.errors import InputError
-from games.base.text import quoted
+from games.base.text import quoted, whole_number
 from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
@@ -37,11 +38,15 @@ def add_play(verbs: Verbs) -> None:
     effort.add_argument("--depth", metavar="D", help="look only this many moves ahead")
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--certificate", metavar="FILE", help="play its moves where it has them")
+    parser.add_argument("--seed", metavar="N", help="for the dice; default: a new one each time")
     shared.add_threads(parser)
 
 
 def run_play(options: Options) -> int:
-    from solver.tools.agents import Player
+    from games.base.position import viewpoint
+    from solver.core.chance import has_chance
+    from solver.tools.agents import MAX_SEED, Player
+    from solver.tools.dice import has_two_players
     from solver.tools.strategies import Strategy
 
     game = solver.load(options.game)
@@ -50,7 +55,9 @@ def run_play(options: Options) -> int:
         strategy = Strategy(game, options.certificate, progress=True)
         start = strategy.start if start is None else start
     position = solver.read_position(game, start, moves=options.moves)
-    side = position.player if options.side is None else _read_side(game, options.side)
+    side = viewpoint(position) if options.side is None else _read_side(game, options.side)
+    seed = random.randrange(10**6) if options.seed is None else options.seed
+    seed = whole_number(seed, "the seed", 0, MAX_SEED)
     engine = Player(
         game,
         seconds=options.seconds,
@@ -59,7 +66,11 @@ def run_play(options: Options) -> int:
         threads=options.threads,
     )
     print(f"You are {game.notation.players[side]}. Type help for the commands.")
-    _play(position, side, engine, strategy)
+    if has_chance(game):
+        print(f"For the same dice again, give --seed {seed}.")
+    if end := _play(position, side, engine, strategy, random.Random(seed)):
+        is_solitaire = has_chance(game) and not has_two_players(game)
+        print(f"\n{end.draw()}\n\n{_final_score(end) if is_solitaire else _ending(end, side)}")
     return shared.DONE
 
 
@@ -70,11 +81,24 @@ def _read_side(game: "Game", text: str) -> int:
     raise InputError(f"--side must be first, second or a player's name, not {quoted(text)}")
 
 
-def _play(position: "Position", side: int, engine: "Player", strategy: "Strategy | None") -> None:
+def _play(
+    position: "Position",
+    side: int,
+    engine: "Player",
+    strategy: "Strategy | None",
+    dice: random.Random,
+) -> "Position | None":
+    """Play to the final position. ``None`` if the person leaves first."""
+    from games.base.position import roll
+
     earlier_turns: list[Position] = []
     while not position.is_over:
         certified = strategy.move(position) if strategy else None
-        if position.player != side and certified is not None:
+        if position.player == solver.CHANCE:
+            move = roll(position, dice)
+            print(f"Chance plays {move}.", flush=True)
+            position = position.play(move)
+        elif position.player != side and certified is not None:
             print(f"The engine plays {certified}, from the certificate.", flush=True)
             position = position.play(certified)
         elif position.player != side:
@@ -84,8 +108,8 @@ def _play(position: "Position", side: int, engine: "Player", strategy: "Strategy
         elif following := _take_turn(position, earlier_turns, engine, certified):
             position = following
         else:
-            return
-    print(f"\n{position.draw()}\n\n{_ending(position, side)}")
+            return None
+    return position
 
 
 def _take_turn(
@@ -128,6 +152,8 @@ def _ask() -> str:
 
 
 def _hint(result: "Result") -> str:
+    if result.outcome is None and result.depth is None:
+        return f"Try {result.best_move}: with best play you can expect {result.lower:+.4f}."
     if result.outcome is None:
         return f"Try {result.best_move}: a guess of {result.value:+.2f}, at depth {result.depth}."
     verdict = {"win": "you win", "draw": "it is a draw", "loss": "you lose"}[result.outcome]
@@ -146,6 +172,10 @@ def _ending(position: "Position", side: int) -> str:
     return f"{winner}." if position.game.is_win_loss else f"{winner} by {margin:g}."
 
 
+def _final_score(position: "Position") -> str:
+    return f"The score is {(position.score or 0) / position.game.score_scale:g}."
+
+
 def add_match(verbs: Verbs) -> None:
     parser = shared.add_verb(verbs, "match", run_match, "play two agents against each other")
     shared.add_position(parser)
@@ -156,7 +186,7 @@ def add_match(verbs: Verbs) -> None:
     )
     parser.add_argument("second", metavar="B", help="its opponent")
     parser.add_argument("--games", default=100, metavar="N", help="an even number; default: 100")
-    parser.add_argument("--seed", default=0, metavar="N", help="for openings and agents' choices")
+    parser.add_argument("--seed", default=0, metavar="N", help="for openings, dice and agents")
     parser.add_argument(
         "--opening-plies", metavar="N", help="random moves; default: enough to vary every pair"
     )

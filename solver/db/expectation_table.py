@@ -65,9 +65,14 @@ class ExpectationTable(SortedPositions[Expectations]):
         return tuple(line)
 
 
+def margin_of_error(game: Game) -> float:
+    """In points: expected scores that are no further apart than this count as equal."""
+    return TOLERANCE * game.max_score / game.score_scale
+
+
 def _value_between(game: Game, lower: float, upper: float) -> float | None:
     """The number with the fewest digits between bounds that have met: 3.5, and not 3.4999..."""
-    if (upper - lower) * game.score_scale > TOLERANCE * game.max_score:
+    if upper - lower > margin_of_error(game):
         return None
     roundings = (round((lower + upper) / 2, digits) for digits in itertools.count())
     return next(value for value in roundings if lower <= value <= upper) + 0.0  # Never -0.0.

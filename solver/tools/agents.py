@@ -10,16 +10,18 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import takewhile
 
-from games.base.contract import Game, Heuristic
+from games.base.contract import CHANCE, Game, Heuristic
 from games.base.errors import InputError, LimitError
 from games.base.position import Position, checked_game, read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
-from solver.core.results import Result
+from solver.core.chance import has_chance
+from solver.core.results import NEVER_MEET, Result
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
+from solver.db.expectation_table import margin_of_error
 from solver.db.solutions import StoredAnswers
-from solver.engine.algorithms import AlgorithmLike, choose_algorithm
+from solver.engine.algorithms import AlgorithmLike, choose_algorithm, usual_algorithm
 from solver.engine.search import Searcher
 from solver.engine.solve import Solver
 from solver.support.watch import checked_seconds
@@ -88,7 +90,8 @@ def agent(
         if kind == "mcts":
             return _mcts(game, options, seed)
         if kind == "search" and (has_kernel or options.keys() & {"depth", "seconds"}):
-            return _SearchAgent(game, options, algorithm or options.get("algorithm", "pvs"))
+            algorithm = algorithm or options.get("algorithm", usual_algorithm(game))
+            return _SearchAgent(game, options, algorithm)
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
 
 
@@ -177,13 +180,17 @@ class _PerfectPlayer:
         self._solve = partial(solver.solve, seconds=seconds, progress=False)
 
     def first_best(self, position: Position) -> str:
-        """In the game's own order. Where positions can repeat, the one that one thread proves."""
-        proof = self._prove(position)
-        return self._first_of([] if self._game.repetition else [*position.moves], proof)
+        """In the game's own order. Where play can cycle, the one that one thread proves."""
+        proof, may_cycle = self._prove(position), self._game.repetition or has_chance(self._game)
+        return self._first_of([] if may_cycle else [*position.moves], proof)
 
     def random_best(self, position: Position, chance: random.Random) -> str:
         proof = self._prove(position)
         names = chance.sample([*position.moves], len(position.moves))
+        if has_chance(self._game):  # Its proof has valued every move.
+            least = proof.lower - margin_of_error(self._game)
+            best = (name for name in names if proof.moves.get(name, -math.inf) >= least)
+            return next(best, str(proof.best_move))
         if self._game.repetition and not self._game.is_win_loss and proof.lower > 0:
             # A margin has no distance to keep the winner from going round in circles.
             names.sort(key=lambda name: position.appearances(position.play(name).state))
@@ -191,6 +198,8 @@ class _PerfectPlayer:
 
     def _prove(self, position: Position) -> Result:
         proof = self._solve(_unfinished(position))
+        if not proof.exact and has_chance(self._game) and proof.seconds < self._seconds:
+            raise LimitError(f"perfect has no value for {quoted(position)}: {NEVER_MEET}")
         if not proof.exact or proof.best_move is None:
             raise LimitError(
                 f"perfect could not solve {quoted(position)} of {self._game.name} in"
@@ -302,6 +311,8 @@ def _unfinished(position: Position) -> Position:
         raise InputError(f"an agent takes a Position from read_position, not {quoted(position)}")
     if position.is_over:
         raise InputError(f"there is no move to choose in {quoted(position)}: the game is over")
+    if position.player == CHANCE:
+        raise InputError(f"there is no move to choose in {quoted(position)}: chance is to move")
     return position
 
 

@@ -1,22 +1,29 @@
 """``solver.check``: the game's own functions first, and then what the engine makes of them."""
 
 import dataclasses
+import math
+from collections.abc import Callable
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 
-from games.base.contract import WIN, Game
+from games.base.contract import CHANCE, WIN, Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import Position, checked_game
+from games.base.position import Position, checked_game, viewpoint
 from games.base.text import whole_number
+from solver.core.chance import has_chance
 from solver.core.check.checks import check_functions
 from solver.core.check.contract import value_in_words
 from solver.core.check.faults import Check, Fault, Mistake
 from solver.core.check.playtest import Playtest, Step
 from solver.core.counters import CounterAudit
+from solver.db.expectation_table import margin_of_error
 from solver.engine.solve import Solver
 from solver.support.watch import Watch
 
 MAX_EFFORT = 1_000_000
+_SOLVE_SECONDS = 5
 
 
 def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = True) -> Check:
@@ -24,6 +31,7 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
 
     The functions run as plain Python, and then beside their bounds-checked machine code. Last,
     the production search must agree with plain minimax on every position that minimax solved.
+    With chance, each expected score must instead follow from those one move later.
     """
     checked_game(game)
     effort = whole_number(effort, "effort", 1, MAX_EFFORT)
@@ -32,6 +40,8 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
     if found.fault:
         return found
     try:
+        if has_chance(game):
+            return _check_expectations(game, found, playtest, progress)
         fault = _counter_fault(game, playtest, progress) or _search_fault(game, playtest, progress)
     except RulesError as error:
         fault = playtest.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
@@ -64,6 +74,56 @@ def _search_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | Non
             message = f"solve finds {found} for the mover, but plain minimax finds {right}"
             return playtest.fault(Mistake("search", "solve", message), step)
     return None
+
+
+class _ChanceCheck(Check):
+    """It differs in its words, since plain minimax cannot solve a game whose play may cycle."""
+
+    def __str__(self) -> str:
+        if self.fault:
+            return super().__str__()
+        scores = f"At {self.solved:,} of them, solve's expected score follows from the next move's."
+        if not self.solved:
+            scores = f"No expected score was checked, as solve found none in {_SOLVE_SECONDS} s."
+        tried = f"{self.positions:,} positions, plain or compiled"
+        return f"{self.game}: no fault found in {tried}. {scores}"
+
+
+def _check_expectations(game: Game, found: Check, playtest: Playtest, progress: bool) -> Check:
+    """If the whole game is quick to solve, test the solution at each position that was tried."""
+    searcher, checked, fault = Solver(game, database=0), 0, None
+    try:
+        is_solved = searcher.solve(seconds=_SOLVE_SECONDS, progress=progress).exact
+    except LimitError:
+        is_solved = False
+
+    def value_for(player: int, position: Position) -> float:
+        value = searcher.solve(position, progress=False).value
+        side = 1 if viewpoint(position) == player else -1
+        return math.nan if value is None else side * value
+
+    for step in playtest.steps.values() if is_solved else ():
+        position = _position(game, step)
+        value = value_for(viewpoint(position), position)
+        right = _backed_up(position, partial(value_for, viewpoint(position)))
+        checked += not math.isnan(value - right)
+        if abs(value - right) > 2 * margin_of_error(game):
+            message = (
+                f"solve expects {value:.10g}, but one move of expectiminimax gives {right:.10g}"
+            )
+            fault = playtest.fault(Mistake("search", "solve", message), step)
+            break
+    return _ChanceCheck(game=found.game, fault=fault, positions=found.positions, solved=checked)
+
+
+def _backed_up(position: Position, value_of: Callable[[Position], float]) -> float:
+    """A position's expected score, from those of its children."""
+    if position.score is not None:
+        return in_points(position.game, position.score * (1 - 2 * viewpoint(position)))
+    values = [value_of(position.after(move)) for move in position.moves.values()]
+    if position.player == CHANCE:
+        return fmean(values, [*position.weights.values()])
+    return float(np.max(values))  # Unlike max, it passes on a value that is not a number.
 
 
 def _position(game: Game, step: Step) -> Position:

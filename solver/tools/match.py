@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from games.base.contract import FIRST, PLIES_LIMIT, SECOND, Game, compared_size, in_points
+from games.base.contract import CHANCE, FIRST, PLIES_LIMIT, SECOND, Game, compared_size, in_points
 from games.base.errors import InputError
-from games.base.position import MovesLike, Position, PositionLike, random_moves, read_position
+from games.base.position import MovesLike, Position, PositionLike, random_moves, read_position, roll
 from games.base.text import AsJson, InWords, quoted, whole_number
+from solver.core.chance import has_chance
 from solver.core.results import signed
 from solver.support.watch import shows_bars
 from solver.tools.agents import MAX_SEED, Agent, agent, ask, forget
+from solver.tools.dice import has_two_players
 
 _Z = NormalDist().inv_cdf(0.975)  # For 95% confidence.
 _FIGURES = "games wins draws losses score interval mean_margin distinct_games unfinished"
@@ -58,7 +60,7 @@ class Match(InWords, AsJson):
     seed: int
     opening_plies: int
     records: tuple[GameRecord, ...]
-    """The games. Each two in a row share an opening."""
+    """The games. Each two in a row share an opening, and their dice."""
 
     @property
     def games(self) -> int:
@@ -89,7 +91,7 @@ class Match(InWords, AsJson):
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% confidence interval for the score."""
-        return score_interval(self.records)
+        return score_interval(self.records, has_dice=has_chance(self.position.game))
 
     @property
     def mean_margin(self) -> float:
@@ -127,16 +129,16 @@ class Match(InWords, AsJson):
         return "\n".join([*lines, "These games do not show which is stronger."])
 
 
-def score_interval(records: Sequence[GameRecord]) -> tuple[float, float]:
+def score_interval(records: Sequence[GameRecord], *, has_dice: bool = False) -> tuple[float, float]:
     """A 95% interval that covers both the normal interval and Agresti and Coull's.
 
     The two games of an opening count as one observation. Agresti and Coull add a few made-up
     pairs, half won and half lost, which keep the interval wide when the real ones are few or all
     alike. Alone, that would understate a lopsided score. Copies of a pair say no more than one
-    does, so the sample's size is Kish's effective one.
+    does, so the sample's size is Kish's effective one. With dice every pair is a fresh sample.
     """
     pairs = Counter(zip(records[::2], records[1::2], strict=True))
-    weight = pairs.total() / sum(copies**2 for copies in pairs.values())
+    weight = 1 if has_dice else pairs.total() / sum(copies**2 for copies in pairs.values())
     real = [((a.score + b.score) / 2, copies * weight) for (a, b), copies in pairs.items()]
     made_up = [(0.0, _Z**2 / 2), (1.0, _Z**2 / 2)]
     ends = *_normal_interval(real), *_normal_interval(real + made_up)
@@ -151,7 +153,7 @@ def _normal_interval(weighted_scores: list[tuple[float, float]]) -> tuple[float,
     return centre - reach, centre + reach
 
 
-# Random openings that all reach different, unfinished positions.
+# Random openings that reach unfinished positions: different ones, unless there are dice.
 
 
 class Opening(NamedTuple):
@@ -163,6 +165,8 @@ def _draw_openings(
     start: Position, wanted: int, plies: int | None, chance: random.Random
 ) -> list[Opening]:
     """At least one and at most ``wanted``. By default, of the fewest plies that give enough."""
+    if plies is None and has_chance(start.game):
+        plies = 0  # The dice vary the games.
     largest: list[Opening] = []
     for length in range(_MAX_DEFAULT_PLIES + 1) if plies is None else [plies]:
         largest = max(largest, _distinct(start, wanted, length, chance), key=len)
@@ -177,11 +181,13 @@ def _draw_openings(
 
 
 def _distinct(start: Position, wanted: int, plies: int, chance: random.Random) -> list[Opening]:
-    found: dict[bytes, Opening] = {}
+    found: dict[bytes | int, Opening] = {}
     misses, size = 0, compared_size(start.game)
     while len(found) < wanted and misses < _MAX_MISSES:
         opening = _random_opening(start, plies, chance)
-        key = opening.position.state.ravel()[:size].tobytes()
+        compared = opening.position.state.ravel()[:size].tobytes()
+        # To leave out repeats would favour the unlikely rolls.
+        key = len(found) if has_chance(start.game) else compared
         if key in found or opening.position.is_over:
             misses += 1
         else:
@@ -219,6 +225,7 @@ def match(
 
     Each pair of games starts with ``opening_plies`` random moves: by default, the fewest that
     give every pair its own opening. A game is drawn once the agents have made ``max_plies`` moves.
+    With chance the default is no opening, and a pair shares its dice, whose rolls count as plies.
 
     >>> from solver import load
     >>> match(load("tictactoe"), "perfect", "random", games=10, opening_plies=0).losses
@@ -227,6 +234,8 @@ def match(
     start = read_position(game, position, moves=moves)
     if start.is_over:
         raise InputError(f"a match cannot start from {quoted(start)}: the game is over")
+    if has_chance(game) and not has_two_players(game):
+        raise InputError(f"a match needs two players, and {game.name} has fewer; use grade")
     games = whole_number(games, "games", 2, MAX_GAMES)
     seed = whole_number(seed, "seed", 0, MAX_SEED)
     if games % 2:
@@ -242,14 +251,15 @@ def match(
         for spec in (first, second)
     ]
     openings = _draw_openings(start, games // 2, opening_plies, chance)
-    schedule = cycle((opening, side) for opening in openings for side in (FIRST, SECOND))
+    pairs = ((opening, chance.randint(0, MAX_SEED)) for opening in cycle(openings))
+    schedule = ((*pair, side) for pair in pairs for side in (FIRST, SECOND))
     records: list[GameRecord] = []
     bar = tqdm(
         range(1, games + 1), unit=" games", leave=False, delay=0.5, disable=not shows_bars(progress)
     )
     with bar:
-        for number, (opening, side) in zip(bar, schedule, strict=False):
-            records.append(_play(entrants, opening, side, max_plies, number))
+        for number, (opening, dice, side) in zip(bar, schedule, strict=False):
+            records.append(_play(entrants, opening, random.Random(dice), side, max_plies, number))
     return Match(
         position=start,
         first=entrants[0].name,
@@ -265,7 +275,12 @@ def _name(spec: str | Agent) -> str:
 
 
 def _play(
-    entrants: Sequence[_Entrant], opening: Opening, side: int, max_plies: int, number: int
+    entrants: Sequence[_Entrant],
+    opening: Opening,
+    dice: random.Random,
+    side: int,
+    max_plies: int,
+    number: int,
 ) -> GameRecord:
     """One game, in which the first of the entrants is the player ``side``."""
     position = opening.position
@@ -273,12 +288,10 @@ def _play(
     for entrant in entrants:
         forget(entrant.agent)
     while len(moves) < max_plies and not position.is_over:
-        mover = entrants[position.player != side]
-        try:
-            moves.append(ask(mover.agent, position))
-        except InputError as error:
-            where = f"in game {number}, at {str(position)!r}"
-            raise InputError(f"the agent {quoted(mover.name)} failed {where}: {error}") from error
+        if position.player == CHANCE:
+            moves.append(roll(position, dice))
+        else:
+            moves.append(_move_of(entrants[position.player != side], position, number))
         position = position.play(moves[-1])
     score = position.score or 0
     return GameRecord(
@@ -287,3 +300,11 @@ def _play(
         margin=in_points(position.game, score if side == FIRST else -score),
         finished=position.is_over,
     )
+
+
+def _move_of(mover: _Entrant, position: Position, number: int) -> str:
+    try:
+        return ask(mover.agent, position)
+    except InputError as error:
+        where = f"in game {number}, at {str(position)!r}"
+        raise InputError(f"the agent {quoted(mover.name)} failed {where}: {error}") from error

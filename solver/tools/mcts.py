@@ -3,6 +3,7 @@
 Each round has four steps. *Selection* walks down the tree by UCB1, *expansion* gives the leaf its
 children, a *playout* finishes the game at random, and *backpropagation* adds the outcome to every
 node on the way. The tree holds only counts, so each round replays its moves from the root.
+Chance's moves are drawn by their weights, both in the tree and in a playout.
 """
 
 import math
@@ -19,7 +20,7 @@ from games.base.contract import FIRST, Game
 from games.base.position import Position
 from solver.core import rules
 from solver.core.binding import Binding, set_root
-from solver.core.nodes import final_score, finish, list_legal, make_child, visit
+from solver.core.nodes import final_score, finish, is_chance, list_legal, make_child, visit
 from solver.core.table import mix
 from solver.core.values import sign
 from solver.core.workspace import RUNNING, Node, Workspace, set_past
@@ -27,6 +28,7 @@ from solver.jit.intrinsics import multiply_high
 from solver.jit.records import Record, Records, Words, record_type
 from solver.support.memory import allocate
 from solver.support.watch import COMPILING, Watch
+from solver.tools.dice import random_slot
 
 MAX_PLAYOUTS = 10**9
 MAX_NODES = 1 << 22
@@ -64,7 +66,7 @@ class MonteCarloTreeSearch:
         self, game: Game, *, playouts: int, seconds: float | None, exploration: float, seed: int
     ) -> None:
         self._playouts, self._seconds, self._chance = playouts, seconds, random.Random(seed)
-        self._binding, self._busy = Binding(game), threading.Lock()
+        self._binding, self._busy = Binding(game, allows_chance=True), threading.Lock()
         self._work = self._binding.workspace()
         memory = allocate(_TREE.itemsize, "the tree of mcts", huge_pages=False)
         self._tree: Tree = np.ndarray(1, _TREE, memory)[0]
@@ -124,7 +126,10 @@ def _grow(work: Workspace, tree: Tree, playouts: int) -> int:
         node, index = root, _ROOT
         count = _list_moves(work, node)
         while count and tree.nodes[index].first_child:
-            index = _select(tree, index, count, node.player)
+            if is_chance(node):
+                index = _child_in_slot(tree, index, random_slot(work, node, count, _luck(tree)))
+            else:
+                index = _select(tree, index, count, node.player)
             node = make_child(work, node, tree.nodes[index].slot)
             count = _list_moves(work, node)
             if count and tree.nodes[index].visits and not tree.nodes[index].first_child:
@@ -152,6 +157,13 @@ def _select(tree: Tree, index: int, count: int, player: int) -> int:
     return best
 
 
+def _child_in_slot(tree: Tree, index: int, slot: int) -> int:
+    child = tree.nodes[index].first_child
+    while tree.nodes[child].slot != slot:
+        child += 1
+    return child
+
+
 def _expand(tree: Tree, index: int, count: int) -> None:
     """Give a leaf its children, if there is room. They are shuffled, so no tie favours a move."""
     first = tree.used
@@ -169,7 +181,7 @@ def _expand(tree: Tree, index: int, count: int) -> None:
 def _play_out(work: Workspace, tree: Tree, node: Node, count: int) -> int:
     """Finish the game from a node with ``count`` moves: 1, 0 or -1, for the first player."""
     while count:
-        node = make_child(work, node, _random_below(tree, count))
+        node = make_child(work, node, random_slot(work, node, count, _luck(tree)))
         count = _list_moves(work, node)
     return sign(final_score(work, node))
 
@@ -208,5 +220,10 @@ def _is_third_appearance(work: Workspace, node: Node) -> bool:
 
 
 def _random_below(tree: Tree, count: int) -> int:
-    tree.stream[0], tree.stream[1] = mix((tree.stream[0], tree.stream[1]), 1)
-    return multiply_high(tree.stream[0], count)
+    return multiply_high(_luck(tree), count)
+
+
+def _luck(tree: Tree) -> int:
+    luck, other = mix((tree.stream[0], tree.stream[1]), 1)
+    tree.stream[0], tree.stream[1] = luck, other
+    return luck

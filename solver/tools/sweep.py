@@ -15,6 +15,7 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
 from solver.core.binding import choose_heuristic
+from solver.core.chance import refuse_chance
 from solver.core.results import signed
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
@@ -119,6 +120,7 @@ def sweep(
     cut off after ``seconds``. ``csv`` and ``plot`` name files to write, and are checked first.
     """
     root = read_position(game, position, moves=moves)
+    refuse_chance(game, "sweep")
     if root.is_over:
         raise InputError(f"there is nothing to search in {quoted(root)}: the game is over")
     depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)

@@ -14,6 +14,7 @@ from games.base.errors import InputError, LimitError
 from games.base.position import checked_game, read_position
 from games.base.text import InWords, whole_number
 from solver.core.binding import choose_heuristic
+from solver.core.chance import refuse_chance
 from solver.core.position_sets import StateSpace
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
@@ -137,6 +138,8 @@ def time_against_theory(
     ``csv`` and ``plot`` name files to write, and are checked before the work starts.
     """
     family = [load(g) if isinstance(g, str) else checked_game(g) for g in _listed(games, "games")]
+    for game in family:
+        refuse_chance(game, "time_against_theory")
     limits: list[int | None] = [None]
     if depths is not None:
         limits = [whole_number(d, "a depth", 1, MAX_DEPTH) for d in _listed(depths, "depths")]

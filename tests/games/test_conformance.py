@@ -35,6 +35,8 @@ LARGE = [
     "checkers",
     "go:3,3",
     "go:7,9,komi=7.5",
+    "pig:6",
+    "pig",
 ]
 
 
@@ -55,7 +57,7 @@ def test_rules_and_notation(name):
         unencumbered = solver.Position(game, position.state)  # History may forbid some moves.
         assert len(unencumbered.moves) == game.moves(position.state, out)  # So names are distinct.
         assert position.moves.items() <= unencumbered.moves.items()
-        assert position.player in (0, 1)
+        assert position.player in ((0, 1, solver.CHANCE) if name.startswith("pig") else (0, 1))
         assert position.moves or abs(game.score(position.state)) <= game.max_score
         assert all(-1 <= guess(position.state) <= 1 for guess in game.heuristics.values())
         assert position.moves or not (game.has_move and game.has_move(position.state))

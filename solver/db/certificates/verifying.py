@@ -18,6 +18,7 @@ from games.base.text import AsJson, InWords, big_number, quoted, reading, whole_
 from games.base.user_files import describe_error, run_file
 from solver.core import rules
 from solver.core.binding import Binding
+from solver.core.chance import refuse_chance
 from solver.core.results import signed
 from solver.db.certificates import checker, exporting, trust
 from solver.db.certificates.trust import ENDGAMES, KEY, MAX_DATABASE, STOP_ADDRESS, SYMMETRY
@@ -75,6 +76,7 @@ def verify(
 
     If it passes, its moves are written to ``output``, a .csv or .json file.
     """
+    refuse_chance(checked_game(game), "verify")
     replay = Replay(game, path, keeps_moves=output is not None)
     if output is None:
         return replay.run(progress)

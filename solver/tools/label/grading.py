@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from games.base.contract import CHANCE
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
+from solver.core.chance import has_chance
+from solver.db.expectation_table import margin_of_error
 from solver.support.watch import shows_bars
 from solver.tools.agents import ask
 from solver.tools.label.labels import Labels
@@ -62,8 +65,12 @@ def grade(
     if not callable(agent) or not isinstance(labels, Labels):
         raise InputError("grade takes a function of a position, and what solver.label returned")
     live = np.flatnonzero(labels.legal.any(axis=1))
+    if has_chance(labels.game):
+        live = live[[_is_valued_choice(labels, row) for row in live.tolist()]]
     if not len(live) or not labels.move_values.size:
-        raise InputError("grading needs labels with all_moves, of at least one unfinished position")
+        raise InputError(
+            "grading needs labels with all_moves, and a position with a move to choose"
+        )
     shown, columns = whole_number(blunders, "blunders", 0, 10**9), np.zeros(len(labels), np.int64)
     column_of = {name: column for column, name in enumerate(labels.move_names)}
     for row in tqdm(live, "grading", leave=False, delay=0.5, disable=not shows_bars(progress)):
@@ -72,6 +79,8 @@ def grade(
         columns[row] = column_of[ask(agent, position)]
 
     regrets = labels.values[live] - labels.move_values[live, columns[live]]
+    if has_chance(labels.game):
+        regrets[regrets <= margin_of_error(labels.game)] = 0
     worst = [index for index in np.argsort(-regrets, kind="stable")[:shown] if regrets[index]]
     return Grade(
         positions=len(live),
@@ -87,3 +96,9 @@ def grade(
             for row, regret in zip(live[worst], regrets[worst], strict=True)
         ),
     )
+
+
+def _is_valued_choice(labels: Labels, row: int) -> bool:
+    """Whether a player is to move, and the bounds have met on the position and all its moves."""
+    is_valued = not np.isnan([labels.values[row], *labels.move_values[row]]).any()
+    return is_valued and Position(labels.game, labels.states[row]).player != CHANCE

@@ -1,10 +1,11 @@
 """``solver.label``: the proven values of many positions, and of their moves, as arrays."""
 
 import dis
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, takewhile
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -18,7 +19,13 @@ from games.base.errors import RulesError
 from games.base.position import Position, checked_game
 from games.base.text import quoted
 from solver.core.binding import Binding
+from solver.core.chance import has_chance, refuse_chance
+from solver.core.results import Result
 from solver.core.table import Table
+from solver.db.expectation import expect
+from solver.db.expectation_table import ExpectationTable
+from solver.db.solution_table import sorted_by_hash
+from solver.db.solutions import StoredAnswers
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.engine.solve import Solver
@@ -26,7 +33,7 @@ from solver.jit.records import Words
 from solver.support.files import PathLike, Rejection, check_writable, writing
 from solver.support.memory import require_memory
 from solver.support.reports import write_csv
-from solver.support.watch import COMPILING, Watch, checked_threads
+from solver.support.watch import ANALYSING, COMPILING, Watch, checked_threads
 from solver.tools.label.inputs import Inputs, Positions, read_batch
 from solver.tools.label.labeller import Findings, Labeller, joined, label_on_cluster
 
@@ -38,7 +45,7 @@ class Labels:
     game: Game
     states: State
     values: NDArray[Any]
-    """32-bit integers, or floats in a game with half points."""
+    """32-bit integers, or floats in a game with half points or with chance."""
     move_names: tuple[str, ...]
     legal: NDArray[np.bool_]
     move_values: NDArray[Any]
@@ -68,10 +75,11 @@ class Labels:
         for row, state in enumerate(self.states):
             by_move = zip(self.move_names, self.move_values[row].tolist(), strict=False)
             position, value = str(Position(self.game, state)), self.values[row].item()
+            legal = compress(by_move, self.legal[row])
             yield {
                 "position": position,
-                "value": value,
-                "moves": dict(compress(by_move, self.legal[row])),
+                "value": None if math.isnan(value) else value,
+                "moves": {name: worth for name, worth in legal if not math.isnan(worth)},
                 "version": __version__,
             }
 
@@ -104,31 +112,38 @@ def label(
     start, watch = time.perf_counter(), Watch(progress=progress)
     inputs, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
     if cluster is not None:
+        refuse_chance(game, "label on a cluster")
         equipment = Equipment(table, database, threads)
         findings, nodes = label_on_cluster(cluster, game, inputs, equipment, all_moves, watch)
     elif game.repetition:
         solver = Solver(game, table=table, database=database, threads=threads)
         findings, nodes = _one_by_one(solver, game, inputs, all_moves, progress)
     else:
-        binding, threads = Binding(game), checked_threads(threads)
-        labeller = Labeller(binding, Resources(binding, table, database, threads), threads)
-        findings, nodes = watch.run(lambda: labeller.label(inputs.states, all_moves, watch))
+        binding, threads = Binding(game, allows_chance=True), checked_threads(threads)
+        resources = Resources(binding, table, database, threads)
+        if has_chance(game):
+            stored = StoredAnswers(game) if database is None else None
+            findings, nodes = watch.run(lambda: _expected(game, inputs.states, stored, watch))
+        else:
+            labeller = Labeller(binding, resources, threads)
+            findings, nodes = watch.run(lambda: labeller.label(inputs.states, all_moves, watch))
 
     rows = np.repeat(np.arange(len(inputs.states)), findings.counts)
     names, columns = _move_columns(game, inputs.states, rows, findings.moves)
-    require_memory(5 * len(inputs.states) * len(names), "the table of moves")
+    kind = np.dtype(np.float64 if has_chance(game) else np.int32)
+    require_memory((1 + kind.itemsize) * len(inputs.states) * len(names), "the table of moves")
     legal = np.zeros((len(inputs.states), len(names)), bool)
     legal[rows, columns] = True
     if len(clashes := np.flatnonzero(legal.sum(axis=1) < findings.counts)):
         where = Position(game, inputs.states[clashes[0]])
         raise RulesError(f"{game.name}: two moves have the same name in {quoted(where)}")
-    move_values = np.full((len(legal), len(names) * all_moves), -game.max_score - 1, np.int32)
+    move_values = np.full((len(legal), len(names) * all_moves), -game.max_score - 1, kind)
     if all_moves:
         move_values[rows, columns] = findings.move_values
     return Labels(
         game=game,
         states=inputs.states,
-        values=_in_points(game, findings.values.astype(np.int32)),
+        values=_in_points(game, findings.values.astype(kind)),
         move_names=names,
         legal=legal,
         move_values=_in_points(game, move_values),
@@ -139,7 +154,7 @@ def label(
     )
 
 
-def _in_points(game: Game, scores: NDArray[np.int32]) -> NDArray[Any]:
+def _in_points(game: Game, scores: NDArray[Any]) -> NDArray[Any]:
     return scores if game.score_scale == 1 else scores / game.score_scale
 
 
@@ -158,6 +173,40 @@ def _one_by_one(
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
     return joined(parts), nodes
+
+
+def _expected(
+    game: Game, states: State, stored: StoredAnswers | None, watch: Watch
+) -> tuple[Findings, int]:
+    """For games with chance. The states that are not stored are the roots of a single solve."""
+    parts: dict[int, Findings] = {}
+
+    def look_up(rows: Iterable[int], answer: Callable[[Position], Result | None]) -> None:
+        watch.unit, watch.report = "positions", lambda: (len(parts), f"of {len(states):,}")
+        for row in takewhile(lambda _: not watch.stopped, rows):
+            if result := answer(Position(game, states[row])):
+                parts[row] = _expected_scores(result)
+
+    if stored:
+        look_up(range(len(states)), stored.look_up)
+    missing = [row for row in range(len(states)) if row not in parts]
+    with watch.doing(ANALYSING):
+        solved = expect(game, states[missing], watch) if missing else None
+    if solved:
+        look_up(missing, ExpectationTable(game, *sorted_by_hash(solved)).answer)
+    return joined([parts[row] for row in sorted(parts)]), len(solved.rows) if solved else 0
+
+
+def _expected_scores(result: Result) -> Findings:
+    """A score whose bounds have not met is not a number."""
+    position, scale = result.position, result.position.game.score_scale
+    moves = {} if position.is_over else position.moves
+    return Findings(
+        values=np.array([math.nan if result.value is None else result.value * scale]),
+        counts=np.array([len(moves)]),
+        moves=np.array([*moves.values()], np.int64),
+        move_values=np.array([result.moves.get(name, math.nan) * scale for name in moves]),
+    )
 
 
 # Giving each legal move a column, by the name that it has in its own position.

@@ -16,6 +16,7 @@ from solver.core.workspace import Workspace
 from solver.jit.intrinsics import copy_state, multiply_high
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch
+from solver.tools.dice import random_slot
 
 MAX_SAMPLES = 10**9
 _BATCH, _MAX_TRIES = 1 << 10, 10_000
@@ -47,7 +48,7 @@ def sample(
         raise InputError(f"{game.name} has no seeds")
     level = game.max_score if seeds is None else whole_number(seeds, "seeds", 0, game.max_score)
     require_memory(2 * count * row_type(game).itemsize, f"a sample of {big_number(count)}")
-    rows, binding = np.zeros(count, row_type(game)), Binding(game)
+    rows, binding = np.zeros(count, row_type(game)), Binding(game, allows_chance=True)
 
     def job() -> None:
         with watch.doing(COMPILING):
@@ -83,5 +84,5 @@ def _pick(
                     if multiply_high(stream[0], met) == 0:  # Reservoir sampling: 1 in ``met``.
                         copy_state(rows[row].state, node.state, rules.STATE_WORDS)
                 stream = mix(stream, 1)
-                node = make_child(work, node, multiply_high(stream[0], count))
+                node = make_child(work, node, random_slot(work, node, count, stream[0]))
     return bool(finish(work, 1))

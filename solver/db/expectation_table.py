@@ -25,9 +25,9 @@ class ExpectationTable(SortedPositions[Expectations]):
         if self.row_of(root) is None:
             return None
         lower, upper = self._bounds(root, player)
-        value, line = _value_between(game, lower, upper), self._best_line(root)
+        value, line = value_between(game, lower, upper), self._best_line(root)
         moves = {
-            name: _value_between(game, *self._bounds(root.after(move), player))
+            name: value_between(game, *self._bounds(root.after(move), player))
             for name, move in ({} if root.is_over else root.moves).items()
         }
         # Short of a sure win or loss, a good expectation does not say how the game will end.
@@ -70,7 +70,7 @@ def margin_of_error(game: Game) -> float:
     return TOLERANCE * game.max_score / game.score_scale
 
 
-def _value_between(game: Game, lower: float, upper: float) -> float | None:
+def value_between(game: Game, lower: float, upper: float) -> float | None:
     """The number with the fewest digits between bounds that have met: 3.5, and not 3.4999..."""
     if upper - lower > margin_of_error(game):
         return None

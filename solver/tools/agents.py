@@ -16,7 +16,7 @@ from games.base.position import Position, checked_game, read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
 from solver.core.chance import has_chance
-from solver.core.results import NEVER_MEET, Result
+from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.db.expectation_table import margin_of_error
@@ -198,8 +198,6 @@ class _PerfectPlayer:
 
     def _prove(self, position: Position) -> Result:
         proof = self._solve(_unfinished(position))
-        if not proof.exact and has_chance(self._game) and proof.seconds < self._seconds:
-            raise LimitError(f"perfect has no value for {quoted(position)}: {NEVER_MEET}")
         if not proof.exact or proof.best_move is None:
             raise LimitError(
                 f"perfect could not solve {quoted(position)} of {self._game.name} in"

@@ -84,7 +84,7 @@ class _ChanceCheck(Check):
             return super().__str__()
         scores = f"At {self.solved:,} of them, solve's expected score follows from the next move's."
         if not self.solved:
-            scores = f"No expected score was checked, as solve found none in {_SOLVE_SECONDS} s."
+            scores = f"No expected score was checked: solve, given {_SOLVE_SECONDS} s, proved none."
         tried = f"{self.positions:,} positions, plain or compiled"
         return f"{self.game}: no fault found in {tried}. {scores}"
 

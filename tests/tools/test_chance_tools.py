@@ -10,7 +10,7 @@ import pytest
 
 import solver
 from solver.db import expectation_table
-from solver.tools.label import labels as labelling
+from solver.tools.label import expecting as labelling
 
 PIG = solver.load("pig:6")
 
@@ -153,6 +153,8 @@ def test_labels_come_from_one_solve_or_from_the_store(monkeypatch):
     solver.db.build(PIG)
     assert np.allclose(solver.label(PIG, solution.states).move_values, labels.move_values)
     assert len(solves) == 1
+    unreachable = "1 1 0 first"
+    assert solver.label(PIG, [unreachable]).values[0] == solver.solve(PIG, unreachable).value
 
 
 def test_grading_leaves_out_the_rolls(solitaire):
@@ -168,7 +170,7 @@ def test_check_tests_the_expected_scores(solitaire, monkeypatch):
     found = solver.check(solitaire, effort=200)
     assert found.passed and found.solved == found.positions == 5
     assert "expected score" in str(found)
-    monkeypatch.setattr(expectation_table, "_value_between", lambda game, lower, upper: lower + 1)
+    monkeypatch.setattr(expectation_table, "value_between", lambda game, lower, upper: lower + 1)
     assert "expectiminimax" in solver.check(solitaire, effort=200).fault.message
 
 

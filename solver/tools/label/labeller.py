@@ -38,10 +38,10 @@ _TICK = 0.1
 class Findings(NamedTuple):
     """Each state's value and number of moves, then all those moves and their values, in order."""
 
-    values: Words
+    values: NDArray[Any]
     counts: Words
     moves: Words
-    move_values: Words
+    move_values: NDArray[Any]
 
 
 def joined(parts: list[Findings]) -> Findings:

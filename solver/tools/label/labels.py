@@ -3,9 +3,10 @@
 import dis
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import compress, takewhile
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -20,12 +21,7 @@ from games.base.position import Position, checked_game
 from games.base.text import quoted
 from solver.core.binding import Binding
 from solver.core.chance import has_chance, refuse_chance
-from solver.core.results import Result
 from solver.core.table import Table
-from solver.db.expectation import expect
-from solver.db.expectation_table import ExpectationTable
-from solver.db.solution_table import sorted_by_hash
-from solver.db.solutions import StoredAnswers
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.engine.solve import Solver
@@ -33,7 +29,8 @@ from solver.jit.records import Words
 from solver.support.files import PathLike, Rejection, check_writable, writing
 from solver.support.memory import require_memory
 from solver.support.reports import write_csv
-from solver.support.watch import ANALYSING, COMPILING, Watch, checked_threads
+from solver.support.watch import COMPILING, Watch, checked_threads
+from solver.tools.label.expecting import expected_scores
 from solver.tools.label.inputs import Inputs, Positions, read_batch
 from solver.tools.label.labeller import Findings, Labeller, joined, label_on_cluster
 
@@ -122,11 +119,11 @@ def label(
         binding, threads = Binding(game, allows_chance=True), checked_threads(threads)
         resources = Resources(binding, table, database, threads)
         if has_chance(game):
-            stored = StoredAnswers(game) if database is None else None
-            findings, nodes = watch.run(lambda: _expected(game, inputs.states, stored, watch))
+            job = partial(expected_scores, game, inputs.states, database is None, watch)
         else:
             labeller = Labeller(binding, resources, threads)
-            findings, nodes = watch.run(lambda: labeller.label(inputs.states, all_moves, watch))
+            job = partial(labeller.label, inputs.states, all_moves, watch)
+        findings, nodes = watch.run(job)
 
     rows = np.repeat(np.arange(len(inputs.states)), findings.counts)
     names, columns = _move_columns(game, inputs.states, rows, findings.moves)
@@ -173,40 +170,6 @@ def _one_by_one(
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
     return joined(parts), nodes
-
-
-def _expected(
-    game: Game, states: State, stored: StoredAnswers | None, watch: Watch
-) -> tuple[Findings, int]:
-    """For games with chance. The states that are not stored are the roots of a single solve."""
-    parts: dict[int, Findings] = {}
-
-    def look_up(rows: Iterable[int], answer: Callable[[Position], Result | None]) -> None:
-        watch.unit, watch.report = "positions", lambda: (len(parts), f"of {len(states):,}")
-        for row in takewhile(lambda _: not watch.stopped, rows):
-            if result := answer(Position(game, states[row])):
-                parts[row] = _expected_scores(result)
-
-    if stored:
-        look_up(range(len(states)), stored.look_up)
-    missing = [row for row in range(len(states)) if row not in parts]
-    with watch.doing(ANALYSING):
-        solved = expect(game, states[missing], watch) if missing else None
-    if solved:
-        look_up(missing, ExpectationTable(game, *sorted_by_hash(solved)).answer)
-    return joined([parts[row] for row in sorted(parts)]), len(solved.rows) if solved else 0
-
-
-def _expected_scores(result: Result) -> Findings:
-    """A score whose bounds have not met is not a number."""
-    position, scale = result.position, result.position.game.score_scale
-    moves = {} if position.is_over else position.moves
-    return Findings(
-        values=np.array([math.nan if result.value is None else result.value * scale]),
-        counts=np.array([len(moves)]),
-        moves=np.array([*moves.values()], np.int64),
-        move_values=np.array([result.moves.get(name, math.nan) * scale for name in moves]),
-    )
 
 
 # Giving each legal move a column, by the name that it has in its own position.

@@ -45,7 +45,9 @@ class Position(InWords):
     @cached_property
     def moves(self) -> dict[str, int]:
         """The legal moves: each one's name, and the integer that ``Game.play`` takes."""
-        return {self.name_of(move): move for move in self._listed() if not self._is_forbidden(move)}
+        return {
+            self.name_of(move): move for move in listed_moves(self) if not self._is_forbidden(move)
+        }
 
     @cached_property
     def weights(self) -> dict[str, int]:
@@ -62,17 +64,6 @@ class Position(InWords):
 
     def _fault(self, what: str) -> RulesError:
         return RulesError(f'{self.game.name}: {what}. The position is "{self}"')
-
-    def _listed(self) -> list[int]:
-        """The game's moves, with any that its repetition rule forbids."""
-        out = np.zeros(self.game.max_moves, np.int64)
-        with np.errstate(over="ignore"):
-            count = self.game.moves(self.state, out)
-        if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
-            raise RulesError(f"{self.game.name}: moves must return a count from 0 to max_moves")
-        if count == 0 and self.player == CHANCE:
-            raise self._fault(NO_OUTCOME)
-        return [*out[:count]]
 
     @property
     def is_over(self) -> bool:
@@ -161,7 +152,7 @@ class Position(InWords):
             move = any_case.get(text.lower())
         if move is not None and move in self.moves.values():
             return move
-        for banned in filter(self._is_forbidden, self._listed()):
+        for banned in filter(self._is_forbidden, listed_moves(self)):
             if banned == move or self.name_of(banned).lower() == text.lower():
                 raise InputError(
                     f"{quoted(text)} is not legal: it would repeat an earlier position (ko)"
@@ -189,6 +180,18 @@ class Position(InWords):
 
 PositionLike = Position | State | Sequence[Any] | str | None
 MovesLike = Iterable[str | int] | str
+
+
+def listed_moves(position: Position) -> list[int]:
+    """The game's own list of moves, with any that its repetition rule forbids."""
+    game, out = position.game, np.zeros(position.game.max_moves, np.int64)
+    with np.errstate(over="ignore"):
+        count = game.moves(position.state, out)
+    if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
+        raise RulesError(f"{game.name}: moves must return a count from 0 to max_moves")
+    if count == 0 and position.player == CHANCE:
+        raise position._fault(NO_OUTCOME)
+    return [*out[:count]]
 
 
 def viewpoint(position: Position) -> int:

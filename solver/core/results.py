@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from games.base.contract import in_points
 from games.base.position import Position, viewpoint
 from games.base.text import AsJson, InWords
 from solver.core.chance import has_chance
@@ -126,14 +127,16 @@ class Result(InWords, AsJson):
         return f"{verdict[0].upper()}{verdict[1:]}. The value for {names[mover]}, to move, {value}."
 
     def _expectation(self) -> str:
+        position, game = self.position, self.position.game
         value = f"lies between {signed(self.lower, 10)} and {signed(self.upper, 10)}"
         if self.value is not None and self.exact:
             value = f"is {signed(self.value, 10)}"
         elif self.value is not None:
-            value = f"is estimated at {signed(round(self.value, 4))}, at depth {self.depth}"
-        position = self.position
+            points = signed(round(self.value * in_points(game, game.max_score), 4))
+            share = "" if game.is_win_loss else f" ({signed(round(self.value, 4))} of the most)"
+            value = f"is estimated at {points}{share}, at depth {self.depth}"
         turn = "to move" if position.player == viewpoint(position) else "with chance to move"
-        name = position.game.notation.players[viewpoint(position)]
+        name = game.notation.players[viewpoint(position)]
         return f"The expected score for {name}, {turn}, {value}."
 
     def _effort(self) -> str:

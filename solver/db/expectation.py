@@ -8,6 +8,8 @@ The lower bound counts a game that never ends as the first player's worst score,
 the best. Every mean is rounded outwards. So the two enclose the value at every moment.
 """
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numba
@@ -91,18 +93,12 @@ def is_sound(game: Game, stored: Expectations, watch: Watch) -> bool:
 def _solve(
     game: Game, roots: NDArray[np.generic], watch: Watch
 ) -> tuple[Expectations, _Graph] | None:
-    integers, floats = numba.int32[::1], numba.float64[::1]
-    graph_type = numba.types.NamedTuple([numba.int64[::1], *[integers] * 3], _Graph)
-    bounds_type = numba.types.NamedTuple([floats, floats, numba.int64[::1]], _Bounds)
+    integers = numba.int32[::1]
     with watch.doing(COMPILING):
         space = StateSpace(game)
         describe_rows = space.binding.compile(describe, space.rows_type, integers, integers)
         weigh = space.binding.compile(_weigh, space.rows_type, integers, integers)
-        find_components = compile_function(
-            _components, [graph_type, integers, integers, numba.int32[:, ::1], numba.int64]
-        )
-        iteration_types = [graph_type, bounds_type, integers, integers, numba.float64, numba.int64]
-        iterate = compile_function(_interval_iteration, iteration_types)
+        find_components, iterate = _graph_kernels()
     watch.start_clock()
 
     # Step 1. Go forwards, to find every position and move.
@@ -135,6 +131,19 @@ def _solve(
         return None
     iterate(graph, bounds, order, ends, widest * _EPSILON, watch.stop_address)
     return Expectations(rows, *bounds), graph
+
+
+@functools.cache
+def _graph_kernels() -> tuple[Callable[..., int], Callable[..., None]]:
+    """They know nothing of the game, so one compilation serves all."""
+    integers, floats, words = numba.int32[::1], numba.float64[::1], numba.int64[::1]
+    graph = numba.types.NamedTuple([words, integers, integers, integers], _Graph)
+    bounds = numba.types.NamedTuple([floats, floats, words], _Bounds)
+    lists, scratch, stop = [integers, integers], numba.int32[:, ::1], numba.int64
+    return (
+        compile_function(_components, [graph, *lists, scratch, stop]),
+        compile_function(_interval_iteration, [graph, bounds, *lists, numba.float64, stop]),
+    )
 
 
 def _weigh(work: Workspace, rows: Rows, degrees: Integers, weights: Integers) -> None:

@@ -5,7 +5,7 @@ import time
 import warnings
 
 from games.base.contract import CHANCE, Game
-from games.base.position import Position, viewpoint
+from games.base.position import Position, listed_moves, viewpoint
 from solver.core.results import NEVER_MEET, Result, outcome_of
 from solver.db.expectation import TOLERANCE, Expectations
 from solver.db.solution_table import SortedPositions
@@ -59,7 +59,7 @@ class ExpectationTable(SortedPositions[Expectations]):
             if (row := self.row_of(position)) in seen:
                 break
             seen.add(row)
-            move = position._listed()[self.analysis.best[row]]
+            move = listed_moves(position)[self.analysis.best[row]]
             line.append(position.name_of(move))
             position = position.after(move)
         return tuple(line)

@@ -123,6 +123,11 @@ def test_star1_prunes_an_outcome_that_cannot_matter():
         kernels.star1(work)
 
 
+def test_an_estimate_is_told_in_points():
+    game = dataclasses.replace(small_game([(CHANCE, [1, 2], [1, 3]), -1, 5]), max_score=10)
+    assert "is estimated at +3.5 (+0.35 of the most)" in str(solver.search(game, depth=1))
+
+
 def test_a_users_kernel_can_serve_chance():
     def lucky(work, node):
         """The first player's value, if chance always makes its likeliest move."""

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from games.base.contract import Game, State
-from games.base.position import Position, viewpoint
+from games.base.position import Position, listed_moves, viewpoint
 from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace
 from solver.core.results import NEVER_MEET
 from solver.db.expectation import Expectations, Floats, expect
@@ -53,7 +53,7 @@ def _look_up(
         for row, state in enumerate(parents["state"]):
             position = Position(game, state)
             sides[row] = 1 - 2 * viewpoint(position)
-            moves += position._listed() if degrees[row] else []
+            moves += listed_moves(position) if degrees[row] else []
         values = sides * _scores(game, solution, parent_rows) + 0.0  # Never -0.0.
         move_values = np.repeat(sides, degrees) * _scores(game, solution, child_rows) + 0.0
         parts.append(Findings(values, degrees.copy(), np.array(moves, np.int64), move_values))

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import time
@@ -30,9 +31,19 @@ class Finished:
     seconds: float
     peak_bytes: int
 
+    def number_after(self, label: str) -> str:
+        if match := re.search(rf"{label}[ =]+([-\d.:]+)", self.output):
+            return match[1]
+        raise Failed(f"it printed no {label!r}")
 
-def run(*command: object, feed: str | bytes = "", **environment: str) -> Finished:
-    """Run a program in an empty folder, where it finds no opening book and no stored database."""
+
+def run(
+    *command: object, feed: str | bytes = "", cwd: Path | str = "", **environment: str
+) -> Finished:
+    """Run a program in an empty folder, where it finds no opening book and no stored database.
+
+    One that must find what an earlier run wrote gets a ``cwd`` instead.
+    """
     with TemporaryDirectory() as folder:
         given, output, errors = (Path(folder, name) for name in ("input", "output", "errors"))
         given.write_bytes(feed.encode() if isinstance(feed, str) else feed)
@@ -47,7 +58,7 @@ def run(*command: object, feed: str | bytes = "", **environment: str) -> Finishe
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                cwd=folder,
+                cwd=cwd or folder,
                 env={**os.environ, **own, **environment},
             )
             peak_bytes = _wait(process)

@@ -1,11 +1,13 @@
 """The benchmark's checks and reports. Nothing here depends on how long anything takes."""
 
+import dataclasses
 import json
 import sys
+from argparse import Namespace
 
 import pytest
 
-from helpers import start_python
+from helpers import ROOT, start_python
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the benchmark needs os.wait4")
 
@@ -51,6 +53,79 @@ def test_a_peer_that_disagrees_and_one_that_fails(tmp_path):
     assert status == 1
     assert "disagrees: answer 1 is 4, not 2" in output
     assert "failed: status 3: out of memory" in output
+
+
+def test_cmancala_builds_its_database_once_for_every_search(tmp_path):
+    log = tmp_path / "log"
+    program = fake_program(
+        tmp_path / "Mancala",
+        f'[ -d EGDB ] || {{ mkdir EGDB; echo "build $*" >> {log}; }}',
+        "echo '(C) >> Checking EGDB (1..14) [RAM]...'",
+        "while read -r line; do case $line in",
+        "*006060606060600060606060607) echo 'OK EVAL 2 MOVE 4 NEXT_CODE 0 TURN -1';;",
+        "*) echo 'OK EVAL -9 MOVE 0 NEXT_CODE 0 TURN -1';;",
+        "esac; done",
+    )
+    one_case = ("kalah-search", "--quick", "--case", "standard", "--threads", 1)
+    status, output, errors = benchmark(*one_case, "--cmancala", program, "--repeat", 2, "--json")
+    assert status == 0, output + errors
+    peer = json.loads(output)["cases"][0]["contestants"][-1]
+    assert (peer["name"], peer["answers"], len(peer["all_seconds"])) == ("CMancala", [2], 2)
+    assert log.read_text() == "build --api --egdb 14 --cache 26\n"
+
+
+@pytest.fixture
+def suites(monkeypatch):
+    """For a peer's part in a case that would take us too long."""
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    from benchmarks.suites import SUITES
+
+    return SUITES
+
+
+def last_peer(suite, case_name, repeat=1, **options):
+    from benchmarks.contest import hold
+
+    [case] = [c for c in suite.cases(Namespace(threads=[], **options)) if case_name in c.name]
+    return hold(dataclasses.replace(case, contestants=case.contestants[-1:]), repeat)[0]
+
+
+def test_cmancala_builds_afresh_whenever_the_build_is_timed(tmp_path, suites):
+    log = tmp_path / "log"
+    program = fake_program(
+        tmp_path / "Mancala",
+        f"[ -d EGDB ] || {{ mkdir EGDB; echo build >> {log}; }}",
+        "while read -r line; do echo 'OK EVAL -4 MOVE 0 NEXT_CODE 0 TURN -1'; done",
+    )
+    options = {"quick": True, "scratch": tmp_path, "--cmancala": program}
+    peer = last_peer(suites["kalah-database"], "standard", repeat=2, **options)
+    assert (peer.best.answers, log.read_text()) == ([-4] * 12, "build\n" * 2)
+
+
+@pytest.mark.parametrize(
+    ("threads", "verdict", "status", "note"),
+    [
+        (1, "strong score is 1 (first player will win on move #41).", "ok", ""),
+        (1, "strong score is 2 (first player will win on move #39).", "disagrees", "2, not 1"),
+        (1, "weak score is 1 (first player will win).", "failed", "strong score"),
+        (11, "strong score is 1 (first player will win on move #41).", "failed", "one thread"),
+    ],
+)
+def test_steininger_must_find_the_distance_on_one_thread(
+    tmp_path, suites, threads, verdict, status, note
+):
+    lines = [
+        f"Using a 7 x 6 board, a 1.00 GB table (huge pages on), and {threads} threads.",
+        f"Final {verdict}",
+        "Time to solve       = 2.50 s",
+        "    Total           = 700",
+    ]
+    program = fake_program(tmp_path / "c4", *(f"echo '{line}'" for line in lines))
+    peer = last_peer(suites["boards"], "connect4", quick=False, **{"--steininger": program})
+    assert peer.status == status
+    assert note in peer.note
+    if status == "ok":
+        assert (peer.best.seconds, peer.best.nodes) == (2.5, 700)
 
 
 def test_missing_data_is_no_error():

@@ -1,11 +1,10 @@
 """Geoffrey Irving's Kalah programs. They know only the ``empty`` rule."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.processes import Finished, run
-from benchmarks.suite import Failed, Flag, Measurement, Options
+from benchmarks.suite import Flag, Measurement, Options
 
 FLAG = Flag("--irving", "DIR", "the folder that holds Irving's generator and kalah-s")
 RULE = "empty"
@@ -27,11 +26,11 @@ def search(options: Options, seeds: int, position: str, bits: int = _TABLE_BITS)
         _generate(options, seeds)
     finished = run(program, "-t", bits, "-e", seeds, "-E", database, "p", *position.split())
     # His own clock leaves out loading the database. From a minute up it reads like 1:05.
-    clock = reversed(_after("Thinking time:", finished).split(":"))
+    clock = reversed(finished.number_after("Thinking time:").split(":"))
     return Measurement(
-        answers=[int(_after(", r", finished))],
+        answers=[int(finished.number_after(", r"))],
         seconds=sum(float(part) * 60**place for place, part in enumerate(clock)),
-        nodes=int(_after("Nodes searched:", finished)),
+        nodes=int(finished.number_after("Nodes searched:")),
         peak_bytes=finished.peak_bytes,
     )
 
@@ -46,9 +45,3 @@ def _generate(options: Options, seeds: int) -> Finished:
     finished = run(FLAG.path(options, "generator"), draft, feed=f"{_ENTRY_BITS}\nc {seeds}\nq\n")
     draft.replace(_database(options, seeds))
     return finished
-
-
-def _after(label: str, finished: Finished) -> str:
-    if match := re.search(rf"{label} +([-\d.:]+)", finished.output):
-        return match[1]
-    raise Failed(f"kalah-s printed no {label!r}")

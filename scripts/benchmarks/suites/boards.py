@@ -1,11 +1,12 @@
-"""Large empty boards, where no peer takes part."""
+"""Large empty boards."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import solver
+from benchmarks.peers import steininger
 from benchmarks.processes import ours
-from benchmarks.suite import Case, Measurement, Options, Suite
+from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
 
 _VALUES = {"connect4": 1, "mnk:5,5,4": 0}
 _QUICK_VALUES = {"connect4:4,4": 0, "mnk:4,4,3": 1}
@@ -17,6 +18,8 @@ def cases(options: Options) -> Iterator[Case]:
             ours(partial(solve, game, n), warm_up=partial(solve, game, n, seconds=2), threads=n)
             for n in options.threads
         ]
+        if game == steininger.GAME:
+            contestants += [Contestant("Steininger", partial(steininger.solve, options))]
         yield Case(game, contestants, expected=[value])
 
 
@@ -25,4 +28,6 @@ def solve(game: str, threads: int, seconds: float | None = None) -> Measurement:
     return Measurement([result.lower], result.seconds, result.nodes)
 
 
-SUITE = Suite("boards", "solve the empty connect4 and mnk:5,5,4", cases, by_default=False)
+SUITE = Suite(
+    "boards", "solve the empty connect4 and mnk:5,5,4", cases, [steininger.FLAG], by_default=False
+)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import solver
-from benchmarks.peers import irving, yardstick
+from benchmarks.peers import cmancala, irving, yardstick
 from benchmarks.processes import ours
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
 
@@ -29,6 +29,8 @@ def cases(options: Options) -> Iterator[Case]:
         ]
         if rule == irving.RULE:
             contestants += [Contestant("Irving", partial(irving.build, options, seeds, probes))]
+        if rule == cmancala.RULE:
+            contestants += [Contestant("CMancala", partial(cmancala.build, options, seeds, probes))]
         yield Case(f"{seeds} seeds, {rule}", contestants)
 
 
@@ -49,5 +51,8 @@ def build(rule: str, threads: int, seeds: int, probes: Sequence[str]) -> Measure
 
 
 SUITE = Suite(
-    "kalah-database", "build Kalah's 20-seed database", cases, flags=[yardstick.FLAG, irving.FLAG]
+    "kalah-database",
+    "build Kalah's 20-seed database",
+    cases,
+    flags=[yardstick.FLAG, irving.FLAG, cmancala.FLAG],
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import solver
-from benchmarks.peers import irving, yardstick
+from benchmarks.peers import cmancala, irving, yardstick
 from benchmarks.processes import ours
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
 
@@ -23,6 +23,10 @@ def cases(options: Options) -> Iterator[Case]:
         ]
         if rule == irving.RULE:
             contestants += [Contestant("Irving", partial(irving.search, options, database, start))]
+        if rule == cmancala.RULE:
+            contestants += [
+                Contestant("CMancala", partial(cmancala.search, options, database, start))
+            ]
         yield Case(f"kalah:6,{seeds}, {database}-seed database, {rule}", contestants)
 
 
@@ -33,5 +37,8 @@ def search(rule: str, threads: int, seeds: int, database: int) -> Measurement:
 
 
 SUITE = Suite(
-    "kalah-search", "search Kalah(6,4) with that database", cases, [yardstick.FLAG, irving.FLAG]
+    "kalah-search",
+    "search Kalah(6,4) with that database",
+    cases,
+    [yardstick.FLAG, irving.FLAG, cmancala.FLAG],
 )

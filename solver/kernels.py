@@ -54,6 +54,7 @@ from solver.core.nodes import (
 )
 from solver.core.ordering import (
     enqueue,
+    is_learnt,
     next_slot,
     note_cutoff,
     note_refutation,
@@ -436,7 +437,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
             return unwind(work, node)
         if best >= beta:
             note_refutation(work, node, child, place)
-            if rules.LEARNS_ORDER:
+            if rules.LEARNS_ORDER and is_learnt(work, node):
                 learning.learn(work, node, child, place)
             break
 
@@ -465,6 +466,7 @@ def enhanced_transposition_cutoffs(
         return learning.settle_last_ply(work, node, count, beta), 0
 
     # Memory is far slower than making a move, so ask for every entry before reading any.
+    best, undecided, awaited = -INFINITY, 0, 0
     for slot in range(count):
         child = make_child(work, node, slot)
         apply_bounds(child)
@@ -472,25 +474,28 @@ def enhanced_transposition_cutoffs(
         if lower >= beta:
             node.table_move = slot
             return lower, 0
-        if upper >= beta:
-            prefetch_entry(work, child)
+        if upper < beta:
+            best = max(best, upper)
+        elif prefetch_entry(work, child):
+            work.awaited[awaited] = slot
+            awaited += 1
+        else:
+            enqueue(work, node, child, undecided)
+            undecided += 1
 
-    best, undecided = -INFINITY, 0
-    for slot in range(count):
-        child = work.tree[node.ply + 1, slot]
+    for place in range(awaited):
+        child = work.tree[node.ply + 1, work.awaited[place]]
+        probe_proof(work, child)
         lower, upper = bounds_for_parent(child)
-        if upper >= beta:
-            probe_proof(work, child)
-            lower, upper = bounds_for_parent(child)
-            if lower >= beta:
-                node.table_move = slot
-                return lower, 0
+        if lower >= beta:
+            node.table_move = child.slot
+            return lower, 0
         if upper < beta:
             best = max(best, upper)
         else:
             enqueue(work, node, child, undecided)
             undecided += 1
-    if rules.LEARNS_ORDER:
+    if rules.LEARNS_ORDER and is_learnt(work, node):
         return learning.order_children(work, node, undecided, best, beta)
     return best, undecided
 

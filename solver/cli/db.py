@@ -19,6 +19,7 @@ def add_db(verbs: Verbs) -> None:
     building = shared.add_verb(family, "build", build, "store, extend or repair a database")
     shared.add_position(building)
     building.add_argument("--seeds", metavar="N", help="default: the most that fit in 256 MB")
+    building.add_argument("--packed", action="store_true", help="in about half the space")
     shared.add_threads(building)
 
     verifying = shared.add_verb(family, "verify", verify, "check a database's files and entries")
@@ -39,6 +40,7 @@ def build(options: Options) -> int:
         options.position,
         moves=options.moves,
         seeds=options.seeds,
+        packed=options.packed,
         threads=options.threads,
     )
     done = f"Built in {built.seconds:.2f} s" if built.new_entries else "Already stored"

@@ -11,6 +11,7 @@ of these rules can change a value:
 
 from solver.core.ordering import queued_child
 from solver.core.probing import probe_proof
+from solver.core.table import NO_HASH
 from solver.core.values import SPREAD
 from solver.core.workspace import OVERTAKEN, RUNNING, Node, Workspace
 from solver.jit.intrinsics import load_word, store_word
@@ -37,6 +38,8 @@ def claim_next_child(work: Workspace, node: Node, beta: int, place: int, length:
 def _claim(work: Workspace, node: Node, place: int) -> bool:
     """Take on a child, unless another thread has. A claim is a hash of the child and its window."""
     child = queued_child(work, node, place)
+    if child.hash == NO_HASH:  # Nothing that another thread found there could be shared.
+        return True
     claim = child.hash ^ SPREAD * (node.beta if child.sign > 0 else 1 - node.beta)
     address = work.claims + 8 * (claim & CLAIMS_SIZE - 1)
     if load_word(address) == claim:

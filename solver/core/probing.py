@@ -8,6 +8,7 @@ from games.base.bits import bit_length, select
 from games.base.contract import WIN, State
 from solver.core import rules, table
 from solver.core.guards import CrossedBounds
+from solver.core.layers import LIMIT, START, locate, read_entry
 from solver.core.misuse import check_entry
 from solver.core.repetition import path_hash
 from solver.core.values import (
@@ -20,7 +21,7 @@ from solver.core.values import (
     add_distance,
 )
 from solver.core.workspace import Node, Workspace
-from solver.jit.intrinsics import exact_word, load_byte, note_faulty_state, prefetch, state_word
+from solver.jit.intrinsics import exact_word, note_faulty_state, prefetch, state_word
 
 
 def open_root(work: Workspace, root: Node) -> None:
@@ -92,16 +93,25 @@ def _hash_state(state: State) -> tuple[int, int]:
     return hashed
 
 
-def prefetch_entry(work: Workspace, node: Node) -> None:
-    """Work out where the node's database byte or table bucket is, and start fetching it."""
+def prefetch_entry(work: Workspace, node: Node) -> bool:
+    """Work out where the node's database entry or table bucket is, and start fetching it.
+
+    Returns whether its parent should wait for that. With a database in use, subtrees are so small
+    that a child's bucket seldom repays the wait. In the *fringe*, just above the database, they
+    are smaller still, and a node goes without the table.
+    """
     if rules.HAS_ENDGAMES:
         level = rules.endgame_level(node.state)
+        node.endgame, node.hash = 0, table.NO_HASH
         if level <= work.database_level:
-            node.endgame = work.layers[level] + rules.endgame_index(node.state)
-            prefetch(node.endgame)
-            return
-        node.endgame = 0
+            limit = node.endgame_limit = work.layers[level, LIMIT]
+            node.endgame = locate(work.layers[level, START], limit, rules.endgame_index(node.state))
+            prefetch(node.endgame >> 1)
+            return True
+        if level <= work.fringe_level:
+            return False
     prefetch_bucket(work, node)
+    return not rules.HAS_ENDGAMES or work.database_level < 0
 
 
 def prefetch_bucket(work: Workspace, node: Node) -> None:
@@ -113,7 +123,11 @@ def prefetch_bucket(work: Workspace, node: Node) -> None:
 def probe_proof(work: Workspace, node: Node) -> None:
     """After ``prefetch_entry``: read the endgame database, or else an earlier proof's bounds."""
     if rules.HAS_ENDGAMES and node.endgame:
-        node.lower = node.upper = rules.banked(node.state) + load_byte(node.endgame)
+        margin, limit = read_entry(node.endgame, node.endgame_limit), node.endgame_limit
+        value = rules.banked(node.state) + margin  # At a packed layer's limit it is only a bound.
+        node.table_move = table.NO_MOVE
+        node.lower = select(margin > -limit, max(node.lower, value), node.lower)
+        node.upper = select(margin < limit, min(node.upper, value), node.upper)
     else:
         _probe_table(work, node, PROOF)
     # Below the root a first repetition counts as a draw, which true bounds need not allow for.

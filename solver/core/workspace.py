@@ -13,6 +13,7 @@ from xxhash import xxh3_128_digest
 
 from games.base.contract import Game, State
 from games.base.errors import LimitError
+from solver.core.layers import Layer, describe
 from solver.core.table import BUCKET_BYTES, Handle, Table, attach
 from solver.core.values import MAX_DEPTH
 from solver.jit.records import Record, Records, Shorts, Words, record_type
@@ -23,6 +24,7 @@ HISTORY_SIZE = 1 << 13
 REFUTATIONS_SIZE = 1 << 20
 POLICY_MOVES, POLICY_FEATURES = 1 << 9, 1 << 10
 MAX_FEATURES = 128
+_LAYERS_A_FRINGE_LEVEL = 6  # With more seeds about, moves bank sooner and transpose less.
 _KEPT_SIZE = 1 << 17
 NO_LIMIT = 1 << 62
 ANY_STATE = np.int64, (1,)
@@ -54,7 +56,8 @@ class Node(Record):
     hash: int
     second_hash: int
     endgame: int
-    """The address of the position's byte in the endgame database, or 0."""
+    """The place of the position's entry in the endgame database, or 0."""
+    endgame_limit: int
     beta: int
     """The null window that this node is being searched with."""
     deferred: int
@@ -97,8 +100,10 @@ class Workspace(Record):
     # Proofs.
     database_level: int
     """The last layer of the endgame database, or -1."""
-    layers: Annotated[Words, MAX_LEVELS]
-    """The address of each."""
+    fringe_level: int
+    """The last level that is searched without the table."""
+    layers: Annotated[Words, MAX_LEVELS, 2]
+    """As ``layers.describe`` gives them."""
     claims: int
     """The address of the threads' shared claims, or 0 when searching alone."""
     overtaken_ply: int
@@ -155,6 +160,8 @@ class Workspace(Record):
     moves: Annotated[Words, "plies", "moves"]
     root_moves: Annotated[Words, "moves"]
     """The only moves that a principal variation search tries at the root."""
+    awaited: Annotated[Words, "moves"]
+    """The slots of the children whose entries are on their way from memory."""
     queue: Annotated[Words, "plies", "moves"]
     """The children to search at each ply, in order."""
     tree: Annotated[Records[Node], "plies", "moves"]
@@ -172,7 +179,7 @@ class Owner(np.ndarray[Any, Any]):
     stop: NDArray[np.int64]
     busy: threading.Lock
     table: Table
-    layers: Sequence[NDArray[np.int8]]
+    layers: Sequence[Layer]
     maker: object
 
 
@@ -236,12 +243,13 @@ def new_workspace(kind: np.dtype[Any], table: Table | None) -> Workspace:
     return work
 
 
-def equip(work: Workspace, table: Table, layers: Sequence[NDArray[np.int8]]) -> None:
+def equip(work: Workspace, table: Table, layers: Sequence[Layer]) -> None:
     """Point a workspace at a table and at the layers of an endgame database."""
     work.base.table, work.base.layers = table, tuple(layers)
     attach(table, work.table)
     work.database_level = len(layers) - 1
-    work.layers[: len(layers)] = [layer.ctypes.data for layer in layers]
+    work.fringe_level = work.database_level + len(layers) // _LAYERS_A_FRINGE_LEVEL
+    work.layers[: len(layers)] = describe(layers)
 
 
 def reset(work: Workspace) -> None:

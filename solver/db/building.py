@@ -14,7 +14,8 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import whole_number
 from solver.db import store
-from solver.db.endgames import Database, StoredLayers, endgames_of
+from solver.db.endgames import Database, endgames_of, is_packable
+from solver.core.layers import EXACT, ceiling_of
 from solver.db.retrograde import Analysis
 from solver.db.solutions import AnyTable, StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
@@ -49,6 +50,7 @@ def build(
     *,
     moves: MovesLike = (),
     seeds: int | None = None,
+    packed: bool = False,
     threads: int | None = None,
     progress: bool = True,
 ) -> Build:
@@ -56,13 +58,15 @@ def build(
 
     Given a position, or a game that has no endgame database, it holds all that can be reached.
     Otherwise it holds the endgames of up to ``seeds``: by default, the most that fit in 256 MB.
-    What is sound is kept and what is damaged replaced. ``progress`` allows notices and a bar.
+    With ``packed`` its largest layers take four bits an entry. What is sound is kept and what is
+    damaged replaced. ``progress`` allows notices and a bar.
     """
-    if seeds is None and (position is not None or moves or not checked_game(game).endgames):
+    is_endgames = seeds is not None or packed
+    if not is_endgames and (position is not None or moves or not checked_game(game).endgames):
         return _build_solution(read_position(game, position, moves=moves), progress)
     if position is not None or moves:
         raise InputError("give either a position to solve from or a number of seeds, not both")
-    return _build_endgames(game, seeds, threads, progress)
+    return _build_endgames(game, seeds, packed, threads, progress)
 
 
 def _say(progress: bool, notice: str) -> None:
@@ -115,27 +119,32 @@ def _tally(analysis: Analysis) -> dict[str, int]:
     }
 
 
-def _build_endgames(game: Game, seeds: int | None, threads: int | None, progress: bool) -> Build:
+def _build_endgames(
+    game: Game, seeds: int | None, packed: bool, threads: int | None, progress: bool
+) -> Build:
     database = Database(endgames_of(game), on_fault=lambda path, fault: None)
+    if packed and not is_packable(database.endgames):
+        raise InputError(f"{game.name} cannot be packed, since its margins can be odd or even")
     level, threads = _chosen_level(game, database, seeds), checked_threads(threads)
+    ceiling = database.packing(level) if packed else EXACT
     folder, watch = database.stored.folder, Watch(progress=progress)
     watch.unit = "entries"
-    watch.report = lambda: (database.size(database.level), f"{database.level} of {level} seeds")
+    watch.report = lambda: (database.entries(database.level), f"{database.level} of {level} seeds")
     say = partial(_say, progress)
 
     with store.changing(folder, partial(say, f"{_WAITING} {folder}")):
         start = time.perf_counter()
-        if size := sum(_bytes_to_write(database.stored, n) for n in range(level + 1)):
+        if size := sum(_bytes_to_write(database, each, ceiling) for each in range(level + 1)):
             store.require_disk(folder, size, f"a database of {level} seeds")
-            require_memory(database.size(level), f"a database of {level} seeds")
+            require_memory(database.size(level, ceiling), f"a database of {level} seeds")
         if size >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {folder}")
-        new_entries = watch.run(lambda: _complete(database, level, threads, watch))
+        new_entries = watch.run(lambda: _complete(database, level, ceiling, threads, watch))
     return Build(
         path=folder,
         seeds=level,
-        entries=database.size(level),
-        bytes=database.size(level) + HEADER_BYTES * (level + 1),
+        entries=database.entries(level),
+        bytes=sum(HEADER_BYTES + len(layer.payload) for layer in database.layers),
         new_entries=new_entries,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
     )
@@ -150,20 +159,20 @@ def _chosen_level(game: Game, database: Database, seeds: int | None) -> int:
     return max(level for level in range(useful + 1) if database.size(level) <= _USUAL_SIZE)
 
 
-def _bytes_to_write(stored: StoredLayers, level: int) -> int:
+def _bytes_to_write(database: Database, level: int, ceiling: int) -> int:
     """Going by the header alone, so that a refusal comes at once."""
-    path, expected = stored.path(level), stored.header(level)
     try:
-        store.require_match(store.read_header(path), expected)
+        if ceiling_of(level, database.stored.limit(level)) >= ceiling:
+            return 0
     except TooNew as fault:
-        raise LimitError(f"{path} {fault}; {_NEWER_ADVICE}") from None
+        raise LimitError(f"{database.stored.path(level)} {fault}; {_NEWER_ADVICE}") from None
     except Unusable:
-        return HEADER_BYTES + expected.size
-    return 0
+        pass
+    return HEADER_BYTES + database.layer_bytes(level, ceiling)
 
 
-def _complete(database: Database, top: int, threads: int, watch: Watch) -> int:
-    """Store each layer that is absent or faulty, and return how many entries those hold."""
+def _complete(database: Database, top: int, ceiling: int, threads: int, watch: Watch) -> int:
+    """Store each layer that is absent, faulty or too narrow, and return their entries' number."""
 
     def save(level: int) -> int:
         try:
@@ -171,13 +180,13 @@ def _complete(database: Database, top: int, threads: int, watch: Watch) -> int:
         except BaseException:
             watch.stop()
             raise
-        return len(database.layers[level])
+        return database.endgames.layer_size(level)
 
     saves = []
     with ThreadPoolExecutor(1) as disk:  # One layer is written while the next is built.
         while database.level < top and not watch.stopped:
-            if not database.reuse_next(watch):
-                database.build_next(threads, watch)
+            if not database.reuse_next(watch, ceiling):
+                database.build_next(threads, watch, ceiling)
                 if not watch.stopped:
                     saves.append(disk.submit(save, database.level))
     return sum(saved.result() for saved in saves)

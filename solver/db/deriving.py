@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from games.base.contract import FIRST, SCORE_LIMIT, Endgames, Game, MoveList, State
 from solver.core import rules
-from solver.jit.intrinsics import load_byte
+from solver.core.layers import look_up
 from solver.jit.records import Words
 
 Derive = Callable[[Words, State, State, MoveList], int]
-"""A position's entry, given each layer's address, the position, and room for a child and moves."""
+"""A position's margin, given the layers described, the position, and room for a child and moves."""
 
 
 def make_derive(game: Game, endgames: Endgames) -> Derive:
@@ -23,7 +23,7 @@ def make_derive(game: Game, endgames: Endgames) -> Derive:
             for cell in range(state.size):
                 child.flat[cell] = state.flat[cell]
             play(child, moves[slot])
-            value = load_byte(layers[level_of(child)] + index_of(child)) + banked(child)
+            value = look_up(layers, level_of(child), index_of(child)) + banked(child)
             best = max(best, value if player(child) == player(state) else -value)
         return best - banked(state)
 

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from games.base.contract import Endgames, Game
 from games.base.errors import InputError
 from games.base.position import checked_game
 from games.base.text import whole_number
+from solver.core.layers import EXACT, NARROWEST, WIDEST, Layer, ceiling_for, ceiling_of, limit_under, lowest_ceiling, payload_size
 from solver.db import kalah, store
 from solver.db.store import Header, Subject, TooNew, Unusable
-from solver.support.memory import allocate, require_memory
+from solver.support.memory import allocate, free_memory, require_memory
 from solver.support.watch import BUILDING, COMPILING, Watch
 
 ENDGAMES = "endgames"
 CHECKING = "checking the database"
 
-Layer = NDArray[np.int8]
+_ROOMY_SHARE = 0.7  # Of free memory. The rest is for the table, and for scratch space.
 
 
 class Family(NamedTuple):
@@ -33,9 +33,10 @@ class Family(NamedTuple):
     make_unrank: Callable[[Endgames], kalah.Unrank]
     entry_cost: Callable[[Endgames], int]
     """How many times longer an entry takes to build than under the quickest rules."""
+    is_packable: Callable[[Endgames], bool]
 
 
-FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank, kalah.entry_cost)}
+FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank, kalah.entry_cost, kalah.is_packable)}
 
 
 def endgames_of(game: Game) -> Endgames:
@@ -60,15 +61,36 @@ class StoredLayers:
     def has(self, level: int) -> bool:
         return os.path.isfile(self.path(level))
 
-    def header(self, level: int) -> Header:
-        size = self._endgames.layer_size(level)
-        return Header(self.subject, level, entries=size, size=size)
+    def header(self, level: int, limit: int) -> Header:
+        """What a sound file with that limit holds."""
+        entries = self._endgames.layer_size(level)
+        is_possible = NARROWEST <= limit <= WIDEST and (level + limit) % 2 == 0
+        limit = limit if is_possible and is_packable(self._endgames) else EXACT
+        return Header(self.subject, level, entries, payload_size(entries, limit), limit)
 
-    def read(self, level: int, watch: Watch) -> Layer | None:
-        return store.read(self.path(level), self.header(level), watch)
+    def limit(self, level: int) -> int:
+        """A file's limit, going by its header alone."""
+        found = store.read_header(self.path(level))
+        store.require_match(found, self.header(level, found.limit))
+        return found.limit
+
+    def serves(self, level: int, ceiling: int) -> bool:
+        """Whether a file is there whose header is sound, and says that it reaches the ceiling."""
+        try:
+            return ceiling_of(level, self.limit(level)) >= ceiling
+        except Unusable:
+            return False
+
+    def read(self, level: int, limit: int, watch: Watch) -> Layer | None:
+        payload = store.read(self.path(level), self.header(level, limit), watch)
+        return None if payload is None else Layer(payload, limit)
 
     def write(self, level: int, layer: Layer, watch: Watch) -> None:
-        store.write(self.path(level), self.header(level), layer, watch)
+        store.write(self.path(level), self.header(level, layer.limit), layer.payload, watch)
+
+
+def is_packable(endgames: Endgames) -> bool:
+    return FAMILIES[endgames.family].is_packable(endgames)
 
 
 def checked_level(game: Game, level: object) -> int:
@@ -103,27 +125,55 @@ class Database:
         """The last layer's level, or -1."""
         return len(self.layers) - 1
 
-    def size(self, level: int) -> int:
-        """The bytes in the layers up to ``level``."""
+    def entries(self, level: int) -> int:
+        """The positions in the layers up to ``level``."""
         return sum(map(self.endgames.layer_size, range(level + 1)))
 
-    def extend(self, level: int, threads: int, watch: Watch) -> None:
-        """Add layers up to ``level``, or as many as there is time for."""
-        absent = (n for n in range(self.level + 1, level + 1) if not self.stored.has(n))
-        require_memory(sum(map(self.endgames.layer_size, absent)), f"a database of {level} seeds")
-        while self.level < level and not watch.stopped:
-            if not self.reuse_next(watch):
-                self.build_next(threads, watch)
+    def layer_bytes(self, level: int, ceiling: int = EXACT) -> int:
+        return payload_size(self.endgames.layer_size(level), limit_under(ceiling, level))
 
-    def reuse_next(self, watch: Watch) -> bool:
-        """Add the next layer from disk. Returns whether a sound one was there."""
+    def size(self, level: int, ceiling: int = EXACT) -> int:
+        """The bytes in the layers up to ``level``, if they are built under that ceiling."""
+        return sum(self.layer_bytes(each, ceiling) for each in range(level + 1))
+
+    def packing(self, top: int) -> int:
+        """The ceiling that makes a database of ``top`` seeds smallest."""
+        return ceiling_for(top) if is_packable(self.endgames) else EXACT
+
+    def fitting_ceiling(self, level: int) -> int:
+        """A ceiling under which the absent layers fit in memory. They are exact if they can be."""
+        wanted = range(self.level + 1, level + 1)
+        absent = [each for each in wanted if not self.stored.serves(each, ceiling_for(level))]
+        is_roomy = sum(map(self.layer_bytes, absent)) <= _ROOMY_SHARE * free_memory()
+        ceiling = EXACT if is_roomy else self.packing(level)
+        size = sum(self.layer_bytes(each, ceiling) for each in absent)
+        require_memory(size, f"a database of {level} seeds")
+        return ceiling
+
+    def extend(self, level: int, threads: int, watch: Watch, ceiling: int | None = None) -> None:
+        """Add layers up to ``level``, or as many as there is time for, under a ``ceiling``.
+
+        Packed layers, in use or stored, are built again if they are too narrow to reach so far.
+        """
+        least = ceiling_for(level)
+        while lowest_ceiling(self.layers) < least:
+            self.layers.pop()
+        ceiling = ceiling or self.fitting_ceiling(level)
+        while self.level < level and not watch.stopped:
+            if not self.reuse_next(watch, least):
+                self.build_next(threads, watch, ceiling)
+
+    def reuse_next(self, watch: Watch, least_ceiling: int = 0) -> bool:
+        """Add the next layer from disk. Returns whether a sound one was there, and wide enough."""
         level = self.level + 1
         if level in self._faulty or not self.stored.has(level):
             return False
         try:
+            if ceiling_of(level, limit := self.stored.limit(level)) < least_ceiling:
+                return False
             with watch.doing(BUILDING):
                 watch.activity = CHECKING
-                layer = self.stored.read(level, watch)
+                layer = self.stored.read(level, limit, watch)
         except Unusable as fault:
             if not self._faulty:
                 self._on_fault(self.stored.path(level), fault)
@@ -133,7 +183,7 @@ class Database:
             self.layers.append(layer)
         return layer is not None
 
-    def build_next(self, threads: int, watch: Watch) -> None:
+    def build_next(self, threads: int, watch: Watch, ceiling: int = EXACT) -> None:
         """Add the next layer by working it out, unless the watch stops first."""
         if watch.stopped:
             return
@@ -141,8 +191,11 @@ class Database:
             with watch.doing(COMPILING):
                 self._builder = FAMILIES[self.endgames.family].builder(self.endgames)
         with watch.doing(BUILDING):
-            size = self.endgames.layer_size(self.level + 1)
-            layer = allocate(size, "the database").view(np.int8)
+            level, ceiling = self.level + 1, min(ceiling, lowest_ceiling(self.layers))
+            size, scratch = self.layer_bytes(level, ceiling), self._builder.scratch_size(level)
+            threads = max(1, min(threads, (free_memory() - size) // (scratch + 1)))
+            require_memory(size + scratch, f"building the layer of {level} seeds")
+            layer = Layer(allocate(size, "the database").view(np.int8), limit_under(ceiling, level))
             self._builder.fill([*self.layers, layer], threads, watch.stop_address)
         if not watch.stopped:
             self.layers.append(layer)

@@ -24,18 +24,19 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
 from games.base.errors import LimitError, SolverError
+from solver.core.layers import EXACT
 from solver.support.files import replacing
 from solver.support.memory import MB, allocate, format_size
 from solver.support.watch import Watch
 
-FORMAT = 1
+FORMAT = 2  # Only a packed layer needs it. Every other file is written in format 1.
 HEADER_BYTES = 4096
 SUFFIX, PARTIAL_SUFFIX = ".solverdb", ".solverdb-partial"
 
 # Every later format must keep the magic, the version and the header's checksum where they are.
 # That is how a newer file is told from a damaged one.
 _MAGIC = b"SOLVERDB"
-_FIELDS = struct.Struct("<8sIIQQQ16s32s1024s")
+_FIELDS = struct.Struct("<8sIIQQQ16s32s1024sI")
 _CHECKED_BYTES = HEADER_BYTES - 16
 
 _CHUNK = 32 * MB  # Little enough to answer Ctrl-C in between.
@@ -69,6 +70,8 @@ class Header(NamedTuple):
     entries: int
     size: int
     """The bytes in the payload."""
+    limit: int = EXACT
+    """Of a packed layer."""
 
 
 class _Stopped(Exception):
@@ -135,9 +138,10 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def _pack(header: Header, checksum: bytes) -> bytes:
-    (kind, rules, version), *numbers = header
+    (kind, rules, version), *numbers, limit = header
+    file_format, limit = (1, 0) if limit == EXACT else (FORMAT, limit)
     fields = _FIELDS.pack(
-        _MAGIC, FORMAT, version, *numbers, checksum, kind.encode(), rules.encode()
+        _MAGIC, file_format, version, *numbers, checksum, kind.encode(), rules.encode(), limit
     )
     page = fields.ljust(_CHECKED_BYTES, b"\0")
     return page + xxh3_128_digest(page)
@@ -152,13 +156,13 @@ def _unpack(file: BinaryIO) -> tuple[Header, bytes]:
         raise Unusable("is cut short")
     if xxh3_128_digest(page[:_CHECKED_BYTES]) != page[_CHECKED_BYTES:]:
         raise Unusable("is damaged: its header fails its checksum")
-    _, file_format, version, level, entries, size, checksum, *texts = _FIELDS.unpack_from(page)
+    _, file_format, version, level, entries, size, checksum, *texts, limit = _FIELDS.unpack_from(page)
     if file_format > FORMAT:
         raise TooNew(f"is in the newer format {file_format}, and this version reads {FORMAT}")
     if excess := os.fstat(file.fileno()).st_size - HEADER_BYTES - size:
         raise Unusable("is too long" if excess > 0 else "is cut short")
     kind, rules = (text.rstrip(b"\0").decode(errors="replace") for text in texts)
-    return Header(Subject(kind, rules, version), level, entries, size), checksum
+    return Header(Subject(kind, rules, version), level, entries, size, limit or EXACT), checksum
 
 
 def _is_worth_mapping(size: int, may_be_replaced: bool) -> bool:

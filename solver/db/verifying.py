@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from games.base.catalog import load_built_in
 from games.base.contract import Game, MoveList, State
 from games.base.errors import InputError
+from solver.core.layers import LIMIT, Layer, ceiling_of, clamp, describe, look_up, lowest_ceiling
 from solver.db import store
 from solver.db.deriving import make_derive
-from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, Layer, StoredLayers, endgames_of
+from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, StoredLayers, endgames_of
 from solver.db.expectation import Expectations, is_sound
 from solver.db.identity import OWN_GAME
 from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
@@ -21,12 +23,13 @@ from solver.db.solution_table import hashes_of
 from solver.db.solutions import EXPECTATIONS, SOLUTION, AnyTable, StoredSolution
 from solver.db.store import Subject, Unusable
 from solver.jit.compiler import compile_function
-from solver.jit.intrinsics import load_byte
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map
 
 SAMPLE = 1 << 20
 _BATCH = 1 << 16  # Few enough to answer Ctrl-C in between.
+
+Payloads = Sequence[NDArray[np.int8]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +97,7 @@ class _Verifier:
                     rules = survey.subject.rules
                     survey.problems.append(f"this version does not know the rules {rules}")
 
-    def _sound_payloads(self) -> list[Layer]:
+    def _sound_payloads(self) -> Payloads:
         """Check every checksum, and return the payloads below the first gap."""
         payloads = {}
         for file, header in list(self._survey.headers.items()):
@@ -105,7 +108,7 @@ class _Verifier:
         wanted = (payloads[level] for level in range(self._survey.first_gap))
         return [payload for payload in wanted if payload is not None]
 
-    def _check_solution(self, subject: Subject, payloads: Sequence[Layer]) -> None:
+    def _check_solution(self, subject: Subject, payloads: Payloads) -> None:
         """Solve its positions again. A user's own game cannot be found from its name."""
         if not payloads or (self._game is None and OWN_GAME in subject.rules):
             return
@@ -130,18 +133,22 @@ class _Verifier:
         new = analyse(game, old.rows["state"], self._watch)
         return new is None or all(map(np.array_equal, new, old))
 
-    def _check_endgames(self, subject: Subject, payloads: Sequence[Layer]) -> None:
+    def _check_endgames(self, subject: Subject, payloads: Payloads) -> None:
         survey, watch, game = self._survey, self._watch, load_built_in(subject.rules)
         stored = StoredLayers(endgames_of(game))
+        files = [store.layer_path(survey.path, level) for level in range(len(payloads))]
+        headers = [survey.headers[file] for file in files]
+        layers = [*map(Layer, payloads, (header.limit for header in headers))]
         with watch.doing(COMPILING):
-            rederiver = Rederiver(game, payloads)
+            rederiver = Rederiver(game, layers)
         watch.report = lambda: (rederiver.entries_done, "")
-        for level in range(len(payloads)):
+        for level, (file, header) in enumerate(zip(files, headers, strict=True)):
             if watch.stopped:
                 break
-            file = store.layer_path(survey.path, level)
             try:
-                store.require_match(survey.headers[file], stored.header(level))
+                store.require_match(header, stored.header(level, header.limit))
+                if ceiling_of(level, header.limit) > lowest_ceiling(layers[:level]):
+                    raise Unusable("says more than the packed layers below it; build it again")
                 wrong = rederiver.first_wrong(level, self._every_entry, self._threads, watch)
                 if wrong is not None:
                     raise Unusable(
@@ -162,14 +169,13 @@ class Rederiver:
 
     def __init__(self, game: Game, layers: Sequence[Layer]) -> None:
         self._game, self._layers = game, layers
-        self._addresses = np.array([layer.ctypes.data for layer in layers], np.int64)
         self.entries_done = 0
         example = self._arguments(0, np.zeros(0, np.int64))
         self._first_wrong = compile_function(_make_check(game), [*map(numba.typeof, example)])
 
     def first_wrong(self, level: int, every_entry: bool, threads: int, watch: Watch) -> int | None:
         """The index of an entry that its children contradict, if one is found."""
-        size = len(self._layers[level])
+        size = endgames_of(self._game).layer_size(level)
         stride = 1 if every_entry else -(-size // SAMPLE)
 
         def check(start: int) -> tuple[int, int]:
@@ -188,7 +194,7 @@ class Rederiver:
         # Not the start, where a swap may be open, which no entry speaks for.
         state, child = np.zeros_like(self._game.initial), np.zeros_like(self._game.initial)
         moves = np.zeros(self._game.max_moves, np.int64)
-        return self._addresses, level, indices, state, child, moves
+        return describe(self._layers), level, indices, state, child, moves
 
 
 def _make_check(game: Game) -> Callable[..., int]:
@@ -203,7 +209,8 @@ def _make_check(game: Game) -> Callable[..., int]:
             unrank(level, index, state)
             if level_of(state) != level or index_of(state) != index:
                 return int(index)
-            if load_byte(layers[level] + index) != derive(layers, state, child, moves):
+            derived = clamp(derive(layers, state, child, moves), layers[level, LIMIT])
+            if look_up(layers, level, index) != derived:
                 return int(index)
         return -1
 

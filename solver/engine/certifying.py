@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from itertools import takewhile
+from solver.core.layers import EXACT
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -157,7 +159,8 @@ class Certifier:
         self._binding, self._game, self._work, self._watch = binding, binding.game, work, watch
         self._outcomes = solution.outcomes() if solution else no_outcomes(self._game)
         layers = work.base.layers if ENDGAMES in trusted else ()
-        sizes = np.cumsum([len(layer) for layer in layers])
+        layers = [*takewhile(lambda layer: layer.limit == EXACT, layers)]
+        sizes = np.cumsum([len(layer.payload) for layer in layers])
         self._layers = layers[: int((sizes <= MAX_DATABASE).sum())]
         self._trusted = [name for name in trusted if name != ENDGAMES or self._layers]
         self._most = most_positions(self._game, trusted)

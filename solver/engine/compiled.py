@@ -21,6 +21,7 @@ from solver.core.nodes import side
 from solver.core.table import Table
 from solver.core.values import CERTAIN, MAX_DEPTH, TO_THE_END, as_fraction, sign, window_in_units
 from solver.core.workspace import RUNNING, Workspace, equip, set_past
+from solver.core.layers import Layer
 from solver.db.endgames import Database, checked_level
 from solver.engine.algorithms import SEARCH_PARAMETERS, Algorithm
 from solver.engine.resources import checked_table
@@ -310,7 +311,7 @@ def compile(
     return Kernels(game, table, heuristic, database)
 
 
-def _layers(game: Game, level: int) -> list[Any]:
+def _layers(game: Game, level: int) -> list[Layer]:
     if not game.endgames or not level:
         return []
     database, watch = Database(game.endgames), Watch(progress=True)

@@ -6,6 +6,7 @@ The Python body stays the definition: it documents the function and runs when th
 import ctypes
 import inspect
 import struct
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -123,6 +124,7 @@ NATIVE_FUNCTIONS.add(exact_word)
 
 _BYTE, _INT, _DOUBLE_WORD = ir.IntType(8), ir.IntType(32), ir.IntType(128)
 _PAIR = ir.VectorType(WORD, 2)
+_ONE_STEP = threading.Lock()
 
 
 class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
@@ -162,8 +164,18 @@ def store_word(address: int, value: int) -> None:
 @native(lambda b, address, amount: b.atomic_rmw("add", _at(b, address), amount, "monotonic"))
 def fetch_add(address: int, amount: int) -> int:
     """Add to a shared word in one step, and return what it held."""
-    before = load_word(address)
-    store_word(address, before + amount)
+    with _ONE_STEP:
+        before = load_word(address)
+        store_word(address, before + amount)
+    return before
+
+
+@native(lambda b, address, bits: b.atomic_rmw("or", _at(b, address), bits, "monotonic"))
+def fetch_or(address: int, bits: int) -> int:
+    """Set bits of a shared word in one step, and return what it held."""
+    with _ONE_STEP:
+        before = load_word(address)
+        store_word(address, before | word(bits))
     return before
 
 
@@ -171,6 +183,11 @@ def fetch_add(address: int, amount: int) -> int:
 def load_byte(address: int) -> int:
     """Read a signed byte."""
     return ctypes.c_int8.from_address(int(address)).value
+
+
+@native(lambda b, address, value: b.store(b.trunc(value, _BYTE), _at(b, address)), types.void)
+def store_byte(address: int, value: int) -> None:
+    ctypes.c_int8.from_address(int(address)).value = int(value)
 
 
 def _emit_load_pair(builder: Any, address: Any) -> Any:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from games.base.contract import NO_KEY, SCORE_LIMIT, Game, State
 from games.base.errors import InputError
 from games.base.text import as_text, quoted, words
 from solver.core import rules
 from solver.core.chance import refuse_chance
+from solver.core.layers import Layer
 from solver.core.values import sign
 from solver.db.certificates.checker import UNSHARED
 from solver.jit.intrinsics import load_byte
@@ -50,8 +50,9 @@ def checked_trust(game: Game, trust: Names) -> tuple[str, ...]:
     return tuple(n for n in TRUSTABLE if n in names and not (n == SYMMETRY and KEY in names))
 
 
-def as_words(trust: Sequence[str], layers: Sequence[NDArray[np.int8]], stop: int) -> Words:
-    addresses = (layer.ctypes.data for layer in layers)
+def as_words(trust: Sequence[str], layers: Sequence[Layer], stop: int) -> Words:
+    """The layers must be exact."""
+    addresses = (layer.payload.ctypes.data for layer in layers)
     return np.array([stop, BOUNDS in trust, len(layers) - 1, *addresses], np.int64)
 
 

@@ -1,18 +1,21 @@
 """Kalah's endgame database: building a layer, and finding the position behind an entry."""
 
+import threading
 from collections.abc import Callable, Sequence
+from math import prod
 
 import numba
 import numpy as np
 
 from games.base.contract import Endgames, State
-from games.kalah.numbering import block_starts, rank_terms, side_count
+from games.kalah.numbering import block_starts, layer_size, rank_terms, side_count
 from games.kalah.rules import OTHER, OWN
 from games.kalah.variants import LEFTOVER_WORTH, Variant
 from solver.db.kalah.by_rules import ByRules
 from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
-from solver.db.kalah.transpose import LANES
+from solver.db.kalah.lanes import LANES
+from solver.core.layers import Layer, describe, fill_run, locate
 from solver.jit.compiler import compile_function
 from solver.support.memory import allocate
 from solver.support.watch import parallel_map
@@ -29,6 +32,11 @@ def _variant(endgames: Endgames) -> Variant:
     return Variant(*(str(endgames.parameters.get(*usual)) for usual in Variant()._asdict().items()))
 
 
+def is_packable(endgames: Endgames) -> bool:
+    """Margins have the parity of the seeds in play, unless some of those count for nobody."""
+    return LEFTOVER_WORTH[_variant(endgames).leftovers] != 0
+
+
 class Builder:
     """Fills one layer after another. Making one compiles what its variant needs."""
 
@@ -40,67 +48,76 @@ class Builder:
         if self._relays or self._variant.end == "mover":
             self._by_rules = ByRules(endgames)
         if not self._relays:
-            side, block = self._side(1), np.zeros((1, 1), np.int8)
-            example = (self._board([block[0]], 0), side, side, block, block, self._scratch(1, 1))
+            board, side = self._board([Layer(np.zeros(1, np.int8))], 0), self._side(1)
+            example = (board, side, side, self._scratch(1, 1, _new_scratch_memory(1 << 16)))
             self._sweep_pair = compile_function(sweep_pair, [*map(numba.typeof, example)])
 
-    def fill(self, layers: Sequence[Bytes], threads: int, stop: int) -> None:
-        """Fill the last layer from the others, unless the word at address ``stop`` gets set."""
-        level, board = len(layers) - 1, self._board(layers, stop)
+    def scratch_size(self, level: int) -> int:
+        """The bytes that each thread needs while it helps to fill a layer."""
+        sides = ((self._count(own), self._count(level - own)) for own in range(1, level))
+        shapes = (self._scratch_shapes(*counts).values() for counts in sides)
+        return max((sum(map(prod, each)) for each in shapes), default=0)
 
-        def block(own: int) -> Bytes:
-            start = board.blocks[own, level - own] - layers[-1].ctypes.data
-            rows, columns = board.counts[own], board.counts[level - own]
-            return layers[-1][start : start + rows * columns].reshape(rows, columns)
+    def fill(self, layers: Sequence[Layer], threads: int, stop: int) -> None:
+        """Fill the last layer from the others, unless the word at address ``stop`` gets set."""
+        level, board, mine = len(layers) - 1, self._board(layers, stop), threading.local()
 
         def fill_by_rules(own: int) -> None:
-            self._by_rules.fill(layers, own, block(own), block(level - own), stop)
+            self._by_rules.fill(layers, own, stop)
 
         def sweep(own: int) -> None:
+            if not hasattr(mine, "memory"):  # Fresh pages for each pair would take a fifth longer.
+                mine.memory = _new_scratch_memory(self.scratch_size(level))
             sides = self._side(own), self._side(level - own)
-            scratch = self._scratch(*block(own).shape)
-            self._sweep_pair(board, *sides, block(own), block(level - own), scratch)
+            scratch = self._scratch(self._count(own), self._count(level - own), mine.memory)
+            self._sweep_pair(board, *sides, scratch)
 
         if self._variant.end == "mover":
-            fill_by_rules(
-                0
-            )  # Play goes on against an empty side, for which the sweep has no table.
+            fill_by_rules(0)  # Play goes on against an empty side, which the sweep cannot tabulate.
         else:
-            leftovers = LEFTOVER_WORTH[self._variant.leftovers] * level
-            block(0)[...], block(level)[...] = -leftovers, leftovers
-        # The pair that tabulates a new side goes first, and then the largest. That balances the
-        # threads, and the most scratch memory is returned before the rest of the layer is touched.
+            leftovers, count = LEFTOVER_WORTH[self._variant.leftovers] * level, self._count(level)
+            fill_run(layers[-1], 0, count, -leftovers)
+            fill_run(layers[-1], layer_size(self._holes, level) - count, count, leftovers)
+        # The pair that tabulates a new side goes first, then the largest, to balance the threads.
         order = sorted(range(level // 2, 0, -1), key=lambda own: own != 1)
         list(parallel_map(fill_by_rules if self._relays else sweep, order, threads))
+
+    def _count(self, total: int) -> int:
+        return side_count(self._holes, total)
 
     def _side(self, total: int) -> Side:
         if total not in self._sides:
             self._sides[total] = tabulate(self._holes, self._variant.capture, total)
         return self._sides[total]
 
-    def _board(self, layers: Sequence[Bytes], stop: int) -> Board:
+    def _board(self, layers: Sequence[Layer], stop: int) -> Board:
         holes, level = self._holes, len(layers) - 1
-        totals = np.arange(level + 1)
-        addresses = np.array([layer.ctypes.data for layer in layers], np.int64)
+        totals, (starts, limits) = np.arange(level + 1), describe(layers).T.copy()
         levels = np.minimum(totals[:, None] + totals, level)
-        counts = np.array([side_count(holes, total) for total in range(level + 1)], np.int64)
-        blocks = addresses[levels] + block_starts(holes, level)
-        return Board(holes, self._captures_empty, rank_terms(holes, level), counts, blocks, stop)
+        counts = np.array([*map(self._count, range(level + 1))], np.int64)
+        blocks = locate(starts[levels], limits[levels], block_starts(holes, level))
+        terms = rank_terms(holes, level)
+        return Board(holes, self._captures_empty, terms, counts, blocks, limits, stop)
 
-    def _scratch(self, rows: int, columns: int) -> Scratch:
-        def matrix(height: int, width: int) -> Bytes:
-            memory = allocate(height * width, "the database's scratch space")
-            return memory.view(np.int8).reshape(height, width)
+    def _scratch_shapes(self, rows: int, columns: int) -> dict[str, tuple[int, ...]]:
+        rows, columns = rows + -rows % LANES, columns + -columns % LANES
+        return {
+            **dict.fromkeys(("ours", "theirs"), (rows, columns)),
+            "allowed": (self._holes + 1, columns),
+            **dict.fromkeys(("best", "children"), (max(rows, columns), LANES)),
+            "square": (LANES, LANES),
+            **dict.fromkeys(("gains", "caps"), (LANES,)),
+        }
 
-        return Scratch(
-            best=matrix(max(rows, columns), LANES),
-            children=matrix(max(rows, columns), LANES),
-            sources=np.zeros(LANES, np.int64),
-            gains=np.zeros(LANES, np.int8),
-            caps=np.zeros(LANES, np.int8),
-            turned=matrix(rows, columns),
-            allowed=matrix(self._holes + 1, columns),
-        )
+    def _scratch(self, rows: int, columns: int, memory: Bytes) -> Scratch:
+        arrays = {}
+        for name, shape in self._scratch_shapes(rows, columns).items():
+            arrays[name], memory = memory[: prod(shape)].reshape(shape), memory[prod(shape) :]
+        return Scratch(sources=np.zeros((LANES, 2), np.int64), **arrays)
+
+
+def _new_scratch_memory(size: int) -> Bytes:
+    return allocate(size, "the database's scratch space").view(np.int8)
 
 
 Unrank = Callable[[int, int, State], None]

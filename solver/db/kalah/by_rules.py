@@ -15,7 +15,7 @@ from games.kalah import kalah
 from games.kalah.rules import OTHER, OWN
 from solver.db.deriving import Derive, make_derive
 from solver.db.kalah.moves import arrangements
-from solver.db.kalah.sweep import Bytes
+from solver.core.layers import LIMIT, START, Layer, describe, locate, write_entry
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.jit.records import Words
@@ -27,46 +27,38 @@ class ByRules:
     def __init__(self, endgames: Endgames) -> None:
         self._holes = int(endgames.parameters["holes"])
         self._game = kalah(**endgames.parameters)  # type: ignore[arg-type]
-        block = np.zeros((1, 1), np.int8)
-        example = self._arguments([block[0]], 0, block, block, 0)
-        fill_pair = _make_fill_pair(make_derive(self._game, endgames))
+        example = self._arguments([Layer(np.zeros(1, np.int8))], 0, 0)
+        fill_pair = _make_fill_pair(make_derive(self._game, endgames), endgames.index)
         self._fill_pair = compile_function(fill_pair, [*map(numba.typeof, example)])
 
-    def fill(
-        self, layers: Sequence[Bytes], own: int, block: Bytes, mirror: Bytes, stop: int
-    ) -> None:
+    def fill(self, layers: Sequence[Layer], own: int, stop: int) -> None:
         """Fill the last layer's block where the mover has ``own`` seeds, and its mirror."""
-        self._fill_pair(*self._arguments(layers, own, block, mirror, stop))
+        self._fill_pair(*self._arguments(layers, own, stop))
 
-    def _arguments(
-        self, layers: Sequence[Bytes], own: int, block: Bytes, mirror: Bytes, stop: int
-    ) -> tuple[object, ...]:
-        addresses = np.array([layer.ctypes.data for layer in layers], np.int64)
+    def _arguments(self, layers: Sequence[Layer], own: int, stop: int) -> tuple[object, ...]:
         sides = [arrangements(self._holes, total) for total in (own, len(layers) - 1 - own)]
         state, child = self._game.initial.copy(), self._game.initial.copy()
-        return addresses, *sides, block, mirror, state, child, np.zeros(self._holes, np.int64), stop
+        return describe(layers), *sides, state, child, np.zeros(self._holes, np.int64), stop
 
 
-def _make_fill_pair(derive: Derive) -> Callable[..., None]:
+def _make_fill_pair(derive: Derive, index_of: Callable[[State], int]) -> Callable[..., None]:
     def fill_pair(
         layers: Words,
         owns: Words,
         others: Words,
-        block: Bytes,
-        mirror: Bytes,
         state: State,
         child: State,
         moves: MoveList,
         stop: int,
     ) -> None:
-        is_own_mirror = owns[0] == others[0]
+        start, limit, is_own_mirror = layers[-1, START], layers[-1, LIMIT], owns[0] == others[0]
         for row in range(len(owns)):
             if load_word(stop):
                 return
             for column in range(row + 1 if is_own_mirror else len(others)):
-                state[OWN], state[OTHER] = owns[row], others[column]
-                block[row, column] = derive(layers, state, child, moves)
-                state[OWN], state[OTHER] = others[column], owns[row]
-                mirror[column, row] = derive(layers, state, child, moves)
+                for own, other in (owns[row], others[column]), (others[column], owns[row]):
+                    state[OWN], state[OTHER] = own, other
+                    place = locate(start, limit, index_of(state))
+                    write_entry(place, limit, derive(layers, state, child, moves))
 
     return fill_pair

@@ -13,9 +13,9 @@ from games.base.contract import Game
 from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import whole_number
+from solver.core.layers import EXACT, ceiling_of
 from solver.db import store
 from solver.db.endgames import Database, endgames_of, is_packable
-from solver.core.layers import EXACT, ceiling_of
 from solver.db.retrograde import Analysis
 from solver.db.solutions import AnyTable, StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable

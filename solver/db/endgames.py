@@ -12,7 +12,17 @@ from games.base.contract import Endgames, Game
 from games.base.errors import InputError
 from games.base.position import checked_game
 from games.base.text import whole_number
-from solver.core.layers import EXACT, NARROWEST, WIDEST, Layer, ceiling_for, ceiling_of, limit_under, lowest_ceiling, payload_size
+from solver.core.layers import (
+    EXACT,
+    NARROWEST,
+    WIDEST,
+    Layer,
+    ceiling_for,
+    ceiling_of,
+    limit_under,
+    lowest_ceiling,
+    payload_size,
+)
 from solver.db import kalah, store
 from solver.db.store import Header, Subject, TooNew, Unusable
 from solver.support.memory import allocate, free_memory, require_memory
@@ -36,7 +46,9 @@ class Family(NamedTuple):
     is_packable: Callable[[Endgames], bool]
 
 
-FAMILIES = {"kalah": Family(1, kalah.Builder, kalah.make_unrank, kalah.entry_cost, kalah.is_packable)}
+FAMILIES = {
+    "kalah": Family(1, kalah.Builder, kalah.make_unrank, kalah.entry_cost, kalah.is_packable)
+}
 
 
 def endgames_of(game: Game) -> Endgames:

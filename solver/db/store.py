@@ -156,7 +156,9 @@ def _unpack(file: BinaryIO) -> tuple[Header, bytes]:
         raise Unusable("is cut short")
     if xxh3_128_digest(page[:_CHECKED_BYTES]) != page[_CHECKED_BYTES:]:
         raise Unusable("is damaged: its header fails its checksum")
-    _, file_format, version, level, entries, size, checksum, *texts, limit = _FIELDS.unpack_from(page)
+    _, file_format, version, level, entries, size, checksum, *texts, limit = _FIELDS.unpack_from(
+        page
+    )
     if file_format > FORMAT:
         raise TooNew(f"is in the newer format {file_format}, and this version reads {FORMAT}")
     if excess := os.fstat(file.fileno()).st_size - HEADER_BYTES - size:

@@ -8,10 +8,9 @@ prefers a move whose replies are covered already, which keeps a strategy small.
 import json
 import zlib
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from itertools import takewhile
-from solver.core.layers import EXACT
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,7 @@ from games.base.position import Position
 from solver import kernels
 from solver.core import rules
 from solver.core.binding import Binding
+from solver.core.layers import EXACT
 from solver.core.nodes import finish, list_legal, make_child
 from solver.core.position_sets import Rows, row_type, whole_rows
 from solver.core.probing import apply_bounds, bounds_for_parent, open_root, prefetch_entry

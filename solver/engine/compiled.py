@@ -17,11 +17,11 @@ from games.base.position import PositionLike, read_position
 from games.base.text import quoted, whole_number
 from solver import kernels
 from solver.core.binding import Binding, choose_heuristic, set_root
+from solver.core.layers import Layer
 from solver.core.nodes import side
 from solver.core.table import Table
 from solver.core.values import CERTAIN, MAX_DEPTH, TO_THE_END, as_fraction, sign, window_in_units
 from solver.core.workspace import RUNNING, Workspace, equip, set_past
-from solver.core.layers import Layer
 from solver.db.endgames import Database, checked_level
 from solver.engine.algorithms import SEARCH_PARAMETERS, Algorithm
 from solver.engine.resources import checked_table

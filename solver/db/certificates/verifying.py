@@ -19,11 +19,11 @@ from games.base.user_files import describe_error, run_file
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.chance import refuse_chance
+from solver.core.layers import Layer
 from solver.core.results import signed
 from solver.db.certificates import checker, exporting, trust
 from solver.db.certificates.trust import ENDGAMES, KEY, MAX_DATABASE, STOP_ADDRESS, SYMMETRY
 from solver.db.endgames import Database, endgames_of
-from solver.core.layers import Layer
 from solver.db.verifying import Rederiver
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word

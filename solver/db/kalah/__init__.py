@@ -11,11 +11,11 @@ from games.base.contract import Endgames, State
 from games.kalah.numbering import block_starts, layer_size, rank_terms, side_count
 from games.kalah.rules import OTHER, OWN
 from games.kalah.variants import LEFTOVER_WORTH, Variant
+from solver.core.layers import Layer, describe, fill_run, locate
 from solver.db.kalah.by_rules import ByRules
+from solver.db.kalah.lanes import LANES
 from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
-from solver.db.kalah.lanes import LANES
-from solver.core.layers import Layer, describe, fill_run, locate
 from solver.jit.compiler import compile_function
 from solver.support.memory import allocate
 from solver.support.watch import parallel_map

@@ -13,9 +13,9 @@ import numpy as np
 from games.base.contract import Endgames, MoveList, State
 from games.kalah import kalah
 from games.kalah.rules import OTHER, OWN
+from solver.core.layers import LIMIT, START, Layer, describe, locate, write_entry
 from solver.db.deriving import Derive, make_derive
 from solver.db.kalah.moves import arrangements
-from solver.core.layers import LIMIT, START, Layer, describe, locate, write_entry
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.jit.records import Words

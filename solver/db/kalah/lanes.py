@@ -57,7 +57,9 @@ def copy(target: int, source: int) -> None:
 def _emit_improve(builder: Any, best: Any, child: Any, sign: Any, gains: Any, caps: Any) -> None:
     margins, goes_again = _load(builder, child), builder.icmp_signed(">", sign, WORD(0))
     margins = builder.select(goes_again, margins, builder.neg(margins))
-    value = _extreme(builder, "<", builder.add(_load(builder, gains), margins), _load(builder, caps))
+    value = _extreme(
+        builder, "<", builder.add(_load(builder, gains), margins), _load(builder, caps)
+    )
     _store(builder, best, _extreme(builder, ">", _load(builder, best), value))
 
 

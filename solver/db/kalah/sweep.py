@@ -189,7 +189,11 @@ def _write_mirror(board: Board, own: Side, other: Side, scratch: Scratch) -> Non
     """Transpose it back, a strip at a time."""
     mirror, limit = board.blocks[other.total, own.total], board.limits[own.total + other.total]
     strip, rows = scratch.best.ctypes.data, scratch.children.ctypes.data
-    theirs, length, (height, stride) = scratch.theirs.ctypes.data, len(own.pits), scratch.theirs.shape
+    theirs, length, (height, stride) = (
+        scratch.theirs.ctypes.data,
+        len(own.pits),
+        scratch.theirs.shape,
+    )
     for first in range(0, len(other.pits), LANES):
         if load_word(board.stop):
             return

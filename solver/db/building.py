@@ -1,5 +1,6 @@
 """Building a database on disk: endgames a layer at a time, or a solution from a root."""
 
+import contextlib
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from games.base.contract import Game
+from games.base.contract import Endgames, Game
 from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
 from games.base.text import whole_number
@@ -122,11 +123,19 @@ def _tally(analysis: Analysis) -> dict[str, int]:
 def _build_endgames(
     game: Game, seeds: int | None, packed: bool, threads: int | None, progress: bool
 ) -> Build:
-    database = Database(endgames_of(game), on_fault=lambda path, fault: None)
+    database = Database(endgames_of(game))
     if packed and not is_packable(database.endgames):
         raise InputError(f"{game.name} cannot be packed, since its margins can be odd or even")
-    level, threads = _chosen_level(game, database, seeds), checked_threads(threads)
+    level = _chosen_level(game, database, seeds)
     ceiling = database.packing(level) if packed else EXACT
+    return store_layers(database.endgames, level, ceiling, checked_threads(threads), progress)
+
+
+def store_layers(
+    endgames: Endgames, level: int, ceiling: int, threads: int, progress: bool
+) -> Build:
+    """Put the layers up to ``level`` on disk, at least as wide as the ceiling asks."""
+    database = Database(endgames, on_fault=lambda path, fault: None)
     folder, watch = database.stored.folder, Watch(progress=progress)
     watch.unit = "entries"
     watch.report = lambda: (database.entries(database.level), f"{database.level} of {level} seeds")
@@ -134,12 +143,13 @@ def _build_endgames(
 
     with store.changing(folder, partial(say, f"{_WAITING} {folder}")):
         start = time.perf_counter()
-        if size := sum(_bytes_to_write(database, each, ceiling) for each in range(level + 1)):
+        ceilings = _ceilings(database, level, ceiling)
+        if size := sum(_bytes_to_write(database, *each) for each in enumerate(ceilings)):
             store.require_disk(folder, size, f"a database of {level} seeds")
             require_memory(database.size(level, ceiling), f"a database of {level} seeds")
         if size >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {folder}")
-        new_entries = watch.run(lambda: _complete(database, level, ceiling, threads, watch))
+        new_entries = watch.run(lambda: _complete(database, ceilings, threads, watch))
     return Build(
         path=folder,
         seeds=level,
@@ -159,6 +169,16 @@ def _chosen_level(game: Game, database: Database, seeds: int | None) -> int:
     return max(level for level in range(useful + 1) if database.size(level) <= _USUAL_SIZE)
 
 
+def _ceilings(database: Database, top: int, ceiling: int) -> list[int]:
+    """Each level's, up to ``top``. A layer can be verified only from ones that are as wide."""
+    ceilings = []
+    for level in range(database.endgames.max_level, -1, -1):
+        ceilings.append(ceiling)
+        with contextlib.suppress(Unusable):
+            ceiling = max(ceiling, ceiling_of(level, database.stored.limit(level)))
+    return ceilings[::-1][: top + 1]
+
+
 def _bytes_to_write(database: Database, level: int, ceiling: int) -> int:
     """Going by the header alone, so that a refusal comes at once."""
     try:
@@ -171,7 +191,7 @@ def _bytes_to_write(database: Database, level: int, ceiling: int) -> int:
     return HEADER_BYTES + database.layer_bytes(level, ceiling)
 
 
-def _complete(database: Database, top: int, ceiling: int, threads: int, watch: Watch) -> int:
+def _complete(database: Database, ceilings: list[int], threads: int, watch: Watch) -> int:
     """Store each layer that is absent, faulty or too narrow, and return their entries' number."""
 
     def save(level: int) -> int:
@@ -184,7 +204,9 @@ def _complete(database: Database, top: int, ceiling: int, threads: int, watch: W
 
     saves = []
     with ThreadPoolExecutor(1) as disk:  # One layer is written while the next is built.
-        while database.level < top and not watch.stopped:
+        for ceiling in ceilings:
+            if watch.stopped:
+                break
             if not database.reuse_next(watch, ceiling):
                 database.build_next(threads, watch, ceiling)
                 if not watch.stopped:

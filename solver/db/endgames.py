@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from bisect import bisect
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +32,7 @@ from solver.support.watch import BUILDING, COMPILING, Watch
 ENDGAMES = "endgames"
 CHECKING = "checking the database"
 
-_ROOMY_SHARE = 0.7  # Of free memory. The rest is for the table, and for scratch space.
+DATABASE_SHARE = 0.7  # Of free memory. The rest is for the table, and for scratch space.
 
 
 class Family(NamedTuple):
@@ -152,11 +153,27 @@ class Database:
         """The ceiling that makes a database of ``top`` seeds smallest."""
         return ceiling_for(top) if is_packable(self.endgames) else EXACT
 
+    def level_within(self, size: float, ceiling: int | None) -> int:
+        """The most seeds that fit in so many bytes, under a ceiling or else packed to suit."""
+        levels = range(min(self.endgames.max_level, (ceiling or EXACT) - NARROWEST) + 1)
+        return (
+            bisect(levels, size, key=lambda top: self.size(top, ceiling or self.packing(top))) - 1
+        )
+
+    def ceiling_within(self, size: float) -> int:
+        """The ceiling that fits the most seeds in so many bytes. It is ``EXACT`` on a tie."""
+        top = self.level_within(size, None)
+        return EXACT if self.size(top) <= size else self.packing(top)
+
+    def absent(self, level: int) -> list[int]:
+        """The levels up to this one that are neither in use nor stored widely enough."""
+        wanted = range(self.level + 1, level + 1)
+        return [each for each in wanted if not self.stored.serves(each, ceiling_for(level))]
+
     def fitting_ceiling(self, level: int) -> int:
         """A ceiling under which the absent layers fit in memory. They are exact if they can be."""
-        wanted = range(self.level + 1, level + 1)
-        absent = [each for each in wanted if not self.stored.serves(each, ceiling_for(level))]
-        is_roomy = sum(map(self.layer_bytes, absent)) <= _ROOMY_SHARE * free_memory()
+        absent = self.absent(level)
+        is_roomy = sum(map(self.layer_bytes, absent)) <= DATABASE_SHARE * free_memory()
         ceiling = EXACT if is_roomy else self.packing(level)
         size = sum(self.layer_bytes(each, ceiling) for each in absent)
         require_memory(size, f"a database of {level} seeds")

@@ -125,9 +125,9 @@ class _CountingResources(Resources):
         super().__init__(binding, table, database, 1)
         self._probes, self._hits = -self.table.probes, -self.table.hits
 
-    def grow(self, nodes: int, useful_level: int, watch: Watch) -> None:
+    def _grow_table(self, size: int, watch: Watch) -> None:
         old = self.table
-        super().grow(nodes, useful_level, watch)
+        super()._grow_table(size, watch)
         self._probes += old.probes - self.table.probes
         self._hits += old.hits - self.table.hits
 

@@ -28,7 +28,6 @@ from solver.core.workspace import (
     RUNNING,
     Node,
     Workspace,
-    equip,
     needs_horizon,
     set_past,
 )
@@ -87,7 +86,7 @@ class Team:
 
     def equipped(self) -> Workspace:
         """The leader's workspace, with the table and the database, for other kernels to use."""
-        self._equip(self.leader)
+        self._resources.equip(self.leader)
         self.leader.node_limit = NO_LIMIT
         return self.leader
 
@@ -122,7 +121,7 @@ class Team:
             left = limit - self.nodes
             return left > 0 and self._search_together(alpha, beta, min(nodes, left), watch)
 
-        self._equip(self.leader)
+        self._resources.equip(self.leader)
         if self._lead(_CLOSE_BOUNDS, alpha, beta, min(_SOLO_NODES, max_nodes), watch.stop_address):
             self._persist(attempt, watch)
 
@@ -131,7 +130,7 @@ class Team:
     ) -> list[tuple[State, int]]:
         """The positions and moves of a line that keeps ``value``, cut short if time is."""
         leader = self.leader
-        self._equip(leader)
+        self._resources.equip(leader)
         self._persist(
             lambda n: self._lead(_FIND_LINE, value, max_moves, n, watch.stop_address), watch
         )
@@ -147,10 +146,8 @@ class Team:
         resources = self._resources
         while True:
             if resources.can_grow and self.nodes >= self._next_growth:
-                resources.grow(self.nodes, self._root_level(), watch)
-                self._next_growth = 2 * self.nodes
-                for work in self._members:
-                    self._equip(work)
+                resources.grow(self.nodes, self._root_level(), watch, self._members)
+                self._next_growth = resources.next_growth(self.nodes)
             if not attempt(self._next_growth - self.nodes if resources.can_grow else NO_LIMIT // 2):
                 return
 
@@ -160,7 +157,7 @@ class Team:
         leader, *helpers = self._members
         self._claims[...] = 0
         for work in helpers:
-            self._equip(work)
+            self._resources.equip(work)
             set_past(work, self._past)
             work.tree[0, 0], work.base.stop[0] = self.root, 0
             work.first_guess, work.windows = leader.first_guess, leader.windows
@@ -190,12 +187,6 @@ class Team:
     def _run(self, work: Workspace, task: int, alpha: int, beta: int) -> None:
         assert self._compiled is not None
         self._compiled(work, task, alpha, beta)
-
-    def _equip(self, work: Workspace) -> None:
-        table, database = self._resources.table, self._resources.database
-        layers = database.layers if database else ()
-        if work.base.table is not table or len(work.base.layers) != len(layers):
-            equip(work, table, layers)
 
     def _root_level(self) -> int:
         endgames = self.binding.game.endgames

@@ -21,6 +21,7 @@ from solver.support.memory import allocate
 from solver.support.watch import parallel_map
 
 _RELAY_COST = 100
+_SPARE_SCRATCH = 2  # Times what a pair needs.
 
 
 def entry_cost(endgames: Endgames) -> int:
@@ -54,9 +55,8 @@ class Builder:
 
     def scratch_size(self, level: int) -> int:
         """The bytes that each thread needs while it helps to fill a layer."""
-        sides = ((self._count(own), self._count(level - own)) for own in range(1, level))
-        shapes = (self._scratch_shapes(*counts).values() for counts in sides)
-        return max((sum(map(prod, each)) for each in shapes), default=0)
+        sizes = (self._pair_scratch_size(own, level - own) for own in range(1, level))
+        return max(sizes, default=0)
 
     def fill(self, layers: Sequence[Layer], threads: int, stop: int) -> None:
         """Fill the last layer from the others, unless the word at address ``stop`` gets set."""
@@ -66,8 +66,11 @@ class Builder:
             self._by_rules.fill(layers, own, stop)
 
         def sweep(own: int) -> None:
-            if not hasattr(mine, "memory"):  # Fresh pages for each pair would take a fifth longer.
-                mine.memory = _new_scratch_memory(self.scratch_size(level))
+            # Fresh pages for each pair would take a fifth longer. But the pairs shrink as the layer
+            # fills, and giving pages back now and then keeps the peak near the database's own size.
+            size = self._pair_scratch_size(own, level - own)
+            if not size <= len(getattr(mine, "memory", ())) <= size * _SPARE_SCRATCH:
+                mine.memory = _new_scratch_memory(size)
             sides = self._side(own), self._side(level - own)
             scratch = self._scratch(self._count(own), self._count(level - own), mine.memory)
             self._sweep_pair(board, *sides, scratch)
@@ -108,6 +111,9 @@ class Builder:
             "square": (LANES, LANES),
             **dict.fromkeys(("gains", "caps"), (LANES,)),
         }
+
+    def _pair_scratch_size(self, own: int, other: int) -> int:
+        return sum(map(prod, self._scratch_shapes(self._count(own), self._count(other)).values()))
 
     def _scratch(self, rows: int, columns: int, memory: Bytes) -> Scratch:
         arrays = {}

@@ -20,8 +20,8 @@ from games.base.errors import InputError, LimitError, SolverError
 from games.base.text import quoted, whole_number
 from solver.core.binding import Binding
 from solver.core.table import Table
-from solver.db.building import build
-from solver.db.endgames import checked_level
+from solver.db.building import store_layers
+from solver.db.endgames import checked_level, endgames_of
 from solver.engine.distributed.jobs import Answer, Equipment, Job, Worker
 from solver.engine.resources import Resources
 from solver.jit.compiler import self_contained
@@ -188,10 +188,10 @@ def _is_built_in(game: Game) -> bool:
     return False
 
 
-def _store_endgames(game: Game, level: int) -> None:
+def _store_endgames(game: Game, level: int, ceiling: int) -> None:
     """One of a host's workers builds a layer while the others wait, and then all map it."""
     with contextlib.suppress(SolverError):  # With no room on disk, each builds it in memory.
-        build(game, seeds=max(level, 1), progress=False)
+        store_layers(endgames_of(game), level, ceiling, checked_threads(None), progress=False)
 
 
 class Stop:

@@ -18,7 +18,7 @@ from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish, list_moves, make_child
 from solver.core.position_sets import Rows, row_type
-from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, equip
+from solver.core.workspace import NO_LIMIT, RUNNING, Workspace
 from solver.engine.distributed.cluster import Remote, Stop, connect, new_stop, set_stop, submit
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
@@ -110,10 +110,11 @@ class Labeller:
         if nodes:
             with np.errstate(over="ignore"):
                 level = max(map(endgames.level, coming)) if endgames else 0
-            resources.grow(int(nodes * min(4, max(1, times_as_much / 2))), int(level), watch)
+            likely = int(nodes * min(4, max(1, times_as_much / 2)))
+            resources.grow(likely, int(level), watch, self._workspaces)
         allowance = max(_FIRST_ROUND_NODES, nodes) if resources.can_grow else NO_LIMIT // 2
         for work in self._workspaces:
-            equip(work, resources.table, resources.database.layers if resources.database else ())
+            resources.equip(work)
             work.stop = watch.stop_address
             work.node_limit = work.nodes + allowance // len(self._workspaces)
 

@@ -13,17 +13,17 @@ from typing import NamedTuple
 
 from games.base.contract import Game
 from games.base.errors import InputError
-from games.base.grids import BoardError, split_mover
+from games.base.grids import split_mover
 from games.base.position import VERDICT, Position, read_position
 from games.base.records import Record, holds_records, replay, split_records
 from games.base.text import quoted, words
+from solver.support import drawn_boards
+from solver.support.drawn_boards import Numbered
 from solver.support.files import PathLike, read_text
 from solver.support.tables import counts_up
 
 _LINES_SAMPLED = 40
-_PARAGRAPHS_SAMPLED = 5
 _COLUMNS_TRIED = 12
-_BOARD_LINES = 200  # The most that one board may take: JSON may give each cell a line.
 _BOARD_CELLS = 9  # This many columns of single marks are a board's cells.
 _LIKENESS = 2 / 3  # A line with this share of a position's characters is meant to be one.
 
@@ -50,14 +50,11 @@ _SUMMARY = re.compile(r'(?i)[\s,;|"]*((grand |sub-?)?totals?|sum|mean|average):?
 _SPREADSHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
 _IGNORED = re.compile(rf'[\s,;"]*((?!{_SPREADSHEET_ERROR})#.*|```.*)?')
 _BREAK = re.compile(rf" *((?!{_SPREADSHEET_ERROR})#.*|```.*)?")
-_BOARD_WORD = re.compile(r"(?i)move|play|turn|next|none|null|array|\b[xob]{3,}\b")
 _MOVER = re.compile(r"(?i)\b[xory]\W+(to move|to play|s turn|turn)|(move|turn|next) ?[:=]")
 _GAP = re.compile(r"[0-9]([,;])\1[0-9]")
 _DECIMAL_COMMA = re.compile(r"[;\t][0-9]+,[0-9]+[;\t]")
 _MARK = re.compile(r"""[\[(']*(.?|-1|None|null)[\])',]*""")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?")
-
-Numbered = list[tuple[int, str]]
 
 
 class Line(NamedTuple):
@@ -131,7 +128,7 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
         return
     numbered = [*enumerate(content.split("\n"), start=1)]
     paragraphs = _paragraphs(game, numbered)
-    if any(_is_drawn(game, paragraph) for paragraph in paragraphs[:_PARAGRAPHS_SAMPLED]):
+    if drawn_boards.holds_boards(game, paragraphs):
         for paragraph in paragraphs:
             yield from _read_boards(game, paragraph)
     else:
@@ -145,83 +142,21 @@ def _final_position(game: Game, record: Record) -> Line:
         return Line(record.line, None, str(error))
 
 
-# Boards that are drawn over several lines.
-
-
 def _paragraphs(game: Game, numbered: Numbered) -> list[Numbered]:
     """The runs of lines between blanks, comments and verdicts; or all as one, if it is a board."""
     runs = groupby(numbered, lambda line: bool(_BREAK.fullmatch(line[1])))
     paragraphs = [[*run] for is_break, run in runs if not is_break]
     paragraphs = [each for each in paragraphs if not VERDICT.match(each[0][1])]
-    if len(paragraphs) > 1 and len(numbered) <= _BOARD_LINES:
-        whole = [line for paragraph in paragraphs for line in paragraph]
-        if not _try_board(game, paragraphs[0][:1]) and _try_board(game, whole):
-            return [whole]
-    return paragraphs
-
-
-def _board(game: Game, lines: Numbered) -> Position:
-    return read_position(game, "\n".join(text for _, text in lines))
-
-
-def _try_board(game: Game, lines: Numbered) -> Position | None:
-    with contextlib.suppress(InputError):
-        return _board(game, lines) if len(lines) <= _BOARD_LINES else None
-    return None
-
-
-def _is_board(game: Game, lines: Numbered) -> bool:
-    """Whether these lines together are one board, be it a possible one or not."""
-    if not 1 < len(lines) <= _BOARD_LINES:
-        return False
-    if all(_try_board(game, lines[:end]) for end in (1, 2, -1)):
-        return False  # Two lists of moves make a longer one.
-    if not game.notation.parse and game.initial.ndim == 1 and "[" not in lines[0][1]:
-        return False  # Its state has no rows, so these are short positions.
-    try:
-        _board(game, lines)
-    except InputError as error:
-        return isinstance(error, BoardError)
-    return True
-
-
-def _untitled(game: Game, paragraph: Numbered) -> Numbered:
-    """A paragraph less its first line, if that is words which are no part of a position."""
-    text = paragraph[0][1]
-    is_title = re.search(r"[A-Za-z]{3}", text) and not _BOARD_WORD.search(text)
-    if is_title and not _try_board(game, paragraph[:1]) and not _try_board(game, paragraph):
-        return paragraph[1:]
-    return paragraph
-
-
-def _split_boards(game: Game, lines: Numbered) -> list[Numbered]:
-    """The lines as one board, or as boards of equal height with nothing between them."""
-    if _is_board(game, lines):
-        return [lines]
-    for height in range(2, min(len(lines) // 2, _LINES_SAMPLED) + 1):
-        if len(lines) % height == 0 and _is_board(game, lines[:height]):
-            boards = [lines[at : at + height] for at in range(0, len(lines), height)]
-            if all(_is_board(game, board) for board in boards):
-                return boards
-    return []
-
-
-def _is_drawn(game: Game, paragraph: Numbered) -> bool:
-    return bool(_split_boards(game, _untitled(game, paragraph)))
+    return drawn_boards.joined_if_one_board(game, paragraphs, len(numbered))
 
 
 def _read_boards(game: Game, paragraph: Numbered) -> Iterator[Line]:
-    lines = _untitled(game, paragraph)
+    lines = drawn_boards.untitled(game, paragraph)
     if lines != paragraph:
         _skip("a heading", *paragraph[0])
-    singles = [[line] for line in lines]
-    are_positions = all(_try_board(game, line) for line in singles)
-    for board in singles if are_positions else _split_boards(game, lines) or [lines]:
+    for board in drawn_boards.boards_in(game, lines):
         try:
-            position = _board(game, board)
-            if len(board) > 1 and not _is_board(game, board):
-                raise InputError("these lines are neither one board nor a position each")
-            yield Line(board[0][0], position)
+            yield Line(board[0][0], drawn_boards.read_board(game, board))
         except InputError as error:
             yield Line(board[0][0], None, str(error))
 

@@ -35,9 +35,10 @@ from numba import types
 
 from games.base.errors import InputError
 from games.base.text import quoted
-from solver.jit import backend, cache, compiler, numba_internals
+from solver.jit import backend, cache, compiler, numba_calls, numba_internals
 from solver.jit.backend import OPEN, Image, Unit
-from solver.jit.numba_internals import ENTRY, TWIN, OpenConstant, OpenFunction, ShapedArray
+from solver.jit.numba_calls import ENTRY, OpenFunction, ShapedArray
+from solver.jit.numba_internals import TWIN, OpenConstant
 from solver.jit.snapshot import Frozen
 
 SETTING = "SOLVER_SPECIALISE_AFTER"
@@ -170,13 +171,13 @@ def _unit(function: Frozen, symbol: str, signature: Sequence[Any], returns: Any)
         unit = _cached(name) if function.cacheable else None
         if unit is None:
             compiler.announce()
-            module, exports = numba_internals.export(function.value, symbol, signature, returns)
+            module, exports = numba_calls.export(function.value, symbol, signature, returns)
             unit = backend.compile_unit(numba_internals.target(), [module], exports, is_final=False)
-            if function.cacheable and numba_internals.is_portable(unit):
+            if function.cacheable and numba_calls.is_portable(unit):
                 cache.save(name, unit)
         _units[name] = unit
     unit = _units[name]
-    return _Compiled(name, unit, function.cacheable and numba_internals.is_portable(unit))
+    return _Compiled(name, unit, function.cacheable and numba_calls.is_portable(unit))
 
 
 def _cached(name: str) -> Unit | None:
@@ -240,7 +241,7 @@ class Program:
 
     def _call(self, arguments: Sequence[Any]) -> Any:
         result: Any = self._result()
-        numba_internals.call(self._entry, result, [*_words(arguments)])
+        numba_calls.call(self._entry, result, [*_words(arguments)])
         return result.value
 
     def specialise(self) -> None:
@@ -299,7 +300,7 @@ def python_calling(function: Callable[[], object]) -> list[str]:
 
 
 def _words(arguments: Sequence[Any]) -> Iterator[int]:
-    """Arguments in the form that ``numba_internals.export`` takes them."""
+    """Arguments in the form that ``numba_calls.export`` takes them."""
     for argument in arguments:
         if isinstance(argument, np.void):
             yield argument.base.ctypes.data  # type: ignore[attr-defined]

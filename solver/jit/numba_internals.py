@@ -1,4 +1,4 @@
-"""Every private call into Numba. Read this file again before allowing a newer version.
+"""With ``numba_calls.py``, every private call into Numba. Reread both before an upgrade.
 
 It changes how Numba compiles, and only for the functions that we give it:
 
@@ -7,19 +7,17 @@ It changes how Numba compiles, and only for the functions that we give it:
 2. Helpers stay as LLVM IR, and only an entry point is optimised and turned into machine code.
 3. A user's functions get the run-time checks that ``boundscheck=True`` leaves out.
 4. A branch on a constant of a frozen module is dropped before it is compiled.
-5. Constants, functions and a record's layout can be left open, for ``linking.py`` to supply.
+5. Constants and a record's layout can be left open, for ``linking.py`` to supply.
 """
 
 import contextlib
 import ctypes
 import functools
 import importlib.util
-import inspect
 import math
 import operator
 import pickle
 from collections.abc import Callable, Iterator
-from itertools import islice
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
@@ -46,18 +44,15 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
-from numba.core.typing import fold_arguments
 from numba.extending import (
-    lower_builtin,
     lower_getattr_generic,
     models,
     register_model,
-    type_callable,
     typeof_impl,
 )
 from numba.np import arrayobj
 
-from solver.jit.backend import OPEN, Target, Unit
+from solver.jit.backend import OPEN, Target
 
 WORD, POINTER = ir.IntType(64), ir.PointerType()
 compiler_lock, lower_constant = global_compiler_lock, imputils.lower_constant
@@ -166,13 +161,13 @@ _STACK_START, _STACK_FLOOR = ThreadLocal("solver_stack_start"), "stack_floor"
 # Wrapping arithmetic, and helpers that stay as IR.
 
 
-_UNRESOLVED, _NOT_PORTABLE = ".numba.unresolved$", "numba.dynamic.globals"
+_UNRESOLVED, NOT_PORTABLE = ".numba.unresolved$", "numba.dynamic.globals"
 
 
-class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+class IRLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """One function's IR. It becomes machine code here only if Python calls it through Numba."""
 
-    _homes: ClassVar[dict[str, "_Library"]] = {}
+    _homes: ClassVar[dict[str, "IRLibrary"]] = {}
     """The library of every function so far."""
     _linking_libraries: list[Any]
     _late_callees: tuple[str, ...] = ()
@@ -226,7 +221,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         seen, needed = {self}, list[Any]()
 
         def note_callees(library: Any) -> None:
-            for callee in library._callees() if isinstance(library, _Library) else ():
+            for callee in library._callees() if isinstance(library, IRLibrary) else ():
                 if callee not in seen:
                     seen.add(callee)
                     note_callees(callee)
@@ -248,7 +243,7 @@ def _fix_environment(module: Any, symbol: Any) -> None:
     """Code that prints finds Python's objects through a global. Point that at this process's."""
     symbol.linkage = "internal"
     symbol.initializer = WORD(id(Environment._memo[symbol.name])).inttoptr(symbol.value_type)
-    symbol.name = f"{_NOT_PORTABLE}.{symbol.name}"
+    symbol.name = f"{NOT_PORTABLE}.{symbol.name}"
 
 
 def _set_environment(symbol: str, environment: Any) -> None:
@@ -308,7 +303,7 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     """Numba's ``pipeline_class`` for our functions.
 
     What a function needs of Numba's own library, such as ``np.sum``, is compiled on the way, and
-    so goes into a ``_Library`` too.
+    so goes into an ``IRLibrary`` too.
     """
 
     _lowering = _Lowering
@@ -344,7 +339,7 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         generator = cpu_target.target_context.codegen()
         with (
-            _replaced(generator, _library_class=_Library, set_env=_set_environment),
+            _replaced(generator, _library_class=IRLibrary, set_env=_set_environment),
             _replaced(types.Function, get_call_type=_remembered_call_type),
         ):
             return super().compile_extra(function)
@@ -408,10 +403,8 @@ def restore(dispatcher: Any, serialised: bytes) -> None:
     dispatcher.add_overload(result)
 
 
-# Leaving things open for the linker. Across that boundary a function has Numba's own calling
-# convention, which passes exceptions on, but takes only 64-bit words and pointers.
+# What lowering leaves open for the linker.
 
-ENTRY = "entry"
 TWIN = OPEN + "twin."
 """The start of the name of a pointer that, once it is set, takes over a recursive kernel."""
 
@@ -430,47 +423,6 @@ def _load_constant(builder: Any, symbol: str) -> Any:
     constant = _external(builder.module, symbol)
     constant.global_constant = True
     return builder.load(constant, typ=WORD)
-
-
-class OpenFunction:
-    """Stands for a module's function. It passes an array or a record as its address."""
-
-    def __init__(self, symbol: str, parameters: inspect.Signature, returns: Any) -> None:
-        self.symbol, self._returns = symbol, returns
-
-        def typer(*kinds: Any) -> Any:
-            return returns
-
-        typer.__signature__ = parameters  # type: ignore[attr-defined]
-        type_callable(self)(lambda context: typer)
-        lower_builtin(self, types.VarArg(types.Any))(self._lower)
-
-    def __repr__(self) -> str:
-        return f"{self.symbol} -> {self._returns}"
-
-    def __call__(self, *arguments: Any) -> Any:
-        raise NotImplementedError
-
-    def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kinds, words = [], []
-        for kind, value in zip(signature.args, values, strict=True):
-            if isinstance(kind, types.Array | types.Record):
-                is_array = isinstance(kind, types.Array)
-                start = (
-                    context.make_array(kind)(context, builder, value).data if is_array else value
-                )
-                kinds.append(types.voidptr)
-                words.append(builder.bitcast(start, cgutils.voidptr_t))
-            else:
-                kinds.append(types.int64)
-                words.append(context.cast(builder, value, kind, types.int64))
-        convention = context.call_conv
-        declared = convention.get_function_type(self._returns, kinds)
-        callee = cgutils.get_or_insert_function(builder.module, declared, self.symbol)
-        status, result = convention.call_function(builder, callee, self._returns, kinds, words)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
 
 
 class OpenRecord(types.Record):  # type: ignore[misc]
@@ -521,124 +473,14 @@ def _get_field(context: Any, builder: Any, record: Any, value: Any, name: str) -
         return builder.bitcast(start, context.get_value_type(kind))
     shape = [constant(f"size{axis}") for axis in range(kind.ndim)]
     strides = [constant(f"stride{axis}") for axis in range(kind.ndim)]
-    return _view(context, builder, kind, start, shape, strides)
+    return array_view(context, builder, kind, start, shape, strides)
 
 
-def _view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, strides: Any) -> Any:
+def array_view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, strides: Any) -> Any:
     array = context.make_array(kind)(context, builder)
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
     data = builder.bitcast(start, array.data.type)
     return arrayobj.populate_array(array, data, shape, strides, size, None)._getvalue()
-
-
-class ShapedArray(NamedTuple):
-    """In an exported function's signature: an array of which only the address is passed."""
-
-    kind: np.dtype[Any]
-    """The items' type, with the shape."""
-
-
-def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any, list[str]]:
-    """A function and all that it calls as one LLVM module, and the names that others may use.
-
-    ``symbol`` takes an array as its address, shape and strides, a tuple item by item, and a float
-    as its bits.
-    """
-    parameters, kinds = helper.fold_argument_types([*map(_numba_type, signature)], {})
-    helper.compile(kinds)
-    compiled = helper.overloads[kinds]
-    context = cpu_target.target_context.subtarget(enable_nrt=False)
-    library = _Library(context.codegen(), symbol)
-    library.add_linking_library(compiled.library)
-
-    passed = [part for each in signature for part in _parts(each)]
-    module = library.create_ir_module(symbol)
-    function = ir.Function(module, context.call_conv.get_function_type(returns, passed), symbol)
-    function.attributes.add("alwaysinline")
-    builder = ir.IRBuilder(function.append_basic_block())
-    words = iter(context.call_conv.get_arguments(function))
-    with context.push_code_library(library):
-        values = fold_arguments(
-            parameters,
-            [_assemble(context, builder, each, words) for each in signature],
-            {},
-            normal_handler=lambda index, _, value: value,
-            default_handler=lambda *_: context.get_dummy_value(),
-            stararg_handler=lambda index, _, rest: context.make_tuple(builder, kinds[index], rest),
-        )
-        result = context.call_internal(builder, compiled.fndesc, compiled.signature, values)
-        if returns is types.void:
-            context.call_conv.return_native_none(builder)
-        else:
-            result = context.cast(builder, result, compiled.signature.return_type, returns)
-            result = context.get_return_value(builder, returns, result)
-            context.call_conv.return_value(builder, result)
-    library.add_ir_module(module)
-
-    linked = library.link()
-    twins = (each.name for each in linked.global_variables if each.name.startswith(TWIN))
-    return linked, [symbol, *(name.removeprefix(TWIN) for name in twins)]
-
-
-def _numba_type(parameter: Any) -> Any:
-    if isinstance(parameter, ShapedArray):
-        return types.Array(from_dtype(parameter.kind.base), parameter.kind.ndim, "C")
-    return parameter
-
-
-def _parts(parameter: Any) -> list[Any]:
-    if isinstance(parameter, ShapedArray | types.Record):
-        return [types.voidptr]
-    if isinstance(parameter, types.Array):
-        return [types.voidptr] + [types.int64] * 2 * int(parameter.ndim)
-    if isinstance(parameter, types.BaseTuple):
-        return [part for item in parameter for part in _parts(item)]
-    return [types.int64]
-
-
-def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) -> Any:
-    """The value whose ``_parts`` come next."""
-    if isinstance(parameter, ShapedArray):
-        like = np.empty((), parameter.kind)
-        shape, strides = [*map(WORD, like.shape)], [*map(WORD, like.strides)]
-        return _view(context, builder, _numba_type(parameter), next(words), shape, strides)
-    if isinstance(parameter, types.Record):
-        return builder.bitcast(next(words), context.get_value_type(parameter))
-    if isinstance(parameter, types.Array):
-        start, shape = next(words), [*islice(words, parameter.ndim)]
-        return _view(context, builder, parameter, start, shape, [*islice(words, parameter.ndim)])
-    if isinstance(parameter, types.BaseTuple):
-        items = [_assemble(context, builder, item, words) for item in parameter]
-        return context.make_tuple(builder, parameter, items)
-    if parameter is types.float64:
-        return builder.bitcast(next(words), ir.DoubleType())
-    return context.cast(builder, next(words), types.int64, parameter)
-
-
-def is_portable(unit: Unit) -> bool:
-    """Whether code holds no address in this process, as Numba keeps of a very large array."""
-    return not any(name.startswith(_NOT_PORTABLE) for name in unit.variables)
-
-
-class _Raised(ctypes.Structure):
-    """The start of Numba's record of an exception."""
-
-    _fields_ = (("pickled", ctypes.c_void_p), ("length", ctypes.c_int32))
-
-
-def call(address: int, result: Any, words: list[int]) -> None:
-    """Call an exported function, which writes to ``result`` and raises only constant exceptions."""
-    raised = ctypes.POINTER(_Raised)()
-    function = _prototype(len(words))(address)
-    if function(ctypes.byref(result), ctypes.byref(raised), *words) > 0:
-        kind, arguments, _ = pickle.loads(ctypes.string_at(raised[0].pickled, raised[0].length))
-        raise kind(*arguments or ())
-
-
-@functools.cache
-def _prototype(words: int) -> Any:
-    pointer = ctypes.c_void_p
-    return ctypes.CFUNCTYPE(ctypes.c_int32, pointer, pointer, *[ctypes.c_int64] * words)
 
 
 # Run-time checks for users' functions.

@@ -23,7 +23,8 @@ import numpy as np
 from games.base.errors import RulesError
 from solver.jit.constants import Lookup, as_constant
 from solver.jit.intrinsics import NATIVE_FUNCTIONS, Function
-from solver.jit.numba_internals import FrozenModule, OpenConstant, OpenFunction
+from solver.jit.numba_calls import OpenFunction
+from solver.jit.numba_internals import FrozenModule, OpenConstant
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}

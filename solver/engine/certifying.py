@@ -209,7 +209,7 @@ class Certifier:
                 raise too_large(self._game, self._trusted)
         chunks.append(packer.flush())
         sizes = sum(map(len, chunks)), moves, int(task[OPENED]), int(task[DEPTH])
-        return dict(zip(("bytes", "moves", "positions", "depth"), sizes, strict=True)), chunks
+        return dict(zip(checker.SIZE_KEYS, sizes, strict=True)), chunks
 
     def _start(self, root: Position, prover: int, goal: int) -> _Walk:
         game, task = self._game, np.zeros(CHOSEN + 1, np.int64)

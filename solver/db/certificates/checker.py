@@ -15,11 +15,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 FIRST_LINE, MAX_BYTES, UNSHARED = b"exact-game-solver certificate 1\n", 6 << 30, -1
+SIZE_KEYS = ("bytes", "moves", "positions", "depth")  # Of each strategy in the header.
 
 
 def read_moves(file: BinaryIO, strategy: dict[str, int], state: Any, label: Any) -> Any:
     """A strategy's moves, each as its place in the position's list, if it fits in memory."""
-    size, moves, positions, depth = (strategy[n] for n in ("bytes", "moves", "positions", "depth"))
+    size, moves, positions, depth = (strategy[key] for key in SIZE_KEYS)
     needed = 2 * size + 4 * moves + positions * (label.nbytes + 12) + depth * (state.nbytes + 1)
     if min(size, moves, positions - moves, depth) < 0 or needed > MAX_BYTES:
         raise ValueError("its sizes are impossible, or checking it would take over 6 GB")

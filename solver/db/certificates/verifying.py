@@ -33,8 +33,8 @@ from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 
 _MAX_HEADER = 1 << 16
-_SIZES = ("bytes", "moves", "positions", "depth")
 _SHAPE = {"state": list, "is_start": bool, "value": int, "trusted": list, "strategies": list}
+_STRATEGY_SHAPE: dict[str, type] = dict.fromkeys(checker.SIZE_KEYS, int)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +143,7 @@ class Replay:
                 and all(type(cell) is int for cell in claim["state"])
                 and all(type(name) is str for name in claim["trusted"])
                 and len(claim["strategies"]) == 2
-                and all(_has_shape(s, dict.fromkeys(_SIZES, int)) for s in claim["strategies"])
+                and all(_has_shape(each, _STRATEGY_SHAPE) for each in claim["strategies"])
             ):
                 raise ValueError("its header is damaged")
         return claim  # type: ignore[no-any-return]

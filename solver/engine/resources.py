@@ -30,7 +30,7 @@ _ASIDE_SHARE = 1 / 16  # Of the table's size.
 _BUCKETS_A_MOVE = 1 << 18  # Few enough to answer Ctrl-C in between.
 
 # Bytes of database that each node searched so far pays for.
-_BUILT_A_NODE = 72  # Building takes about as long again as the search that paid for it.
+_BUILT_A_NODE = 64  # Building takes about as long again as the search that paid for it.
 _STORED_A_NODE = 800  # A stored byte costs only its checksum.
 _LARGE_A_NODE = 4  # Beyond the size below, which is all that a laptop can spare.
 _LARGE_DATABASE = 6 * GB

@@ -15,6 +15,7 @@ import pytest
 import solver
 from games.base.contract import PLIES_LIMIT, WIN
 from solver.core.binding import Binding
+from solver.engine.distributed import coordinator
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
 from solver.engine.distributed.coordinator import Coordinator
 from solver.engine.distributed.jobs import Answer
@@ -178,6 +179,22 @@ def test_a_stop_and_a_resume(tmp_path, command, monkeypatch):
     assert solver.solve(game, checkpoint=tmp_path).value == 2
     assert solver.read_checkpoint(tmp_path).jobs == jobs
     assert "the value is 2" in command.text("checkpoint", tmp_path)
+
+
+def test_a_long_solve_moves_both_bounds_in_before_its_main_test_ends(tmp_path, monkeypatch):
+    seen, record = [], Journal.record
+
+    def noting(self, key, answer, lower, upper):
+        record(self, key, answer, lower, upper)
+        seen.append((lower, upper))
+
+    monkeypatch.setattr(Journal, "record", noting)
+    monkeypatch.setattr(coordinator, "_LONG_SOLVE", 1)
+    game = solver.load("kalah:4,4")
+    value = solver.solve(game, checkpoint=tmp_path / "work", **SMALL_JOBS).value
+    assert value == solver.solve(game).value
+    assert all(lower <= value <= upper for lower, upper in seen)
+    assert any(-20 < lower < 0 and upper < 20 for lower, upper in seen)
 
 
 def test_another_solves_checkpoint_is_refused_by_name(tmp_path, command):

@@ -21,7 +21,7 @@ from solver.support.memory import allocate
 from solver.support.watch import parallel_map
 
 _RELAY_COST = 100
-_SPARE_SCRATCH = 2  # Times what a pair needs.
+_SPARE_SCRATCH = 1.25  # Times what a pair needs.
 
 
 def entry_cost(endgames: Endgames) -> int:

@@ -30,6 +30,9 @@ _HASTE = 8  # Jobs are this many times smaller while there are too few to go rou
 # Planning a job costs time in proportion to its depth. So past this depth a job may take the square
 # of its depth in nodes, and a long line is not split a ply at a time.
 _DEEP = 64
+# The main test can take days. So once a solve is this many jobs long, one node in so many goes on
+# the far cheaper tests near its bounds, each of which takes this share off their distance.
+_LONG_SOLVE, _NODES_AN_OUTER_NODE, _OUTER_STEP = 256, 8, 1 / 8
 _TICK = 0.05
 
 
@@ -45,7 +48,7 @@ class Coordinator:
         self._running: dict[Future[Answer], tuple[tuple[NullWindowTest, ...], Hashable]] = {}
         self._position = Position(binding.game, binding.game.initial)
         self._root = self._first_root = Branch("", self._position, 0, 0)
-        self.nodes = 0
+        self.nodes = self._outer_nodes = 0
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -72,8 +75,8 @@ class Coordinator:
                 while test.is_open:
                     if watch.stopped:
                         return
-                    self._start_jobs(test)
-                    self._collect()
+                    self._start_jobs(self._outer_test(test, alpha, beta) or test)
+                    self._collect(main=test)
                 guess = root.lower if root.lower >= test.beta else root.upper
                 windows += 1
         finally:
@@ -111,6 +114,16 @@ class Coordinator:
         self.nodes += running.result().nodes
         return running.result().line
 
+    def _outer_test(self, main: NullWindowTest, alpha: int, beta: int) -> NullWindowTest | None:
+        """A test that moves the further bound of a margin inwards, if it is the turn of one."""
+        is_long = self._journal.nodes >= _LONG_SOLVE * (self._job_nodes or _MIN_JOB_NODES)
+        is_due = is_long and self._outer_nodes * _NODES_AN_OUTER_NODE < self.nodes
+        if not is_due or self._position.game.is_win_loss:
+            return None
+        ends = max(self._root.lower, alpha) + 1, min(self._root.upper, beta)
+        further = max(ends, key=lambda end: abs(end - main.beta))
+        return NullWindowTest(self._root, further + int((main.beta - further) * _OUTER_STEP))
+
     def _start_jobs(self, root: NullWindowTest) -> None:
         """Give each idle worker the leaf that is most needed."""
         workers = self._runner.workers()
@@ -146,13 +159,15 @@ class Coordinator:
             nodes = max(1, nodes // _HASTE)
         return max(nodes, depth**2) if depth > _DEEP else nodes
 
-    def _collect(self) -> None:
+    def _collect(self, main: NullWindowTest | None = None) -> None:
         """Take in the answers that have come, and cancel the jobs that those make needless."""
         done, _ = wait([*self._running] or [Future()], _TICK, FIRST_COMPLETED)
         for finished in done:
-            (*_, (branch, _)), worker = self._running.pop(finished)
+            path, worker = self._running.pop(finished)
+            branch = path[-1].branch
             answer, branch.worker = finished.result(), worker
             self.nodes += answer.nodes
+            self._outer_nodes += answer.nodes if main and path[0].beta != main.beta else 0
             self._planner.learn(branch, answer)
             self._journal.record(branch.key, answer, self._first_root.lower, self._first_root.upper)
         for running, (path, _) in self._running.items() if done else ():

@@ -22,7 +22,7 @@ _HALF = LANES // 2
 
 
 def _row(address: int, length: int = LANES) -> NDArray[np.int8]:
-    return np.frombuffer((ctypes.c_int8 * length).from_address(int(address)), np.int8)
+    return np.ctypeslib.as_array((ctypes.c_int8 * length).from_address(int(address)))
 
 
 def _load(builder: Any, address: Any, length: int = LANES) -> Any:

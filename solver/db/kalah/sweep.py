@@ -100,7 +100,8 @@ def _try_storing_moves(board: Board, own: Side, others: Words, scratch: Scratch)
         _fetch_children(board, group, others, scratch)
         sign = 1 if group[AGAIN] else -1
         for before, after in own.moves[group[BEGIN] : group[END]]:
-            lanes.improve(best + before * LANES, children + after * LANES, sign, gains, caps)
+            row, child = best + int(before) * LANES, children + int(after) * LANES
+            lanes.improve(row, child, sign, gains, caps)
 
 
 def _fetch_children(board: Board, group: Words, others: Words, scratch: Scratch) -> None:

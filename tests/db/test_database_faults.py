@@ -8,15 +8,15 @@ import signal
 
 import numpy as np
 import pytest
+from xxhash import xxh3_128_digest
 
 import solver
 from solver import db
 from solver.db import store
 from solver.db.endgames import StoredLayers
-from solver.support.watch import Watch
 
 from helpers import output_of, start_python
-from stored import BUILD, GAME, NAME, SEEDS, SOLVE, VALUE, identities, layer
+from stored import BUILD, GAME, NAME, SEEDS, SOLVE, VALUE, identities, layer, rewrite
 
 
 @pytest.fixture
@@ -37,15 +37,6 @@ def replace_with(name, level):
         shutil.copy(layer(db.build(solver.load(name), seeds=level, threads=1).path, level), path)
 
     return replace
-
-
-def rewrite(path, change=lambda payload: None, **subject):
-    """Change a file, and give it valid checksums."""
-    header = store.read_header(path)
-    payload = store.read(path, header, Watch()).copy()
-    change(payload)
-    header = header._replace(subject=header.subject._replace(**subject))
-    store.write(path, header, payload, Watch())
 
 
 FAULTS = {
@@ -88,10 +79,14 @@ def test_a_missing_layer(folder):
     assert db.build(GAME, seeds=SEEDS).new_entries == GAME.endgames.layer_size(5)
 
 
-def test_a_newer_format_is_never_overwritten(folder, command, monkeypatch):
-    with monkeypatch.context() as future:
-        future.setattr(store, "FORMAT", store.FORMAT + 1)
-        rewrite(layer(folder, 8))
+def in_the_next_format(data):
+    """Every format keeps its number and the header's checksum in the same places."""
+    page = data[:8] + (store.FORMAT + 1).to_bytes(4, "little") + data[12 : store.HEADER_BYTES - 16]
+    return page + xxh3_128_digest(page) + data[store.HEADER_BYTES :]
+
+
+def test_a_newer_format_is_never_overwritten(folder, command):
+    edit(in_the_next_format)(layer(folder, 8))
     before = identities(folder)
     with pytest.warns(RuntimeWarning, match="newer format"):
         assert solver.solve(GAME, database=SEEDS).value == VALUE

@@ -246,24 +246,24 @@ import numba, numpy as np
 from games.base import bits
 from solver.jit import numba_internals
 from solver.jit.compiler import compile_function
-from solver.db.kalah.transpose import LANES, TILE, transpose_tile
+from solver.db.kalah.lanes import LANES, TILE, transpose_tile
 
-def everything(a, b, out, strip, sources):
+def everything(a, b, out, strip, source):
     out[0], out[1], out[2] = bits.popcount(a), bits.lowest_bit(a), bits.bit_length(a)
     out[3], out[4], out[5] = bits.bit(b & 63), bits.shift_right(a, b & 63), bits.swap_bytes(a)
     out[6], out[7] = bits.extract(a, b), bits.select(a < b, a, b)
-    transpose_tile(strip, sources, 0)
+    transpose_tile(strip.ctypes.data, LANES, source)
 
 chance = np.random.default_rng(0)
-tile = chance.integers(-128, 128, (LANES, TILE), np.int8)
-sources = tile.ctypes.data + TILE * np.arange(LANES)
+square = chance.integers(-128, 128, (LANES, LANES), np.int8)
+tile, source = square[:, :TILE], square.ctypes.data
 found, wanted = ((np.zeros(8, np.int64), np.zeros((TILE, LANES), np.int8)) for _ in "ab")
-compiled = compile_function(everything, [*map(numba.typeof, (0, 0, *found, sources))])
+compiled = compile_function(everything, [*map(numba.typeof, (0, 0, *found, source))])
 words = [0, -1, -(2**63), *chance.integers(-(2**63), 2**63, 5).tolist()]
 for a in words:
     for b in words:
-        compiled(a, b, *found, sources)
-        everything(a, b, *wanted, sources)
+        compiled(a, b, *found, source)
+        everything(a, b, *wanted, source)
         assert (found[0] == wanted[0]).all() and (found[1] == tile.T).all()
 print(numba_internals.has_feature("bmi2"))
 """

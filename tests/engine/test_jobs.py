@@ -181,7 +181,7 @@ def test_a_stop_and_a_resume(tmp_path, command, monkeypatch):
     assert "the value is 2" in command.text("checkpoint", tmp_path)
 
 
-def test_a_long_solve_moves_both_bounds_in_before_its_main_test_ends(tmp_path, monkeypatch):
+def test_a_long_solve_narrows_its_bounds_before_its_main_window_ends(tmp_path, monkeypatch):
     seen, record = [], Journal.record
 
     def noting(self, key, answer, lower, upper):
@@ -189,12 +189,15 @@ def test_a_long_solve_moves_both_bounds_in_before_its_main_test_ends(tmp_path, m
         seen.append((lower, upper))
 
     monkeypatch.setattr(Journal, "record", noting)
-    monkeypatch.setattr(coordinator, "_LONG_SOLVE", 1)
-    game = solver.load("kalah:4,4")
-    value = solver.solve(game, checkpoint=tmp_path / "work", **SMALL_JOBS).value
-    assert value == solver.solve(game).value
-    assert all(lower <= value <= upper for lower, upper in seen)
-    assert any(-20 < lower < 0 and upper < 20 for lower, upper in seen)
+    game, closest = solver.load("kalah:4,4"), []
+    for jobs in (1, 10**9):
+        seen.clear()
+        monkeypatch.setattr(coordinator, "_JOBS_BEFORE_FAR_WINDOWS", jobs)
+        value = solver.solve(game, checkpoint=tmp_path / str(jobs), **SMALL_JOBS).value
+        assert value == solver.solve(game).value
+        assert all(lower <= value <= upper for lower, upper in seen)
+        closest.append(min(upper - lower for lower, upper in seen if lower < 0))
+    assert closest[0] <= closest[1] - 8
 
 
 def test_another_solves_checkpoint_is_refused_by_name(tmp_path, command):

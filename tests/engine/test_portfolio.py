@@ -128,7 +128,8 @@ def test_far_windows_change_no_value(threads, monkeypatch):
 
 
 def test_far_windows_leave_the_main_proof_alone(monkeypatch):
-    game, options = solver.load("kalah:6,3"), {"threads": 1, "table": "16MB", "database": 12}
+    # With a database Kalah's move order is partly learnt, and any pause then sways the count.
+    game, options = solver.load("kalah:4,4"), {"threads": 1, "table": "16MB", "database": 0}
     alone = solver.solve(game, **options)
     monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 50_000)
     assert alone.nodes < solver.solve(game, **options).nodes < 1.05 * alone.nodes

@@ -30,9 +30,10 @@ _HASTE = 8  # Jobs are this many times smaller while there are too few to go rou
 # Planning a job costs time in proportion to its depth. So past this depth a job may take the square
 # of its depth in nodes, and a long line is not split a ply at a time.
 _DEEP = 64
-# The main test can take days. So once a solve is this many jobs long, one node in so many goes on
-# the far cheaper tests near its bounds, each of which takes this share off their distance.
-_LONG_SOLVE, _NODES_AN_OUTER_NODE, _OUTER_STEP = 256, 8, 1 / 8
+# The main window can take days, and proves nothing until it ends. Windows far from it are cheap.
+_JOBS_BEFORE_FAR_WINDOWS = 256
+_FAR_SHARE = 1 / 8  # Of all the nodes.
+_FAR_STEP = 1 / 8  # A far window lies this part of the way from a bound to the main window.
 _TICK = 0.05
 
 
@@ -48,7 +49,7 @@ class Coordinator:
         self._running: dict[Future[Answer], tuple[tuple[NullWindowTest, ...], Hashable]] = {}
         self._position = Position(binding.game, binding.game.initial)
         self._root = self._first_root = Branch("", self._position, 0, 0)
-        self.nodes = self._outer_nodes = 0
+        self.nodes = self._far_nodes = 0
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -75,7 +76,8 @@ class Coordinator:
                 while test.is_open:
                     if watch.stopped:
                         return
-                    self._start_jobs(self._outer_test(test, alpha, beta) or test)
+                    far = self._far_window(test, alpha, beta)
+                    self._start_jobs(far or test, is_far=far is not None)
                     self._collect(main=test)
                 guess = root.lower if root.lower >= test.beta else root.upper
                 windows += 1
@@ -114,17 +116,17 @@ class Coordinator:
         self.nodes += running.result().nodes
         return running.result().line
 
-    def _outer_test(self, main: NullWindowTest, alpha: int, beta: int) -> NullWindowTest | None:
+    def _far_window(self, main: NullWindowTest, alpha: int, beta: int) -> NullWindowTest | None:
         """A test that moves the further bound of a margin inwards, if it is the turn of one."""
-        is_long = self._journal.nodes >= _LONG_SOLVE * (self._job_nodes or _MIN_JOB_NODES)
-        is_due = is_long and self._outer_nodes * _NODES_AN_OUTER_NODE < self.nodes
+        jobs = self._journal.nodes // (self._job_nodes or _MIN_JOB_NODES)
+        is_due = jobs >= _JOBS_BEFORE_FAR_WINDOWS and self._far_nodes < self.nodes * _FAR_SHARE
         if not is_due or self._position.game.is_win_loss:
             return None
         ends = max(self._root.lower, alpha) + 1, min(self._root.upper, beta)
         further = max(ends, key=lambda end: abs(end - main.beta))
-        return NullWindowTest(self._root, further + int((main.beta - further) * _OUTER_STEP))
+        return NullWindowTest(self._root, further + int((main.beta - further) * _FAR_STEP))
 
-    def _start_jobs(self, root: NullWindowTest) -> None:
+    def _start_jobs(self, root: NullWindowTest, *, is_far: bool) -> None:
         """Give each idle worker the leaf that is most needed."""
         workers = self._runner.workers()
         while idle := self._idle(workers):
@@ -144,7 +146,8 @@ class Coordinator:
             needed = sum(not each.speculation for each in choices)
             nodes = self._budget(len(leaf.path), needed < min(len(idle), _LEAVES_COMPARED))
             branch, beta = leaf.path[-1]
-            job = Job(branch.position.state, branch.position.history, beta - 1, beta, nodes)
+            position = branch.position
+            job = Job(position.state, position.history, beta - 1, beta, nodes, is_far=is_far)
             self._running[self._runner.start(job, worker)] = leaf.path, worker
 
     def _idle(self, workers: list[Hashable]) -> list[Hashable]:
@@ -167,7 +170,7 @@ class Coordinator:
             branch = path[-1].branch
             answer, branch.worker = finished.result(), worker
             self.nodes += answer.nodes
-            self._outer_nodes += answer.nodes if main and path[0].beta != main.beta else 0
+            self._far_nodes += answer.nodes if main and path[0].beta != main.beta else 0
             self._planner.learn(branch, answer)
             self._journal.record(branch.key, answer, self._first_root.lower, self._first_root.upper)
         for running, (path, _) in self._running.items() if done else ():

@@ -18,7 +18,7 @@ from games.base.position import Position
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.nodes import finish, list_candidates, make_child
-from solver.core.ordering import enqueue, queued_child
+from solver.core.ordering import insert, queued_child
 from solver.core.probing import apply_bounds, prefetch_entry, probe_proof
 from solver.core.table import Table
 from solver.core.values import add_distance
@@ -48,6 +48,8 @@ class Job(NamedTuple):
     """A job that needs more gives up, and lists the children that it can be split into."""
     line_length: int = 0
     """If not 0, find instead a line of up to this many moves that keeps the value ``beta``."""
+    is_far: bool = False
+    """A far window's job gets a table to itself, lest its table moves mislead the main window."""
 
 
 class Answer(NamedTuple):
@@ -103,8 +105,10 @@ class Worker:
     def _answer(self, job: Job, watch: Watch) -> Answer:
         with watch.doing(COMPILING):
             list_children = self.compile()
-        start, team, nodes_before = time.perf_counter(), self._team, self._team.nodes
+        start = time.perf_counter()
         self._resources.prepare(watch)
+        team = self._team.aside() if job.is_far else self._team
+        nodes_before = team.nodes
         team.open(Position(self._binding.game, job.state, job.history))
         line, children = list[int](), np.zeros((self._binding.game.max_moves, 3), np.int64)
         if job.line_length:
@@ -148,7 +152,8 @@ def _list_children(work: Workspace, children: Words) -> int:
         if not rules.REPETITION_DRAWS:
             prefetch_entry(work, child)
             probe_proof(work, child)
-        enqueue(work, root, child, slot)
+        priority = rules.priority(root.state, work.moves[0, slot], child.state)
+        insert(work, root, child, slot, priority)
     for rank in range(count):
         child = queued_child(work, root, rank)
         children[rank, 0] = work.moves[0, child.slot]

@@ -21,7 +21,8 @@ _QUICK_VALUES = {"kalah:4,3,capture=empty": 8}
 
 def cases(options: Options) -> Iterator[Case]:
     for game, value in (_QUICK_VALUES if options.quick else _VALUES).items():
-        yield Case(game, [Contestant("solver, all cores", partial(solve, game))], expected=[value])
+        contestant = Contestant("solver, all cores", partial(solve, game), is_ours=True)
+        yield Case(game, [contestant], expected=[value])
 
 
 def solve(game: str) -> Measurement:

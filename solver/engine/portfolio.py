@@ -28,6 +28,7 @@ _BYTES_A_NODE = 64  # The positions and moves that the analysis may find, for ea
 _LARGEST_ANALYSIS, _ANALYSIS_SHARE = 2 * GB, 0.25  # The share is of free memory.
 
 _NODES_BEFORE_FAR_WINDOWS = 1 << 21
+_UNTIMED_DELAY = 16  # With no time limit, bounds matter only once the user tires of waiting.
 _FAR_SHARE = 0.045
 _FAR_STEPS = 40  # A far window lies one such part of the way from one bound to the other.
 _PATIENCE = 8  # It is overdue once it has taken this many times the nodes of the one before.
@@ -158,7 +159,8 @@ class Portfolio:
         ends, start = (_End(is_lower=True), _End(is_lower=False)), self._far_nodes
         # Threads lose their unfinished work at each pause, and share a short search badly.
         growth, share = (1.1, _FAR_SHARE) if self.team.threads == 1 else (1.5, _FAR_SHARE / 2)
-        for nodes in self._pauses(alpha, beta, watch, _NODES_BEFORE_FAR_WINDOWS, growth):
+        first = _NODES_BEFORE_FAR_WINDOWS * (1 if watch.is_timed else _UNTIMED_DELAY)
+        for nodes in self._pauses(alpha, beta, watch, first, growth):
             limit = start + int(nodes * share)
             while self._far_nodes < limit and self._is_open(alpha, beta, watch):
                 end = min(ends, key=lambda end: end.cost)

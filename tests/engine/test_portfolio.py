@@ -107,7 +107,7 @@ def test_far_windows_close_the_bounds_in(monkeypatch):
     monkeypatch.setattr(portfolio, "_FAR_SHARE", 7)
     stop_after(110_000, monkeypatch)
     game = solver.load("kalah:6,5")
-    result, again = (solver.solve(game, threads=1, database=0) for _ in range(2))
+    result, again = (solver.solve(game, threads=1, database=0, seconds=600) for _ in range(2))
     assert result.lower <= 10 <= result.upper <= result.lower + 75
     assert (result.nodes, result.lower, result.upper) == (again.nodes, again.lower, again.upper)
     assert "checkpoint" in str(result).splitlines()[-1]
@@ -117,7 +117,7 @@ def test_far_windows_close_the_bounds_in(monkeypatch):
 def test_far_windows_change_no_value(threads, monkeypatch):
     game = solver.load("kalah:4,3")
     alone = solver.solve(game, all_moves=True, database=0)
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 10)
+    monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 1)
     monkeypatch.setattr(portfolio, "_FAR_SHARE", 50)  # Enough for them to reach the value.
     result = solver.solve(game, all_moves=True, database=0, threads=threads)
     assert (result.value, result.moves) == (alone.value, alone.moves)
@@ -132,4 +132,5 @@ def test_far_windows_leave_the_main_proof_alone(monkeypatch):
     game, options = solver.load("kalah:4,4"), {"threads": 1, "table": "16MB", "database": 0}
     alone = solver.solve(game, **options)
     monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 50_000)
-    assert alone.nodes < solver.solve(game, **options).nodes < 1.05 * alone.nodes
+    assert alone.nodes < solver.solve(game, **options, seconds=600).nodes < 1.05 * alone.nodes
+    assert solver.solve(game, **options).nodes == alone.nodes  # With no time limit they wait.

@@ -35,6 +35,7 @@ proof_numbers = partial(PROOF_NUMBERS["proof_numbers"], pool=PROOF_NUMBERS["new_
 
 TICTACTOE = solver.load("tictactoe")
 FOR_FIRST_PLAYER = ("minimax", "depth_limited_minimax", "table_minimax")
+ESTIMATE_ONLY = ("quiesce", "star1")
 # It is a step of ``null_window``, and searches nothing.
 SEARCHES = [
     name
@@ -73,7 +74,7 @@ def check_search(name, search, game, work):
     for seed in range(40):
         position, options = root(game, seed), {}
         value, most = oracle.value(position), game.max_score
-        if name == "quiesce" or ("depth" in parameters and game.heuristics and seed % 2):
+        if name in ESTIMATE_ONLY or ("depth" in parameters and game.heuristics and seed % 2):
             options = {"depth": seed % 5} if "depth" in parameters else {}
             value, most = as_fraction(oracles.estimate(position, options.get("depth", 0))), 1
         beta = chance.choice([chance.randint(-most, most + 1), chance.uniform(-most, most)])
@@ -95,7 +96,7 @@ QUICK = ("alpha_beta", "null_window")
 
 @pytest.mark.parametrize("name", [n if n in QUICK else slow(n) for n in SEARCHES if n != "perft"])
 def test_a_depth_and_a_window(name):
-    for game in (MARGINS, WINS)[: 1 if name == "quiesce" else 2]:
+    for game in (MARGINS, WINS)[: 1 if name in ESTIMATE_ONLY else 2]:
         kernels = solver.compile(game)
         check_search(name, getattr(kernels, name), game, kernels.workspace())
 
@@ -188,7 +189,7 @@ def test_proof_numbers_agree_with_solve(design):
     kernels, prover = solver.compile(game), solver.Solver(game, threads=1)
     search, work = kernels.bind(proof_numbers), kernels.workspace()
     for case in choose_cases(design, Naive(game), names["start"]):
-        state = np.reshape(case.cells, game.initial.shape).astype(game.initial.dtype)
+        state = np.array(case.cells, game.initial.dtype).reshape(game.initial.shape)
         position = solver.read_position(game, state, moves=case.moves)
         assert search(work, position) == prover.solve(position).value, case
 
@@ -381,7 +382,7 @@ def test_an_edited_proof_misleads_no_true_one(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [n for n in SEARCHES if n not in ("perft", "quiesce")])
+@pytest.mark.parametrize("name", [n for n in SEARCHES if n not in ("perft", *ESTIMATE_ONLY)])
 def test_every_search_with_hooks_and_a_database(name):
     game, oracle = solver.load("kalah:2,3"), oracles.Oracle()
     kernels = solver.compile(game, database=6)

@@ -1,7 +1,6 @@
 """Estimate the work of solving Kalah on six holes, from growth and from a sample of its jobs."""
 
 import argparse
-import math
 import random
 import threading
 from typing import NamedTuple
@@ -17,11 +16,11 @@ from solver.engine.distributed.jobs import Answer, Job, Worker
 from solver.engine.resources import Resources
 
 # Measurements that take too long to repeat. docs/games/kalah-6-6.md gives their commands.
-FIVE_SEEDS_VALUE, FIVE_SEEDS_NODES, FIVE_SEEDS_DATABASE = 10, 571e6, 30
-GAIN_A_SEED = (54.8 / 17.1) ** (1 / 4)  # Kalah(6,4), with databases of 16 and of 20 seeds.
-SECONDS_A_NODE = 0.33e-6
+FIVE_SEEDS_VALUE, FIVE_SEEDS_NODES, FIVE_SEEDS_DATABASE = 10, 2.23e9, 24
+GAIN_A_SEED = (103 / 22.7) ** (1 / 4)  # The least seen: Kalah(6,4), from 16 seeds to 20.
+SECONDS_A_NODE = 0.31e-6  # Of one core, on Kalah(6,6) with 32 seeds stored.
 
-JOB_NODES, RESAMPLES, PLANNED_DATABASES = 2000, 10_000, (30, 34, 36, 40)
+JOB_NODES, RESAMPLES, PLANNED_DATABASES = 2000, 10_000, (32, 34, 36)
 
 
 class Claim(NamedTuple):
@@ -106,9 +105,8 @@ def report(seeds: int, value: int, database: int, width: int, runs: int) -> None
         print(f"{method}: {spread(nodes)} nodes with {database} seeds stored")
         for planned in PLANNED_DATABASES if seeds == 6 else ():
             scaled = nodes / GAIN_A_SEED ** (planned - database)
-            hours, size_gb = scaled * SECONDS_A_NODE / 3600, math.comb(planned + 12, 12) / 2**30
-            print(f"  {planned} seeds, {size_gb:.0f} GB: {spread(scaled)} nodes,", end=" ")
-            print(f"{spread(hours)} core-hours")
+            hours = scaled * SECONDS_A_NODE / 3600
+            print(f"  {planned} seeds: {spread(scaled)} nodes, {spread(hours)} core-hours")
 
 
 def spread(figures: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 
 import pytest
@@ -12,6 +13,8 @@ from helpers import ROOT
 def pytest_configure(config):
     """Keep out of the user's compile cache. Workers, child processes and later runs share this."""
     os.environ["NUMBA_CACHE_DIR"] = str(config.cache.mkdir("compiled"))
+    # A shell's background job starts with Ctrl-C ignored, so the tests that send it would hang.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,7 @@ from solver.engine.algorithms import ALGORITHMS
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
 from solver.support.watch import Watch
-from solver.tools.trees.tree import parse_tree
+from solver.tools.trees.parsing import parse_tree
 
 from helpers import ROOT, output_of, random_game, reference, run_python, start_python
 from oracles import Oracle

@@ -1,10 +1,6 @@
 """``solver.tree``: searching a game or a nested list as ``search`` or ``solve`` would."""
 
-import ast
 import contextlib
-import json
-import warnings
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,7 +16,7 @@ from games.base.position import (
     read_position,
     viewpoint,
 )
-from games.base.text import AsJson, InWords, as_text, quoted, whole_number
+from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.core.binding import choose_heuristic
 from solver.core.chance import has_chance, refuse_chance
@@ -61,8 +57,6 @@ MAX_NODES = 5_000
 _READABLE_NODES = 100
 _TABLE = "16MB"
 _CERTIFICATE = "certificate"
-
-_MAX_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -388,80 +382,3 @@ def _leaf_scale(nested: object) -> LeafScale:
     if not outline[0].children:
         raise InputError(f"expected a Game or a nested list of numbers, not {quoted(nested)}")
     return LeafScale(outline)
-
-
-def parse_tree(text: str) -> object:
-    """A nested list from JSON, or as Python writes it. Nothing in the text is run."""
-    if len(text) > _MAX_CHARACTERS:
-        raise LimitError(f"a tree's text has at most {_MAX_CHARACTERS:,} characters")
-    try:
-        return json.loads(text, object_pairs_hook=_named_moves)
-    except RecursionError:
-        raise LimitError(f"a tree is nested at most {MAX_DEPTH} deep") from None
-    except json.JSONDecodeError as error:
-        return _parse_python(text, error)
-    except InputError:
-        raise
-    except ValueError:
-        raise LimitError("a leaf of the tree has too many digits") from None
-
-
-def _parse_python(text: str, as_json: json.JSONDecodeError) -> object:
-    source = text.lstrip()
-    skipped = text[: len(text) - len(source)].count("\n")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Of a backslash in a name, for example.
-            statements = ast.parse("\n" * skipped + source).body
-    except (RecursionError, MemoryError):
-        raise LimitError(f"a tree is nested at most {MAX_DEPTH} deep") from None
-    except (SyntaxError, ValueError) as error:
-        if "too many nested" in str(error):
-            raise LimitError(f"a tree is nested at most {MAX_DEPTH} deep") from None
-        in_python = getattr(error, "lineno", None) or 0, getattr(error, "offset", None) or 0
-        # The reader that got further is likelier to be the one that was meant.
-        raise _malformed(*max(in_python, (as_json.lineno, as_json.colno))) from None
-    match statements:
-        case [ast.Expr(value) | ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value)]:
-            return _literal(value)
-        case [_, second, *_]:
-            raise InputError(f"line {second.lineno}: give one tree, and nothing after it")
-    raise _malformed(as_json.lineno, as_json.colno)
-
-
-def _literal(node: ast.expr) -> object:
-    """Like ``ast.literal_eval``, which would drop a repeated name, and take a set in any order."""
-    match node:
-        case ast.Tuple([only]) if (only.lineno, only.col_offset) == (node.lineno, node.col_offset):
-            raise InputError("a comma after the tree would add a level to it; remove the comma")
-        case ast.List(items) | ast.Tuple(items):
-            return [*map(_literal, items)]
-        case ast.Dict(keys, values):
-            names = [_move_name(key or node) for key in keys]
-            return _named_moves([*zip(names, map(_literal, values), strict=True)])
-        case ast.Constant(int() | float() | str() as leaf):
-            return leaf
-        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(int() | float() as size)):
-            return -size if isinstance(sign, ast.USub) else size
-    raise _malformed(node.lineno, node.col_offset + 1)
-
-
-def _move_name(key: ast.expr) -> str:
-    name = _literal(key) if isinstance(key, ast.Constant | ast.UnaryOp) else None
-    if name is None:
-        raise _malformed(key.lineno, key.col_offset + 1)
-    return as_text(name)
-
-
-def _malformed(line: int, column: int) -> InputError:
-    return InputError(
-        f"the tree is not JSON or a Python literal at line {line}, column {column}; "
-        'write it like [[3, 12], [2, 4.5]] or {"left": 3, "right": [2, 4]}'
-    )
-
-
-def _named_moves(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    for name, times in Counter(name for name, _ in pairs).items():
-        if times > 1:
-            raise InputError(f"two moves from one node are both named {quoted(name)}")
-    return dict(pairs)

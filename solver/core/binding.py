@@ -13,7 +13,6 @@ import numpy as np
 from games.base.contract import (
     CHANCE,
     FIRST,
-    NO_KEY,
     Endgames,
     Game,
     Heuristic,
@@ -29,17 +28,26 @@ from games.base.text import quoted
 from games.base.user_files import describe_error
 from solver.core import learning, rules
 from solver.core.chance import has_chance, refuse_chance
-from solver.core.check.callers import functions_of, sees_child
+from solver.core.check.callers import functions_of
 from solver.core.check.checks import (
     check_if_new,
     counts_appearances,
+    explain_crossing,
     explain_failure,
     explain_refusal,
 )
 from solver.core.check.faults import refusal
-from solver.core.guards import RuleFailure, guarded
+from solver.core.guards import (
+    CrossedBounds,
+    guarded,
+    is_wide_key,
+    key_as_pair,
+    sees_child,
+    with_child,
+)
 from solver.core.misuse import Halted
 from solver.core.probing import probe_root, store_root
+from solver.core.referee import RuleFailure, referees_errors
 from solver.core.table import Table, reserve, serve
 from solver.core.workspace import (
     ANY_STATE,
@@ -54,10 +62,11 @@ from solver.core.workspace import (
     set_past,
     state_words,
 )
-from solver.jit.compiler import CompilerError, compile_function, fingerprint, self_contained
-from solver.jit.intrinsics import copy_state, exact_word
+from solver.jit.compiler import CompilerError, compile_function, self_contained
+from solver.jit.intrinsics import copy_state
 from solver.jit.linking import Definitions, Library, link
 from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
+from solver.jit.snapshot import fingerprint
 
 Weights = Mapping[str, float]
 _MAX_WEIGHT = 1e9
@@ -109,16 +118,14 @@ class Binding:
         special = _estimating(game, heuristic) if heuristic else _proving(game)
         self._names = _required(game) | special
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
-        for name in self._guarded_names():
-            self._names[name] = guarded(game, name, self._names[name])
+        for name in self._users:
+            if (place := "successor" if name == "play" else name) in self._names:
+                copies = name in ("play", "canonical")
+                self._names[place] = guarded(game, name, self._names[place], copies=copies)
         if has_chance(game):
             self._names |= _chance(self._names["player"])
         self._names["IS_GUARDED"] = bool(self._users)
         self.key_words: int = self._names["KEY_WORDS"]
-
-    def _guarded_names(self) -> list[str]:
-        names = ("successor" if name == "play" else name for name in self._users)
-        return [name for name in names if name in self._names]
 
     def names(self, own: OwnKernel | None = None) -> dict[str, Any]:
         """What takes the places in ``rules``."""
@@ -199,10 +206,13 @@ class Binding:
     def explaining(self) -> Iterator[None]:
         """Turn the failure of a guard into a line that names the function and the position."""
         try:
-            yield
+            with referees_errors():
+                yield
         except RuleFailure as failure:
             reason = explain_failure(self.game, self._heuristic, failure)
             raise RulesError(f"{self.game.name}: {reason}") from None
+        except CrossedBounds as crossed:
+            raise RulesError(f"{self.game.name}: {explain_crossing(self.game, crossed)}") from None
 
     def interpret(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """The function bound to the game, but left as plain Python."""
@@ -323,11 +333,8 @@ def _chance(player: Callable[[State], int]) -> dict[str, Any]:
 
 
 def _priority(priority: Callable[..., int]) -> dict[str, Any]:
-    def without_child(state: State, move: int, child: State) -> int:
-        return priority(state, move)
-
-    hook = priority if sees_child(priority) else without_child
-    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": hook is priority, "priority": hook}
+    hook = with_child(priority)
+    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": sees_child(priority), "priority": hook}
 
 
 def _counters(game: Game) -> dict[str, Any]:
@@ -374,7 +381,7 @@ def _proving(game: Game) -> dict[str, Any]:
         return names  # Twins with different histories differ, and a candidate may be a repetition.
     names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
     if game.key:
-        names |= _key(game.key, game.initial)
+        names |= {"HAS_KEY": True, "KEY_WORDS": 1 + is_wide_key(game), "key": key_as_pair(game)}
     elif game.canonical:
         names |= {"HAS_SYMMETRY": True}
     if game.endgames:
@@ -404,21 +411,6 @@ def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
         **({"HAS_BOUNDS": False} if values_ends(heuristic) else {}),  # They would recognise wins.
         **_hooks(game, "has_move", "is_noisy", "is_forced"),
     }
-
-
-def _key(key: Callable[[State], Any], example: State) -> dict[str, Any]:
-    def one_word(state: State) -> tuple[Any, Any]:
-        return exact_word(key(state)), 0
-
-    def two_words(state: State) -> tuple[Any, Any]:
-        first, second = key(state)
-        first_word, second_word = exact_word(first), exact_word(second)
-        # The table leaves out the one key whose hash is NO_HASH, which is (NO_KEY, 0).
-        return first_word, 0 if first_word == second_word == NO_KEY else second_word
-
-    with np.errstate(over="ignore"):
-        is_wide = isinstance(key(example.copy()), tuple)
-    return {"HAS_KEY": True, "KEY_WORDS": 1 + is_wide, "key": two_words if is_wide else one_word}
 
 
 def choose_heuristic(

@@ -1,31 +1,66 @@
 """What stands between the kernels and a user's functions. Built-in games have none of it.
 
 A guard gives the kernels whole 64-bit numbers in the ranges that they rely on, whatever types the
-function uses. If the function raises, or its answer is out of range, the guard raises a
-``RuleFailure``. Compiled code cannot write a message, so Python then finds out what went wrong.
+function uses. Compiled code cannot write a message, nor do all that Python can. So if the function
+raises, or its answer is out of range, the guard hands the call to a ``Referee``.
 """
 
 import ctypes
+import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.base.contract import CHANCE, SCORE_LIMIT, WEIGHT_LIMIT, WIN, Game, MoveList, State
+from games.base.contract import (
+    CHANCE,
+    NO_KEY,
+    SCORE_LIMIT,
+    WEIGHT_LIMIT,
+    WIN,
+    Game,
+    State,
+)
 from games.base.errors import RulesError
 from solver.core.chance import has_chance
+from solver.core.check.faults import MOST_ESTIMATE, WrongAnswer
+from solver.core.referee import MOVE, MOVE_LIST, NEW_STATE, STATE, Referee
 from solver.core.values import SLOWEST_WIN, sign
-from solver.jit.intrinsics import FAULTY_STATE, exact_word, note_faulty_state
+from solver.jit.intrinsics import FAULTY_STATE, exact_word
+from solver.jit.snapshot import Refereed
 
 Rule = Callable[..., Any]
 
 
-class RuleFailure(RulesError):
-    """A function failed in the position that this thread last passed to ``note_faulty_state``."""
+class Form(NamedTuple):
+    """How a rule is called."""
 
-    def __init__(self, function: str) -> None:
-        super().__init__(f"the game's {function} failed; call the kernel from Python to see why")
-        self.function, self._address = function, FAULTY_STATE.get()
+    parameters: tuple[str, ...]
+    answer: type | None
+    is_sampled: bool = True
+    """Not if it only gives advice, which may be random."""
+
+
+FORMS = {
+    **dict.fromkeys(("player", "score", "banked", "reversible"), Form((STATE,), int)),
+    **dict.fromkeys(("moves", "candidates"), Form((STATE, MOVE_LIST), int)),
+    **dict.fromkeys(("key", "bounds"), Form((STATE,), tuple)),
+    **dict.fromkeys(("is_drawn", "has_move", "is_forced"), Form((STATE,), bool)),
+    "weight": Form((STATE, MOVE), int),
+    "is_noisy": Form((STATE, MOVE), bool),
+    "priority": Form((STATE, MOVE, STATE), int, is_sampled=False),
+    "heuristic": Form((STATE,), float, is_sampled=False),
+    "play": Form((STATE, MOVE), None),
+    "canonical": Form((STATE,), None),
+}
+
+
+class CrossedBounds(RulesError):
+    """A position was proven to be worth both more and less than some value."""
+
+    def __init__(self) -> None:
+        super().__init__("the game's bounds cross; call the kernel from Python to see where")
+        self._address = FAULTY_STATE.get()
 
     def state(self, game: Game) -> State:
         """The position. The memory that the kernel worked in must not have been used since."""
@@ -33,23 +68,26 @@ class RuleFailure(RulesError):
         return np.frombuffer(content, game.initial.dtype).reshape(game.initial.shape).copy()
 
 
-class CrossedBounds(RuleFailure):
-    """A position was proven to be worth both more and less than some value."""
-
-    def __init__(self) -> None:
-        super().__init__("bounds")
-
-
-def guarded(game: Game, name: str, rule: Rule) -> Rule:
-    """``rule`` is the function with this name in ``rules``, whose first argument it only reads."""
+def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
+    """``rule`` has the form of this name. If it ``copies``, it writes to one more argument."""
+    parameters, answer, is_sampled = FORMS[name]
+    parameters, is_in_place = parameters + (NEW_STATE,) * copies, answer is None and not copies
     checked = with_checked_answer(game, name, rule)
+    refereed = Refereed(
+        function=checked,
+        referee=Referee(game, name, checked, parameters, answer, is_in_place),
+        arity=len(parameters),
+        answer=answer,
+        states=() if copies else tuple(n for n, kind in enumerate(parameters) if kind == STATE),
+        state_bytes=game.initial.nbytes,
+        is_in_place=is_in_place,
+        is_sampled=is_sampled,
+        place=[*FORMS].index(name),
+        setting=f"{game.initial.dtype} {game.initial.shape} {game.max_moves * (MOVE_LIST in parameters)}",
+    )
 
     def guard(*arguments: Any) -> Any:
-        try:
-            return checked(*arguments)
-        except Exception:
-            note_faulty_state(arguments[0])
-        raise RuleFailure(name)
+        return refereed(*arguments)
 
     return guard
 
@@ -69,44 +107,82 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
     def number(*arguments: Any) -> int:
         answer = exact_word(rule(*arguments))
         if not least <= answer <= most:
-            raise ValueError
+            raise WrongAnswer
         return answer
 
-    def player_or_chance(state: State) -> int:
-        return CHANCE if rule(state) == CHANCE else number(state)
+    def player_or_chance(*arguments: Any) -> int:
+        answer = exact_word(rule(*arguments))
+        if not (least <= answer <= most or answer == CHANCE):
+            raise WrongAnswer
+        return answer
 
-    def moves_or_outcomes(state: State, out: MoveList) -> int:
-        count = number(state, out)
-        if count == 0 and player(state) == CHANCE:
-            raise ValueError
+    def moves_or_outcomes(*arguments: Any) -> int:
+        count = number(*arguments)
+        if count == 0 and player(arguments[0]) == CHANCE:
+            raise WrongAnswer
         return count
 
     def truth(*arguments: Any) -> bool:
         return bool(rule(*arguments))
 
-    def fraction(state: State) -> float:
-        return float(rule(state))
+    def fraction(*arguments: Any) -> float:
+        estimate = float(rule(*arguments))
+        if abs(estimate) > MOST_ESTIMATE:
+            raise WrongAnswer
+        return estimate
 
-    def margins(state: State) -> tuple[int, int]:
-        lower, upper = rule(state)
-        return exact_word(lower), exact_word(upper)
+    def pair(*arguments: Any) -> tuple[int, int]:
+        first, second = rule(*arguments)
+        return exact_word(first), exact_word(second)
 
-    def outcomes(state: State) -> tuple[int, int]:
-        lower, upper = rule(state)
-        return _outcome(exact_word(lower)), _outcome(exact_word(upper))
+    def outcomes(*arguments: Any) -> tuple[int, int]:
+        lower, upper = pair(*arguments)
+        return _outcome(lower), _outcome(upper)
 
-    special: dict[str, Rule] = {
-        "heuristic": fraction,
-        "bounds": outcomes if game.is_win_loss else margins,
-    }
+    def nothing(*arguments: Any) -> None:
+        rule(*arguments)
+
+    special: dict[str, Rule] = {"bounds": outcomes} if game.is_win_loss else {}
     if has_chance(game):
         special |= {"player": player_or_chance, "moves": moves_or_outcomes}
-    if name in ("successor", "canonical", "key"):
-        return rule
-    is_truth = name in ("is_drawn", "has_move", "is_noisy", "is_forced")
-    return special.get(name, truth if is_truth else number)
+    usual: dict[type | None, Rule] = {int: number, bool: truth, float: fraction, tuple: pair}
+    return special.get(name) or usual.get(FORMS[name].answer, nothing)
 
 
 def _outcome(bound: int) -> int:
     """In a win/loss game, only a bound from ``win_in`` or ``loss_in`` says more than its sign."""
     return bound if SLOWEST_WIN <= abs(bound) <= WIN else sign(bound)
+
+
+# Hooks that can be written in two ways, in the one form that the kernels call.
+
+
+def sees_child(priority: Rule) -> bool:
+    return callable(priority) and len(inspect.signature(priority).parameters) > 2
+
+
+def with_child(priority: Rule) -> Rule:
+    def without_child(state: State, move: int, child: State) -> Any:
+        return priority(state, move)
+
+    return priority if sees_child(priority) else without_child
+
+
+def is_wide_key(game: Game) -> bool:
+    with np.errstate(over="ignore"):
+        return game.key is not None and isinstance(game.key(game.initial.copy()), tuple)
+
+
+def key_as_pair(game: Game) -> Rule:
+    key: Any = game.key
+
+    def one_word(state: State) -> tuple[int, int]:
+        return exact_word(key(state)), 0
+
+    def two_words(state: State) -> tuple[int, int]:
+        first, second = key(state)
+        first_word, second_word = exact_word(first), exact_word(second)
+        # The table leaves out the one key whose hash is NO_HASH, which is (NO_KEY, 0).
+        return first_word, 0 if first_word == second_word == NO_KEY else second_word
+
+    return two_words if is_wide_key(game) else one_word

@@ -28,10 +28,9 @@ from solver.core.probing import open_root, prefetch_entry
 from solver.core.table import NO_HASH, NO_MOVE, Table
 from solver.core.values import SLOWEST_WIN, FirstPlayerValue, sign
 from solver.core.workspace import Node, Workspace
-from solver.jit.compiler import fingerprint
 from solver.jit.intrinsics import stack_address
 from solver.jit.numba_internals import STACK_BYTES
-from solver.jit.snapshot import functions_called, is_ours
+from solver.jit.snapshot import fingerprint, functions_called, is_in, is_ours, undecorated
 
 AlgorithmLike = str | Callable[..., Any]
 Entry = Callable[[Workspace, int, int, int], int]
@@ -45,7 +44,7 @@ class Algorithm:
         given = dict[str, Any]()
         if isinstance(kernel, partial) and not kernel.args:
             kernel, given = kernel.func, kernel.keywords
-        self.function: FunctionType = getattr(kernel, "py_func", kernel)
+        self.function: FunctionType = undecorated(kernel)
         self.parameters = _parameters(self.function)
         self.name = name or self.function.__name__
         self.takes_depth = "depth" in self.parameters
@@ -71,7 +70,7 @@ class Algorithm:
 
     def _mentions(self, field: str) -> bool:
         """Whether it reads or writes a field itself, and not only by way of our steps."""
-        codes = (f.__code__ for f in self._functions if not f.__module__.startswith("solver.core"))
+        codes = (f.__code__ for f in self._functions if not is_in(f, "solver.core"))
         return any(field in (*code.co_names, *code.co_consts) for code in codes)
 
     @cached_property
@@ -80,7 +79,7 @@ class Algorithm:
         name = self.function.__name__
         if getattr(getattr(kernels, name, None), "py_func", None) is self.function:
             return None
-        refuse_overwriting([each for each in self._functions if not is_ours(each.__module__)])
+        refuse_overwriting([each for each in self._functions if not is_ours(each)])
         return OwnKernel(self.name, self._mentions("state"))
 
     @cached_property

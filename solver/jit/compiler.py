@@ -17,11 +17,27 @@ import numpy as np
 
 from games.base.errors import SolverError
 from games.base.text import quoted
-from solver.jit import cache, intrinsics, numba_internals
-from solver.jit.snapshot import Frozen, Snapshot, Substitutes, Traits, is_ours
+from solver.jit import cache, intrinsics, numba_internals, refereeing
+from solver.jit.checked import CheckedPipeline
+from solver.jit.python_lowering import PythonPipeline
+from solver.jit.snapshot import (
+    Dialect,
+    Frozen,
+    NumbaSnapshot,
+    Refereed,
+    Snapshot,
+    Substitutes,
+    Traits,
+    is_ours,
+)
 
 intrinsics.register()
 
+_PIPELINES = {
+    Dialect.OURS: numba_internals.Pipeline,
+    Dialect.PYTHON: PythonPipeline,
+    Dialect.NUMBA: CheckedPipeline,
+}
 # Shared by fingerprint, so that a helper is compiled once however many kernels call it.
 _helpers: dict[str, Any] = {}
 _entries: dict[str, Any] = {}
@@ -58,7 +74,7 @@ def compile_function(
         frozen = freeze(function, substitutes or {}, checks_ours)
         name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
         if name not in _entries:
-            options = _options(function.__module__)
+            options = _options(Dialect.OURS if is_ours(function) else Dialect.NUMBA)
             entry = numba.njit(frozen.value.py_func, nogil=True, no_cfunc_wrapper=True, **options)
             with contextlib.suppress(Exception):  # A cache that fails costs only a compilation.
                 if frozen.cacheable and (serialised := cache.load(name)):
@@ -119,7 +135,7 @@ def _require_working_compiler() -> None:
         return number + 1
 
     try:
-        numba.njit(increment, **_options("a user's")).compile((numba.int64,))
+        numba.njit(increment, **_options(Dialect.NUMBA)).compile((numba.int64,))
     except Exception as error:
         raise CompilerError.of(error) from error
 
@@ -134,30 +150,16 @@ def self_contained(
     function: Callable[..., Any], substitutes: Substitutes | None = None
 ) -> Callable[..., Any]:
     """A plain Python copy of a function that holds its own copy of all that it uses."""
-
-    def finish(clone: FunctionType, traits: Traits) -> FunctionType:
-        clone.__module__ = traits.module
-        return clone
-
-    return Snapshot(finish, substitutes or {}, None).freeze(function).value  # type: ignore[no-any-return]
+    return Snapshot(substitutes).freeze(function).value  # type: ignore[no-any-return]
 
 
-def fingerprint(value: Any) -> str:
-    """A digest of a value, and for a function of all that it can see."""
-    return Snapshot(lambda clone, _: clone, {}, None).freeze(value).fingerprint
-
-
-def _options(module: str) -> dict[str, Any]:
-    if is_ours(module):  # It never allocates, so it can do without reference counts.
-        pipeline, errors = numba_internals.Pipeline, "numpy"
-    else:
-        pipeline, errors = numba_internals.CheckedPipeline, "python"
-    is_users = not is_ours(module)
+def _options(dialect: Dialect) -> dict[str, Any]:
+    is_users = dialect is not Dialect.OURS
     return {
-        "pipeline_class": pipeline,
-        "error_model": errors,
+        "pipeline_class": _PIPELINES[dialect],
+        "error_model": "python" if is_users else "numpy",
         "boundscheck": is_users,
-        "_nrt": is_users,
+        "_nrt": is_users,  # Ours never allocates, so it can do without reference counts.
     }
 
 
@@ -168,28 +170,45 @@ def freeze(
 
     Where a user's code calls ours, ``checks_ours`` has the indices in ours checked too.
     """
-    finish = functools.partial(_helper, checks_ours=checks_ours)
-    return Snapshot(finish, substitutes, (_toolchain(), checks_ours)).freeze(function)
+    snapshot = _Helpers(substitutes, checks_ours)
+    frozen = snapshot.freeze(function)
+    return frozen._replace(fingerprint=snapshot.name_of(frozen.fingerprint))
 
 
-def _helper(clone: FunctionType, traits: Traits, checks_ours: bool) -> Any:
-    if traits.fingerprint not in _helpers:
-        _helpers[traits.fingerprint] = numba.njit(
-            clone,
-            no_cpython_wrapper=True,
-            no_cfunc_wrapper=True,
-            forceinline=not (traits.is_recursive or traits.is_out_of_line),
-            **_options(traits.module) | ({"boundscheck": True} if checks_ours else {}),
-        )
-    return _helpers[traits.fingerprint]
+class _Helpers(NumbaSnapshot):
+    def __init__(self, substitutes: Substitutes, checks_ours: bool) -> None:
+        super().__init__(substitutes)
+        self._checks_ours = checks_ours
+
+    def name_of(self, fingerprint: str) -> str:
+        """That of the machine code, which depends on how it is compiled too."""
+        text = f"{fingerprint}{self._checks_ours}{_toolchain()}"
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def function(self, clone: FunctionType, traits: Traits) -> Any:
+        if (name := self.name_of(traits.fingerprint)) not in _helpers:
+            # Compiled symbols are named after this, so two games' kernels can never be confused.
+            clone.__qualname__ = f"{clone.__name__}_{name}"
+            _helpers[name] = traits.declared.dispatcher(
+                clone,
+                no_cpython_wrapper=True,
+                no_cfunc_wrapper=True,
+                forceinline=not (traits.is_recursive or traits.is_out_of_line),
+                **_options(traits.dialect) | ({"boundscheck": True} if self._checks_ours else {}),
+            )
+        return _helpers[name]
+
+    def refereed(self, rule: Refereed, function: Frozen, fingerprint: str) -> Any:
+        number = refereeing.register(rule, fingerprint)
+        if (name := self.name_of(fingerprint)) not in _helpers:
+            _helpers[name] = refereeing.RefereedCall(rule, function.value, number)
+        return _helpers[name]
 
 
 @functools.cache
-def _toolchain() -> tuple[object, ...]:
+def _toolchain() -> str:
     """All that shapes machine code, besides the code itself."""
     own_source = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return (
-        hashlib.sha256(b"".join(own_source)).hexdigest(),
-        (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
-        (numba_internals.target(), numba_internals.settings()),
-    )
+    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    settings = numba_internals.target(), numba_internals.settings()
+    return hashlib.sha256(repr((own_source, versions, settings)).encode()).hexdigest()

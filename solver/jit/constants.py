@@ -32,21 +32,37 @@ class Numbers(tuple[Any, ...]):
         return np.array(self) if self else np.zeros(0, np.int64)
 
 
+class ConstantList(tuple[Any, ...]):
+    """A tuple to Numba. ``python_lowering.py`` looks out for what a list would do otherwise."""
+
+
+class ConstantSet(tuple[Any, ...]):
+    """Likewise a set, in the order that Python goes through it."""
+
+
 class Lookup(dict[Any, Any]):
     """A dictionary. A key is found by comparing it with each in turn."""
 
 
-def as_constant(items: Sequence[Any]) -> tuple[Any, ...]:
+def as_constant(items: Sequence[Any], kind: type = tuple) -> tuple[Any, ...]:
     """A sequence, whose own items are constants already, in a form that Numba can index."""
     if len(items) > _LONGEST_TUPLE and _are_numbers(items):
         return Numbers(items)
     are_rows = all(isinstance(item, tuple) and _are_numbers(item) for item in items)
     is_ragged = are_rows and len({*map(len, items)}) > 1
-    return tuple(map(Numbers, items) if is_ragged else items)
+    return kind(map(Numbers, items) if is_ragged else items)  # type: ignore[no-any-return]
 
 
 def _are_numbers(items: Sequence[Any]) -> bool:
     return all(isinstance(item, int | float | np.number) for item in items)
+
+
+def python_sum(items: Any, start: Any = 0) -> Any:
+    """Takes the place of ``sum`` in a rule, so that its additions are like any others."""
+    total = start
+    for each in items:
+        total = total + each
+    return total
 
 
 class _NumbersType(types.Buffer):  # type: ignore[misc]
@@ -68,6 +84,10 @@ register_model(_LookupType)(models.OpaqueModel)
 @typeof_impl.register(Numbers)  # type: ignore[untyped-decorator]
 def _type_of_numbers(numbers: Numbers, context: Any) -> Any:
     return _NumbersType(numba.from_dtype(numbers.as_array().dtype), 1, "C", readonly=True)
+
+
+for _kind in (ConstantList, ConstantSet):
+    typeof_impl.register(_kind, lambda items, context: typeof_impl(tuple(items), context))
 
 
 @typeof_impl.register(Lookup)  # type: ignore[untyped-decorator]

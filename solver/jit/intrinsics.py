@@ -82,6 +82,8 @@ def exact_word(number: Any) -> int:
     is_float = isinstance(number, float | np.floating)
     if is_float and not (number.is_integer() and abs(number) < _EXACT):
         raise ValueError(_INEXACT)
+    if not -(2**63) <= int(number) < 2**64:
+        raise OverflowError(f"a word has 64 bits, and not {int(number).bit_length()}")
     return word(number)
 
 

@@ -167,11 +167,17 @@ class _Raised(ctypes.Structure):
 
 def call(address: int, result: Any, words: list[int]) -> None:
     """Call an exported function, which writes to ``result`` and raises only constant exceptions."""
-    raised = ctypes.POINTER(_Raised)()
+    raised = ctypes.c_size_t()
     function = _prototype(len(words))(address)
     if function(ctypes.byref(result), ctypes.byref(raised), *words) > 0:
-        kind, arguments, _ = pickle.loads(ctypes.string_at(raised[0].pickled, raised[0].length))
-        raise kind(*arguments or ())
+        raise exception_at(raised.value)
+
+
+def exception_at(address: int) -> BaseException:
+    raised = _Raised.from_address(address)
+    kind, arguments, _ = pickle.loads(ctypes.string_at(raised.pickled, raised.length))
+    error: BaseException = kind(*arguments or ())
+    return error
 
 
 @functools.cache

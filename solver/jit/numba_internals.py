@@ -1,13 +1,10 @@
-"""With ``numba_calls.py``, every private call into Numba. Reread both before an upgrade.
-
-It changes how Numba compiles, and only for the functions that we give it:
+"""How Numba compiles the functions that we give it. This uses its private parts.
 
 1. Integer arithmetic wraps. Numba tells LLVM that signed sums and products never overflow, and
    LLVM then folds a hash of a small word to a constant.
 2. Helpers stay as LLVM IR, and only an entry point is optimised and turned into machine code.
-3. A user's functions get the run-time checks that ``boundscheck=True`` leaves out.
-4. A branch on a constant of a frozen module is dropped before it is compiled.
-5. Constants and a record's layout can be left open, for ``linking.py`` to supply.
+3. A branch on a constant of a frozen module is dropped before it is compiled.
+4. Constants and a record's layout can be left open, for ``linking.py`` to supply.
 """
 
 import contextlib
@@ -15,7 +12,6 @@ import ctypes
 import functools
 import importlib.util
 import math
-import operator
 import pickle
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -42,7 +38,7 @@ from numba.core import (
 from numba.core import ir as numba_ir
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
-from numba.core.registry import cpu_target
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
 from numba.extending import (
     lower_getattr_generic,
@@ -113,6 +109,14 @@ def raise_if(context: Any, builder: Any, condition: Any, error: type, message: s
         context.call_conv.return_user_exc(builder, error, (message,))
 
 
+def shift(builder: Any, instruction: str, word: Any, places: Any) -> Any:
+    """LLVM leaves a shift by the word's width or more undefined. Here every bit is shifted out."""
+    last = word.type(word.type.width - 1)
+    is_long = builder.icmp_unsigned(">", places, last)
+    rest = builder.ashr(word, last) if instruction == "ashr" else word.type(0)
+    return builder.select(is_long, rest, getattr(builder, instruction)(word, places))
+
+
 class ThreadLocal:
     """A word for each thread, in Python's thread-specific storage, which needs no GIL."""
 
@@ -132,7 +136,7 @@ class ThreadLocal:
 
     def emit_get(self, builder: Any) -> Any:
         return call_external(
-            builder, "PyThread_tss_get", WORD, _external(builder.module, self._symbol)
+            builder, "PyThread_tss_get", WORD, external(builder.module, self._symbol)
         )
 
     def emit_set(self, builder: Any, word: Any) -> None:
@@ -140,12 +144,12 @@ class ThreadLocal:
             builder,
             "PyThread_tss_set",
             ir.IntType(32),
-            _external(builder.module, self._symbol),
+            external(builder.module, self._symbol),
             word,
         )
 
 
-def _external(module: Any, symbol: str, kind: Any = WORD) -> Any:
+def external(module: Any, symbol: str, kind: Any = WORD) -> Any:
     return module.globals.get(symbol) or ir.GlobalVariable(module, kind, symbol)
 
 
@@ -172,6 +176,8 @@ class IRLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     _linking_libraries: list[Any]
     _late_callees: tuple[str, ...] = ()
     _is_emitted = False
+    write: Callable[[], None] | None = None
+    """Makes the IR, if that has been put off until something needs it."""
 
     def add_ir_module(self, module: Any) -> None:
         used = []
@@ -236,6 +242,10 @@ class IRLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         return self._final_module
 
     def _callees(self) -> list[Any]:
+        if write := self.write:
+            self._finalized = False
+            write()
+            self.write, self._finalized = None, True
         return [*self._linking_libraries, *map(self._homes.__getitem__, self._late_callees)]
 
 
@@ -253,7 +263,7 @@ def _set_environment(symbol: str, environment: Any) -> None:
         type(generator).set_env(generator, symbol, environment)
 
 
-class _Lower(lowering.Lower):  # type: ignore[misc]
+class Lower(lowering.Lower):  # type: ignore[misc]
     """Adds what linking needs (see ``OpenConstant`` and ``TWIN``), and a check on recursion."""
 
     def lower_expr(self, kind: Any, expression: Any) -> Any:
@@ -275,7 +285,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 
     def _go_to_twin(self) -> None:
         builder, function = self.builder, self.function
-        pointer = _external(self.module, TWIN + function.name, function.type)
+        pointer = external(self.module, TWIN + function.name, function.type)
         twin = builder.load_atomic(pointer, "monotonic", 8, typ=function.type)
         with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, twin)):
             builder.ret(builder.call(twin, function.args))
@@ -296,7 +306,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "solver_lowering"
-    lowering_class = _Lower
+    lowering_class = Lower
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
@@ -306,9 +316,9 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     so goes into an ``IRLibrary`` too.
     """
 
-    _lowering = _Lowering
+    replaced: ClassVar[dict[Any, Any]] = {typed_passes.NativeLowering: _Lowering}
     # Each pass costs time for every function, and ours use nothing that these are for.
-    _skipped: tuple[Any, ...] = (
+    skipped: tuple[Any, ...] = (
         untyped_passes.WithLifting,
         untyped_passes.InlineClosureLikes,
         untyped_passes.RewriteSemanticConstants,
@@ -329,20 +339,27 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes = [
-            (self._lowering if step is typed_passes.NativeLowering else step, description)
+            (self.replaced.get(step, step), description)
             for step, description in pipeline.passes
-            if step not in self._skipped
+            if step not in self.skipped
         ]
         pipeline.finalize()
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
-        generator = cpu_target.target_context.codegen()
-        with (
-            _replaced(generator, _library_class=IRLibrary, set_env=_set_environment),
-            _replaced(types.Function, get_call_type=_remembered_call_type),
-        ):
+        with keeping_ir():
             return super().compile_extra(function)
+
+
+@contextlib.contextmanager
+def keeping_ir() -> Iterator[None]:
+    """Whatever Numba compiles within the block goes into an ``IRLibrary``."""
+    generator = cpu_target.target_context.codegen()
+    with (
+        _replaced(generator, _library_class=IRLibrary, set_env=_set_environment),
+        _replaced(types.Function, get_call_type=_remembered_call_type),
+    ):
+        yield
 
 
 @contextlib.contextmanager
@@ -386,6 +403,51 @@ def _ensure_scipy() -> None:
         raise ImportError("scipy is needed for linear algebra")
 
 
+# The types that a user has declared with ``@njit``, which are part of what the function means.
+
+
+class Declared(NamedTuple):
+    is_jitted: bool = False
+    signatures: tuple[Any, ...] = ()
+    variables: tuple[tuple[str, Any], ...] = ()
+
+    def applied_to(self, function: Callable[..., Any]) -> Any:
+        """The function, decorated as its original was."""
+        return self.dispatcher(function) if self.is_jitted else function
+
+    def dispatcher(self, function: Callable[..., Any], **options: Any) -> Any:
+        pipeline = options.pop("pipeline_class", compiler.Compiler)
+        made = _Dispatcher(function, dict(self.variables), {"nopython": True, **options}, pipeline)
+        made.declared = self.signatures
+        return made
+
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    """Unlike ``njit``, it compiles its declared signatures only when it is first needed."""
+
+    declared: tuple[Any, ...] = ()
+
+    def _compile_declared(self) -> None:
+        signatures, self.declared = self.declared, ()
+        for signature in signatures:
+            self.compile(signature)
+        if signatures:
+            self.disable_compile()
+
+    def get_call_template(self, *arguments: Any) -> Any:
+        self._compile_declared()
+        return super().get_call_template(*arguments)
+
+    def _reduce_states(self) -> Any:
+        self._compile_declared()
+        return super()._reduce_states()
+
+
+def declared_types(dispatcher: Any) -> Declared:
+    signatures = () if dispatcher._can_compile else (*dispatcher.nopython_signatures,)
+    return Declared(True, signatures, (*sorted(dispatcher.locals.items()),))
+
+
 # A function that Python calls through Numba, as bytes.
 
 
@@ -420,7 +482,7 @@ typeof_impl.register(OpenConstant, lambda each, _: types.boolean if each.is_flag
 
 
 def _load_constant(builder: Any, symbol: str) -> Any:
-    constant = _external(builder.module, symbol)
+    constant = external(builder.module, symbol)
     constant.global_constant = True
     return builder.load(constant, typ=WORD)
 
@@ -481,134 +543,6 @@ def array_view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, st
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
     data = builder.bitcast(start, array.data.type)
     return arrayobj.populate_array(array, data, shape, strides, size, None)._getvalue()
-
-
-# Run-time checks for users' functions.
-
-_ARRAY_UPDATES = {
-    operator.iadd: operator.add,
-    operator.isub: operator.sub,
-    operator.imul: operator.mul,
-    operator.ilshift: operator.lshift,
-    operator.ior: operator.or_,
-    operator.ixor: operator.xor,
-}
-
-
-class _CheckedLower(_Lower):
-    """Raises where compiled code would crash or silently lose bits. Long shifts act as NumPy's."""
-
-    def lower_getitem(self, kind: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
-        if not isinstance(signature.args[0], types.NumpyFlatType):
-            return super().lower_getitem(kind, call, array, index, signature)
-        item = self._access_flat(operator.getitem, signature, array, index)
-        return self.context.cast(self.builder, item, signature.return_type, kind)
-
-    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
-        if (narrow := _narrow_type(signature.args[0])) is not None:
-            self._check_store(value, narrow)
-        if isinstance(signature.args[0], types.NumpyFlatType):
-            stored = self._cast_var(value, signature.args[2])
-            return self._access_flat(operator.setitem, signature, array, index, stored)
-        return super().lower_setitem(array, index, value, signature)
-
-    def lower_binop(self, kind: Any, call: Any, operation: Any) -> Any:
-        if operation in (operator.lshift, operator.rshift) and isinstance(kind, types.Integer):
-            word, places = (self._cast_var(each, kind) for each in (call.lhs, call.rhs))
-            right = "ashr" if kind.signed else "lshr"
-            return shift(
-                self.builder, "shl" if operation is operator.lshift else right, word, places
-            )
-        if operation in _ARRAY_UPDATES and (narrow := _narrow_type(kind)) is not None:
-            self._run(_make_update_check(_ARRAY_UPDATES[operation], narrow), call.lhs, call.rhs)
-        return super().lower_binop(kind, call, operation)
-
-    def _access_flat(self, access: Any, signature: Any, flat: Any, index: Any, *value: Any) -> Any:
-        """Numba neither checks an index of ``array.flat`` nor counts it from the end."""
-        builder, context, flat_type = self.builder, self.context, signature.args[0]
-        cells, place = self.loadvar(flat.name), self._cast_var(index, types.int64)
-        size = context.get_function(len, types.int64(flat_type))(builder, [cells])
-        place = builder.select(cgutils.is_neg_int(builder, place), builder.add(place, size), place)
-        self._raise_if(
-            builder.icmp_unsigned(">=", place, size), IndexError, "index is out of bounds"
-        )
-        widened = signature.replace(args=(flat_type, types.int64, *signature.args[2:]))
-        return context.get_function(access, widened)(builder, [cells, place, *value])
-
-    def _check_store(self, value: Any, narrow: Any) -> None:
-        kind, builder, cast = self.typeof(value.name), self.builder, self.context.cast
-        if isinstance(kind, types.Integer | types.Float):
-            whole = self._cast_var(value, types.int64)
-            kept = cast(builder, cast(builder, whole, types.int64, narrow), narrow, types.int64)
-            self._raise_if(builder.icmp_signed("!=", kept, whole), OverflowError, _too_big(narrow))
-        elif isinstance(kind, types.Array | types.Sequence) and kind.dtype != narrow:
-            self._run(_make_store_check(narrow, isinstance(kind, types.Array)), value)
-
-    def _run(self, check: Callable[..., None], *variables: Any) -> None:
-        signature = types.void(*(self.typeof(variable.name) for variable in variables))
-        values = [self.loadvar(variable.name) for variable in variables]
-        self.context.compile_internal(self.builder, check, signature, values)
-
-    def _raise_if(self, condition: Any, error: type[Exception], message: str) -> None:
-        raise_if(self.context, self.builder, condition, error, message)
-
-
-def shift(builder: Any, instruction: str, word: Any, places: Any) -> Any:
-    """LLVM leaves a shift by the word's width or more undefined. Here every bit is shifted out."""
-    last = word.type(word.type.width - 1)
-    is_long = builder.icmp_unsigned(">", places, last)
-    rest = builder.ashr(word, last) if instruction == "ashr" else word.type(0)
-    return builder.select(is_long, rest, getattr(builder, instruction)(word, places))
-
-
-def _narrow_type(container: Any) -> Any:
-    """The type of an array's items, if they are integers of less than a word."""
-    array = container.array_type if isinstance(container, types.NumpyFlatType) else container
-    is_integers = isinstance(array, types.Array) and isinstance(array.dtype, types.Integer)
-    return array.dtype if is_integers and array.dtype.bitwidth < 64 else None
-
-
-def _too_big(narrow: Any) -> str:
-    return f"an array of {narrow} holds only {narrow.minval} to {narrow.maxval}"
-
-
-def _make_store_check(narrow: Any, is_array: bool) -> Callable[[Any], None]:
-    least, most, message = narrow.minval, narrow.maxval, _too_big(narrow)
-
-    def of_sequence(values: Any) -> None:
-        for value in values:
-            if not least <= np.int64(value) <= most:
-                raise OverflowError(message)
-
-    def of_array(values: Any) -> None:
-        for value in values.flat:
-            if not least <= np.int64(value) <= most:
-                raise OverflowError(message)
-
-    return of_array if is_array else of_sequence
-
-
-def _make_update_check(operation: Any, narrow: Any) -> Callable[[Any, Any], None]:
-    least, most, message = narrow.minval, narrow.maxval, _too_big(narrow)
-
-    def of_update(array: Any, operand: Any) -> None:
-        for old, change in np.nditer((array, operand)):
-            if not least <= operation(np.int64(old.item()), np.int64(change.item())) <= most:
-                raise OverflowError(message)
-
-    return of_update
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _CheckedLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "checked_lowering"
-    lowering_class = _CheckedLower
-
-
-class CheckedPipeline(Pipeline):
-    """Numba's ``pipeline_class`` for a user's function."""
-
-    _lowering, _skipped = _CheckedLowering, ()
 
 
 # Branches on a game's flags.

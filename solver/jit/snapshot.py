@@ -13,21 +13,24 @@ import hashlib
 import inspect
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import is_jitted
 
 from games.base.errors import RulesError
-from solver.jit.constants import Lookup, as_constant
+from solver.jit.constants import ConstantList, ConstantSet, Lookup, as_constant, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS, Function
 from solver.jit.numba_calls import OpenFunction
-from solver.jit.numba_internals import FrozenModule, OpenConstant
+from solver.jit.numba_internals import Declared, FrozenModule, OpenConstant, declared_types
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
+_PLAIN = bool, int, float, str, bytes
 
 Substitutes = Mapping[ModuleType, Mapping[str, Any]]
 DottedName = tuple[str, ...]
@@ -50,57 +53,108 @@ class Frozen(NamedTuple):
     cacheable: bool = True
 
 
+class Dialect(enum.Enum):
+    """What a function's code means, and so how it is compiled."""
+
+    OURS = "ours: it wraps, and has no checks"
+    PYTHON = "a user's rule: what Python does"
+    NUMBA = "a user's kernel or @njit function: what Numba does, with checks"
+
+
 class Traits(NamedTuple):
     """What is known of a cloned function."""
 
     fingerprint: str
-    module: str
+    dialect: Dialect
     is_recursive: bool
     is_out_of_line: bool
+    declared: Declared
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refereed:
+    """A rule whose machine code answers to its Python. See ``refereeing.py``."""
+
+    function: Callable[..., Any] = field(repr=False)
+    """It takes ``*arguments``, of which there are ``arity``."""
+    referee: Any = field(repr=False)
+    arity: int
+    answer: type | None
+    states: tuple[int, ...]
+    """The places of the arguments that are states to be read."""
+    state_bytes: int
+    is_in_place: bool
+    is_sampled: bool
+    place: int
+    """Which of a game's rules it is."""
+    setting: str
+    """Whatever else the referee goes by."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.referee.without_machine_code(*arguments)
 
 
 class Snapshot:
-    """Freezes values, passing each cloned function through ``finish``.
+    """Freezes values into plain Python that holds its own copy of all that it uses.
 
     ``substitutes`` replaces attributes of modules: it is how kernels are bound to a game.
     """
 
-    def __init__(
-        self,
-        finish: Callable[[FunctionType, Traits], Any],
-        substitutes: Substitutes,
-        salt: object,
-    ) -> None:
-        self._finish, self._substitutes, self._salt = finish, substitutes, salt
-        self._functions: dict[FunctionType, Frozen] = {}
+    def __init__(self, substitutes: Substitutes | None = None) -> None:
+        self._substitutes, self._dialect = substitutes or {}, Dialect.NUMBA
+        self._functions: dict[tuple[FunctionType, Dialect, Declared], Frozen] = {}
         self._callers: list[FunctionType | MethodType] = []
+
+    # What a snapshot for Numba does otherwise.
+
+    def function(self, clone: FunctionType, traits: Traits) -> Any:
+        return traits.declared.applied_to(clone)
+
+    def refereed(self, rule: Refereed, function: Frozen, fingerprint: str) -> Any:
+        return rule
+
+    def collection(self, original: Any, items: list[Any]) -> Any:
+        """``items`` are the frozen members of a list or a set, or the values of a dictionary."""
+        if isinstance(original, list):
+            return items
+        return original.copy() if not isinstance(original, dict) else _refilled(original, items)
+
+    # Freezing.
 
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         """Of a module, only what lies along ``paths`` is kept: what the code at hand reads."""
-        value = _undecorated(value)
-        if value is None or isinstance(value, int | float | str | bytes | np.generic | np.dtype):
-            return _combine(value, (type(value).__name__, repr(value)))
+        if is_jitted(value):  # Its machine code has no checks, so start again from its Python.
+            with self._speaking(Dialect.NUMBA):
+                return self._freeze_function(value.py_func, declared_types(value))
+        value = undecorated(value)
         if isinstance(value, Frozen):
             return value
-        if isinstance(value, OpenConstant | OpenFunction):
+        if isinstance(value, Refereed):
+            with self._speaking(Dialect.PYTHON):
+                whole = _combine(None, repr(value), function := self.freeze(value.function))
+            return whole._replace(value=self.refereed(value, function, whole.fingerprint))
+        if isinstance(value, OpenConstant | OpenFunction | np.dtype) or value is None:
             return _combine(value, repr(value))
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
             digest = hashlib.sha256(value.tobytes()).hexdigest()
-            return _combine(value.copy(), (value.dtype, value.shape, digest))
+            return _combine(value.copy(), (type(value).__name__, value.dtype, value.shape, digest))
+        if isinstance(value, enum.Enum):
+            return _combine(value, value.name, self.freeze(type(value)))
+        if isinstance(value, enum.EnumType):
+            values = {name: member.value for name, member in value.__members__.items()}
+            return _combine(value, issubclass(value, int), self.freeze(values))
+        if plain := next((kind for kind in _PLAIN if isinstance(value, kind)), None):
+            return _combine(value, (type(value).__name__, plain.__repr__(value)))
         if isinstance(value, tuple):
             items = [*map(self.freeze, value)]
             values = [part.value for part in items]
             rebuilt = getattr(value, "_make", tuple)(values)
             return _combine(rebuilt, getattr(value, "_fields", "tuple"), *items)
-        if isinstance(value, list | set | frozenset):
-            items = [*map(self.freeze, value)]
-            return _combine(as_constant([part.value for part in items]), "list", *items)
-        if isinstance(value, dict):
-            keys, entries = self.freeze([*value]), [*map(self.freeze, value.values())]
-            lookup = Lookup(zip(value, (part.value for part in entries), strict=True))
-            return _combine(lookup, "dict", keys, *entries)
-        if isinstance(value, enum.EnumType):
-            return _combine(value, repr(dict(value.__members__)))
+        if isinstance(value, list | set | frozenset | dict):
+            keys = [self.freeze([*value])] if isinstance(value, dict) else []
+            items = [*map(self.freeze, value.values() if isinstance(value, dict) else value)]
+            rebuilt = self.collection(value, [part.value for part in items])
+            return _combine(rebuilt, type(value).__name__, *keys, *items)
         if isinstance(value, type) and issubclass(value, BaseException):
             return _combine(value, value.__name__)
         if library_name := _library_name(value):
@@ -113,16 +167,25 @@ class Snapshot:
             return self._freeze_function(value)
         return Frozen(value, uuid.uuid4().hex, cacheable=False)  # Unknown, so never reused.
 
+    @contextlib.contextmanager
+    def _speaking(self, dialect: Dialect) -> Iterator[None]:
+        """Within the block, that is what users' functions are written in."""
+        outer, self._dialect = self._dialect, dialect
+        yield
+        self._dialect = outer
+
     def _freeze_method(self, method: MethodType) -> Frozen:
         """As a function that passes the method a copy of what it reads from its object."""
         function: Any = method.__func__
+        if not function.__code__.co_argcount:
+            return Frozen(method, uuid.uuid4().hex, cacheable=False)
         own_name, *names = function.__code__.co_varnames[: function.__code__.co_argcount]
         with self._visiting(method):
             paths = _below(own_name, _read_code(function.__code__)[1])
             scope = {"_method": function, "_owner": self._freeze_attributes(method.__self__, paths)}
-        parameters = ", ".join(names)
+        parameters, scope["__name__"] = ", ".join(names), _home(function)
         bound = eval(f"lambda {parameters}: _method(_owner, {parameters})", scope)
-        bound.__module__, bound.__defaults__ = function.__module__, function.__defaults__
+        bound.__defaults__ = function.__defaults__
         return self.freeze(bound)
 
     @contextlib.contextmanager
@@ -144,44 +207,40 @@ class Snapshot:
         vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})
         return _combine(copy, names, *parts)
 
-    def _freeze_function(self, function: FunctionType) -> Frozen:
+    def _freeze_function(self, function: FunctionType, declared: Declared = Declared()) -> Frozen:  # noqa: B008
         if function in NATIVE_FUNCTIONS:
             return _combine(function, (function.__name__, _source_digest(function)))
-        if function not in self._functions:
+        if (key := (function, self._dialect, declared)) not in self._functions:
             with self._visiting(function):
-                self._functions[function] = self._clone(function)
-        return self._functions[function]
+                self._functions[key] = self._clone(function, declared)
+        return self._functions[key]
 
-    def _clone(self, function: FunctionType) -> Frozen:
+    def _clone(self, function: FunctionType, declared: Declared) -> Frozen:
         code = function.__code__
-        seen, (_, paths, bytecode) = _outer_values(function), _read_code(code)
-        own_names = [name for name, value in seen.items() if _undecorated(value) is function]
+        seen, (loaded, paths, bytecode) = _outer_values(function), _read_code(code)
+        is_users = not is_ours(function) or function is python_sum
+        dialect = self._dialect if is_users else Dialect.OURS
+        if dialect is Dialect.PYTHON and "sum" in loaded:
+            seen.setdefault("sum", python_sum)
+        own_names = [name for name, value in seen.items() if undecorated(value) is function]
         parts = {
             n: self.freeze(value, _below(n, paths))
             for n, value in seen.items()
             if n not in own_names
         }
-        defaults = self.freeze(function.__defaults__)
-        described = (
-            self._salt,
-            is_ours(function.__module__),
-            function in _out_of_line,
-            bytecode,
-            own_names,
-            list(parts),
-        )
-        whole = _combine(None, described, defaults, *parts.values())
+        defaults, keywords = self.freeze(function.__defaults__), self.freeze(function.__kwdefaults__)
+        described = dialect, function in _out_of_line, declared, bytecode, own_names, list(parts)
+        whole = _combine(None, described, defaults, keywords, *parts.values())
 
         scope = {name: part.value for name, part in parts.items()}
-        scope |= {"__name__": __name__, "__builtins__": builtins}
+        scope |= {"__name__": _home(function), "__builtins__": builtins}
         cells = {name: CellType(scope.get(name)) for name in code.co_freevars}
         clone = FunctionType(code, scope, function.__name__, defaults.value, (*cells.values(),))
-        # Compiled symbols are named after this, so two games' kernels can never be confused.
-        clone.__qualname__ = f"{function.__name__}_{whole.fingerprint}"
+        clone.__kwdefaults__, clone.__module__ = function.__kwdefaults__, __name__
         traits = Traits(
-            whole.fingerprint, function.__module__ or "", bool(own_names), function in _out_of_line
+            whole.fingerprint, dialect, bool(own_names), function in _out_of_line, declared
         )
-        finished = self._finish(clone, traits)
+        finished = self.function(clone, traits)
         for name in own_names:
             scope[name] = finished
             if name in cells:
@@ -189,9 +248,60 @@ class Snapshot:
         return whole._replace(value=finished)
 
 
-def is_ours(module: str | None) -> bool:
-    """Whether a module is the project's own, whose code is compiled with no checks."""
-    return (module or "").partition(".")[0] in ("solver", "games")
+class NumbaSnapshot(Snapshot):
+    """One whose constants Numba can read."""
+
+    def collection(self, original: Any, items: list[Any]) -> Any:
+        if isinstance(original, dict):
+            return Lookup(zip(original, items, strict=True))
+        return as_constant(items, ConstantList if isinstance(original, list) else ConstantSet)
+
+
+def _refilled(dictionary: dict[Any, Any], values: list[Any]) -> dict[Any, Any]:
+    (copy := dictionary.copy()).clear()  # It keeps its class, and any default.
+    dict.update(copy, zip(dictionary, values, strict=True))
+    return copy
+
+
+def fingerprint(value: Any) -> str:
+    """A digest of a value, and for a function of all that it can see."""
+    return _Fingerprints().freeze(value).fingerprint
+
+
+def fingerprint_of_rule(rule: Refereed) -> str | None:
+    """``None`` if it sees something that cannot be described."""
+    frozen = _Fingerprints().freeze(rule)
+    return frozen.fingerprint if frozen.cacheable else None
+
+
+class _Fingerprints(Snapshot):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found = list[FunctionType]()
+
+    def function(self, clone: FunctionType, traits: Traits) -> Any:
+        self.found.append(clone)
+        return clone
+
+
+def functions_called(function: Callable[..., Any]) -> list[FunctionType]:
+    """A function, and every plain Python function that it can reach."""
+    (snapshot := _Fingerprints()).freeze(function)
+    return snapshot.found
+
+
+def _home(function: Any) -> str:
+    """The module that a function was written in. ``functools.wraps`` changes ``__module__``."""
+    return str(getattr(function, "__globals__", {}).get("__name__"))
+
+
+def is_ours(function: object) -> bool:
+    """Whether a function is the project's own, whose code is compiled with no checks."""
+    return _home(function).partition(".")[0] in ("solver", "games")
+
+
+def is_in(function: object, package: str) -> bool:
+    return f"{_home(function)}.".startswith(f"{package}.")
 
 
 def _is_users_object(value: object) -> bool:
@@ -205,9 +315,9 @@ def _is_users_object(value: object) -> bool:
 
 def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
     """The outer values that a user's function and its helpers read, each with its dotted name."""
-    functions = [_undecorated(function)]
+    functions = [undecorated(function)]
     for each in functions:  # The list grows as it is read.
-        if not isinstance(each, FunctionType | MethodType) or is_ours(each.__module__):
+        if not hasattr(each, "__code__") or is_ours(each):
             continue
         scope = _outer_values(each)
         for first, *attributes in sorted(_read_code(each.__code__)[1]):
@@ -215,24 +325,11 @@ def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
             while attributes and (isinstance(value, ModuleType) or _is_users_object(value)):
                 name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
             yield name, value
-            helper = _undecorated(value)
+            helper = undecorated(value)
             if isinstance(helper, FunctionType | MethodType) and not (
                 _library_name(helper) or helper in functions
             ):
                 functions.append(helper)
-
-
-def functions_called(function: Callable[..., Any]) -> list[FunctionType]:
-    """A function, and every plain Python function that it can reach."""
-    found = list[FunctionType]()
-
-    def note(clone: FunctionType, traits: Traits) -> FunctionType:
-        clone.__module__ = traits.module
-        found.append(clone)
-        return clone
-
-    Snapshot(note, {}, None).freeze(function)
-    return found
 
 
 def _outer_values(function: Any) -> dict[str, Any]:
@@ -256,13 +353,10 @@ def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
     return Frozen(value, fingerprint, all(part.cacheable for part in parts))
 
 
-def _undecorated(value: Any) -> Any:
-    """A user's own ``@njit`` function may hold old code, so start again from its Python."""
-    return vars(value).get("py_func", value) if _is_wrapper(value) else value
-
-
-def _is_wrapper(value: object) -> bool:
-    return callable(value) and hasattr(value, "__dict__") and not isinstance(value, type)
+def undecorated(value: Any) -> Any:
+    """The Python inside a wrapper of Numba's or of ours. Any other decorator is part of the code."""
+    is_own_wrapper = is_ours(value if isinstance(value, FunctionType) else type(value).__call__)
+    return getattr(value, "py_func", value) if is_jitted(value) or is_own_wrapper else value
 
 
 def _contents(cell: CellType) -> Any:
@@ -275,6 +369,8 @@ def _contents(cell: CellType) -> Any:
 def _library_name(value: Any) -> str | None:
     name = getattr(value, "__name__", None)
     home = name if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    if isinstance(value, FunctionType | MethodType):
+        home = _home(value)
     if isinstance(value, np.ufunc):
         home = home or "numpy"
     return f"{home}.{name}" if name and home and home.split(".")[0] in _LIBRARIES else None
@@ -293,7 +389,7 @@ def _read_code(code: CodeType) -> tuple[list[str], frozenset[DottedName], str]:
     loaded = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
     behaviour = [
         (
-            (block.co_code, block.co_exceptiontable, block.co_argcount),
+            (block.co_code, block.co_exceptiontable, block.co_argcount, block.co_flags),
             (block.co_names, block.co_varnames, block.co_freevars),
             [_constant_text(constant) for constant in block.co_consts],
         )

@@ -19,6 +19,7 @@ import numpy as np
 
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
+from solver.jit import refereeing
 from solver.jit.compiler import on_compile
 from solver.support import cgroups
 
@@ -225,13 +226,15 @@ class Watch:
         started, future = time.perf_counter(), None
         tick = _EVENT_TICK if self._event else _TICK
         try:
+            refereeing.tick()
             future = start_thread(announced)
             future.add_done_callback(lambda _: self._wake.set())
             while not future.done():
                 left = self._deadline - time.perf_counter()
                 if left <= 0 or (self._event and self._event.is_set()) or self._condition():
                     self.stop()
-                self._wake.wait(min(left, tick) if left > 0 else tick)
+                if not self._wake.wait(pause := min(left, tick) if left > 0 else tick):
+                    refereeing.tick(pause)
                 self._wake.clear()
                 if self._shows_progress and time.perf_counter() - started > _QUIET_SECONDS:
                     self._draw()

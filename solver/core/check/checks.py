@@ -9,13 +9,14 @@ import numpy as np
 from games.base.contract import Game, Heuristic, State, compares_in_part
 from games.base.errors import RulesError
 from solver.core.chance import has_chance
-from solver.core.check.callers import Both, Caller, Compiled, Function, Plain, functions_of
+from solver.core.check.callers import Compiled, Function, Plain, functions_of
 from solver.core.check.contract import Contract
 from solver.core.check.faults import Check, Fault, Mistake
 from solver.core.check.playtest import Playtest, Step
-from solver.core.guards import CrossedBounds, RuleFailure, with_checked_answer
+from solver.core.guards import CrossedBounds
+from solver.core.referee import RuleFailure
 from solver.jit import cache
-from solver.jit.compiler import fingerprint
+from solver.jit.snapshot import fingerprint
 from solver.support.watch import Watch
 
 _QUICK_EFFORT, _QUICK_SECONDS = 2000, 0.15
@@ -41,14 +42,15 @@ def check_functions(game: Game, effort: int, seed: int, watch: Watch) -> tuple[C
     def job() -> tuple[Check, Playtest]:
         first = Playtest(game, functions, plain, is_strict=True)
         found, _ = explore(first)
-        # With narrower integers the cause may be a sum that wrapped, which only a comparison shows.
-        if watch.stopped or (found.fault and game.initial.dtype == np.int64):
+        if found.fault:
+            return report(first, _overflow_behind(game, functions, first) or found.fault)
+        if watch.stopped:
             return found, first
         try:
-            both = Both(plain, Compiled(game, functions))
+            compiled = Compiled(game, functions)
         except Mistake as mistake:
-            return report(first, found.fault or first.fault(mistake))
-        return explore(Playtest(game, functions, both, is_strict=True))
+            return report(first, first.fault(mistake))
+        return explore(Playtest(game, functions, compiled, is_strict=True))
 
     return watch.run(job)
 
@@ -96,17 +98,18 @@ def _quick_fault(game: Game, functions: Mapping[str, Function]) -> Fault | None:
     deadline = time.perf_counter() + _QUICK_SECONDS
     plain = Playtest(game, functions, Plain(functions), is_strict=False)
     fault = plain.run(_QUICK_EFFORT, 0, lambda: time.perf_counter() > deadline)
-    if fault is None or (plain.mistake and plain.mistake.needs_no_confirming):
-        return fault
-    # Python's arithmetic is not quite the kernels', so only a fault that they share is raised.
-    try:
-        compiled = Playtest(game, functions, Compiled(game, functions), is_strict=False)
-    except Mistake:
-        return fault
-    confirmed = compiled.run(_QUICK_EFFORT, 0, lambda: compiled.moves_played > plain.moves_played)
-    if confirmed and (confirmed.function, confirmed.position) == (fault.function, fault.position):
-        return fault  # Python knows the very line.
-    return confirmed
+    return fault and (_overflow_behind(game, functions, plain) or fault)
+
+
+def _overflow_behind(game: Game, functions: Mapping[str, Function], plain: Playtest) -> Fault | None:
+    """The cause of a fault may be a small integer that wrapped, which only a guard can tell."""
+    if game.initial.itemsize == 8 or (plain.mistake and plain.mistake.__cause__):
+        return None
+    with contextlib.suppress(Mistake):
+        again = Playtest(game, functions, Compiled(game, functions), is_strict=plain.is_strict)
+        fault = again.run(plain.budget, plain.seed, lambda: again.moves_played > plain.moves_played)
+        return fault if fault and fault.kind == "overflow" else None
+    return None
 
 
 # Saying in one line why a user's function did not compile, or failed inside a kernel.
@@ -118,42 +121,33 @@ def explain_refusal(game: Game, functions: Mapping[str, Function]) -> str | None
         Compiled(game, functions)
     except Mistake as mistake:
         return _in_words(game, functions, mistake)
-    for name in (
-        "score",
-        "weight",
-        "heuristic",
-    ):  # The quick check has seen the others' answers.
-        try:
-            if name in functions:
-                Compiled(game, {name: with_checked_answer(game, name, functions[name])})
-        except Mistake:
-            return _in_words(game, functions, Mistake("type", name, f"{name} must return a number"))
     return None
 
 
 def explain_failure(game: Game, heuristic: Heuristic | None, failure: RuleFailure) -> str:
-    """Call the functions again on the position: as Python, which knows the line, then compiled."""
+    """The contract has the best words for most faults, so call the function again through that."""
     functions = functions_of(game, {"": heuristic} if heuristic else {})
-    state, name = failure.state(game), failure.function.replace("successor", "play")
-    if isinstance(failure, CrossedBounds):
-        suspects = [hook for hook in _TRUSTED_HOOKS if hook in functions] or ["play"]
-        message = f"the proven bounds cross, so what {' or '.join(suspects)} says is false"
-        mistake = Mistake("bounds", suspects[0], message)
-    else:
-        mistake = (
-            _replay(game, functions, Plain(functions), state, name)
-            or _replay(game, functions, Compiled(game, functions), state, name)
-            or Mistake("type", name, f"{name} gives an answer that it may not")
-        )
-    return _in_words(game, functions, mistake, state)
+    mistake = failure.mistake
+    if mistake.kind not in ("arithmetic", "overflow"):
+        mistake = _replay(game, functions, failure.state, mistake.function) or mistake
+    return _in_words(game, functions, mistake, failure.state)
+
+
+def explain_crossing(game: Game, crossed: CrossedBounds) -> str:
+    functions = functions_of(game, {})
+    suspects = [hook for hook in _TRUSTED_HOOKS if hook in functions] or ["play"]
+    message = f"the proven bounds cross, so what {' or '.join(suspects)} says is false"
+    return _in_words(game, functions, Mistake("bounds", suspects[0], message), crossed.state(game))
 
 
 def _replay(
-    game: Game, functions: Mapping[str, Function], call: Caller, state: State, name: str
+    game: Game, functions: Mapping[str, Function], state: State, name: str
 ) -> Mistake | None:
-    contract, move = Contract(game, functions, call, is_strict=False), None
+    contract, move = Contract(game, functions, Plain(functions), is_strict=False), None
     try:
         with np.errstate(all="ignore"):
+            if name == "heuristic":
+                contract.check_estimate(name, state)
             for move in contract.facts(state).moves:
                 contract.after(state, move)
     except Mistake as mistake:

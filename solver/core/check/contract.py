@@ -1,5 +1,6 @@
 """The game contract, checked at one position: the rules and hooks, their claims, the notation."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -20,15 +21,10 @@ from games.base.contract import (
 )
 from games.base.text import quoted
 from solver.core.chance import UNDECLARED, has_chance
-from solver.core.check.callers import (
-    UNWRITTEN,
-    Caller,
-    Function,
-    Plain,
-    sees_child,
-    too_many_moves,
-)
-from solver.core.check.faults import Mistake, definition
+from solver.core.check.callers import UNWRITTEN, Caller, Function, Plain, too_many_moves
+from solver.core.check.faults import MOST_ESTIMATE, Mistake, definition, raised_by
+from solver.core.guards import sees_child
+from solver.jit.refereeing import StateChanged
 
 _NUMBER = Real | np.bool_
 
@@ -118,8 +114,7 @@ class Contract:
         copies = [given.copy() for given in states]
         answer = self._call(name, copies[0], *others[:1], *copies[1:])
         if any(a.tobytes() != b.tobytes() for a, b in zip(states, copies, strict=True)):
-            message = f"{name} changes the state, which only play and canonical may do"
-            raise Mistake("modifies", name, message)
+            raise raised_by(name, StateChanged(), None)
         return answer
 
     def _changed(self, name: str, state: State, *others: Any) -> State:
@@ -173,7 +168,11 @@ class Contract:
     def _key(self, state: State) -> tuple[int, ...] | None:
         key = self._ask("key", state)
         parts = key if isinstance(key, tuple) and len(key) == 2 else (key,)
-        words = tuple(word(_whole("key", part)) for part in parts)
+        numbers = [_whole("key", part) for part in parts]
+        if wide := [number for number in numbers if not -(2**63) <= number < 2**64]:
+            message = f"key returns {wide[0].bit_length()} bits, and a word has 64; return a pair"
+            raise Mistake("overflow", "key", message)
+        words = tuple(map(word, numbers))
         return None if words in ((NO_KEY,), (NO_KEY, NO_KEY), (NO_KEY, 0)) else words
 
     def _try_the_rest(self, state: State) -> None:
@@ -182,12 +181,17 @@ class Contract:
             if name in ("is_forced", "reversible"):
                 self._ask(name, state)
             elif name.startswith("heuristic"):
-                estimate = self._ask(name, state)
-                if self._is_strict and not (
-                    isinstance(estimate, _NUMBER) and abs(float(estimate)) <= 1
-                ):
-                    message = f"{name} must return a number from -1 to 1, not {quoted(estimate)}"
-                    raise Mistake("heuristic", name, message)
+                self.check_estimate(name, state)
+
+    def check_estimate(self, name: str, state: State) -> None:
+        estimate = self._ask(name, state)
+        size = abs(float(estimate)) if isinstance(estimate, _NUMBER) else math.inf
+        if size > MOST_ESTIMATE or (self._is_strict and math.isnan(size)):
+            message = (
+                f"{name} must return a number from -1 to 1, not {quoted(estimate)}; divide it by "
+                "the most that it can be, or use solver.share(own, other)"
+            )
+            raise Mistake("heuristic", name, message)
 
 
 def check_chance(game: Game) -> None:

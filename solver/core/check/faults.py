@@ -18,6 +18,8 @@ import numpy as np
 import games
 import solver
 from games.base.text import AsJson, InWords
+from solver.jit.refereeing import StateChanged
+from solver.jit.snapshot import undecorated
 
 _LIBRARY_FOLDERS = tuple(f"{package.__path__[0]}{os.sep}" for package in (solver, games, numba, np))
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
@@ -26,6 +28,8 @@ _SOURCE_LINE = re.compile(r'File "([^"]+)", line (\d+)|Raised from (.+) \((\d+)\
 _PREAMBLE = re.compile(r"Failed in \w+ mode|During:|File \"")
 _MAX_REASON, _MOVES_SHOWN = 160, 30
 
+TAKE_A_LIST = "moves", "candidates"
+MOST_ESTIMATE = 1 + 1e-9  # A heuristic may be out by its rounding.
 AS_A_MOVE = "a move is one integer, so pack its parts, as in `row * columns + column`"
 # Numba's commonest refusals, each by a sign in its message or the line, and what to write instead.
 _ADVICE = (
@@ -67,7 +71,7 @@ class SourceLine(NamedTuple):
 
 
 def definition(function: object) -> SourceLine:
-    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    code = getattr(undecorated(function), "__code__", None)
     return (
         SourceLine(code.co_filename, code.co_firstlineno) if inspect.iscode(code) else SourceLine()
     )
@@ -120,13 +124,26 @@ class Mistake(Exception):
         super().__init__(message)
         self.kind, self.function, self.message, self.source = kind, function, message, source
 
-    @property
-    def needs_no_confirming(self) -> bool:
-        """Whether to report it without repeating it compiled.
 
-        Runaway recursion would overflow the stack there, which is shallower than a search's.
-        """
-        return self.kind == "random" or isinstance(self.__cause__, RecursionError)
+class WrongAnswer(Exception):
+    """A function's answer is out of its range."""
+
+
+def raised_by(name: str, error: BaseException, source: SourceLine | None) -> Mistake:
+    said = shorten(str(error))
+    if isinstance(error, WrongAnswer):
+        return Mistake("type", name, f"{name} gives an answer that it may not")
+    if isinstance(error, StateChanged):
+        message = f"{name} changes the state, which only play and canonical may do"
+        return Mistake("modifies", name, message)
+    if name in TAKE_A_LIST and re.search("with a sequence|not '(tuple|list)'", said):
+        return Mistake("type", name, f"{name} lists a sequence, but {AS_A_MOVE}", source)
+    if isinstance(error, IndexError):
+        return Mistake("index", name, f"{name} uses an index out of range ({said})", source)
+    if isinstance(error, OverflowError):
+        message = f"{name} overflows a type that is too small ({said})"
+        return Mistake("overflow", name, message, source)
+    return Mistake("exception", name, f"{name} raises {type(error).__name__} ({said})", source)
 
 
 @dataclass(frozen=True, kw_only=True)

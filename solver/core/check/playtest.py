@@ -61,7 +61,7 @@ class Playtest:
     def __init__(
         self, game: Game, functions: Mapping[str, Function], call: Caller, *, is_strict: bool
     ) -> None:
-        self._game, self._functions, self._is_strict = game, functions, is_strict
+        self._game, self._functions, self.is_strict = game, functions, is_strict
         self._call, self._contract = call, Contract(game, functions, call, is_strict)
         self._at, self._limit = Step(game.initial), 0
         self._should_stop: Callable[[], bool] = lambda: False
@@ -71,12 +71,13 @@ class Playtest:
         self.steps: dict[bytes, Step] = {}
         # The mover's values: by state, or where history matters by the moves from the start.
         self.solved: dict[Hashable, tuple[Step, int]] = {}
-        self.moves_played = 0
+        self.moves_played = self.budget = self.seed = 0
         self.mistake: Mistake | None = None
 
     def run(self, budget: int, seed: int, should_stop: Callable[[], bool]) -> Fault | None:
         """Play about ``budget`` moves in all, and return the first fault."""
         rng, self._should_stop = random.Random(seed), should_stop
+        self.budget, self.seed = budget, seed
         with np.errstate(all="ignore"):
             try:
                 refuse_randomness(self._functions)
@@ -99,12 +100,12 @@ class Playtest:
         game, step, seen = self._game, Step(self._game.initial), Counter[bytes]()
         may_cycle = game.repetition is not None or has_chance(game)
         while (moves := self._facts(step).moves) and not self._should_stop():
-            if self._is_strict:
+            if self.is_strict:
                 check_notation(game, step.state, moves)
             if may_cycle and (step.ply >= _MAX_RANDOM_PLIES or self._is_third(step, seen)):
                 break
             if not may_cycle and step.ply >= game.max_plies:
-                if not self._is_strict:
+                if not self.is_strict:
                     break
                 message = f"the game goes on past max_plies, {game.max_plies}; is it endless?"
                 raise Mistake("max_plies", "play", message)
@@ -160,7 +161,7 @@ class Playtest:
             for step in end.line():
                 self._solve(step, set())
                 self._solve_twin(step)
-        elif self._is_strict:
+        elif self.is_strict:
             for step in end.line():
                 _, *earlier = step.line()
                 self._solve_with_history(step, Counter(map(self._compared, earlier)), 0)

@@ -1,0 +1,594 @@
+"""Compiling a user's rules so that they mean what Python means.
+
+Wherever the machine code could differ from Python, it either does as Python does or raises a
+``Doubt``. The guard round the rule then asks the Python function itself, so a doubt costs only time.
+
+The same helper may get Python's integers from one caller and NumPy's from another. So Numba only
+types it, and it is lowered to LLVM IR once for each set of facts that ``python_classes.py`` finds.
+"""
+
+import contextlib
+import copy
+import functools
+import linecache
+import operator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from llvmlite import ir as llvm
+from numba import types
+from numba.core import analysis, callconv, cgutils, compiler_machinery, ir, targetconfig, typed_passes
+from numba.core.unsafe import eh
+
+from games.base import bits
+from solver.jit import python_classes
+from solver.jit.checked import CheckedLower, CheckedPipeline
+from solver.jit.constants import ConstantList, ConstantSet, python_sum
+from solver.jit.intrinsics import NATIVE_FUNCTIONS
+from solver.jit.numba_internals import WORD, IRLibrary, Lower, call_external, keeping_ir
+from solver.jit.python_arithmetic import TOO_NARROW, TOO_WIDE, Arithmetic, Number, Use
+from solver.jit.python_classes import FOLLOWS_PYTHON, Analysis, Call, analyse, classes_in
+from solver.jit.python_numbers import (
+    COMPARISONS,
+    EXACT_FLOATS,
+    MODULAR,
+    SIGNED,
+    Span,
+    is_numpy,
+    is_unsigned,
+    outcome,
+    span_of,
+)
+
+_TRUE = llvm.IntType(1)(1)
+_UNASSIGNED = "a variable may be read before it is assigned"
+_SET_ORDER = "the order of a set is Python's own; go through sorted(...) of it, or use a list"
+_CONSTANT = "a list or set from outside is compiled as a tuple; loop over it, or use an array"
+_OVERLAP = "an array is changed from a part of itself; use a .copy() of that part"
+_CAUGHT = "an exception is caught; test for its cause beforehand"
+_ROUNDED = "a large integer passes through a float; keep the variable to one type"
+_IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
+_TIES = "NumPy breaks ties in its own way; give argsort kind='mergesort'"
+
+
+class Doubt(Exception):
+    """The machine code cannot be sure of doing what Python would."""
+
+    def __init__(self, function: str, code: str, reason: str) -> None:
+        super().__init__(f"in {function}, at `{code}`, {reason}")
+        self.reason = reason
+
+
+_ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
+
+
+class _PythonLower(CheckedLower):
+    """Lowers one function for one analysis."""
+
+    def __init__(self, found: Analysis, *arguments: Any) -> None:
+        self._found = found
+        super().__init__(*arguments, {})
+        self._exit: Any = None
+
+    # Leaving in doubt.
+
+    def _find_singly_assigned_variable(self) -> None:
+        """Whatever holds memory gets a place on the stack, where the way out can find it."""
+        super()._find_singly_assigned_variable()
+        self._singly_assigned_vars = {*filter(self._holds_no_memory, self._singly_assigned_vars)}
+
+    def _holds_no_memory(self, name: str) -> bool:
+        return not self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo()
+
+    def _leave(self) -> None:
+        """Numba frees nothing when it raises, and a doubt may come millions of times."""
+        self._exit = self._exit or self.function.append_basic_block("doubt")
+        self.builder.branch(self._exit)
+
+    def post_lower(self) -> None:
+        with self.builder.goto_block(self._exit) if self._exit else contextlib.nullcontext():
+            for name in [*self.varmap] if self._exit else ():
+                if not self._holds_no_memory(name):
+                    self.decref(self.typeof(name), self.loadvar(name))
+            if self._exit:
+                self.builder.ret(callconv.RETCODE_USEREXC)
+        super().post_lower()
+
+    def _doubt_if(self, condition: Any, reason: str) -> None:
+        if not (isinstance(condition, llvm.Constant) and not condition.constant):
+            code = linecache.getline(self.loc.filename, self.loc.line or 0).strip()
+            details = self.func_ir.func_id.func_name, code, reason
+            with cgutils.if_unlikely(self.builder, condition):
+                self.call_conv.set_static_user_exc(self.builder, Doubt, details)
+                self._leave()
+
+    @property
+    def _arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.context, self.builder, self._doubt_if)
+
+    # Statements.
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self._is_assigned = {
+            name: cgutils.alloca_once_value(self.builder, cgutils.false_bit)
+            for name in _maybe_unassigned(self.func_ir)
+        }
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        if any(self.blocks[label] is block for label in self._handlers):
+            self.loc = block.loc
+            self._doubt_if(_TRUE, _CAUGHT)  # It may have caught a doubt.
+
+    @functools.cached_property
+    def _handlers(self) -> list[int]:
+        return [
+            block.terminator.truebr
+            for block in self.blocks.values()
+            if isinstance(block.terminator, ir.Branch)
+            and any(
+                self._found.function_of(call) is eh.exception_check
+                for call in block.find_exprs("call")
+            )
+        ]
+
+    def lower_inst(self, statement: Any) -> None:
+        value = statement.value if isinstance(statement, ir.Assign) else None
+        if not isinstance(value, ir.Var):
+            for variable in _reads(statement):
+                if flag := self._is_assigned.get(variable.name):
+                    self._doubt_if(self.builder.not_(self.builder.load(flag)), _UNASSIGNED)
+        if isinstance(statement, ir.SetItem | ir.StaticSetItem):
+            self._check_store_into(statement)
+        super().lower_inst(statement)
+        if value is not None and (flag := self._is_assigned.get(statement.target.name)):
+            source = self._is_assigned.get(value.name) if isinstance(value, ir.Var) else None
+            is_set = self.builder.load(source) if source else _TRUE.type(not _is_nothing(value))
+            self.builder.store(is_set, flag)
+
+    def lower_assign(self, kind: Any, assignment: Any) -> Any:
+        target, value = assignment.target, assignment.value
+        if (number := self._as_python_would(target, value)) is not None:
+            return self._converted(number, target)
+        if isinstance(value, ir.Expr) and value.op == "call":
+            callee = self._found.callee(value)
+            if callee and _has_variants(callee.function):
+                return self._call_helper(target, value, callee)
+        if isinstance(value, ir.Expr):
+            self._check_operands(value)
+        result = super().lower_assign(kind, assignment)
+        if isinstance(value, ir.Expr | ir.Var):
+            self._check_result(result, target, value)
+        return result
+
+    # Integers. Between our own steps a word is read as its classes say, and by Numba as its type
+    # says. So wherever one passes to or from Numba's code, the two readings must agree.
+
+    def _as_python_would(self, target: Any, value: Any) -> Number | None:
+        """The result, if an assignment is of an integer or of arithmetic on integers."""
+        source = value.value if isinstance(value, ir.Expr) and value.op == "cast" else value
+        kind = self.typeof(target.name)
+        if not isinstance(kind, types.Integer | types.Boolean | types.Float):
+            return None
+        if isinstance(source, ir.Var):
+            is_copy = _is_integer(self.typeof(source.name)) and not isinstance(kind, types.Float)
+            return self._number(source) if is_copy else None
+        if isinstance(value, ir.Arg) and isinstance(kind, types.Integer):
+            given = self.fndesc.argtypes[value.index]
+            if not isinstance(given, types.Integer):
+                return None
+            word = self.context.cast(self.builder, self.fnargs[value.index], given, types.int64)
+            facts = self._found.call.parameters[value.index]
+            return Number(word, is_unsigned(classes_in(facts, given)))
+        if not isinstance(value, ir.Expr) or not (operation := self._found.operation(value)):
+            return None
+        function, operands = operation
+        if function is operator.truediv or function not in python_classes.OPERATORS:
+            return None
+        if not all(_is_integer(self.typeof(each.name)) for each in operands):
+            return None
+        ends = outcome(function, *map(self._found.classes, operands))
+        use = Use(target.name in self._masked, target.name in self._stored)
+        return self._arithmetic.apply(function, [*map(self._number, operands)], ends, use)
+
+    def _number(self, variable: Any) -> Number:
+        word = self.context.cast(
+            self.builder, self.loadvar(variable.name), self.typeof(variable.name), types.int64
+        )
+        return Number(word, is_unsigned(self._found.classes(variable)))
+
+    def _converted(self, number: Number, target: Any) -> Any:
+        """A number as the value of a variable."""
+        kind, arithmetic = self.typeof(target.name), self._arithmetic
+        if target.name not in self._masked:
+            if isinstance(kind, types.Integer):
+                arithmetic.read_as(number, is_unsigned(self._found.classes(target)))
+            arithmetic.require_within(number, _span_of_type(kind, words=False), _ROUNDED)
+        source = types.uint64 if number.is_unsigned else types.int64
+        return self.context.cast(self.builder, number.word, source, types.unliteral(kind))
+
+    def _require_numbas_reading(self, variable: Any, kind: Any = None) -> None:
+        """Before Numba's code gets an integer, perhaps as another type."""
+        own = self.typeof(variable.name)
+        if isinstance(own, types.Integer):
+            for each in {own, kind} - {None}:
+                self._arithmetic.require_within(
+                    self._number(variable), _span_of_type(each, words=True), TOO_NARROW
+                )
+
+    def _check_result(self, result: Any, target: Any, value: Any) -> None:
+        """What Numba's code has made must be a number that its Python class could hold."""
+        kind, classes = self.typeof(target.name), self._found.classes(target)
+        is_operation = isinstance(value, ir.Expr) and self._found.operation(value) is not None
+        span = span_of(filter(is_numpy, classes)) if is_operation else None
+        if isinstance(kind, types.Integer):
+            word = self.context.cast(self.builder, result, kind, types.int64)
+            number = Number(word, kind == types.uint64)
+            self._arithmetic.read_as(number, is_unsigned(classes))
+            self._arithmetic.require_within(number, span, TOO_NARROW)
+        elif isinstance(kind, types.Float) and not classes & {float, np.float64, np.float32}:
+            least, most = span or EXACT_FLOATS
+            self._require_float_within(result, kind, (0 if is_unsigned(classes) else least, most))
+        elif isinstance(kind, types.Array) and is_operation:
+            self._check_array(result, kind, value, classes)
+
+    def _require_float_within(self, value: Any, kind: Any, span: Span) -> None:
+        real = self.context.cast(self.builder, value, kind, types.float64)
+        least, most = max(span[0], 1 - 2**53), min(span[1], 2**53 - 1)
+        is_low = self.builder.fcmp_unordered("<", real, real.type(least))
+        is_high = self.builder.fcmp_unordered(">", real, real.type(most))
+        self._doubt_if(self.builder.or_(is_low, is_high), _ROUNDED)
+
+    def _check_array(self, result: Any, kind: Any, expression: Any, classes: Any) -> None:
+        """Numba widens an array of small integers where NumPy lets it wrap."""
+        own = {each for _, each in python_classes.as_numpy(kind)}
+        narrower = [each for each in classes - own if is_numpy(each)]
+        if narrower and expression.op != "inplace_binop":
+            least, most = span_of(narrower) or (0, 2**53)
+
+            def is_outside(array: Any) -> bool:
+                for cell in array.flat:  # noqa: SIM110
+                    if not least <= cell <= most:
+                        return True
+                return False
+
+            signature = types.boolean(kind)
+            check = self.context.compile_internal(self.builder, is_outside, signature, [result])
+            self._doubt_if(check, TOO_NARROW)
+
+    # Everything else that differs.
+
+    def _check_operands(self, expression: Any) -> None:
+        found, step = self._found, expression.op
+        function = found.function_of(expression) if step == "call" else None
+        operands = _reads(expression)
+        if function not in (bool, bits.word, *NATIVE_FUNCTIONS):  # These go by the bits alone.
+            for variable in operands:
+                self._require_numbas_reading(variable)
+
+        if step in ("binop", "inplace_binop"):
+            self._check_binary(expression)
+        elif step in ("getitem", "static_getitem"):
+            index = expression.index_var if step == "static_getitem" else expression.index
+            self._check_index(expression.value, index)
+        elif step in ("getiter", "exhaust_iter"):
+            if self.func_ir.func_id.func.__code__ is not python_sum.__code__:
+                self._doubt_order(expression.value)
+        elif step == "call":
+            self._check_call(expression, function, operands)
+
+    def _check_binary(self, expression: Any) -> None:
+        left, right, function = expression.lhs, expression.rhs, expression.fn
+        kinds = [self.typeof(each.name) for each in (left, right)]
+        if function in (operator.is_, operator.is_not):
+            if types.none not in kinds and any(
+                self._found.classes(each) - {bool} for each in (left, right)
+            ):
+                self._doubt_if(_TRUE, _IDENTITY)
+            return
+        facts = [self._found.facts(each) for each in (left, right)]
+        if function is operator.contains:  # The container comes first.
+            facts[0] = python_classes.item(facts[0])
+        was = [{each for path, each in side if not path} for side in facts]
+        are_tuples = any(isinstance(kind, types.BaseTuple) for kind in kinds)
+        is_compared = function in COMPARISONS or function is operator.contains
+        is_unlike = is_compared and are_tuples and (ConstantList in was[0]) != (ConstantList in was[1])
+        if is_unlike or ConstantSet in was[0] | was[1]:
+            self._doubt_if(_TRUE, _CONSTANT)
+        if expression.op == "inplace_binop":
+            self._doubt_overlap(left, right)
+
+    def _check_index(self, container: Any, index: Any) -> None:
+        if index is not None and isinstance(self.typeof(container.name), types.Array):
+            if ((), ConstantList) in self._found.facts(index):
+                self._doubt_if(_TRUE, _CONSTANT)
+            if isinstance(self.typeof(index.name), types.Boolean):
+                self._doubt_if(_TRUE, _IDENTITY)
+
+    def _check_call(self, call: Any, function: Any, operands: Sequence[Any]) -> None:
+        owner, signature = self._found.owner_of(call), self.fndesc.calltypes[call]
+        is_set_method = owner is not None and isinstance(self.typeof(owner.name), types.Set)
+        if is_set_method and function == "pop":
+            self._doubt_order(owner)
+        if not is_set_method and (call.kws or function not in _ORDER_FREE):
+            for variable in operands:
+                self._doubt_order(variable)
+        if function is isinstance:
+            self._doubt_if(_TRUE, _IDENTITY)
+        if (function == "argsort" or function is np.argsort) and not call.kws:
+            self._doubt_if(_TRUE, _TIES)
+        if isinstance(function, np.ufunc) and len(call.args) > function.nin:
+            for variable in call.args[: function.nin]:
+                self._doubt_overlap(call.args[-1], variable)
+        for variable, kind in zip(call.args, signature.args if owner else (), strict=False):
+            self._require_numbas_reading(variable, kind)  # A list of int8 would cut it short.
+        if isinstance(signature.return_type, types.Integer) and len(call.args) == 1:
+            (variable,) = call.args
+            if isinstance(kind := self.typeof(variable.name), types.Float):
+                self._require_float_within(self.loadvar(variable.name), kind, SIGNED)
+
+    def _check_store_into(self, statement: Any) -> None:
+        container, value = self.typeof(statement.target.name), statement.value
+        is_static = isinstance(statement, ir.StaticSetItem)
+        index = statement.index_var if is_static else statement.index
+        if index is not None:
+            self._require_numbas_reading(index)
+            self._check_index(statement.target, index)
+            if not isinstance(self.typeof(index.name), types.Integer | types.SliceType):
+                self._doubt_overlap(statement.target, value)
+        if isinstance(container, types.NumpyFlatType):
+            container = container.array_type
+        cell = getattr(container, "value_type", getattr(container, "dtype", None))
+        if not isinstance(container, types.Array):
+            self._require_numbas_reading(value, cell)
+        elif cell in (types.int64, types.uint64) and isinstance(self.typeof(value.name), types.Integer):
+            self._arithmetic.read_as(self._number(value), cell == types.uint64)
+
+    def _doubt_order(self, variable: Any) -> None:
+        if isinstance(kind := self.typeof(variable.name), types.Set):
+            length = self.context.get_function(len, types.intp(kind))
+            size = length(self.builder, [self.loadvar(variable.name)])
+            self._doubt_if(self.builder.icmp_signed(">", size, size.type(1)), _SET_ORDER)
+
+    def _doubt_overlap(self, changed: Any, source: Any) -> None:
+        """NumPy works from a copy where the two share memory, and Numba does not."""
+        if all(isinstance(self.typeof(each.name), types.Array) for each in (changed, source)):
+            builder = self.builder
+            (start, end), (other_start, other_end) = map(self._extent, (changed, source))
+            overlaps = builder.and_(
+                builder.icmp_unsigned("<", start, other_end),
+                builder.icmp_unsigned("<", other_start, end),
+            )
+            self._doubt_if(overlaps if changed.name != source.name else _TRUE.type(0), _OVERLAP)
+
+    def _extent(self, variable: Any) -> tuple[Any, Any]:
+        """The addresses between which an array lies."""
+        builder, kind = self.builder, self.typeof(variable.name)
+        array = self.context.make_array(kind)(self.context, builder, self.loadvar(variable.name))
+        start = builder.ptrtoint(array.data, WORD)
+        end = builder.add(start, array.itemsize)
+        axes = (cgutils.unpack_tuple(builder, each, kind.ndim) for each in (array.shape, array.strides))
+        for size, stride in zip(*axes, strict=True):
+            reach = builder.mul(builder.sub(size, WORD(1)), stride)
+            start = builder.add(start, call_external(builder, "llvm.smin.i64", WORD, reach, WORD(0)))
+            end = builder.add(end, call_external(builder, "llvm.smax.i64", WORD, reach, WORD(0)))
+        return start, end
+
+    # Helpers.
+
+    def _call_helper(self, target: Any, call: Any, callee: Call) -> Any:
+        builder, context, signature = self.builder, self.context, self.fndesc.calltypes[call]
+        values = self.fold_call_args(None, signature, call.args, call.vararg, call.kws)
+        if analyse(callee) is self._found:
+            described = self.fndesc
+        else:
+            described, library = _variant(analyse(callee))
+            context.add_linking_libs([library])
+        status, result = context.call_internal_no_propagate(builder, described, signature, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            builder.store(status.excinfoptr, self.call_conv._get_excinfo_argument(self.function))
+            self._leave()
+        kind, returned = self.typeof(target.name), signature.return_type
+        if isinstance(kind, types.Integer) and isinstance(returned, types.Integer):
+            unsigned = is_unsigned(classes_in(analyse(callee).returned, returned))
+            word = context.cast(builder, result, returned, types.int64)
+            return self._converted(Number(word, unsigned), target)
+        return context.cast(builder, result, returned, kind)
+
+    # What becomes of each variable.
+
+    @functools.cached_property
+    def _readers(self) -> dict[str, list[Any]]:
+        readers = defaultdict(list)
+        for statement in self._found.statements:
+            for variable in _reads(statement):
+                readers[variable.name].append(statement)
+        return readers
+
+    @functools.cached_property
+    def _stored(self) -> set[str]:
+        stores = ir.SetItem | ir.StaticSetItem
+        return {n for n, all_ in self._readers.items() if any(isinstance(s, stores) for s in all_)}
+
+    @functools.cached_property
+    def _masked(self) -> set[str]:
+        """The variables of which only the low bits matter, as ``x * y`` in ``x * y & 0xFFFF``."""
+        masked = {name for name in self._readers if isinstance(self.typeof(name), types.Integer)}
+        while whole := {
+            name
+            for name in masked
+            if not all(self._masks(reader, name, masked) for reader in self._readers[name])
+        }:
+            masked -= whole
+        return masked
+
+    def _masks(self, statement: Any, name: str, masked: set[str]) -> bool:
+        value = statement.value if isinstance(statement, ir.Assign) else None
+        if not isinstance(value, ir.Expr):
+            return isinstance(value, ir.Var) and statement.target.name in masked
+        if value.op == "call" and self._found.function_of(value) is bits.word:
+            return True
+        function, operands = self._found.operation(value) or (None, ())
+        if function is None or not all(_is_integer(self.typeof(each.name)) for each in operands):
+            return False
+        others = [self._found.classes(each) for each in operands if each.name != name]
+        constants = [each for classes in others for each in classes]
+        if constants and all(isinstance(each, int) and each >= 0 for each in constants):
+            is_power = operands[0].name == name and all(c.bit_count() == 1 for c in constants)
+            if function is operator.and_ or (function is operator.mod and is_power):
+                return True
+        is_count = function is operator.lshift and operands[1].name == name
+        return function in MODULAR and not is_count and statement.target.name in masked
+
+
+def _reads(step: Any) -> list[Any]:
+    """The variables that a statement or an expression reads."""
+    step = step.value if isinstance(step, ir.Assign) else step
+    if isinstance(step, ir.Var):
+        return [step]
+    return [*step.list_vars()] if isinstance(step, ir.Inst) else []
+
+
+def _is_nothing(value: Any) -> bool:
+    return isinstance(value, ir.Expr) and value.op in ("null", "undef")
+
+
+def _maybe_unassigned(function: Any) -> set[str]:
+    """Those that some path leaves unassigned, and any that are copied from one."""
+    blocks = function.blocks
+    uses = analysis.compute_use_defs(blocks)
+    graph = analysis.compute_cfg_from_blocks(blocks)
+    names = {*analysis.compute_live_map(graph, blocks, uses.usemap, uses.defmap)[min(blocks)]}
+    assignments = [each for block in blocks.values() for each in block.find_insts(ir.Assign)]
+    while more := {
+        each.target.name
+        for each in assignments
+        if _is_nothing(each.value) or (isinstance(each.value, ir.Var) and each.value.name in names)
+    }.difference(names):
+        names |= more
+    return names
+
+
+def _is_integer(kind: Any) -> bool:
+    kind = kind.type if isinstance(kind, types.Optional) else kind
+    return isinstance(kind, types.Integer | types.Boolean | types.IntEnumMember)
+
+
+def _span_of_type(kind: Any, *, words: bool) -> Span | None:
+    """The integers that a Numba type holds. A whole word has no limit unless ``words`` count."""
+    kind = types.unliteral(kind)
+    if isinstance(kind, types.Integer):
+        return (kind.minval, kind.maxval) if words or kind.bitwidth < 64 else None
+    if isinstance(kind, types.Boolean):
+        return 0, 1
+    return EXACT_FLOATS if isinstance(kind, types.Float) else None
+
+
+# One copy of a function for each analysis.
+
+_variants: dict[Analysis, tuple[Any, IRLibrary]] = {}
+
+
+def _has_variants(function: Any) -> bool:
+    """Numba ties a generator's code to its type, so that has only the one copy."""
+    is_generator = isinstance(function.described.restype, types.Generator)
+    return FOLLOWS_PYTHON in function.metadata and not is_generator
+
+
+def _variant(found: Analysis) -> tuple[Any, IRLibrary]:
+    if found not in _variants:
+        typed = found.call.function.metadata[FOLLOWS_PYTHON]
+        described = copy.copy(typed.fndesc)
+        described.mangled_name += f".{len(_variants)}"
+        library = IRLibrary(typed.context.codegen(), described.mangled_name)
+        library.write = functools.partial(typed.write, found, library, described)
+        _variants[found] = described, library
+    return _variants[found]
+
+
+class _Typed(Lower):
+    """In place of lowering: it keeps the typed function, until a caller says what it passes."""
+
+    call_helper = None
+
+    def lower(self) -> None:
+        self.metadata[FOLLOWS_PYTHON] = self
+        if self.generator_info is None:
+            self.library.write = self._write_for_any_caller
+        else:
+            self._write_for_any_caller()
+
+    def _write_for_any_caller(self) -> None:
+        """A guard passes a rule NumPy's integers. A generator may be given anything."""
+        facts = python_classes.as_either if self.generator_info else python_classes.as_numpy
+        parameters = (
+            python_classes.of_value(kind.value) if isinstance(kind, types.Omitted) else facts(kind)
+            for kind in self.fndesc.argtypes
+        )
+        typed = python_classes.Typed(self.fndesc, self.func_ir.blocks, self.metadata)
+        self.write(analyse(Call(typed, tuple(parameters))), self.library, self.fndesc)
+
+    def write(self, found: Analysis, library: Any, described: Any) -> None:
+        with (
+            keeping_ir(),
+            targetconfig.ConfigStack().enter(self.flags),
+            self.context.push_code_library(library),
+        ):
+            _PythonLower(found, self.context, library, described, self.func_ir).lower()
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Typing(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "lowering_put_off"
+    lowering_class = _Typed
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _FuseWideArrays(typed_passes.NopythonRewrites):  # type: ignore[misc]
+    """Fusing an expression of arrays into one loop would hide its steps, where small types wrap."""
+
+    _name = "fuse_wide_arrays"
+
+    def run_pass(self, state: Any) -> bool:
+        arrays = (kind for kind in state.typemap.values() if isinstance(kind, types.Array))
+        is_wide = all(each.dtype in (types.int64, types.float64, types.boolean) for each in arrays)
+        return bool(is_wide and super().run_pass(state))
+
+
+class _WordsStayWords:
+    """A typing context in which a variable that is sometimes ``uint64`` is not made a float."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def unify_pairs(self, first: Any, second: Any) -> Any:
+        unified = self._context.unify_pairs(first, second)
+        are_integers = isinstance(first, types.Integer) and isinstance(second, types.Integer)
+        return types.int64 if are_integers and isinstance(unified, types.Float) else unified
+
+    def unify_types(self, *kinds: Any) -> Any:
+        are_integers = all(isinstance(kind, types.Integer) for kind in kinds)
+        return (
+            functools.reduce(self.unify_pairs, kinds)
+            if are_integers
+            else self._context.unify_types(*kinds)
+        )
+
+
+class PythonPipeline(CheckedPipeline):
+    """Numba's ``pipeline_class`` for a rule, and for the helpers that it calls."""
+
+    replaced: ClassVar = {
+        typed_passes.NativeLowering: _Typing,
+        typed_passes.NopythonRewrites: _FuseWideArrays,
+    }
+
+    def __init__(self, typing_context: Any, *others: Any) -> None:
+        super().__init__(typing_context, *others)
+        self.state.typingctx = _WordsStayWords(typing_context)

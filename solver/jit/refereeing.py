@@ -1,0 +1,229 @@
+"""Calling back from a rule's machine code to its Python, which has the last word.
+
+The *referee* is called when the machine code raises, a ``Doubt`` included, and whenever a *sample*
+is due. A sample is due while the rule's word in ``_DUE`` is set: ``tick`` sets it, and it is cleared
+once the samples have had their share of the time. So a call that is not sampled pays one load.
+
+The two sides exchange a frame of words, in which an array is its address::
+
+    | the arguments | the arguments as they were before the call | two for the answer |
+"""
+
+import contextlib
+import ctypes
+import inspect
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+from games.base.errors import RulesError
+from solver.jit.numba_calls import exception_at
+from solver.jit.numba_internals import WORD, call_external, external, raise_if
+from solver.jit.python_classes import Call, Typed, Watched, analyse, as_numpy
+from solver.jit.records import Words
+from solver.jit.snapshot import Refereed, fingerprint_of_rule
+
+MAX_RULES = 32
+_FIRST_SECONDS, _SHARE = 0.003, 0.0015  # For each rule's samples: at once, and of the time to come.
+_DUE, _DUE_SYMBOL, _CALLBACK_SYMBOL = np.zeros(MAX_RULES, np.int64), "solver_due", "solver_referee"
+_ANSWERS = {
+    None: types.void,
+    bool: types.boolean,
+    int: types.int64,
+    float: types.float64,
+    tuple: types.UniTuple(types.int64, 2),
+}
+
+
+class StateChanged(Exception):
+    """A rule has changed a state that it should only read."""
+
+
+class Overruled(RulesError):
+    """What machine code raises for the referee's error, since it cannot hold that itself."""
+
+    def __init__(self, message: str = "") -> None:
+        self.error: BaseException | None = getattr(_thread, "error", None)
+        super().__init__(message or str(self.error))
+
+
+@dataclass
+class CompiledRule:
+    """What is known of one rule's machine code, however many games and searches have used it."""
+
+    source: Refereed
+    fingerprint: str
+    born: float = field(default_factory=lambda: _clock.seconds)
+    sampled_seconds: float = 0.0
+    doubted_seconds: float = 0.0
+    _current_at: int = -1
+
+    def is_current(self) -> bool:
+        """Whether the Python is still what was compiled. A notebook may redefine a constant."""
+        if self._current_at != _clock.ticks:
+            if fingerprint_of_rule(self.source) not in (self.fingerprint, None):
+                return False
+            self._current_at = _clock.ticks
+        return True
+
+
+@dataclass
+class _Clock:
+    seconds: float = 0.0
+    ticks: int = 0
+
+
+_clock, _thread, _rules = _Clock(), threading.local(), dict[int, CompiledRule]()
+
+
+def tick(seconds: float = 0.0) -> None:
+    """A job has begun, or has run for so much longer, and more samples may be taken."""
+    _clock.seconds, _clock.ticks = _clock.seconds + seconds, _clock.ticks + 1
+    _DUE[:] = 1
+
+
+@contextlib.contextmanager
+def sampling_every_call() -> Iterator[None]:
+    """On this thread, within the block."""
+    _DUE[:], _thread.samples_all = 1, True
+    try:
+        yield
+    finally:
+        _thread.samples_all = False
+
+
+@ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+def _call_referee(number: int, has_raised: int, exception: int, address: int) -> int:
+    """Returns whether the rule has failed."""
+    rule, start = _rules[number], time.perf_counter()
+    allowance = _FIRST_SECONDS + _SHARE * (_clock.seconds - rule.born)
+    is_charged = not has_raised and not getattr(_thread, "samples_all", False)
+    if is_charged and rule.sampled_seconds > allowance:
+        _DUE[rule.source.place] = 0
+        return False
+    try:
+        words = (ctypes.c_int64 * (2 * rule.source.arity + 2)).from_address(address)
+        raised = (exception_at(exception) if exception else StateChanged()) if has_raised else None
+        rule.source.referee(np.frombuffer(words, np.int64), raised, rule)
+    except BaseException as error:
+        _thread.error = error
+        return True
+    finally:
+        rule.sampled_seconds += is_charged * (time.perf_counter() - start)
+        rule.doubted_seconds += has_raised * (time.perf_counter() - start)
+    return False
+
+
+# By name, so that cached code finds them in any process.
+binding.add_symbol(_DUE_SYMBOL, _DUE.ctypes.data)
+binding.add_symbol(_CALLBACK_SYMBOL, ctypes.cast(_call_referee, ctypes.c_void_p).value)
+
+
+def register(source: Refereed, fingerprint: str) -> int:
+    """Let a rule's machine code find its referee, and return the number by which it does."""
+    number = int(fingerprint[:15], 16)
+    _rules.setdefault(number, CompiledRule(source, fingerprint)).source = source
+    _DUE[source.place] = 1
+    return number
+
+
+class RefereedCall:
+    """Stands for a ``Refereed`` in compiled code."""
+
+    def __init__(self, source: Refereed, function: Any, number: int) -> None:
+        self._source, self._function, self._number = source, function, number
+        self._returns = _ANSWERS[source.answer]
+
+        def typer(*kinds: Any) -> Any:
+            function.compile(function.fold_argument_types(kinds, {})[1])
+            return self._returns
+
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        parameters = [inspect.Parameter(f"_{place}", kind) for place in range(source.arity)]
+        typer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        type_callable(self)(lambda context: typer)
+        lower_builtin(self, types.VarArg(types.Any))(self._lower)
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise NotImplementedError
+
+    def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, (_, kinds) = self._source, self._function.fold_argument_types(signature.args, {})
+        compiled = self._function.overloads[kinds]
+        context.add_linking_libs([compiled.library])
+        words = [_word(context, builder, *each) for each in zip(signature.args, values, strict=True)]
+
+        # Step 1. Keep a copy of each state that the rule may write to, as a trial move does.
+        copies = {
+            place: _copy_of(builder, words[place], source.state_bytes)
+            for place in source.states
+            if _may_write(compiled, place)
+        }
+        status, answer = context.call_internal_no_propagate(
+            builder, compiled.fndesc, compiled.signature, [context.make_tuple(builder, *kinds, values)]
+        )
+        has_raised, record = status.is_error, builder.ptrtoint(status.excinfoptr, WORD)
+        exception = builder.select(status.is_user_exc, record, WORD(0))
+
+        # Step 2. If such a state is left changed, that is as good as an exception.
+        for place, copy in copies.items() if not source.is_in_place else ():
+            has_changed = _differ(builder, words[place], copy, source.state_bytes)
+            has_raised = builder.or_(has_raised, has_changed)
+
+        # Step 3. Call the referee, if there is reason to.
+        kept = cgutils.alloca_once(builder, context.get_value_type(self._returns))
+        if self._returns is not types.void:
+            given = compiled.signature.return_type
+            builder.store(context.cast(builder, answer, given, self._returns), kept)
+        needs_referee = builder.or_(has_raised, self._is_due(builder))
+        with cgutils.if_unlikely(builder, needs_referee):
+            before = [copies.get(place, word) for place, word in enumerate(words)]
+            frame = cgutils.alloca_once(builder, WORD, 2 * len(words) + 2)
+            for place, word in enumerate([*words, *before, WORD(0)]):
+                builder.store(word, builder.gep(frame, [WORD(place)]))
+            result = builder.bitcast(builder.gep(frame, [WORD(2 * len(words))]), kept.type)
+            builder.store(builder.load(kept), result)
+            arguments = builder.zext(has_raised, WORD), exception, builder.ptrtoint(frame, WORD)
+            failed = call_external(builder, _CALLBACK_SYMBOL, WORD, WORD(self._number), *arguments)
+            builder.module.globals[_CALLBACK_SYMBOL].attributes.add("cold")
+            raise_if(context, builder, cgutils.is_not_null(builder, failed), Overruled, "")
+            builder.store(builder.load(result), kept)
+        return context.get_dummy_value() if self._returns is types.void else builder.load(kept)
+
+    def _is_due(self, builder: Any) -> Any:
+        if not self._source.is_sampled:
+            return cgutils.false_bit
+        word = builder.gep(external(builder.module, _DUE_SYMBOL), [WORD(self._source.place)])
+        return cgutils.is_not_null(builder, builder.load_atomic(word, "monotonic", 8))
+
+
+def _word(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return builder.ptrtoint(context.make_array(kind)(context, builder, value).data, WORD)
+    return context.cast(builder, value, kind, types.int64)
+
+
+def _may_write(compiled: Any, place: int) -> bool:
+    """Whether a function, or any that it calls, may write to one of its arguments."""
+    facts = as_numpy(*compiled.fndesc.argtypes) | {((place,), Watched)}
+    return analyse(Call(Typed.of(compiled), (facts,))).writes_watched
+
+
+def _copy_of(builder: Any, address: Any, size: int) -> Any:
+    copy = cgutils.alloca_once(builder, WORD, -(-size // 8))
+    cgutils.raw_memcpy(builder, copy, builder.inttoptr(address, copy.type), WORD(size), 1)
+    return builder.ptrtoint(copy, WORD)
+
+
+def _differ(builder: Any, address: Any, other: Any, size: int) -> Any:
+    pointers = (builder.inttoptr(each, cgutils.voidptr_t) for each in (address, other))
+    order = call_external(builder, "memcmp", ir.IntType(32), *pointers, WORD(size))
+    return cgutils.is_not_null(builder, order)

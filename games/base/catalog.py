@@ -2,6 +2,7 @@
 
 import os
 import re
+import weakref
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,6 +66,9 @@ _ALIASES = {"mancala": "kalah"}
 _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
 
 
+_loaded: "weakref.WeakSet[Game]" = weakref.WeakSet()
+
+
 def load(name: str | os.PathLike[str]) -> "Game":
     """The game with this name, or in this Python file. ``solver games`` lists the forms.
 
@@ -88,7 +92,13 @@ def load_built_in(name: str) -> "Game":
     entry, parameters = read_name(name)
     factory = getattr(import_module(f"games.{entry.module}"), entry.module)
     game: Game = factory(**parameters)
+    _loaded.add(game)
     return game
+
+
+def is_built_in(game: "Game") -> bool:
+    """Whether it came from the catalog just as it is."""
+    return game in _loaded
 
 
 def read_name(name: str) -> tuple[Entry, dict[str, str]]:

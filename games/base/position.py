@@ -122,15 +122,15 @@ class Position(InWords):
         return child
 
     def _successor(self, move: int) -> State:
-        """Compiled rules work in 64 bits. So where a narrower sum wraps, do it again as they do."""
+        """NumPy only warns when a small integer wraps. A search refuses that, and so does this."""
         state, wraps = self.state.copy(), list[str]()
         with np.errstate(over="call", call=lambda kind, _: wraps.append(kind)):
             self.game.play(state, np.int64(move))  # type: ignore[arg-type]
-        if wraps and state.itemsize < 8:
+        if wraps and state.itemsize < 4:
             wide = self.state.astype(np.int64)
             with np.errstate(over="ignore"):
                 self.game.play(wide, np.int64(move))  # type: ignore[arg-type]
-            if not np.array_equal(state := wide.astype(state.dtype), wide):
+            if not np.array_equal(state, wide):
                 raise self._fault(
                     f"for the move {self.name_of(move)}, play overflows {state.dtype}"
                 )

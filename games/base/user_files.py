@@ -30,7 +30,9 @@ def run_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     file = Path(path).absolute()
     module = ModuleType(_MODULE_NAME)
     module.__file__ = str(file)
-    linecache.clearcache()  # Or a message would quote a line as it was before an edit.
+    # Or a message would quote a line as it was before an edit. A notebook's cells have no date.
+    for name in [name for name, entry in linecache.cache.items() if entry[1:2] != (None,)]:
+        del linecache.cache[name]
     try:
         with _importing_beside(file, module):
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))

@@ -179,6 +179,10 @@ def run_label(options: Options) -> int:
     )
     for rejection in labels.rejected:
         shared.complain(str(rejection))
+    if labels.trusted:
+        from solver.core.results import resting_on
+
+        shared.complain(resting_on(labels.trusted))
     if options.output is not None:
         labels.save(options.output)
 
@@ -188,7 +192,7 @@ def run_label(options: Options) -> int:
     elif options.output is not None:
         fields = {"positions": len(labels), "nodes": labels.nodes, "seconds": labels.seconds}
         words = f"Labelled {len(labels):,} positions in {labels.seconds:.2f} s: {options.output}"
-        shared.report(options, fields | {"path": options.output}, words)
+        shared.report(options, fields | {"path": options.output, "trusted": labels.trusted}, words)
     elif options.json:
         for fields in labels.as_dicts():
             shared.report(options, fields, "")

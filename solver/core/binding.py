@@ -1,9 +1,10 @@
 """Binding the kernels to one game: its functions and constants take the places in ``rules``."""
 
 import contextlib
+import copy
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ from games.base.text import quoted
 from games.base.user_files import describe_error
 from solver.core import learning, rules
 from solver.core.chance import has_chance, refuse_chance
-from solver.core.check.callers import functions_of
+from solver.core.check.callers import functions_of, has_users_rules
 from solver.core.check.checks import (
     check_if_new,
     counts_appearances,
@@ -48,6 +49,7 @@ from solver.core.guards import (
 from solver.core.misuse import Halted
 from solver.core.probing import probe_root, store_root
 from solver.core.referee import RuleFailure, referees_errors
+from solver.core.rehearsal import play_at_random, rehearse
 from solver.core.table import Table, reserve, serve
 from solver.core.workspace import (
     ANY_STATE,
@@ -62,6 +64,7 @@ from solver.core.workspace import (
     set_past,
     state_words,
 )
+from solver.jit import cache
 from solver.jit.compiler import CompilerError, compile_function, self_contained
 from solver.jit.intrinsics import copy_state
 from solver.jit.linking import Definitions, Library, link
@@ -74,6 +77,13 @@ _MAX_WEIGHT = 1e9
 
 _ANY_WORKSPACE = OpenRecord(*open_layout())
 _RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
+_WITHOUT = {
+    "key": {"HAS_KEY": False},
+    "canonical": {"HAS_SYMMETRY": False},
+    "bounds": {"HAS_BOUNDS": False},
+    "candidates": {"HAS_CANDIDATES": False},
+    "endgames": {"HAS_ENDGAMES": False},
+}
 _FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON", "CHECKS_STEPS")  # Each value has its own kernels.
 
 
@@ -112,7 +122,7 @@ class Binding:
         self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
         if not allows_chance:
             refuse_chance(game, "this kind of search")
-        check_if_new(game, heuristic)
+        self._unrehearsed = check_if_new(game, heuristic)
         self.layout = layout(game, is_compiled=not JIT_IS_OFF)
         self._role = "heuristics or settings" if heuristic else "rules"
         special = _estimating(game, heuristic) if heuristic else _proving(game)
@@ -127,6 +137,33 @@ class Binding:
         self._names["IS_GUARDED"] = bool(self._users)
         self.key_words: int = self._names["KEY_WORDS"]
 
+    def without(self, claims: Collection[str]) -> "Binding":
+        """The same rules, for a proof that believes none of these hooks, or not ``max_score``."""
+        other = copy.copy(self)
+        names = other._names = {n: v for n, v in self._names.items() if n not in claims}
+        for claim in claims:
+            names |= _WITHOUT.get(claim, {})
+        if "key" in claims:
+            other.key_words = names["KEY_WORDS"] = min(2, names["STATE_WORDS"])
+        if "max_score" in claims:
+            names |= {"MAX_SCORE": self.game.max_score + 1, "IS_WIN_LOSS": False}
+        return other
+
+    def rehearse(self) -> None:
+        """Compare a new game's machine code with its Python, before any work is done with it."""
+        name, self._unrehearsed = self._unrehearsed, None
+
+        def compare() -> None:
+            set_root(work := self.workspace(), Position(self.game, self.game.initial))
+            rehearse(self.compile(play_at_random, numba.int64), work)
+
+        if name and has_users_rules(self.game) and not JIT_IS_OFF:
+            try:
+                cache.once(f"{name}.compared", compare)
+            except BaseException:
+                self._unrehearsed = name
+                raise
+
     def names(self, own: OwnKernel | None = None) -> dict[str, Any]:
         """What takes the places in ``rules``."""
         return self._names | {"CHECKS_STEPS": own is not None}
@@ -138,6 +175,7 @@ class Binding:
         if JIT_IS_OFF:
             plain = compile_function(entry, (), substitutes={rules: self.names(own)})
             return self.explained(plain, own)
+        self.rehearse()
         game, workspace = self.game, _ANY_WORKSPACE
         if own:  # A user may negate a ply, so indices are signed.
             state = (game.initial.dtype, game.initial.shape) if own.reads_states else ANY_STATE
@@ -153,7 +191,7 @@ class Binding:
         definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
         with self.explaining_refusal(own):
             program = link(entry, [workspace, *argument_types], definitions, own is not None)
-        if self._is_timed:
+        if self._is_timed and entry is not play_at_random:
             program.specialise()
         return self.explained(program, own) if self._users or own else program
 
@@ -161,6 +199,7 @@ class Binding:
         self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
     ) -> Callable[..., Any]:
         """An entry point that a user's own compiled code can call, and that sees real states."""
+        self.rehearse()
         signature, names = (numba.from_dtype(self.layout), *argument_types), self.names(own)
         with self.explaining_refusal(own):
             return compile_function(
@@ -403,12 +442,16 @@ def _endgame_level(endgames: Endgames) -> Callable[[State], int]:
 
 
 def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
-    """A heuristic need not respect a game's key or symmetry, so only whole states are compared."""
+    """A heuristic need not respect a game's key or symmetry, so only whole states are compared.
+
+    Bounds would recognise wins, which a search calls exact, and it confirms no claim of a user's.
+    """
+    is_claim = has_users_rules(game) or "bounds" in functions_of(game, {}, only_users=True)
     return {
         "IS_ESTIMATING": True,
         "heuristic": heuristic,
         "HEURISTIC_VALUES_ENDS": values_ends(heuristic),
-        **({"HAS_BOUNDS": False} if values_ends(heuristic) else {}),  # They would recognise wins.
+        **({"HAS_BOUNDS": False} if values_ends(heuristic) or is_claim else {}),
         **_hooks(game, "has_move", "is_noisy", "is_forced"),
     }
 

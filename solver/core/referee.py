@@ -7,6 +7,7 @@ is at fault or the two disagree.
 
 import contextlib
 import ctypes
+import linecache
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ import numpy as np
 
 from games.base.contract import Game, State
 from games.base.errors import RulesError
-from solver.core.check.faults import Mistake, SourceLine, raised_at, raised_by
+from solver.core.check.faults import Mistake, raised_at, raised_by
 from solver.jit.python_arithmetic import TOO_NARROW
 from solver.jit.python_lowering import Doubt
 from solver.jit.records import Words
@@ -67,7 +68,7 @@ class Referee:
 
     def without_machine_code(self, *arguments: Any) -> Any:
         """With the JIT off."""
-        return self._ask(arguments)[0]
+        return self._ask(arguments)
 
     def __call__(self, frame: Words, raised: BaseException | None, rule: CompiledRule) -> None:
         """Compare the answer in the frame with Python's, or after ``raised`` put that there."""
@@ -89,11 +90,10 @@ class Referee:
         # A user's own @njit function checks nothing when Python calls it, and might crash.
         if isinstance(raised, IndexError | RecursionError):
             raise RuleFailure(raised_by(self._name, raised, None), state)
-        answer, slip = self._ask(own)
-        is_overflow = isinstance(raised, Doubt) and raised.reason == TOO_NARROW and slip
-        if is_overflow or isinstance(raised, ArithmeticError):  # NumPy only warns of these.
-            error = OverflowError(TOO_NARROW) if is_overflow else raised
-            raise RuleFailure(raised_by(self._name, error, slip), state)
+        is_narrow = isinstance(raised, Doubt) and raised.reason == TOO_NARROW
+        answer = self._ask(own, vars(raised)["code"] if is_narrow else None)
+        if isinstance(raised, ArithmeticError):  # NumPy lets some of these pass.
+            raise RuleFailure(raised_by(self._name, raised, None), state)
         self._write(answer, frame[-2:])
         for target, source in zip(actual, own, strict=True):
             if isinstance(target, np.ndarray):
@@ -103,22 +103,28 @@ class Referee:
             notice = f"{self._game.name}: {self._name} often has to run as Python, which is slow"
             warnings.warn(f"{notice}: {raised}", RuntimeWarning, stacklevel=1)
 
-    def _ask(self, arguments: Sequence[Any]) -> tuple[Any, SourceLine | None]:
-        """Python's answer, and the line at which NumPy warned of an overflow, if it did."""
+    def _ask(self, arguments: Sequence[Any], suspect: str | None = None) -> Any:
+        """Python's answer. An overflow is a fault in the ``suspect`` line, and elsewhere a hash."""
+
+        def on_overflow(kind: str, flags: int) -> None:
+            frame = sys._getframe(1)
+            if linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip() == suspect:
+                raise OverflowError(TOO_NARROW)
+
         name, states = self._name, self._states(arguments)
         before = [each.copy() for each in states]
         try:
-            with _noting_slips() as slips:
+            with np.errstate(all="ignore", over="call", call=on_overflow):
                 answer = self._function(*arguments)
         except (Exception, SystemExit) as error:
             raise RuleFailure(raised_by(name, error, raised_at(error)), before[0]) from error
         if not self._is_in_place and not all(map(np.array_equal, states, before)):
             raise RuleFailure(raised_by(name, StateChanged(), None), before[0])
-        return answer, next(iter(slips), None)
+        return answer
 
     def _compare(self, compiled: Any, arguments: Sequence[Any]) -> None:
         state = arguments[0].copy()
-        plain = self._effect(self._ask(arguments)[0], arguments)
+        plain = self._effect(self._ask(arguments), arguments)
         if plain != compiled:
             message = (
                 f"{self._name} gives {_brief(plain)} as Python but {_brief(compiled)} compiled; "
@@ -127,7 +133,9 @@ class Referee:
             raise RuleFailure(Mistake("arithmetic", self._name, message), state)
 
     def _states(self, arguments: Sequence[Any]) -> list[State]:
-        return [each for each, kind in zip(arguments, self._parameters, strict=True) if kind == STATE]
+        return [
+            each for each, kind in zip(arguments, self._parameters, strict=True) if kind == STATE
+        ]
 
     def _effect(self, answer: Any, arguments: Sequence[Any]) -> Any:
         """What a call did, in plain numbers."""
@@ -152,18 +160,6 @@ class Referee:
     def _write(self, answer: Any, words: Words) -> None:
         if self._answer is not None:
             words.view(np.float64 if self._answer is float else np.int64)[:] = answer
-
-
-@contextlib.contextmanager
-def _noting_slips() -> Iterator[list[SourceLine]]:
-    slips = list[SourceLine]()
-
-    def note(kind: str, flags: int) -> None:
-        frame = sys._getframe(1)
-        slips.append(SourceLine(frame.f_code.co_filename, frame.f_lineno))
-
-    with np.errstate(all="ignore", over="call", divide="call", call=note):
-        yield slips
 
 
 def _brief(effect: Any) -> str:

@@ -40,6 +40,8 @@ class Result(InWords, AsJson):
     """Beside those in a win/loss game: the ``plies`` of the game after each, counting that move."""
     plies: int | None = None
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
+    trusted: tuple[str, ...] = ()
+    """The user's claims that the value still rests on, such as ``key``: see ``engine/claims.py``."""
     depth: int | None = None
     """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
     lead: float | None = None
@@ -56,7 +58,7 @@ class Result(InWords, AsJson):
     def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
-        plain["move_plies"] = {**self.move_plies}
+        plain |= {"move_plies": {**self.move_plies}, "trusted": [*self.trusted]}
         return {"game": self.position.game.name, **plain}
 
     def __repr__(self) -> str:
@@ -77,6 +79,8 @@ class Result(InWords, AsJson):
             lines.append(f"Lead at the end of that: {signed(self.lead)}")
         if self.moves:
             lines.append(f"Each move: {', '.join(map(self._move, self.moves))}")
+        if self.trusted:
+            lines.append(resting_on(self.trusted))
         lines += [self._effort(), *self._profile()]
         if self.outcome is None and self.depth is None and self.value is None:
             lines.append(self._advice())
@@ -167,6 +171,10 @@ class Interrupted(KeyboardInterrupt):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.result,)
+
+
+def resting_on(trusted: tuple[str, ...]) -> str:
+    return f"Trusted: the game's {', '.join(trusted)}, which the bare rules had no time to confirm"
 
 
 def outcome_of(lower: float, upper: float) -> str | None:

@@ -17,6 +17,7 @@ from games.base.position import Position
 from solver.core.binding import Binding
 from solver.core.results import Interrupted, Result
 from solver.core.table import Table
+from solver.engine.claims import Confirmer
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
@@ -61,7 +62,8 @@ def solve_with_profile(
 
     try:
         with _one_at_a_time, _sampling(watch, samples):
-            result = Proof(root, team, watch).run(all_moves, outcome_only)
+            proof = Proof(root, team, watch)
+            result = Confirmer(binding.unmarked).prove(proof, all_moves, outcome_only)
     except Interrupted as interruption:
         raise Interrupted(with_profile(interruption.result)) from None
     return with_profile(result)
@@ -95,7 +97,7 @@ class _MarkedBinding(Binding):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game, is_timed=True)
-        self._unmarked = Binding(game)
+        self.unmarked = Binding(game)
         for number, activity in enumerate(_ACTIVITIES):
             name = "successor" if activity == "play" else activity
             if getattr(game, activity, None) and name in self._names:
@@ -103,7 +105,7 @@ class _MarkedBinding(Binding):
 
     def digest(self, *settings: object) -> str:
         """Marks change no value, so a user's table may serve this and an ordinary solve."""
-        return self._unmarked.digest(*settings)
+        return self.unmarked.digest(*settings)
 
 
 def _marked(rule: Callable[..., Any], number: int) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """The driver of one solve: it proves the value, finds a best line, and values every move."""
 
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Protocol
 
 from games.base.contract import WIN, State, in_points
@@ -40,7 +41,7 @@ class Proof:
 
     def __init__(self, position: Position, prover: Prover, watch: Watch) -> None:
         self._position, self._game = position, position.game
-        self._prover, self._watch = prover, watch
+        self._prover, self.watch = prover, watch
         most = WIN if self._game.is_win_loss else self._game.max_score
         self._bounds = -most, most
         self._line: tuple[str, ...] = ()
@@ -50,25 +51,26 @@ class Proof:
         self._nodes_before: int | None = None
 
     def run(self, all_moves: bool, outcome_only: bool) -> Result:
-        def job() -> None:
-            with self._prover.ready(self._watch), self._watch.doing(SEARCHING):
-                self._prove(all_moves, outcome_only)
-
         try:
-            self._watch.run(job)
+            self.watch.run(partial(self.find, all_moves, outcome_only))
         except KeyboardInterrupt:
             raise Interrupted(self.result()) from None
         return self.result()
 
+    def find(self, all_moves: bool, outcome_only: bool) -> None:
+        """For a caller that the watch is running already."""
+        with self._prover.ready(self.watch), self.watch.doing(SEARCHING):
+            self._prove(all_moves, outcome_only)
+
     def _prove(self, all_moves: bool, outcome_only: bool) -> None:
-        self._nodes_before, self._watch.report = self._prover.nodes, self._report
+        self._nodes_before, self.watch.report = self._prover.nodes, self._report
         self._prover.open(self._position)
         self._is_closing = True
         lower, upper = self._bounds = self._close_bounds(outcome_only)
         self._is_closing = False
         if lower == upper or outcome_only or lower > -self._game.max_score:
             line = self._prover.principal_variation(
-                lower, self._game.max_plies if lower == upper else 1, self._watch
+                lower, self._game.max_plies if lower == upper else 1, self.watch
             )
             self._line = tuple(Position(self._game, state).name_of(move) for state, move in line)
         if all_moves and not self._position.is_over:
@@ -97,7 +99,7 @@ class Proof:
         # Where play can go round and round, the outcome is found by way of the distance.
         is_cyclic = self._game.is_win_loss and self._game.repetition is not None
         widest = 1 if outcome_only and not is_cyclic else INFINITY
-        self._prover.close_bounds(-widest, widest, self._watch)
+        self._prover.close_bounds(-widest, widest, self.watch)
         return self._prover.bounds
 
     def _in_units(self, value: int) -> float:
@@ -114,7 +116,7 @@ class Proof:
         bounds = self._prover.bounds if self._is_closing else self._bounds
         lower, upper = map(self._in_units, bounds)
         has_distance = self._game.is_win_loss and bounds[0] == bounds[1] != 0
-        spent = self._watch.spent
+        spent = self.watch.spent
         known = dict(self._move_plies)
         return Result(
             position=self._position,

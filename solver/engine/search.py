@@ -26,6 +26,7 @@ from solver.core.table import Table
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
 from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm, usual_algorithm
+from solver.engine.claims import hooks_claimed
 from solver.support.watch import COMPILING, SEARCHING, Watch, checked_seconds
 
 _GRACE_NODES = 20_000  # What the first depth may take even when time is up.
@@ -198,6 +199,7 @@ class IterativeDeepening:
             best_move=line[0] if line else None,
             line=tuple(line),
             plies=WIN - abs(best.value) if best and exact and is_timed else None,
+            trusted=("reversible",) * (exact and "reversible" in hooks_claimed(position.game)),
             depth=best.depth if best else 0,
             lead=_lead(position, viewpoint(self._position)) if best else None,
             nodes=self._nodes(),

@@ -20,6 +20,7 @@ from solver.core.values import sign
 from solver.db.certificates.trust import Names, require_certifiable
 from solver.db.solutions import StoredAnswers
 from solver.engine.certifying import certify
+from solver.engine.claims import Confirmer
 from solver.engine.expecting import Expecter
 from solver.engine.portfolio import Portfolio
 from solver.engine.profiling import solve_with_profile
@@ -50,6 +51,7 @@ class Solver:
         binding = Binding(game, allows_chance=True)
         team = Team(binding, Resources(binding, table, database, threads), threads)
         self._prover = Portfolio(game, team, may_analyse=database is None)
+        self._confirmer = Confirmer(binding)
         self._expecter = Expecter(game) if has_chance(game) else None
         self._stored = StoredAnswers(game) if database is None else None
 
@@ -70,12 +72,12 @@ class Solver:
         root = read_position(self._game, position, moves=moves)
         if outcome_only:
             refuse_chance(self._game, "a solve of the outcome only")
+        proof = Proof(root, self._prover, watch)
+        prove = partial(self._confirmer.prove, proof, all_moves, outcome_only, self._prover.team)
         if certificate is not None:
             require_certifiable(self._game)
             if outcome_only and not self._game.is_win_loss:
                 raise InputError("a certificate is of the whole value, not of the outcome only")
-            proof = Proof(root, self._prover, watch)
-            prove = partial(proof.run, all_moves, outcome_only)
             return certify(root, prove, self._prover, certificate, trust, watch)
         if trust:
             raise InputError("trust says what a certificate may lean on, so it needs one")
@@ -84,7 +86,7 @@ class Solver:
             return dataclasses.replace(known, moves=signs, move_plies={}) if outcome_only else known
         if self._expecter:
             return self._expecter.solve(root, watch)
-        return Proof(root, self._prover, watch).run(all_moves, outcome_only)
+        return prove()
 
 
 def solve(

@@ -21,7 +21,7 @@ from solver import kernels
 from solver.core.binding import Binding, past_of, set_root
 from solver.core.nodes import finish
 from solver.core.parallel import CLAIMS_SIZE
-from solver.core.probing import open_root
+from solver.core.probing import open_root, prefetch_entry, probe_proof
 from solver.core.workspace import (
     NO_LIMIT,
     OUT_OF_NODES,
@@ -39,7 +39,7 @@ _SOLO_NODES = 1 << 14  # Starting threads would take longer than a search this s
 _FIRST_GROWTH = 1 << 17
 _GRACE_NODES = 1 << 14
 
-_OPEN, _CLOSE_BOUNDS, _FIND_LINE = range(3)
+_OPEN, _PROBE, _CLOSE_BOUNDS, _FIND_LINE = range(4)
 
 
 def _run_task(work: Workspace, task: int, first: int, second: int) -> None:
@@ -48,6 +48,9 @@ def _run_task(work: Workspace, task: int, first: int, second: int) -> None:
     work.halted = RUNNING
     if task == _OPEN:
         open_root(work, root)
+    elif task == _PROBE:
+        prefetch_entry(work, root)
+        probe_proof(work, root)
     elif task == _CLOSE_BOUNDS:
         kernels.close_bounds(work, root, first, second)
     else:
@@ -110,6 +113,19 @@ class Team:
         self._past = past_of(position)
         set_root(self.leader, position)
         self._run(self.leader, _OPEN, 0, 0)
+
+    def known_of(self, position: Position) -> tuple[int, int]:
+        """The bounds that the game, the table and the database give. It becomes the root."""
+        self.open(position)
+        self._run(self.leader, _PROBE, 0, 0)
+        return self.bounds
+
+    def positions_met(self) -> list[State]:
+        """Those that searches have left in the tree, from the deepest."""
+        tree = self.leader["tree"]
+        depth = np.argmin(tree["ply"][1:, 0] > 0)  # Every node makes its first child.
+        nodes = tree[depth:0:-1]
+        return [*nodes["state"][nodes["ply"] > 0]]
 
     def close_bounds(
         self, alpha: int, beta: int, watch: Watch, max_nodes: int = NO_LIMIT // 4

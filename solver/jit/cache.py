@@ -9,6 +9,7 @@ import hashlib
 import os
 import pickle
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,16 @@ def save(fingerprint: str, code: object) -> None:
             file.write(hashlib.sha256(payload).digest() + payload)
         os.replace(file.name, folder / f"{fingerprint}.kernel")
         _prune_once(folder)
+
+
+def once(name: str, check: Callable[[], None]) -> None:
+    """Run a check that raises if it fails, unless it has passed under this name before."""
+    passed = directory() / name
+    if not os.path.exists(passed):
+        check()
+        with contextlib.suppress(OSError):
+            passed.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            passed.touch()
 
 
 @functools.cache

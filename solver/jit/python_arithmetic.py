@@ -97,7 +97,9 @@ class Arithmetic:
         if left.is_unsigned == right.is_unsigned:
             compare = builder.icmp_unsigned if left.is_unsigned else builder.icmp_signed
             return builder.zext(compare(symbol, left.word, right.word), WORD)
-        wide = ((builder.zext if n.is_unsigned else builder.sext)(n.word, _WIDE) for n in (left, right))
+        wide = (
+            (builder.zext if n.is_unsigned else builder.sext)(n.word, _WIDE) for n in (left, right)
+        )
         return builder.zext(builder.icmp_signed(symbol, *wide), WORD)
 
     def _compute(
@@ -199,5 +201,7 @@ def _wrapping_class(function: Any, classes: frozenset[Class], use: Use) -> np.dt
     kind = np.dtype(first)
     is_sum = function in (operator.add, operator.sub)
     is_arithmetic = is_sum or function in (operator.mul, operator.neg, operator.pow, operator.abs)
-    is_slip = is_arithmetic if kind.itemsize < 4 else kind.itemsize == 4 and is_sum and use.is_stored
+    is_slip = (
+        is_arithmetic if kind.itemsize < 4 else kind.itemsize == 4 and is_sum and use.is_stored
+    )
     return None if is_slip and not use.is_masked else kind

@@ -68,9 +68,7 @@ def within(step: int | None, facts: Facts) -> Facts:
 def item(facts: Facts, step: int | None = ANY) -> Facts:
     """Of an item, given those of its container."""
     return frozenset(
-        (path[1:], each)
-        for path, each in facts
-        if path and (step is ANY or path[0] in (step, ANY))
+        (path[1:], each) for path, each in facts if path and (step is ANY or path[0] in (step, ANY))
     )
 
 
@@ -249,7 +247,9 @@ class Analysis:
             default_handler=lambda place, _, value: of_value(value),
             stararg_handler=lambda place, _, rest: _tuple_of(rest),
         )
-        return Call(Typed.of(function), tuple(_general(facts, is_recursive) for facts in parameters))
+        return Call(
+            Typed.of(function), tuple(_general(facts, is_recursive) for facts in parameters)
+        )
 
     # The flow of facts.
 
@@ -332,7 +332,9 @@ class Analysis:
             if isinstance(source, types.Array):
                 return self._of_cells(expression.value, kind)
             index = expression.index if step == "static_getitem" else ANY
-            if isinstance(index, slice) or isinstance(self._index_type(expression), types.SliceType):
+            if isinstance(index, slice) or isinstance(
+                self._index_type(expression), types.SliceType
+            ):
                 return within(ANY, item(self.facts(expression.value)))
             is_fixed = isinstance(source, types.BaseTuple) and isinstance(index, int)
             return item(self.facts(expression.value), index % len(source) if is_fixed else ANY)
@@ -362,9 +364,13 @@ class Analysis:
     @staticmethod
     def _only_numbers(facts: Facts, kind: Any) -> Facts:
         """A view shares its array's memory, and a number does not."""
-        return facts - facts_of(Watched) if isinstance(kind, types.Number | types.Boolean) else facts
+        return (
+            facts - facts_of(Watched) if isinstance(kind, types.Number | types.Boolean) else facts
+        )
 
-    def _operated(self, expression: Any, function: Any, operands: Sequence[Any], kind: Any) -> Facts:
+    def _operated(
+        self, expression: Any, function: Any, operands: Sequence[Any], kind: Any
+    ) -> Facts:
         kinds = [self.types[each.name] for each in operands]
         if expression.op == "inplace_binop" and isinstance(kinds[0], types.Array):
             self._note_write(operands[0])

@@ -13,13 +13,21 @@ import functools
 import linecache
 import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from llvmlite import ir as llvm
 from numba import types
-from numba.core import analysis, callconv, cgutils, compiler_machinery, ir, targetconfig, typed_passes
+from numba.core import (
+    analysis,
+    callconv,
+    cgutils,
+    compiler_machinery,
+    ir,
+    targetconfig,
+    typed_passes,
+)
 from numba.core.unsafe import eh
 
 from games.base import bits
@@ -28,7 +36,7 @@ from solver.jit.checked import CheckedLower, CheckedPipeline
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.numba_internals import WORD, IRLibrary, Lower, call_external, keeping_ir
-from solver.jit.python_arithmetic import TOO_NARROW, TOO_WIDE, Arithmetic, Number, Use
+from solver.jit.python_arithmetic import TOO_NARROW, Arithmetic, Number, Use
 from solver.jit.python_classes import FOLLOWS_PYTHON, Analysis, Call, analyse, classes_in
 from solver.jit.python_numbers import (
     COMPARISONS,
@@ -49,6 +57,8 @@ _CONSTANT = "a list or set from outside is compiled as a tuple; loop over it, or
 _OVERLAP = "an array is changed from a part of itself; use a .copy() of that part"
 _CAUGHT = "an exception is caught; test for its cause beforehand"
 _ROUNDED = "a large integer passes through a float; keep the variable to one type"
+_CUT_SHORT = "an integer is put where its sign or size does not fit; use int64 throughout"
+_NARROW_ARRAY = "an array of small integers wraps; use .astype(np.int64) first"
 _IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
 _TIES = "NumPy breaks ties in its own way; give argsort kind='mergesort'"
 
@@ -58,7 +68,7 @@ class Doubt(Exception):
 
     def __init__(self, function: str, code: str, reason: str) -> None:
         super().__init__(f"in {function}, at `{code}`, {reason}")
-        self.reason = reason
+        self.code, self.reason = code, reason
 
 
 _ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
@@ -216,7 +226,7 @@ class _PythonLower(CheckedLower):
         if isinstance(own, types.Integer):
             for each in {own, kind} - {None}:
                 self._arithmetic.require_within(
-                    self._number(variable), _span_of_type(each, words=True), TOO_NARROW
+                    self._number(variable), _span_of_type(each, words=True), _CUT_SHORT
                 )
 
     def _check_result(self, result: Any, target: Any, value: Any) -> None:
@@ -257,7 +267,7 @@ class _PythonLower(CheckedLower):
 
             signature = types.boolean(kind)
             check = self.context.compile_internal(self.builder, is_outside, signature, [result])
-            self._doubt_if(check, TOO_NARROW)
+            self._doubt_if(check, _NARROW_ARRAY)
 
     # Everything else that differs.
 
@@ -295,7 +305,9 @@ class _PythonLower(CheckedLower):
         was = [{each for path, each in side if not path} for side in facts]
         are_tuples = any(isinstance(kind, types.BaseTuple) for kind in kinds)
         is_compared = function in COMPARISONS or function is operator.contains
-        is_unlike = is_compared and are_tuples and (ConstantList in was[0]) != (ConstantList in was[1])
+        is_unlike = (
+            is_compared and are_tuples and (ConstantList in was[0]) != (ConstantList in was[1])
+        )
         if is_unlike or ConstantSet in was[0] | was[1]:
             self._doubt_if(_TRUE, _CONSTANT)
         if expression.op == "inplace_binop":
@@ -344,7 +356,9 @@ class _PythonLower(CheckedLower):
         cell = getattr(container, "value_type", getattr(container, "dtype", None))
         if not isinstance(container, types.Array):
             self._require_numbas_reading(value, cell)
-        elif cell in (types.int64, types.uint64) and isinstance(self.typeof(value.name), types.Integer):
+        elif cell in (types.int64, types.uint64) and isinstance(
+            self.typeof(value.name), types.Integer
+        ):
             self._arithmetic.read_as(self._number(value), cell == types.uint64)
 
     def _doubt_order(self, variable: Any) -> None:
@@ -370,10 +384,14 @@ class _PythonLower(CheckedLower):
         array = self.context.make_array(kind)(self.context, builder, self.loadvar(variable.name))
         start = builder.ptrtoint(array.data, WORD)
         end = builder.add(start, array.itemsize)
-        axes = (cgutils.unpack_tuple(builder, each, kind.ndim) for each in (array.shape, array.strides))
+        axes = (
+            cgutils.unpack_tuple(builder, each, kind.ndim) for each in (array.shape, array.strides)
+        )
         for size, stride in zip(*axes, strict=True):
             reach = builder.mul(builder.sub(size, WORD(1)), stride)
-            start = builder.add(start, call_external(builder, "llvm.smin.i64", WORD, reach, WORD(0)))
+            start = builder.add(
+                start, call_external(builder, "llvm.smin.i64", WORD, reach, WORD(0))
+            )
             end = builder.add(end, call_external(builder, "llvm.smax.i64", WORD, reach, WORD(0)))
         return start, end
 

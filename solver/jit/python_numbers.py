@@ -20,8 +20,12 @@ SIGNED, UNSIGNED = (-(2**63), 2**63 - 1), (0, 2**64 - 1)
 EXACT_FLOATS = -(2**53), 2**53
 
 COMPARISONS = {
-    **{operator.lt: "<", operator.le: "<=", operator.eq: "=="},
-    **{operator.gt: ">", operator.ge: ">=", operator.ne: "!="},
+    operator.lt: "<",
+    operator.le: "<=",
+    operator.eq: "==",
+    operator.gt: ">",
+    operator.ge: ">=",
+    operator.ne: "!=",
 }
 CONVERSIONS = {int, *(np.dtype(f"{sign}{size}").type for sign in "iu" for size in (1, 2, 4, 8))}
 MODULAR = {
@@ -31,7 +35,14 @@ MODULAR = {
 """The low bits of their result follow from the low bits of their operands, a shift's count apart."""
 OPERATORS = {
     *(*COMPARISONS, *CONVERSIONS, *MODULAR),
-    *(operator.floordiv, operator.mod, operator.truediv, operator.rshift, operator.pow, operator.abs),
+    *(
+        operator.floordiv,
+        operator.mod,
+        operator.truediv,
+        operator.rshift,
+        operator.pow,
+        operator.abs,
+    ),
 }
 
 

@@ -22,13 +22,13 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import NumbaError
 from numba.extending import lower_builtin, type_callable
 
 from games.base.errors import RulesError
 from solver.jit.numba_calls import exception_at
 from solver.jit.numba_internals import WORD, call_external, external, raise_if
 from solver.jit.python_classes import Call, Typed, Watched, analyse, as_numpy
-from solver.jit.records import Words
 from solver.jit.snapshot import Refereed, fingerprint_of_rule
 
 MAX_RULES = 32
@@ -143,7 +143,10 @@ class RefereedCall:
         self._returns = _ANSWERS[source.answer]
 
         def typer(*kinds: Any) -> Any:
-            function.compile(function.fold_argument_types(kinds, {})[1])
+            try:
+                function.compile(function.fold_argument_types(kinds, {})[1])
+            except NumbaError as error:  # Numba would bury it under a list of overloads.
+                raise TypeError(str(error)) from error
             return self._returns
 
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -159,7 +162,9 @@ class RefereedCall:
         source, (_, kinds) = self._source, self._function.fold_argument_types(signature.args, {})
         compiled = self._function.overloads[kinds]
         context.add_linking_libs([compiled.library])
-        words = [_word(context, builder, *each) for each in zip(signature.args, values, strict=True)]
+        words = [
+            _word(context, builder, *each) for each in zip(signature.args, values, strict=True)
+        ]
 
         # Step 1. Keep a copy of each state that the rule may write to, as a trial move does.
         copies = {
@@ -168,7 +173,10 @@ class RefereedCall:
             if _may_write(compiled, place)
         }
         status, answer = context.call_internal_no_propagate(
-            builder, compiled.fndesc, compiled.signature, [context.make_tuple(builder, *kinds, values)]
+            builder,
+            compiled.fndesc,
+            compiled.signature,
+            [context.make_tuple(builder, *kinds, values)],
         )
         has_raised, record = status.is_error, builder.ptrtoint(status.excinfoptr, WORD)
         exception = builder.select(status.is_user_exc, record, WORD(0))

@@ -123,10 +123,10 @@ class Snapshot:
 
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         """Of a module, only what lies along ``paths`` is kept: what the code at hand reads."""
+        value = value if is_jitted(value) else undecorated(value)
         if is_jitted(value):  # Its machine code has no checks, so start again from its Python.
             with self._speaking(Dialect.NUMBA):
                 return self._freeze_function(value.py_func, declared_types(value))
-        value = undecorated(value)
         if isinstance(value, Frozen):
             return value
         if isinstance(value, Refereed):
@@ -228,7 +228,10 @@ class Snapshot:
             for n, value in seen.items()
             if n not in own_names
         }
-        defaults, keywords = self.freeze(function.__defaults__), self.freeze(function.__kwdefaults__)
+        defaults, keywords = (
+            self.freeze(function.__defaults__),
+            self.freeze(function.__kwdefaults__),
+        )
         described = dialect, function in _out_of_line, declared, bytecode, own_names, list(parts)
         whole = _combine(None, described, defaults, keywords, *parts.values())
 

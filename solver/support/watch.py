@@ -146,6 +146,7 @@ class Watch:
         self._wake = threading.Event()
         self._bar: Any = None
         self._allowance = math.inf
+        self._processor_limit, self._processor_start, self._is_compiling = math.inf, 0.0, False
         self._condition: Callable[[], bool] = bool
         self.activity = "starting"
         self.unit = "nodes"
@@ -175,6 +176,20 @@ class Watch:
         """Before ``run``: a further reason to stop, which is polled as the clock is."""
         self._condition = condition
 
+    def limit_processor(self, seconds: float) -> None:
+        """Before ``run``: stop after so much of the processor, which a busy machine cannot shorten."""
+        self._processor_limit, self._processor_start = seconds, time.process_time()
+
+    @property
+    def processor_seconds(self) -> float:
+        """Since ``limit_processor``, without compiling."""
+        return time.process_time() - self._processor_start
+
+    def is_spent(self) -> bool:
+        """Whether the job should stop. It may ask between steps that are shorter than a tick."""
+        is_over = self._processor_limit < self.processor_seconds and not self._is_compiling
+        return self.stopped or is_over
+
     def start_clock(self) -> None:
         """The job calls this once it has compiled. A brief set-up comes out of the budget."""
         now = time.perf_counter()
@@ -190,7 +205,8 @@ class Watch:
         """Name what the job is doing, and charge it the time that no inner activity takes."""
         outer, self.activity = self.activity, activity
         start, charged = time.perf_counter(), sum(self.spent.values())
-        deadline = self._deadline
+        deadline, was_compiling, processor = self._deadline, self._is_compiling, time.process_time()
+        self._is_compiling |= activity == COMPILING
         if pauses_clock := activity == COMPILING and deadline < math.inf:
             self._deadline = math.inf
         try:
@@ -198,6 +214,9 @@ class Watch:
         finally:
             if pauses_clock:
                 self._deadline = deadline + time.perf_counter() - start
+            if self._is_compiling and not was_compiling:
+                self._processor_start += time.process_time() - processor
+                self._is_compiling = False
             inner = sum(self.spent.values()) - charged
             self.spent[activity] = self.spent.get(activity, 0) + time.perf_counter() - start - inner
             self.activity = outer
@@ -231,7 +250,8 @@ class Watch:
             future.add_done_callback(lambda _: self._wake.set())
             while not future.done():
                 left = self._deadline - time.perf_counter()
-                if left <= 0 or (self._event and self._event.is_set()) or self._condition():
+                is_told = (self._event and self._event.is_set()) or self._condition()
+                if left <= 0 or is_told or self.is_spent():
                     self.stop()
                 if not self._wake.wait(pause := min(left, tick) if left > 0 else tick):
                     refereeing.tick(pause)

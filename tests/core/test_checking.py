@@ -153,10 +153,11 @@ def test_a_new_game_is_checked_before_it_runs(write, command, verb):
     assert f"mine.py, line {line}" in command.error(*verb, write(edit))
 
 
-def test_arithmetic_that_differs_is_a_fault_but_no_false_alarm(write):
+def test_a_sum_that_wraps_is_blamed_and_not_what_comes_of_it(write):
     game = solver.load(write(WRAPS))
-    assert solver.check(game).fault.kind == "arithmetic"
-    assert solver.Solver(game)
+    assert solver.check(game).fault.kind == "overflow"
+    with pytest.raises(solver.RulesError, match=f"line {CULPRIT}: score overflows.*widen it"):
+        solver.Solver(game)
 
 
 def test_the_quick_check_runs_once_and_never_for_built_in_games(write, monkeypatch, tmp_path):

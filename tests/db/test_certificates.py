@@ -16,7 +16,7 @@ import pytest
 import solver
 from solver.db.certificates import checker
 from solver.db.certificates.verifying import Replay
-from solver.engine import certifying
+from solver.engine import certifying, claims
 
 import random_games
 from certificates import Certificate, file_of
@@ -284,7 +284,9 @@ def test_a_score_is_not_rounded_or_clipped(score):
     assert {each.proven(game) for each in forged} == {None}
 
 
-def test_a_false_bounds_hook(path):
+def test_a_false_bounds_hook(path, monkeypatch):
+    monkeypatch.setattr(claims, "hooks_claimed", lambda game: ())  # Or solve would catch it first.
+
     def bounds(state):  # True in the start's own graph, where the solver tries a hook first.
         return (3, 3) if state[0] and state[1] == 2 else (-20, 20)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.bits import bit, word
+from solver.bits import word
 from solver.core import guards, referee
 from solver.core.check.callers import guarded_alone
 from solver.jit.compiler import compile_function
@@ -191,7 +191,7 @@ def random_expression(rng, depth):
         cell = f"s[{rng.randrange(3)}]"
         return rng.choice((f"({constant})", cell, cell, f"int({cell})", f"({cell} > 1)"))
     left, right = (random_expression(rng, rng.randrange(depth)) for _ in range(2))
-    symbol = rng.choice("+ - * // % & | ^ < == + *".split())
+    symbol = rng.choice(["+", "-", "*", "//", "%", "&", "|", "^", "<", "==", "+", "*"])
     return rng.choice(
         [f"({left} {symbol} {right})"] * 6
         + [f"({left} {shift} (int({right}) & 127))" for shift in ("<<", ">>")]
@@ -208,6 +208,8 @@ def test_random_arithmetic(run, seed):
     dtype = np.dtype(("i8", "u8", "i1", "u1", "i4", "u4", "i2", "u8")[seed % 8])
     least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
     numbers = (0, 1, 2, 3, 5, 11, least, most, most // 2 + 1, least // 3)
-    cases = (f"if s[3] == {n}:\n    return int({random_expression(rng, 3)}) % 1009" for n in range(6))
+    cases = (
+        f"if s[3] == {n}:\n    return int({random_expression(rng, 3)}) % 1009" for n in range(6)
+    )
     states = [[*rng.choices(numbers, k=3), n % 6] for n in range(180)]
     run("\n".join([*cases, "return 0"]), dtype, states)

@@ -26,6 +26,7 @@ from solver.jit.snapshot import is_ours, things_read
 Function = Callable[..., Any]
 Caller = Callable[..., Any]  # Takes a function's name, then its arguments.
 
+_RULES = ("player", "moves", "play", "score", "is_drawn")
 UNWRITTEN = word(0x8BAD_F00D_DEAD_BEEF)  # No game is likely to have this move.
 
 
@@ -46,6 +47,11 @@ def functions_of(
         for name, function in found.items()
         if function is not None and (not only_users or _is_users(function))
     }
+
+
+def has_users_rules(game: Game) -> bool:
+    """Whether any function that defines the game is a user's."""
+    return not functions_of(game, {}, only_users=True).keys().isdisjoint(_RULES)
 
 
 def _is_users(function: Function) -> bool:
@@ -136,7 +142,7 @@ class Compiled:
             except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
                 source, reason = refusal(error)
                 message = f"in {name}, Numba cannot compile {reason}"
-                if "exact_word" in reason or source is None and "float" in reason:
+                if "exact_word" in reason or (source is None and "float" in reason):
                     message = f"{name} must return a number"
                 raise Mistake("compile", name, message, source) from error
 

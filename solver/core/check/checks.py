@@ -9,7 +9,7 @@ import numpy as np
 from games.base.contract import Game, Heuristic, State, compares_in_part
 from games.base.errors import RulesError
 from solver.core.chance import has_chance
-from solver.core.check.callers import Compiled, Function, Plain, functions_of
+from solver.core.check.callers import Compiled, Function, Plain, functions_of, has_users_rules
 from solver.core.check.contract import Contract
 from solver.core.check.faults import Check, Fault, Mistake
 from solver.core.check.playtest import Playtest, Step
@@ -20,7 +20,6 @@ from solver.jit.snapshot import fingerprint
 from solver.support.watch import Watch
 
 _QUICK_EFFORT, _QUICK_SECONDS = 2000, 0.15
-_RULES = ("player", "moves", "play", "score", "is_drawn")
 _TRUSTED_HOOKS = ("bounds", "key", "canonical", "banked", "candidates")
 
 
@@ -57,8 +56,7 @@ def check_functions(game: Game, effort: int, seed: int, watch: Watch) -> tuple[C
 
 def has_unproven_counters(game: Game) -> bool:
     """Whether a game has counters that a user's rules might misuse."""
-    users = functions_of(game, {}, only_users=True)
-    return game.counters > 0 and not users.keys().isdisjoint(_RULES)
+    return game.counters > 0 and has_users_rules(game)
 
 
 def counts_appearances(game: Game) -> bool:
@@ -67,13 +65,13 @@ def counts_appearances(game: Game) -> bool:
     return draws and (compares_in_part(game) or has_unproven_counters(game))
 
 
-def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:
+def check_if_new(game: Game, heuristic: Heuristic | None = None) -> str | None:
     """Raise a ``RulesError`` if a brief look at a user's game finds a fault.
 
-    A game that has passed is remembered in the compile cache, and is not looked at again.
+    A game that has passed is remembered in the compile cache, under the name that is returned.
     """
     if not functions_of(game, {}, only_users=True) and not has_chance(game):
-        return
+        return None
     functions = functions_of(game, {"": heuristic} if heuristic else {})
     limits: tuple[int, ...] = (
         game.max_moves,
@@ -83,15 +81,14 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> None:
         not game.repetition,
     )
     limits += (game.counters, has_chance(game))
-    passed = cache.directory() / f"{fingerprint((*functions.items(), game.initial, limits))}.passed"
-    with contextlib.suppress(OSError):
-        if passed.exists():
-            return
-    if fault := _quick_fault(game, functions):
-        raise RulesError(f"{game.name}: {fault}")
-    with contextlib.suppress(OSError):
-        passed.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        passed.touch()
+    name = fingerprint((*functions.items(), game.initial, limits))
+
+    def check() -> None:
+        if fault := _quick_fault(game, functions):
+            raise RulesError(f"{game.name}: {fault}")
+
+    cache.once(f"{name}.passed", check)
+    return name
 
 
 def _quick_fault(game: Game, functions: Mapping[str, Function]) -> Fault | None:
@@ -101,7 +98,9 @@ def _quick_fault(game: Game, functions: Mapping[str, Function]) -> Fault | None:
     return fault and (_overflow_behind(game, functions, plain) or fault)
 
 
-def _overflow_behind(game: Game, functions: Mapping[str, Function], plain: Playtest) -> Fault | None:
+def _overflow_behind(
+    game: Game, functions: Mapping[str, Function], plain: Playtest
+) -> Fault | None:
     """The cause of a fault may be a small integer that wrapped, which only a guard can tell."""
     if game.initial.itemsize == 8 or (plain.mistake and plain.mistake.__cause__):
         return None

@@ -56,6 +56,10 @@ _ADVICE = (
         r"|'(append|add|pop|update)' of type (dict\(|(Uni)?Tuple)",
         "tuples, and all from outside the function, are read-only; keep what changes in the state",
     ),
+    (
+        r"Unknown attribute '\w+' of type Module\(<module 'frozen|non-precise type pyobject",
+        "it cannot use that object; keep what the rules need in numbers, tuples and arrays",
+    ),
     (r"IMPORT_NAME", "it cannot import inside a function (IMPORT_NAME), so import at the top"),
 )
 

@@ -5,13 +5,13 @@ import json
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, BinaryIO
 
 import numba
 import numpy as np
 
-from games.base.contract import Game, State, in_points
+from games.base.contract import SCORE_LIMIT, Game, State, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game, read_position
 from games.base.text import AsJson, InWords, big_number, quoted, reading, whole_number
@@ -19,6 +19,8 @@ from games.base.user_files import describe_error, run_file
 from solver.core import rules
 from solver.core.binding import Binding
 from solver.core.chance import refuse_chance
+from solver.core.check.callers import functions_of
+from solver.core.guards import guarded
 from solver.core.layers import Layer
 from solver.core.results import signed
 from solver.db.certificates import checker, exporting, trust
@@ -206,7 +208,7 @@ class Replay:
                 return bool(compiled(*arguments))
             except _Stopped:
                 return False
-            except MemoryError:
+            except (RulesError, MemoryError):
                 raise
             except Exception as error:
                 cause = f"{describe_error(error)}; `solver check` may find the line"
@@ -247,18 +249,28 @@ def _by_symmetry(game: Game) -> Callable[..., int]:
 
 def _compiled(game: Game, trusted: tuple[str, ...], arguments: tuple[Any, ...]) -> Any:
     """The checker is run as a user's file would be, so that its every index is checked."""
+    binding, game = Binding(game), _guarded(game)
+    binding.rehearse()
     hooks: dict[str, Any] = {"is_settled": _poll_or_settle if trusted else _poll}
     if KEY in trusted or SYMMETRY in trusted:
         hooks["identify"] = trust.by_key if KEY in trusted else _by_symmetry(game)
     replay = run_file(checker.__file__)["make_replay"](game, **hooks)
-    binding = Binding(game)  # It reports rules that cannot work.
     with binding.explaining_refusal():
-        return compile_function(
+        compiled = compile_function(
             replay,
             [*map(numba.typeof, arguments)],
             substitutes={rules: binding.names()} if trusted else {},
             checks_ours=True,
         )
+    return binding.explained(compiled, None)
+
+
+def _guarded(game: Game) -> Game:
+    """With a user's functions behind their guards. The checker itself minds ``max_score``."""
+    any_score = replace(game, max_score=SCORE_LIMIT)
+    users = functions_of(game, {}, only_users=True)
+    called = users.keys() & {"player", "moves", "play", "score", "is_drawn", "canonical"}
+    return replace(game, **{name: guarded(any_score, name, users[name]) for name in called})
 
 
 def _rederived(game: Game, level: int, watch: Watch) -> list[Layer]:

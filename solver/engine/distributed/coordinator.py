@@ -14,6 +14,7 @@ from games.base.text import whole_number
 from solver.core.binding import Binding
 from solver.core.results import Result
 from solver.core.values import add_distance, next_beta
+from solver.engine.claims import Confirmer
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
 from solver.engine.distributed.cluster import ClusterRunner, Remote, connect
 from solver.engine.distributed.jobs import Answer, Equipment, Job, Runner, Worker
@@ -211,4 +212,4 @@ def solve_by_jobs(
             runner = ClusterRunner(stack.enter_context(connect(cluster)), remote)
 
         coordinator = Coordinator(binding, runner, journal, job_nodes)
-        return Proof(root, coordinator, watch).run(all_moves, outcome_only)
+        return Confirmer(binding).prove(Proof(root, coordinator, watch), all_moves, outcome_only)

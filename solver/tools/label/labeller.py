@@ -2,9 +2,10 @@
 
 import operator
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numba
@@ -47,6 +48,13 @@ class Findings(NamedTuple):
 def joined(parts: list[Findings]) -> Findings:
     empty = Findings(*np.zeros((len(Findings._fields), 0), np.int64))
     return Findings(*map(np.concatenate, zip(empty, *parts, strict=True)))
+
+
+def by_state(findings: Findings) -> Iterator[list[int]]:
+    """Each state's value and then its moves', or nothing if a stop came before it was labelled."""
+    move_values = iter(findings.move_values.tolist())
+    for value, count in zip(findings.values.tolist(), findings.counts.tolist(), strict=True):
+        yield [] if count == _PENDING else [value, *islice(move_values, count)]
 
 
 class Labeller:

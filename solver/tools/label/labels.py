@@ -22,6 +22,7 @@ from games.base.text import quoted
 from solver.core.binding import Binding
 from solver.core.chance import has_chance, refuse_chance
 from solver.core.table import Table
+from solver.engine.claims import Confirmer, Contradicted, Names
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
 from solver.engine.solve import Solver
@@ -32,7 +33,7 @@ from solver.support.reports import write_csv
 from solver.support.watch import COMPILING, Watch, checked_threads
 from solver.tools.label.expecting import expected_scores
 from solver.tools.label.inputs import Inputs, Positions, read_batch
-from solver.tools.label.labeller import Findings, Labeller, joined, label_on_cluster
+from solver.tools.label.labeller import Findings, Labeller, by_state, joined, label_on_cluster
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,6 +49,8 @@ class Labels:
     move_values: NDArray[Any]
     """An illegal move gets less than any value. Without ``all_moves`` there are no columns."""
     rejected: tuple[Rejection, ...]
+    trusted: tuple[str, ...]
+    """The user's claims that the values still rest on, as in a ``Result``."""
     nodes: int
     seconds: float
     _histories: dict[int, tuple[State, ...]] = field(default_factory=dict)
@@ -108,13 +111,14 @@ def label(
     """
     start, watch = time.perf_counter(), Watch(progress=progress)
     inputs, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
+    trusted: Names = ()
     if cluster is not None:
         refuse_chance(game, "label on a cluster")
         equipment = Equipment(table, database, threads)
         findings, nodes = label_on_cluster(cluster, game, inputs, equipment, all_moves, watch)
     elif game.repetition:
         solver = Solver(game, table=table, database=database, threads=threads)
-        findings, nodes = _one_by_one(solver, game, inputs, all_moves, progress)
+        findings, nodes, trusted = _one_by_one(solver, game, inputs, all_moves, progress)
     else:
         binding, threads = Binding(game, allows_chance=True), checked_threads(threads)
         resources = Resources(binding, table, database, threads)
@@ -124,6 +128,9 @@ def label(
             labeller = Labeller(binding, resources, threads)
             job = partial(labeller.label, inputs.states, all_moves, watch)
         findings, nodes = watch.run(job)
+    seconds = time.perf_counter() - start - watch.spent.get(COMPILING, 0.0)
+    if len(inputs.states) and not game.repetition and not has_chance(game):
+        trusted = _confirm(game, inputs.states, findings, all_moves, nodes, watch)
 
     rows = np.repeat(np.arange(len(inputs.states)), findings.counts)
     names, columns = _move_columns(game, inputs.states, rows, findings.moves)
@@ -145,9 +152,10 @@ def label(
         legal=legal,
         move_values=_in_points(game, move_values),
         rejected=inputs.rejected,
+        trusted=trusted,
         _histories=inputs.histories,
         nodes=nodes,
-        seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
+        seconds=seconds,
     )
 
 
@@ -157,9 +165,9 @@ def _in_points(game: Game, scores: NDArray[Any]) -> NDArray[Any]:
 
 def _one_by_one(
     solver: Solver, game: Game, inputs: Inputs, all_moves: bool, progress: bool
-) -> tuple[Findings, int]:
+) -> tuple[Findings, int, Names]:
     """For games with a repetition rule: ``solve`` takes a history, and reads stored solutions."""
-    parts, nodes = [], 0
+    parts, nodes, trusted = [], 0, dict[str, None]()
     for row, state in enumerate(inputs.states):
         position = Position(game, state, inputs.histories.get(row, ()))
         result = solver.solve(position, all_moves=all_moves, progress=progress)
@@ -169,7 +177,27 @@ def _one_by_one(
         columns = [value], [len(moves)], [*moves.values()], by_move
         parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
         nodes += result.nodes
-    return joined(parts), nodes
+        trusted |= dict.fromkeys(result.trusted)
+    return joined(parts), nodes, (*trusted,)
+
+
+def _confirm(
+    game: Game, states: State, findings: Findings, all_moves: bool, nodes: int, watch: Watch
+) -> Names:
+    def label_again(binding: Binding, watch: Watch) -> bool:
+        labeller = Labeller(binding, Resources(binding, None, 0, 1), 1)
+        true, _ = labeller.label(states, all_moves, watch)
+        for state, claimed, found in zip(states, by_state(findings), by_state(true), strict=False):
+            if found and claimed != found:
+                raise Contradicted(Position(game, state), *map(in_words, (claimed, found)))
+        return not watch.stopped
+
+    def in_words(values: list[int]) -> str:
+        return f"{values[0]:+}" + f", with {values[1:]} for its moves" * all_moves
+
+    values = _in_points(game, np.concatenate([findings.values, findings.move_values]))
+    confirmer, root = Confirmer(Binding(game)), Position(game, states[0])
+    return confirmer.confirm(label_again, values, root, nodes, watch)
 
 
 # Giving each legal move a column, by the name that it has in its own position.

@@ -1,0 +1,256 @@
+"""Confirming what a user's hooks claim, since a proof believes them.
+
+The bare rules get a moment to prove the same result. If that is too short, they solve some small
+positions that the search has met, to test the claims there, and the result names what it rests on.
+"""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from games.base.catalog import is_built_in
+from games.base.contract import Game
+from games.base.errors import LimitError, RulesError
+from games.base.position import Position
+from solver.core.binding import Binding
+from solver.core.check.callers import functions_of, has_users_rules
+from solver.core.check.contract import value_in_words
+from solver.core.results import Interrupted, Result
+from solver.core.values import INFINITY, add_distance
+from solver.db.identity import hooks_of
+from solver.engine.proof import Proof
+from solver.engine.resources import Resources
+from solver.engine.threads import Team
+from solver.support.watch import SEARCHING, Watch
+
+Names = tuple[str, ...]
+Attempt = Callable[[Binding, Watch], bool]
+"""Does a job again with fewer claims, and says if it finished. It raises ``Contradicted``."""
+
+MAX_SCORE = "max_score"
+_HOOKS = ["key", "canonical", "bounds", "candidates", "banked", "endgames"]
+
+# Seconds of the processor. One solver's attempts share a fund, so that a batch is not slowed.
+_MOMENT, _TESTING, _FUND, _SHARE = 0.3, 0.03, 2.0, 0.01
+_MAX_SCORE_MOMENT = 10.0  # Refuting a higher score is all that any lower value would have cost.
+_SMALL_NODES, _GLANCE_NODES, _HOPELESS_NODES = 2000, 10_000, 500_000
+
+
+class Contradicted(Exception):
+    """A position has one value with the claims, and another without."""
+
+    def __init__(self, position: Position, claimed: str, true: str) -> None:
+        super().__init__(
+            f"the mover's value comes out as {claimed}, but by the rules alone it is {true}. "
+            f'The position is "{position}"'
+        )
+
+
+def hooks_claimed(game: Game) -> Names:
+    """Those of the hooks that a proof believes which are a user's, or meet a user's rules."""
+    if is_built_in(game):
+        return ()
+    used = ["bounds"] if game.repetition else _HOOKS
+    names = [n for n in used if getattr(game, n) and not (n == "canonical" and game.key)]
+    if not has_users_rules(game):
+        names = [name for name in names if name in hooks_of(game)]
+    is_reversible = "reversible" in functions_of(game, {}, only_users=not has_users_rules(game))
+    return (*names, *["reversible"] * is_reversible)
+
+
+class Confirmer:
+    """It keeps its tables from one result to the next."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding, self._game = binding, binding.game
+        self._teams: dict[Binding, Team] = {}
+        self._fund, self._funded_at = _FUND, time.perf_counter()
+
+    @cached_property
+    def _hooks(self) -> Names:
+        return hooks_claimed(self._game)
+
+    def prove(
+        self, proof: Proof, all_moves: bool, outcome_only: bool, team: Team | None = None
+    ) -> Result:
+        """Run a proof and confirm its result. ``team`` is the one that it searches with."""
+        result = None
+        try:
+            result = proof.run(all_moves, outcome_only)
+            values = [result.value, *result.moves.values()] if not outcome_only else [result.value]
+            again = partial(self._prove_again, result, all_moves, outcome_only)
+            trusted = self.confirm(again, values, result.position, result.nodes, proof.watch, team)
+            self._glance_past_a_win(result, proof.watch)
+        except KeyboardInterrupt as interruption:
+            so_far = interruption.result if result is None else result  # type: ignore[attr-defined]
+            raise Interrupted(dataclasses.replace(so_far, trusted=self._hooks)) from None
+        return dataclasses.replace(result, trusted=trusted)
+
+    def confirm(
+        self,
+        attempt: Attempt,
+        values: object,
+        root: Position,
+        nodes: int,
+        watch: Watch,
+        team: Team | None = None,
+    ) -> Names:
+        """What some values still rest on, given that finding them took so many ``nodes``."""
+        trusted = self._hooks
+        if trusted:
+            with self._blaming(trusted):
+                bare = partial(attempt, self._bare)
+                if nodes < _HOPELESS_NODES and self._within(_MOMENT, watch, bare):
+                    trusted = ()
+                else:
+                    test = partial(self._test_small_positions, root, team)
+                    self._within(_TESTING + _SHARE / 2 * watch.spent.get(SEARCHING, 0), watch, test)
+        if self._reaches_max_score(values):
+            with self._blaming([MAX_SCORE]):
+                unbounded = partial(attempt, self._unbounded if trusted else self._bare_unbounded)
+                if not self._within(_MAX_SCORE_MOMENT, watch, unbounded):
+                    trusted += (MAX_SCORE,)
+        return trusted
+
+    @cached_property
+    def _bare(self) -> Binding:
+        return self._binding.without(self._hooks)
+
+    @cached_property
+    def _unbounded(self) -> Binding:
+        return self._binding.without([MAX_SCORE])
+
+    @cached_property
+    def _bare_unbounded(self) -> Binding:
+        return self._binding.without([*self._hooks, MAX_SCORE])
+
+    def _team(self, binding: Binding) -> Team:
+        if binding not in self._teams:
+            self._teams[binding] = Team(binding, Resources(binding, None, 0, 1), 1)
+        return self._teams[binding]
+
+    @contextlib.contextmanager
+    def _blaming(self, suspects: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except Contradicted as evidence:
+            hooks = " or ".join(suspects)
+            raise RulesError(f"{self._game.name}: what {hooks} says is false: {evidence}") from None
+
+    def _within(self, seconds: float, outer: Watch, job: Callable[[Watch], bool]) -> bool:
+        """Run a job for so long, as far as the fund and the caller's own time allow."""
+        now = time.perf_counter()
+        self._fund = min(_FUND, self._fund + _SHARE * (now - self._funded_at))
+        self._funded_at, watch = now, outer.rest()
+        if self._fund <= 0 or outer.stopped:
+            return False
+        watch.limit_processor(seconds)
+        try:
+            return watch.run(partial(job, watch))
+        except LimitError:  # Without the hooks, a line may outlast max_plies.
+            return False
+        finally:
+            self._fund -= watch.processor_seconds
+
+    # The same result again.
+
+    def _prove_again(
+        self, result: Result, all_moves: bool, outcome_only: bool, binding: Binding, watch: Watch
+    ) -> bool:
+        root, team = result.position, self._team(binding)
+        again = Proof(root, team, watch)
+        again.find(all_moves, outcome_only)
+        if watch.stopped:
+            return False
+        true = again.result()
+        if true.upper < result.lower or result.upper < true.lower or true.outcome != result.outcome:
+            raise Contradicted(root, _in_words(result), _in_words(true))
+        if None not in (result.plies, true.plies) and result.plies != true.plies:
+            raise Contradicted(root, _in_words(result), _in_words(true))
+        for name, value in result.moves.items():
+            claimed, found = (each.move_plies.get(name) for each in (result, true))
+            if (value, claimed) != (true.moves[name], found):
+                raise Contradicted(
+                    root, _of_move(name, value, claimed), _of_move(name, true.moves[name], found)
+                )
+        return outcome_only or self._keeps_its_value(result, team, watch)
+
+    def _keeps_its_value(self, result: Result, team: Team, watch: Watch) -> bool:
+        """Whether each move of the best line is seen to be a best one."""
+        position, value = result.position, _value(team, result.position, watch)
+        for name in result.line:
+            parent, position = position, position.play(name)
+            if value is None or (after := _value(team, position, watch)) is None:
+                return False
+            worth = add_distance(after if position.player == parent.player else -after, 1)
+            if worth != value and not (self._game.repetition and value == 0):
+                claimed, true = (value_in_words(self._game, each) for each in (worth, value))
+                raise Contradicted(parent, f"{claimed}, by the move {name}", true)
+            value = after
+        return True
+
+    # Positions that the search has met.
+
+    def _test_small_positions(self, root: Position, searcher: Team | None, watch: Watch) -> bool:
+        """What is stored of each, and what a new search with the hooks finds, must be true."""
+        hooked, bare = self._team(self._binding), self._team(self._bare)
+        with hooked.ready(watch), bare.ready(watch):
+            if searcher is None:
+                _value(hooked, root, watch, _GLANCE_NODES)
+            for state in (searcher or hooked).positions_met():
+                if watch.is_spent():
+                    break
+                position = Position(self._game, state)
+                if (value := _value(bare, position, watch, _SMALL_NODES)) is None:
+                    continue
+                _value(hooked, position, watch, _SMALL_NODES)
+                for lower, upper in (hooked.bounds, (searcher or hooked).known_of(position)):
+                    if not lower <= value <= upper:
+                        bound = f"at least {value_in_words(self._game, lower)}"
+                        if value > upper:
+                            bound = f"at most {value_in_words(self._game, upper)}"
+                        raise Contradicted(position, bound, value_in_words(self._game, value))
+        return True
+
+    # A search stops at ``max_score``, and so never sees a higher one.
+
+    def _reaches_max_score(self, values: object) -> bool:
+        game = self._game
+        most = np.abs(np.array(values, float)) * game.score_scale > game.max_score - 0.5
+        return not game.is_win_loss and not is_built_in(game) and bool(most.any())
+
+    def _glance_past_a_win(self, result: Result, outer: Watch) -> None:
+        """A win/loss game asks only who wins. A larger score shows that it was not meant as one."""
+        game = self._game
+        is_small_win = game.is_win_loss and result.value and result.nodes < _GLANCE_NODES
+        if is_small_win and not game.repetition and has_users_rules(game):
+            team, beta = self._team(self._bare_unbounded), 2 if result.value > 0 else -1
+
+            def glance(watch: Watch) -> bool:
+                with team.ready(watch):
+                    team.open(result.position)
+                    team.close_bounds(beta - 1, beta, watch, _GLANCE_NODES)
+                return True
+
+            self._within(_MOMENT, outer, glance)
+
+
+def _value(team: Team, position: Position, watch: Watch, nodes: int = 1 << 40) -> int | None:
+    """On the kernels' scale, if it is found in time."""
+    team.open(position)
+    team.close_bounds(-INFINITY, INFINITY, watch, nodes)
+    lower, upper = team.bounds
+    return lower if lower == upper else None
+
+
+def _in_words(result: Result) -> str:
+    value = f"{result.lower:+g}" if result.exact else f"a {result.outcome}"
+    return f"{value} in {result.plies} plies" if result.plies else value
+
+
+def _of_move(name: str, value: float, plies: int | None) -> str:
+    return f"{value:+g}{f' in {plies} plies' if plies else ''} for the move {name}"

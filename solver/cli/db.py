@@ -77,12 +77,13 @@ def remove(options: Options) -> int:
 
 
 def _verdict(found: "Verification") -> str:
+    from solver.db.verifying import UNCHECKED
+
     if not found.passed:
-        return "Not sound."
-    if not found.rederived:
         return (
-            "The checksums hold, but no entry was checked. "
-            "To check them, give the game: solver db verify GAME.py"
+            "Not verified, though the checksums hold."
+            if UNCHECKED in found.problems
+            else "Not sound."
         )
     return f"Sound: the checksums hold, and {found.rederived:,} entries agree with their children."
 

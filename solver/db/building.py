@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -17,8 +18,9 @@ from games.base.text import whole_number
 from solver.core.layers import EXACT, ceiling_of
 from solver.db import store
 from solver.db.endgames import Database, endgames_of, is_packable
+from solver.db.replay import AnyTable, Contradicted, replay_line
 from solver.db.retrograde import Analysis
-from solver.db.solutions import AnyTable, StoredSolution, tabulate
+from solver.db.solutions import StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
 from solver.support.memory import MB, format_size, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
@@ -80,13 +82,11 @@ def _build_solution(root: Position, progress: bool) -> Build:
     say = partial(_say, progress)
 
     def job() -> tuple[AnyTable | None, int]:
-        try:
-            old = stored.read(watch)
-        except TooNew as fault:
-            raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
-        except Unusable:
-            old = None
-        if (old and old.row_of(root) is not None) or not (solution := tabulate(root, watch, old)):
+        inherited = stored.inherit(watch)
+        old = solution = inherited or _sound_solution(stored, root, watch)
+        if not old or old.row_of(root) is None:
+            solution = tabulate(root, watch, old)
+        if not solution or (solution is old and not inherited):
             return old, 0
         if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
             say(f"writing {format_size(size)} to {stored.folder}")
@@ -109,6 +109,22 @@ def _build_solution(root: Position, progress: bool) -> Build:
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
         **(_tally(solution.analysis) if isinstance(solution.analysis, Analysis) else {}),
     )
+
+
+def _sound_solution(stored: StoredSolution, root: Position, watch: Watch) -> AnyTable | None:
+    """What is stored already, unless it has to be replaced."""
+    try:
+        if (table := stored.read(watch)) and stored.is_users:
+            replay_line(table, root)
+        return table
+    except TooNew as fault:
+        raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
+    except Contradicted:
+        notice = f"replacing {stored.path}, which is wrong for these rules"
+        warnings.warn(notice, RuntimeWarning, stacklevel=1)
+    except Unusable:
+        pass
+    return None
 
 
 def _tally(analysis: Analysis) -> dict[str, int]:

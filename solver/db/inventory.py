@@ -3,12 +3,12 @@
 import itertools
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from games.base.catalog import load, names_a_file
 from games.base.contract import Game
-from games.base.errors import InputError, LimitError
+from games.base.errors import InputError
 from games.base.text import quoted
 from solver.db import store
 from solver.db.endgames import ENDGAMES, StoredLayers
@@ -42,15 +42,17 @@ def stored() -> tuple[Summary, ...]:
 
 
 def remove(target: Target) -> Summary:
-    """Delete a database, or one file of it, and say what it held. No other file is touched."""
-    path = locate(target)
-    folder = path if path.is_dir() else path.parent
+    """Delete a database, or one file of it, and say what it held. No other file is touched.
 
-    def refuse() -> None:
-        raise LimitError(f"a build is running in {folder}; stop it first")
+    A game's solution goes together with any copy under its old name, which would take its place.
+    """
+    first, *copies = map(_remove, locate(target))
+    return replace(first, bytes=first.bytes + sum(copy.bytes for copy in copies))
 
-    summary = Survey(path).summary()
-    with store.changing(folder, on_busy=refuse):
+
+def _remove(path: Path) -> Summary:
+    folder, summary = path if path.is_dir() else path.parent, Survey(path).summary()
+    with store.changing(folder, on_busy=None):
         # From the top down, so that whatever an interruption leaves is still a database.
         for file in reversed(store.own_files(path)):
             file.unlink(missing_ok=True)
@@ -58,14 +60,15 @@ def remove(target: Target) -> Summary:
     return summary
 
 
-def locate(target: Target) -> Path:
-    """The folder or file that a game, a game's name or a path stands for."""
+def locate(target: Target) -> list[Path]:
+    """The folder or file that a game, a game's name or a path stands for, then any older copy."""
     if isinstance(found := game_or_path(target), Path):
-        return found
-    endgames = [StoredLayers(found.endgames).folder] if found.endgames else []
-    for folder in (*endgames, StoredSolution(found).folder):
-        if store.own_files(folder):
-            return folder
+        return [found]
+    if found.endgames and store.own_files(folder := StoredLayers(found.endgames).folder):
+        return [folder]
+    solutions = filter(None, (new := StoredSolution(found), new.under_old_name()))
+    if folders := [each.folder for each in solutions if store.own_files(each.folder)]:
+        return folders
     raise InputError(f"no database is stored for {found.name}; see `solver db list`")
 
 

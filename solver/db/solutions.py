@@ -1,28 +1,30 @@
 """A strongly solved game: every reachable position with its value, in memory or on disk."""
 
+import contextlib
 import os
 import warnings
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import Game
-from games.base.errors import InputError
+from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike, read_position
 from solver.core.chance import has_chance, refuse_chance
 from solver.core.position_sets import row_type, words_of
 from solver.core.results import Result
-from solver.db import store
-from solver.db.expectation import TOLERANCE, Expectations, expect
+from solver.db import old_identity, store
+from solver.db.expectation import TOLERANCE, Expectations, expect, is_sound
 from solver.db.expectation_table import ExpectationTable
-from solver.db.identity import MAX_NAME, RULES_VERSION, rules_of
-from solver.db.retrograde import Analysis
-from solver.db.solution_table import SolutionTable, analyse_from, sorted_by_hash
+from solver.db.identity import MAX_NAME, OWN_GAME, RULES_VERSION, Nameless, rules_of
+from solver.db.replay import AnyTable, Contradicted, replay_line, replay_sample
+from solver.db.retrograde import Analysis, analyse
+from solver.db.solution_table import SolutionTable, analyse_from, hashes_of, sorted_by_hash
 from solver.db.store import Header, Subject, Unusable
 from solver.support.watch import ANALYSING, Watch
-
-AnyTable = SolutionTable | ExpectationTable
 
 # The two kinds of file, and the types of the columns that lie between their hashes and their rows.
 SOLUTION, EXPECTATIONS = "solution", "expectations"
@@ -104,6 +106,21 @@ def tabulate(root: Position, watch: Watch, old: AnyTable | None = None) -> AnyTa
     return _table(game, *sorted_by_hash(*analyses))
 
 
+def confirm(table: AnyTable, watch: Watch) -> None:
+    """Solve all of a table's positions again, and raise if any differs. A stop proves nothing."""
+    game, old = table.game, table.analysis
+    replay_sample(table)  # Other rules might lead from these positions to countless more.
+    if not np.array_equal(hashes_of(old.rows), table.hashes):
+        raise Contradicted
+    if isinstance(old, Expectations):
+        agrees = is_sound(game, old, watch)
+    else:
+        new = analyse(game, old.rows["state"], watch)
+        agrees = new is None or all(map(np.array_equal, new, old))
+    if not agrees:
+        raise Contradicted
+
+
 def _table(game: Game, hashes: NDArray[np.uint64], found: Analysis | Expectations) -> AnyTable:
     if isinstance(found, Expectations):
         return ExpectationTable(game, hashes, found)
@@ -124,31 +141,90 @@ def _may_be_stored(game: Game) -> bool:
 
 
 class StoredSolution:
-    """The file for one set of rules, whether it exists yet or not."""
+    """The file for one set of rules, whether it exists yet or not. ``rules`` names another."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
-        self.subject = Subject(_kind(game), rules_of(game), RULES_VERSION)
-        self.folder = store.folder_of(self.subject)
-        self.path = store.layer_path(self.folder, 0)
-        self._types = [*map(np.dtype, (np.uint64, *_COLUMNS[self.subject.kind])), row_type(game)]
+    def __init__(self, game: Game, rules: str | None = None) -> None:
+        self._game, self._rules = game, rules
+        self._types = [*map(np.dtype, (np.uint64, *_COLUMNS[_kind(game)])), row_type(game)]
+
+    @cached_property
+    def subject(self) -> Subject:
+        return Subject(_kind(self._game), self._rules or rules_of(self._game), RULES_VERSION)
+
+    @property
+    def folder(self) -> Path:
+        return store.folder_of(self.subject)
+
+    @property
+    def path(self) -> Path:
+        return store.layer_path(self.folder, 0)
+
+    @property
+    def is_users(self) -> bool:
+        return OWN_GAME in self.subject.rules
+
+    def under_old_name(self) -> "StoredSolution | None":
+        """The file that an earlier version left for a user's game, if there is one."""
+        if not self.is_users:
+            return None
+        old = StoredSolution(self._game, old_identity.rules_of(self._game))
+        return old if old.is_users and store.own_files(old.folder) else None
 
     def header(self, entries: int) -> Header:
         return Header(self.subject, 0, entries, entries * sum(t.itemsize for t in self._types))
 
     def read(self, watch: Watch) -> AnyTable | None:
+        """The table, if there is one. A user's game must bear a sample of it out."""
+        table = self._load(watch)
+        if table and self.is_users:
+            replay_sample(table)
+        return table
+
+    def inherit(self, watch: Watch) -> AnyTable | None:
+        """The table under the old name, if this file is absent and every row of that is right.
+
+        That name missed some edits, and the machine code of its day could differ from the rules.
+        """
+        if os.path.isfile(self.path) or not (old := self.under_old_name()):
+            return None
+        try:
+            if table := old._load(watch):
+                with watch.doing(ANALYSING):
+                    confirm(table, watch)
+        except Unusable as fault:
+            old.warn(fault)
+        except (LimitError, RulesError) as error:
+            old.warn(Unusable(f"cannot be checked: {error}"))
+        else:
+            return None if watch.stopped else table
+        return None
+
+    def read_or_warn(self, watch: Watch) -> AnyTable | None:
+        """What is inherited is filed under this name, so that it is checked in full only once."""
+        try:
+            if not _may_be_stored(self._game):
+                return None
+            if not (table := self.inherit(watch)):
+                return self.read(watch)
+        except Nameless:
+            return None
+        except Unusable as fault:
+            self.warn(fault)
+            return None
+        with contextlib.suppress(LimitError), store.changing(self.folder, on_busy=None):
+            if not os.path.isfile(self.path):
+                self.write(table, watch)
+        return table
+
+    def warn(self, fault: Unusable) -> None:
+        warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
+
+    def _load(self, watch: Watch) -> AnyTable | None:
         if not os.path.isfile(self.path):
             return None
         header = self.header(store.read_header(self.path).entries)
         payload = store.read(self.path, header, watch, may_be_replaced=True)
         return None if payload is None else self.unpack(payload)
-
-    def read_or_warn(self, watch: Watch) -> AnyTable | None:
-        try:
-            return self.read(watch)
-        except Unusable as fault:
-            warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
-            return None
 
     def unpack(self, payload: NDArray[np.int8]) -> AnyTable:
         count = len(payload) // self.header(1).size
@@ -168,11 +244,18 @@ class StoredAnswers:
     """Results from a game's stored solution, which is read when the first is wanted."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._is_unread = game, _may_be_stored(game)
+        self._file, self._is_unread = StoredSolution(game), _may_be_stored(game)
         self._table: AnyTable | None = None
 
     def look_up(self, root: Position, all_moves: bool = False) -> Result | None:
         if self._is_unread:
-            self._table = StoredSolution(self._game).read_or_warn(Watch())
+            watch = Watch()
+            self._table = watch.run(lambda: self._file.read_or_warn(watch))
             self._is_unread = False
+        try:
+            if self._table and self._file.is_users:
+                replay_line(self._table, root)
+        except Contradicted as fault:
+            self._file.warn(fault)
+            self._table = None
         return self._table.answer(root, all_moves) if self._table else None

@@ -246,14 +246,16 @@ def require_disk(folder: Path, size: int, what: str) -> None:
 
 
 @contextlib.contextmanager
-def changing(folder: Path, on_busy: Callable[[], None]) -> Iterator[None]:
-    """Lock a folder. If another process has it, call ``on_busy`` and then wait."""
+def changing(folder: Path, on_busy: Callable[[], None] | None) -> Iterator[None]:
+    """Lock a folder. If another process has it, call ``on_busy`` and wait, or else refuse."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / _LOCK)
         try:
             held = lock.acquire(blocking=False)
         except filelock.Timeout:
+            if on_busy is None:
+                raise LimitError(f"a build is running in {folder}; stop it first") from None
             on_busy()
             held = lock.acquire()
         with held:

@@ -15,12 +15,9 @@ from solver.core.layers import LIMIT, Layer, ceiling_of, clamp, describe, look_u
 from solver.db import store
 from solver.db.deriving import make_derive
 from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, StoredLayers, endgames_of
-from solver.db.expectation import Expectations, is_sound
 from solver.db.identity import OWN_GAME
 from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
-from solver.db.retrograde import analyse
-from solver.db.solution_table import hashes_of
-from solver.db.solutions import EXPECTATIONS, SOLUTION, AnyTable, StoredSolution
+from solver.db.solutions import EXPECTATIONS, SOLUTION, StoredSolution, confirm
 from solver.db.store import Subject, Unusable
 from solver.jit.compiler import compile_function
 from solver.jit.records import Words
@@ -28,6 +25,8 @@ from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map
 
 SAMPLE = 1 << 20
 _BATCH = 1 << 16  # Few enough to answer Ctrl-C in between.
+
+UNCHECKED = "no entry was checked; give the game, as in `solver db verify GAME.py`"
 
 Payloads = Sequence[NDArray[np.int8]]
 
@@ -49,15 +48,17 @@ def verify(
 
     ``target`` is a game, a game's name, or the path of a database or of any file in it. Of a
     large layer about a million entries are worked out, unless ``every_entry`` is set. The entries
-    of a user's game are worked out only if the game is given, and ``rederived`` is otherwise 0.
+    of a user's game are worked out only if the game is given, and it cannot pass otherwise.
     """
     given = game_or_path(target)
     game = given if isinstance(given, Game) else None
-    path, watch = locate(given), Watch(progress=progress)
+    path, watch = locate(given)[0], Watch(progress=progress)
     survey = Survey(path if path.is_dir() else path.parent)
     verifier = _Verifier(survey, game, every_entry, checked_threads(threads), watch)
     start = time.perf_counter()
     watch.run(verifier.run)
+    if not verifier.rederived and not survey.problems:
+        survey.problems.append(UNCHECKED)
     return Verification(
         **vars(survey.summary()),
         passed=not survey.problems,
@@ -112,26 +113,17 @@ class _Verifier:
         """Solve its positions again. A user's own game cannot be found from its name."""
         if not payloads or (self._game is None and OWN_GAME in subject.rules):
             return
-        game = self._game or load_built_in(subject.rules)
+        stored = StoredSolution(self._game or load_built_in(subject.rules))
+        if (old := stored.under_old_name()) and old.folder == self._survey.path:
+            stored = old
         file = store.layer_path(self._survey.path, 0)
-        stored, header = StoredSolution(game), self._survey.headers[file]
+        header = self._survey.headers[file]
         try:
             store.require_match(header, stored.header(header.entries))
-            old = stored.unpack(payloads[0])
-            if not self._is_confirmed(old):
-                raise Unusable("is wrong; remove the database and rebuild it")
-            self.rederived = len(old)
+            confirm(table := stored.unpack(payloads[0]), self._watch)
+            self.rederived = len(table)
         except Unusable as fault:
             self._survey.reject(file, fault)
-
-    def _is_confirmed(self, table: AnyTable) -> bool:
-        game, old = table.game, table.analysis
-        if not np.array_equal(hashes_of(old.rows), table.hashes):
-            return False
-        if isinstance(old, Expectations):
-            return is_sound(game, old, self._watch)
-        new = analyse(game, old.rows["state"], self._watch)
-        return new is None or all(map(np.array_equal, new, old))
 
     def _check_endgames(self, subject: Subject, payloads: Payloads) -> None:
         survey, watch, game = self._survey, self._watch, load_built_in(subject.rules)

@@ -220,7 +220,7 @@ def test_a_checkpoint_is_tied_to_the_hooks_that_proofs_trust(tmp_path, game):
             pass
 
     reopen()
-    assert records(tmp_path)[0]["format"] == (1 if game is KALAH else 2)
+    assert records(tmp_path)[0]["format"] == (1 if game is KALAH else 3)
     reopen(priority=lambda state, move: 0, heuristics={}, max_plies=999, max_moves=99)
     for hook in ("bounds", "candidates", "key", "canonical", "banked"):
         with pytest.raises(solver.InputError, match=rf"other hooks \({hook}\)"):
@@ -232,7 +232,7 @@ def test_a_checkpoint_is_tied_to_the_hooks_that_proofs_trust(tmp_path, game):
 
 def test_a_built_in_game_never_resumes_from_a_replaced_hook(tmp_path):
     with open_checkpoint(tmp_path, solver.read_position(dataclasses.replace(KALAH, key=None))):
-        assert records(tmp_path)[0]["format"] == 2
+        assert records(tmp_path)[0]["format"] == 3
     with pytest.raises(solver.InputError, match=r"other hooks \(key\)"):
         solver.solve(KALAH, checkpoint=tmp_path)
 

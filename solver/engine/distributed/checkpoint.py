@@ -3,7 +3,10 @@
 import contextlib
 import json
 import os
+import shutil
 import sqlite3
+import tempfile
+import uuid
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,13 +21,18 @@ from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from games.base.text import quoted
 from solver.core.values import sign
+from solver.db import old_identity
 from solver.db.identity import OWN_GAME, RULES_VERSION, hooks_of, rules_of
 from solver.engine.distributed.jobs import Answer
 from solver.engine.distributed.planner import key_of
+from solver.engine.distributed.replay import contradicted, sample_of
 from solver.support.files import PathLike
 
-FORMAT = 2
+FORMAT = 3
 _FILE, _LOCK = "checkpoint.sqlite", "checkpoint.lock"
+_LOGS = ("-journal", "-wal")  # What SQLite may keep beside a file, until it is next opened.
+_PATIENCE = 60  # Seconds for which a solve and a reader wait for each other.
+_UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 _SCHEMA = (
     "CREATE TABLE records (id INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum TEXT NOT NULL)"
 )
@@ -67,6 +75,16 @@ class Checkpoint(Journal):
             self._answers[each["key"]].append(Answer(*fields))
         self.nodes = sum(each["nodes"] for each in answers)
 
+    def replay(self, root: Position, header: dict[str, Any]) -> None:
+        """Refuse it if the rules as they are now deny a sample of what it holds."""
+        if self._header["sample"] != header["sample"]:
+            fault = "they play otherwise"
+        elif position := contradicted(root, self._answers):
+            fault = f"they deny its answer for {quoted(str(position))}"
+        else:
+            return
+        raise _refusal(self._folder, f"other rules for {root.game.name}: {fault}")
+
     def recall(self, key: str) -> list[Answer]:
         return self._answers.pop(key, [])
 
@@ -90,23 +108,30 @@ def open_checkpoint(path: PathLike, root: Position) -> Iterator[Checkpoint]:
                 _create(folder, header)
             connection = stack.enter_context(_connect(folder / _FILE))
             records = _records(folder, connection)
-            _require_match(folder, records[0], header)
-            connection.execute("PRAGMA journal_mode = WAL")
-            if _is_unproved(records[0]):
+            found, is_unproved = records[0], _is_unproved(records[0])
+            _require_match(
+                folder, found, header | _old_names(root, found) if is_unproved else header
+            )
+            # Earlier versions kept a write-ahead log, which cannot be read from another host.
+            connection.execute("PRAGMA journal_mode = DELETE")
+            if is_unproved:
                 _warn_unproved(folder)
                 _set_aside(connection, header)
                 records = [header]
-        yield Checkpoint(folder, connection, records)
+        checkpoint = Checkpoint(folder, connection, records)
+        if records[0]["format"] == FORMAT:
+            checkpoint.replay(root, header)
+        yield checkpoint
 
 
 def read_checkpoint(path: PathLike) -> CheckpointSummary:
     """How far a solve has come, whether or not it is still running."""
     if not os.path.isfile((folder := _folder(path)) / _FILE):  # Even if the name is too long.
         raise InputError(f"there is no checkpoint in {quoted(path)}")
-    with _explained(folder), _connect(folder / _FILE) as connection:
-        connection.execute("BEGIN")  # Both tables as they are at one moment.
+    with _explained(folder, "read"), _snapshot(folder) as connection:
         header, *answers = _records(folder, connection)
-        unproved = _answers_set_aside(folder, connection)
+        tables = _tables_set_aside(connection)
+        unproved = [each for table in tables for each in _records(folder, connection, table)[1:]]
     if _is_unproved(header):
         _warn_unproved(folder)
         answers, unproved = [], answers
@@ -142,13 +167,24 @@ def _header(root: Position) -> dict[str, Any]:
         "max_score": root.game.max_score,
         "score_scale": root.game.score_scale,
     }
-    # A built-in game's name says all there is to say, so any version can resume its checkpoint.
-    return header | {"format": FORMAT, "hooks": hooks} if hooks or OWN_GAME in rules else header
+    if not hooks and OWN_GAME not in rules:
+        return header  # A built-in game's name says all, so any version can resume its checkpoint.
+    return header | {"format": FORMAT, "hooks": hooks, "sample": sample_of(root)}
+
+
+def _old_names(root: Position, found: dict[str, Any]) -> dict[str, Any]:
+    """What the version that wrote a header would call this game. Format 1 has no hooks."""
+    hooks = old_identity.hooks_of(root.game) if "hooks" in found else {}
+    return {"rules": old_identity.rules_of(root.game), "hooks": hooks}
 
 
 def _is_unproved(header: dict[str, Any]) -> bool:
-    """Format 1 does not say which hooks a user's game had, so its answers may be false."""
-    return header["format"] == 1 and OWN_GAME in header["rules"]
+    """Whether an earlier version ran a user's code, so that any answer may be false.
+
+    Its names missed some edits, and its machine code could differ from the rules. A sample would
+    not show one false bound among many, and only a search can check one.
+    """
+    return header["format"] < FORMAT and (OWN_GAME in header["rules"] or "hooks" in header)
 
 
 def _warn_unproved(folder: Path) -> None:
@@ -160,15 +196,15 @@ def _set_aside(connection: sqlite3.Connection, header: dict[str, Any]) -> None:
     """Keep the records under another name and start new ones, all or nothing."""
     with connection:
         connection.execute("BEGIN")
-        connection.execute("ALTER TABLE records RENAME TO unproved")
+        table = "unproved_again" if _tables_set_aside(connection) else "unproved"
+        connection.execute(f"ALTER TABLE records RENAME TO {table}")
         connection.execute(_SCHEMA)
         _append(connection, header, None)
 
 
-def _answers_set_aside(folder: Path, connection: sqlite3.Connection) -> list[Any]:
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'unproved'").fetchone():
-        return []
-    return _records(folder, connection, "unproved")[1:]
+def _tables_set_aside(connection: sqlite3.Connection) -> list[str]:
+    query = "SELECT name FROM sqlite_master WHERE name IN ('unproved', 'unproved_again')"
+    return [name for (name,) in connection.execute(query)]
 
 
 def _require_match(folder: Path, found: dict[str, Any], wanted: dict[str, Any]) -> None:
@@ -180,32 +216,70 @@ def _require_match(folder: Path, found: dict[str, Any], wanted: dict[str, Any]) 
     changed = sorted(hook for hook in hooks | own_hooks if hooks.get(hook) != own_hooks.get(hook))
     if differs("rules", "rules_version", "max_score", "score_scale"):
         subject = f"other rules for {name}" if name == own_name else f"{name}, not {own_name}"
-    elif changed and not _is_unproved(found):
+    elif changed:
         subject = f"{name} with other hooks ({', '.join(changed)})"
     elif differs("key"):
         subject = f"the position {found['position']}, not {wanted['position']}"
         subject = subject if differs("position") else "this position with another history"
     else:
         return
-    raise InputError(f"the checkpoint in {folder} is of {subject}; choose another folder")
+    raise _refusal(folder, subject)
+
+
+def _refusal(folder: Path, subject: str) -> InputError:
+    return InputError(f"the checkpoint in {folder} is of {subject}; choose another folder")
 
 
 def _create(folder: Path, header: dict[str, Any]) -> None:
     """Write it under another name first, so that no sound checkpoint ever lacks its header."""
     partial = folder / f"{_FILE}-partial"
-    for leftover in [*folder.glob(f"{_FILE}-*")]:
-        leftover.unlink()
+    for suffix in ("", *_LOGS):
+        Path(f"{partial}{suffix}").unlink(missing_ok=True)
+    # The log of a file that was moved away would ruin this one, but may hold that one's answers.
+    for log in _logs(folder):
+        log.rename(f"{log}-{uuid.uuid4().hex[:8]}")
     with _connect(partial) as connection:
         connection.execute(_SCHEMA)
         _append(connection, header, None)
     partial.replace(folder / _FILE)
 
 
+def _logs(folder: Path) -> list[Path]:
+    return [log for suffix in _LOGS if (log := folder / f"{_FILE}{suffix}").exists()]
+
+
 def _connect(path: Path) -> "contextlib.closing[sqlite3.Connection]":
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
+    connection = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
+    except sqlite3.Error:
+        connection.close()
+        raise
     return contextlib.closing(connection)
+
+
+@contextlib.contextmanager
+def _snapshot(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The checkpoint at one moment, in memory, so that a running solve is hardly kept waiting."""
+    with contextlib.closing(sqlite3.connect(":memory:")) as memory:
+        try:
+            _copy(folder / _FILE, memory)
+        except sqlite3.Error as error:
+            if not _is_unwritable(error):
+                raise
+            with tempfile.TemporaryDirectory() as spare:  # SQLite must write to take in a log.
+                for file in (folder / _FILE, *_logs(folder)):
+                    shutil.copyfile(file, Path(spare, file.name))
+                _copy(Path(spare, _FILE), memory)
+        yield memory
+
+
+def _copy(path: Path, target: sqlite3.Connection) -> None:
+    with _connect(path) as source:
+        source.execute("BEGIN")
+        source.execute("SELECT 1 FROM sqlite_master").fetchall()  # Or a backup waits for ever.
+        source.backup(target)
 
 
 def _checksum(text: str, header: dict[str, Any] | None) -> str:
@@ -239,18 +313,21 @@ def _is_crossed(answer: dict[str, Any]) -> bool:
     return any(lower > upper for lower, upper in bounds)
 
 
+def _is_unwritable(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(_UNWRITABLE)
+
+
 @contextlib.contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _explained(folder: Path, verb: str = "write") -> Iterator[None]:
     try:
         yield
     except filelock.Timeout:
         raise LimitError(f"another solve is using the checkpoint in {folder}") from None
     except OSError as error:
-        raise LimitError(f"cannot write a checkpoint in {folder}: {error.strerror}") from None
+        raise LimitError(f"cannot {verb} a checkpoint in {folder}: {error.strerror}") from None
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        cause = getattr(error, "sqlite_errorname", "")
-        if cause.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-            raise LimitError(f"cannot write the checkpoint in {folder}: {error}") from None
+        if _is_unwritable(error) or getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+            raise LimitError(f"cannot {verb} the checkpoint in {folder}: {error}") from None
         raise InputError(
             f"the checkpoint in {folder} is damaged ({quoted(error)}); restore it or start afresh"
         ) from None

@@ -28,7 +28,7 @@ from solver.engine.distributed.jobs import Answer
 
 @dataclass(eq=False)
 class Branch:
-    """A position, however many lines leaf to it, and its bounds for its own mover."""
+    """A position, however many lines lead to it, and its bounds for its own mover."""
 
     key: str
     position: Position
@@ -88,6 +88,16 @@ def key_of(position: Position) -> str:
     return position.state.tobytes().hex() + (f":{xxh3_128_hexdigest(past)}" if past else "")
 
 
+def representative(position: Position) -> Position:
+    """The symmetric twin that stands for a position. Where history matters, it is itself."""
+    game = position.game
+    if game.canonical and not game.repetition:
+        position = Position(game, position.state.copy())
+        with np.errstate(over="ignore"):
+            game.canonical(position.state)
+    return position
+
+
 class Planner:
     """The tree. ``recall`` gives an earlier run's answers about a position when it is first met."""
 
@@ -111,11 +121,7 @@ class Planner:
         self._read_answers()
 
     def _find(self, position: Position) -> Branch:
-        game = position.game
-        if game.canonical and not game.repetition:
-            position = Position(game, position.state.copy())
-            with np.errstate(over="ignore"):
-                game.canonical(position.state)
+        game, position = position.game, representative(position)
         if (key := key_of(position)) not in self._branches:
             limit = WIN if game.is_win_loss else game.max_score
             branch = self._branches[key] = Branch(key, position, -limit, limit)

@@ -205,7 +205,8 @@ class _Walk:
         signatures = [] if function._can_compile else [*map(str, function.nopython_signatures)]
         options = function.targetoptions.items()
         chosen = {name: value for name, value in options if value and name not in _IDLE_OPTIONS}
-        parts = map(self._by_name, (function.locals, chosen))
+        named = {name: each for name, each in vars(function).items() if name in self._names}
+        parts = map(self._by_name, (function.locals, chosen | named))
         return _hash(("njit", signatures), self.digest(function.py_func), *parts)
 
     def _type(self, kind: type) -> str:

@@ -18,7 +18,7 @@ from solver.db.store import Unusable
 
 AnyTable = SolutionTable | ExpectationTable
 
-_SAMPLE = 500  # Positions, counting children. That takes about 20 ms.
+_SAMPLE = 500  # Positions, counting children. Few enough to take a few tens of milliseconds.
 
 
 class Contradicted(Unusable):

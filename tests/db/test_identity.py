@@ -61,6 +61,7 @@ VARIANTS = {
     "a wrapper of njit": """
         f = numba.njit(lambda s: s)
         rule = functools.wraps(f)(lambda s: GAP * f(s))""",
+    "an attribute of njit": "f = numba.njit(lambda s: s)\nf.most = GAP\nrule = lambda s: f.most",
     "a signature": ("rule = numba.njit('GAP(int64)')(lambda s: s)", "uint8", "int64"),
     "declared locals": (
         "@numba.njit(locals={'n': GAP})\ndef rule(s): n = s; return n",

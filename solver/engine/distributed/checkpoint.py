@@ -249,7 +249,9 @@ def _logs(folder: Path) -> list[Path]:
 
 
 def _connect(path: Path) -> "contextlib.closing[sqlite3.Connection]":
-    connection = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+    )
     try:
         connection.execute("PRAGMA synchronous = EXTRA")
         connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.

@@ -15,7 +15,7 @@ from solver.engine.distributed.planner import key_of, representative
 Answers = Mapping[str, Sequence[Answer]]
 
 _SAMPLE_MOVES = 1000  # Part of the stored format.
-_WALKED, _SEARCHED = 200, 500  # Positions. Together they take about 20 ms.
+_WALKED, _SEARCHED = 200, 500  # Positions. Few enough to take a few tens of milliseconds.
 _CHEAP = 150  # The most positions for one answer, and so the deepest that its search recurses.
 
 

@@ -22,6 +22,7 @@ def memory_headrooms() -> Iterator[int]:
         used += int(stat.get("total_shmem", stat.get("shmem", 0)))
         limits = (
             _read(group / "memory.max"),
+            _read(group / "memory.high"),  # Beyond it, the group is slowed to a crawl.
             _read(group / "memory.limit_in_bytes"),
             stat.get("hierarchical_memory_limit", ""),  # From groups that a container cannot see.
         )

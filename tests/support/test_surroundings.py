@@ -131,6 +131,12 @@ CONTAINERS = {
         {"memory/inner/memory.stat": "hierarchical_memory_limit 700\ntotal_rss 200"},
         (500, 16),
     ),
+    "v2, throttled before it is killed": (
+        "0::/",
+        [V2],
+        {"v2/memory.max": 1000, "v2/memory.high": 700, "v2/memory.stat": "anon 300"},
+        (400, 16),
+    ),
     "over the limit": ("0::/", [V2], {"v2/memory.max": 9, "v2/memory.stat": "anon 10"}, (0, 16)),
     "no limit": ("0::/", [V2], {"v2/memory.max": "max", "v2/cpu.max": "max 1000"}, (10**6, 16)),
 }

@@ -38,6 +38,7 @@ def add_play(verbs: Verbs) -> None:
     effort.add_argument("--depth", metavar="D", help="look only this many moves ahead")
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--certificate", metavar="FILE", help="play its moves where it has them")
+    shared.add_trust(parser)
     parser.add_argument("--seed", metavar="N", help="for the dice; default: a new one each time")
     shared.add_threads(parser)
 
@@ -45,6 +46,7 @@ def add_play(verbs: Verbs) -> None:
 def run_play(options: Options) -> int:
     from games.base.position import viewpoint
     from solver.core.chance import has_chance
+    from solver.db.certificates.trust import refuse_trust
     from solver.tools.agents import MAX_SEED, Player
     from solver.tools.dice import has_two_players
     from solver.tools.strategies import Strategy
@@ -52,8 +54,10 @@ def run_play(options: Options) -> int:
     game = solver.load(options.game)
     start, strategy = options.position, None
     if options.certificate is not None:
-        strategy = Strategy(game, options.certificate, progress=True)
+        strategy = Strategy(game, options.certificate, options.trust, progress=True)
         start = strategy.start if start is None else start
+    else:
+        refuse_trust(options.trust)
     position = solver.read_position(game, start, moves=options.moves)
     side = viewpoint(position) if options.side is None else _read_side(game, options.side)
     seed = random.randrange(10**6) if options.seed is None else options.seed

@@ -74,6 +74,15 @@ def add_turns(parser: Parser) -> None:
     parser.add_argument("--turns", action="store_true", help="extra moves cost no depth")
 
 
+def add_trust(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust",
+        default=(),
+        metavar="NAME,...",
+        help="what the certificate may lean on: key, symmetry, bounds, endgames",
+    )
+
+
 def add_threads(parser: Parser) -> None:
     parser.add_argument("--threads", metavar="N", help="default: one for each core")
 

@@ -23,9 +23,7 @@ def add_solve(verbs: Verbs) -> None:
     parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
     parser.add_argument("--profile", action="store_true", help="report where the effort went")
     parser.add_argument("--certificate", metavar="FILE", help="write a proof for `solver verify`")
-    parser.add_argument(
-        "--trust", default=(), metavar="NAME,...", help="for that: key, symmetry, bounds, endgames"
-    )
+    shared.add_trust(parser)
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
@@ -59,11 +57,13 @@ def add_verify(verbs: Verbs) -> None:
     parser = shared.add_verb(verbs, "verify", run_verify, "check a certificate against the rules")
     shared.add_game(parser)
     parser.add_argument("file", metavar="FILE", help="as written by solve --certificate")
+    shared.add_trust(parser)
     parser.add_argument("--output", metavar="FILE", help="write its moves to a .csv or .json file")
 
 
 def run_verify(options: Options) -> int:
-    verdict = solver.verify(solver.load(options.game), options.file, output=options.output)
+    game = solver.load(options.game)
+    verdict = solver.verify(game, options.file, trust=options.trust, output=options.output)
     shared.report(options, verdict.as_dict(), verdict)
     return shared.DONE if verdict.passed else shared.CHECK_FAILED
 

@@ -153,6 +153,7 @@ def add_tree(verbs: Verbs) -> None:
     )
     parser.add_argument("--heuristic", metavar="H", help="default: the game's first")
     parser.add_argument("--certificate", metavar="FILE", help="draw its strategy, not a search")
+    shared.add_trust(parser)
     parser.add_argument("--output", metavar="FILE.svg", help="write the picture here")
 
 
@@ -168,6 +169,7 @@ def run_tree(options: Options) -> int:
         algorithm=options.algorithm,
         heuristic=options.heuristic,
         certificate=options.certificate,
+        trust=options.trust,
     )
     if options.output is not None:
         picture.save(options.output)

@@ -19,6 +19,7 @@ from solver.core.chance import has_chance
 from solver.core.results import Result
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
+from solver.db.certificates.trust import Names
 from solver.db.expectation_table import margin_of_error
 from solver.db.solutions import StoredAnswers
 from solver.engine.algorithms import AlgorithmLike, choose_algorithm, usual_algorithm
@@ -38,6 +39,7 @@ _FORMS = (
     "random, perfect, mcts, search options such as depth=4 or seconds=0.1, certificate=FILE, "
     "or FILE.py:function"
 )
+_CERTIFIED = re.compile(r"(?is)(trust\s*=(?P<trust>[\w\s,]*)[\s,])?certificate\s*=\s*(?P<path>.*)")
 _TABLE = "16MB"
 _SEARCH_OPTIONS = (
     *("depth", "turns", "seconds", "heuristic"),
@@ -57,9 +59,10 @@ def agent(
     """A function from a ``Position`` to the name of the move that it plays there.
 
     ``spec`` is ``random``, ``perfect``, ``perfect,ties=random``, ``mcts,playouts=1000``,
-    ``certificate=FILE``, ``FILE.py:function``, or search options such as
-    ``depth=4,heuristic=material,king=3``. A function is returned as it is. ``seed`` fixes whatever
-    the agent does at random. ``algorithm`` is a kernel of your own, for the search options to use.
+    ``certificate=FILE``, ``trust=key,certificate=FILE``, ``FILE.py:function``, or search options
+    such as ``depth=4,heuristic=material,king=3``. A function is returned as it is. ``seed`` fixes
+    whatever the agent does at random. ``algorithm`` is a kernel of your own, for the search options
+    to use.
 
     >>> from solver import load, read_position
     >>> game = load("tictactoe")
@@ -72,8 +75,8 @@ def agent(
         return spec
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"an agent is a function or one of: {_FORMS}; not {quoted(spec)}")
-    if algorithm is None and (found := re.fullmatch(r"(?is)certificate\s*=\s*(.*)", spec.strip())):
-        return _certified(game, found[1])
+    if algorithm is None and (found := _CERTIFIED.fullmatch(spec.strip())):
+        return _certified(game, found["path"], found["trust"] or ())
     has_kernel = algorithm is not None or re.search(r"(?i)\balgorithm\s*=", spec)
     if not has_kernel and (found := re.fullmatch(r"(?i)(.+\.py)(?::(\w*))?", spec.strip())):
         return _from_file(found[1], found[2])
@@ -151,8 +154,9 @@ def _perfect(game: Game, options: dict[str, str], seed: int) -> Agent:
     return partial(player.random_best, chance=random.Random(seed))
 
 
-def _certified(game: Game, path: str) -> Agent:
-    strategy, perfect = Strategy(game, path, progress=False), _PerfectPlayer(game, PROOF_SECONDS)
+def _certified(game: Game, path: str, trust: Names) -> Agent:
+    strategy = Strategy(game, path, trust, progress=False)
+    perfect = _PerfectPlayer(game, PROOF_SECONDS)
 
     def choose(position: Position) -> str:
         move = strategy.move(read_position(game, _unfinished(position)))

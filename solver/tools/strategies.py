@@ -8,6 +8,7 @@ from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import quoted
 from solver.db.certificates.exporting import first_proven, move_in_slot
+from solver.db.certificates.trust import Names
 from solver.db.certificates.verifying import Replay
 from solver.support.files import PathLike
 
@@ -17,9 +18,15 @@ MAX_FOLLOWED = 20_000_000
 class Strategy:
     """The certified move in each state that a certificate covers. It is checked first."""
 
-    def __init__(self, game: Game, path: PathLike, *, progress: bool) -> None:
-        replay = Replay(game, path, keeps_moves=True)
+    def __init__(self, game: Game, path: PathLike, trust: Names, *, progress: bool) -> None:
+        replay = Replay(game, path, trust, keeps_moves=True)
         verdict = replay.run(progress, max_moves=MAX_FOLLOWED)
+        if verdict.untrusted:
+            needed = ",".join(verdict.trusted + verdict.untrusted)
+            raise InputError(
+                f"{quoted(path)} leans on more than the rules; to take that on trust, give "
+                f"--trust {needed}, or for an agent trust={needed},certificate=FILE"
+            )
         if verdict.value is None:
             raise InputError(f"{quoted(path)} does not prove its claim by the rules of {game.name}")
         self.start, self.value, self.trusted = verdict.position, verdict.value, verdict.trusted

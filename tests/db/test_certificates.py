@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import solver
+from solver.cli import main
 from solver.db.certificates import checker
 from solver.db.certificates.verifying import Replay
 from solver.engine import certifying, claims
@@ -42,8 +43,8 @@ def certify(game, path, position=None, **options):
     return Certificate.read(path)
 
 
-def verified(game, path):
-    return solver.verify(game, path, progress=False).value
+def verified(game, path, trust=()):
+    return solver.verify(game, path, trust=trust, progress=False).value
 
 
 def graph(edges, scores, players=None, **options):
@@ -106,7 +107,7 @@ def test_a_win_a_loss_and_a_finished_game(moves, value, path):
 def test_trusting_symmetry_makes_it_smaller(path):
     game = dataclasses.replace(TICTACTOE, key=None)
     certify(game, path, trust="symmetry")
-    verdict = solver.verify(game, path)
+    verdict = solver.verify(game, path, trust="symmetry")
     assert (verdict.value, verdict.trusted) == (0, ("symmetry",))
     assert verdict.positions < solver.verify(TICTACTOE, FIXTURE).positions
 
@@ -115,14 +116,28 @@ def test_trusting_symmetry_makes_it_smaller(path):
 def test_kalah_with_each_kind_of_trust(trust, path):
     game = solver.load("kalah:3,3")
     certify(game, path, trust=trust, database=6)
-    verdict = solver.verify(game, path)
+    verdict = solver.verify(game, path, trust="key,bounds,endgames")
     assert (verdict.value, verdict.trusted) == (kalah_value((3, 3, 3, 0) * 2, "standard"), trust)
+
+
+@pytest.mark.parametrize(("named", "untrusted"), [("", ["key", "bounds"]), ("bounds", ["key"])])
+def test_a_certificate_cannot_ask_for_more_trust_than_the_caller_gives(
+    named, untrusted, command, path
+):
+    certify(solver.load("kalah:3,3"), path, trust="key,bounds")
+    assert "cannot lean on" in command.error("verify", "kalah:3,3", path, "--trust", "luck")
+    output = path.with_suffix(".csv")
+    verdict = solver.verify(solver.load("kalah:3,3"), path, trust=named, output=output)
+    assert (verdict.passed, verdict.value, output.exists()) == (False, None, False)
+    assert verdict.as_dict()["untrusted"] == untrusted and "--trust key,bounds" in str(verdict)
+    assert main(["verify", "kalah:3,3", str(path), "--trust", named]) == 1
+    assert main(["verify", "kalah:3,3", str(path), "--trust", "bounds,key"]) == 0
 
 
 def test_the_database_does_not_speak_while_the_swap_is_open(path):
     game = solver.load("kalah:3,2,pie=true")
     certify(game, path, trust="key,bounds,endgames", database=12)
-    assert verified(game, path) == Oracle().value(solver.read_position(game))
+    assert verified(game, path, "key,bounds,endgames") == Oracle().value(solver.read_position(game))
 
 
 @pytest.mark.parametrize(("name", "value"), [("morris.py", 1), ("morris.py:true,false", 0)])
@@ -161,7 +176,7 @@ def test_random_games_with_cycles(most, path):
 
 
 def test_a_replay_can_keep_its_moves():
-    replay = Replay(TICTACTOE, FIXTURE, keeps_moves=True)
+    replay = Replay(TICTACTOE, FIXTURE, (), keeps_moves=True)
     assert replay.run(progress=False).passed
     for prover, slots in enumerate(Certificate.read(FIXTURE).slots):
         states, played = replay.played[prover]
@@ -190,7 +205,7 @@ def test_a_larger_game_with_nothing_trusted(name, path):
 )
 def test_a_full_size_game_with_what_it_names(name, trust, value, path):
     solver.solve(game := load(name), certificate=path, trust=trust)
-    verdict = solver.verify(game, path)
+    verdict = solver.verify(game, path, trust=trust)
     assert (verdict.value, verdict.trusted) == (value, trust)
     assert path.stat().st_size < 10**9
 
@@ -300,7 +315,7 @@ def test_a_false_bounds_hook(path, monkeypatch):
             claimed = certify(liar, path, root.state, trust=trust).claim["value"]
         except solver.RulesError:
             continue
-        found = verified(honest, path) if trust else Certificate.read(path).proven(liar)
+        found = verified(honest, path, trust) if trust else Certificate.read(path).proven(liar)
         assert found in (None, Oracle().value(root))
         lies += claimed != Oracle().value(root)
     assert lies

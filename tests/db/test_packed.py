@@ -276,5 +276,5 @@ def test_a_certificate_trusts_only_exact_layers(folder, tmp_path):
         (" ".join(map(str, board)), kalah_value(board, "standard")),
     ):
         solver.solve(GAME, position, certificate=path, trust="endgames", database=TOP, table="1MB")
-        verdict = solver.verify(GAME, path)
+        verdict = solver.verify(GAME, path, trust="endgames")
         assert (verdict.passed, verdict.value, verdict.trusted) == (True, value, ("endgames",))

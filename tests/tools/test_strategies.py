@@ -50,8 +50,18 @@ def with_header(path, copy, change):
 
 @pytest.mark.parametrize("trust", ["", "symmetry"])
 def test_the_agent_never_loses_a_draw(certify, trust):
-    agent = solver.agent(TICTACTOE, f" Certificate = {certify(TICTACTOE, trust=trust)}")
+    path = certify(TICTACTOE, trust=trust)
+    agent = solver.agent(TICTACTOE, f" trust={trust}, Certificate = {path}")
     assert [worst_score(agent, p, solver.read_position(TICTACTOE)) for p in (0, 1)] == [0, 0]
+
+
+def test_no_user_of_a_certificate_trusts_what_was_not_named(certify, command):
+    path = certify(TICTACTOE, trust="symmetry")
+    for verb in ("play", "tree"):
+        assert "--trust symmetry" in command.error(verb, "tictactoe", "--certificate", path)
+        assert "needs one" in command.error(verb, "tictactoe", "--trust", "symmetry")
+    refusal = command.error("match", "tictactoe", f"certificate={path}", "random")
+    assert "trust=symmetry,certificate=FILE" in refusal
 
 
 def test_a_win_is_won_where_positions_repeat(certify):
@@ -136,7 +146,8 @@ def test_a_tree_stays_readable_and_shows_only_a_winner(draw, certify):
 
 
 def test_a_tree_marks_what_is_trusted(certify):
-    picture = solver.tree(TICTACTOE, certificate=certify(TICTACTOE, trust="symmetry"))
+    path = certify(TICTACTOE, trust="symmetry")
+    picture = solver.tree(TICTACTOE, certificate=path, trust="symmetry")
     assert "trusted" in str(picture) and 'class="trusted"' in picture.svg()
 
 

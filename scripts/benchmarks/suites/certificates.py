@@ -25,8 +25,10 @@ def cases(options: Options) -> Iterator[Case]:
         name, warm = Path(game).name, Path(options.scratch, "warm.cert")
         path, first = Path(options.scratch, "timed.cert"), partial(write, small, trust, warm)
         yield Case(f"{name}, writing", [ours(partial(write, game, trust, path), warm_up=first)])
-        second = partial(check, small, warm)
-        yield Case(f"{name}, checking", [ours(partial(check, game, path), warm_up=second)], [True])
+        second = partial(check, small, trust, warm)
+        yield Case(
+            f"{name}, checking", [ours(partial(check, game, trust, path), warm_up=second)], [True]
+        )
 
 
 def write(name: str, trust: str, path: Path) -> Measurement:
@@ -36,8 +38,8 @@ def write(name: str, trust: str, path: Path) -> Measurement:
     return Measurement([path.stat().st_size], time.perf_counter() - start, result.nodes)
 
 
-def check(name: str, path: Path) -> Measurement:
-    verdict = solver.verify(solver.load(name), path)
+def check(name: str, trust: str, path: Path) -> Measurement:
+    verdict = solver.verify(solver.load(name), path, trust=trust)
     return Measurement([verdict.passed], verdict.seconds, verdict.positions)
 
 

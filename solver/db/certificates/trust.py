@@ -41,13 +41,24 @@ def offered(game: Game) -> list[str]:
     return [name for name in names if name == BOUNDS or not game.repetition]
 
 
-def checked_trust(game: Game, trust: Names) -> tuple[str, ...]:
-    """The names, in their usual order. A key takes the place of symmetry."""
+def read_names(game: Game, trust: Names) -> set[str]:
     names = words(as_text([*trust] if isinstance(trust, Iterator) else trust).lower())
     if unknown := [name for name in names if name not in offered(game)]:
         known = ", ".join(offered(game)) or "nothing"
         raise InputError(f"{game.name} cannot lean on {quoted(unknown[0])}; it offers {known}")
+    return set(names)
+
+
+def checked_trust(game: Game, trust: Names) -> tuple[str, ...]:
+    """The names, in their usual order. A key takes the place of symmetry."""
+    names = read_names(game, trust)
     return tuple(n for n in TRUSTABLE if n in names and not (n == SYMMETRY and KEY in names))
+
+
+def refuse_trust(trust: Names) -> None:
+    """For a call that names no certificate."""
+    if trust:
+        raise InputError("trust says what a certificate may lean on, so it needs one")
 
 
 def as_words(trust: Sequence[str], layers: Sequence[Layer], stop: int) -> Words:

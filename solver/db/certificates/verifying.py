@@ -50,16 +50,25 @@ class Verdict(InWords, AsJson):
     positions: int
     """How many the two strategies were followed through."""
     trusted: tuple[str, ...]
-    """What it leans on besides the rules."""
+    """What it leans on besides the rules, of what the caller named."""
+    untrusted: tuple[str, ...]
+    """What it leans on that the caller did not name. If anything, it was not checked."""
     seconds: float
 
     def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
-        plain |= {"position": str(self.position), "trusted": [*self.trusted]}
+        plain["position"] = str(self.position)
+        plain |= {"trusted": [*self.trusted], "untrusted": [*self.untrusted]}
         return {"game": self.position.game.name, **plain}
 
     def __str__(self) -> str:
         game = self.position.game
+        if self.untrusted:
+            needed = ",".join(trust.checked_trust(game, self.trusted + self.untrusted))
+            return (
+                f"Not passed: the certificate leans on the game's {', '.join(self.untrusted)}, "
+                f"which you did not name; to take that on trust, give --trust {needed}"
+            )
         if self.value is None:
             return f"Failed: by the rules of {game.name}, the certificate does not prove its claim."
         trusted = ", ".join(["the rules", *self.trusted]) if self.trusted else "only the rules"
@@ -73,14 +82,20 @@ class Verdict(InWords, AsJson):
 
 
 def verify(
-    game: Game, path: PathLike, *, output: PathLike | None = None, progress: bool = True
+    game: Game,
+    path: PathLike,
+    *,
+    trust: trust.Names = (),
+    output: PathLike | None = None,
+    progress: bool = True,
 ) -> Verdict:
     """Check a certificate from ``solve`` against a game's rules, with none of the search.
 
+    It may lean only on what ``trust`` names: ``key``, ``symmetry``, ``bounds`` or ``endgames``.
     If it passes, its moves are written to ``output``, a .csv or .json file.
     """
     refuse_chance(checked_game(game), "verify")
-    replay = Replay(game, path, keeps_moves=output is not None)
+    replay = Replay(game, path, trust, keeps_moves=output is not None)
     if output is None:
         return replay.run(progress)
     exporting.check_output(output, path)
@@ -93,9 +108,12 @@ def verify(
 class Replay:
     """One run of the checker. If it ``keeps_moves``, they are in ``played`` afterwards."""
 
-    def __init__(self, game: Game, path: PathLike, *, keeps_moves: bool) -> None:
+    def __init__(
+        self, game: Game, path: PathLike, names: trust.Names, *, keeps_moves: bool
+    ) -> None:
         self._game, self._path, self._keeps_moves = checked_game(game), path, keeps_moves
         trust.require_certifiable(game)
+        self._allowed = trust.read_names(game, names)
         self.played: dict[int, tuple[State, Any]] = {}
         """For each player with a strategy: the states in which it moves, and its slots there."""
 
@@ -106,7 +124,8 @@ class Replay:
         with file:
             claim = self._read_claim(file)
             root = self._root(claim)
-            trusted = self._trusted(claim)
+            needed = self._needed(claim)
+            untrusted = tuple(name for name in needed if name not in self._allowed)
             moves = sum(strategy["moves"] for strategy in claim["strategies"])
             if max_moves is not None and moves > max_moves:
                 raise LimitError(
@@ -114,13 +133,16 @@ class Replay:
                     f"use is {max_moves:,}; certify a later position, or trust more"
                 )
             with watch.doing("checking"):
-                passed = watch.run(lambda: self._check(claim, trusted, file, watch))
+                passed = not untrusted and watch.run(
+                    lambda: self._check(claim, needed, file, watch)
+                )
         return Verdict(
             passed=passed,
             position=root,
             value=in_points(self._game, claim["value"]) if passed else None,
             positions=sum(each["positions"] for each in claim["strategies"]) if passed else 0,
-            trusted=trusted,
+            trusted=tuple(name for name in needed if name in self._allowed),
+            untrusted=untrusted,
             seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
         )
 
@@ -163,7 +185,8 @@ class Replay:
                 f"and its position is none of {game.name}"
             ) from None
 
-    def _trusted(self, claim: dict[str, Any]) -> tuple[str, ...]:
+    def _needed(self, claim: dict[str, Any]) -> tuple[str, ...]:
+        """What the file says that it leans on. Only the caller can allow that."""
         with self._refusing_damage():
             trusted = trust.checked_trust(self._game, claim["trusted"])
             if ENDGAMES in trusted:

@@ -22,6 +22,7 @@ from solver.core.binding import choose_heuristic
 from solver.core.chance import has_chance, refuse_chance
 from solver.core.table import Table
 from solver.core.workspace import needs_horizon
+from solver.db.certificates.trust import Names, refuse_trust
 from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, writing
@@ -322,6 +323,7 @@ def tree(
     algorithm: AlgorithmLike | None = None,
     heuristic: str | Heuristic | None = None,
     certificate: PathLike | None = None,
+    trust: Names = (),
     progress: bool = True,
 ) -> Tree:
     """The tree that a kernel searches, in a ``Game`` or a nested list of leaves. Print it.
@@ -330,7 +332,7 @@ def tree(
     stays small. A nested list is always searched whole. The algorithm ``solve`` draws the proof
     that ``solver.solve`` makes, and takes no depth or heuristic. ``algorithm`` may also be a
     kernel of your own. By default it is ``alpha-beta``, or in a game with chance ``star1``.
-    With a ``certificate``, the tree is the top of its strategies.
+    With a ``certificate``, the tree is the top of its strategies. ``trust`` is as for ``verify``.
 
     >>> picture = tree([[3, 12], [2, 4]])
     >>> picture.value, picture.line, picture.nodes
@@ -342,7 +344,8 @@ def tree(
         if has_search_options or moves or position is not None:
             raise InputError("a certificate is drawn from its own position, and takes only a depth")
         depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
-        return _top_of(Strategy(checked_game(game), certificate, progress=progress), depth)
+        return _top_of(Strategy(checked_game(game), certificate, trust, progress=progress), depth)
+    refuse_trust(trust)
     chosen = choose_algorithm(_usual(game) if algorithm is None else algorithm, or_solve=True)
     if isinstance(game, Game):
         _require_suited(game, chosen, turns)

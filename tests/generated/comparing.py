@@ -183,7 +183,7 @@ class _Comparison:
             if hooks:
                 with self._trying(f"certificate with {hooks}", case), self._allowing_a_repeat():
                     certifier.solve(state, certificate=path, trust=hooks, progress=False)
-                    verdict = solver.verify(game, path, progress=False)
+                    verdict = solver.verify(game, path, trust=hooks, progress=False)
                     _expect("value", verdict.value, self._points(right))
 
     @contextlib.contextmanager

@@ -22,11 +22,13 @@ import inspect
 import math
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, get_type_hints
 
@@ -248,24 +250,28 @@ class Program:
         """Wait for the specialised build, as anything that is to be timed should."""
         if not self._specialised:
             compiler.announce()
-            unit = backend.optimise_together(*self._job())
-            if self._name:
-                cache.save(self._name, unit)
-            self._adopt(unit)
+            self._specialise_here()
+
+    def _specialise_here(self) -> None:
+        unit = backend.optimise_together(*self._job())
+        if self._name:
+            cache.save(self._name, unit)
+        self._adopt(unit)
 
     def _specialise_elsewhere(self) -> None:
         """In another process, which delays neither this one's compiling nor its exit."""
         if not self._asking.acquire(blocking=False):
             return
-        with contextlib.suppress(OSError, subprocess.CalledProcessError):  # It costs only speed.
-            answer = subprocess.run(
-                python_calling(backend.main),
-                input=pickle.dumps((self._name, *self._job())),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                check=True,
-            )
-            self._adopt(pickle.loads(answer.stdout))
+        try:
+            unit = pickle.loads(_output_of(backend.main, pickle.dumps((self._name, *self._job()))))
+        except Exception as error:
+            if getattr(error, "returncode", 0) < 0:  # It was killed: by Ctrl-C, or for its memory.
+                return
+            # Python must not exit while LLVM is at work, so this thread is no daemon.
+            with contextlib.suppress(RuntimeError):  # It is exiting already.
+                threading.Thread(target=self._specialise_here, daemon=False).start()
+        else:
+            self._adopt(unit)
 
     def _job(self) -> tuple[backend.Target, list[Unit], str]:
         return numba_internals.target(), self._units, self._source("constant")
@@ -290,13 +296,25 @@ class Program:
             twin.value = 0 if build is self._general else build.address_of(kernel)
 
 
-def python_calling(function: Callable[[], object]) -> list[str]:
-    """A command that calls a module's function in a new interpreter with this one's path."""
+def _output_of(function: Callable[[], object], given: bytes) -> bytes:
+    """Call a module's function in a new interpreter that has this one's path."""
     module = function.__module__
-    script = (
-        f"import sys; sys.path[:] = {sys.path!r}; import {module}; {module}.{function.__name__}()"
-    )
-    return [sys.executable, "-c", script]
+    path = [str.__str__(entry) for entry in sys.path if isinstance(entry, str)]  # As import does.
+    script = f"import sys; sys.path[:] = {path!a}; import {module}; {module}.{function.__name__}()"
+    command = [_interpreter(), "-c", script]
+    return subprocess.check_output(command, input=given, stderr=subprocess.DEVNULL)
+
+
+def _interpreter() -> str:
+    """``sys.executable``, unless that may be a program that embeds Python or was frozen with it."""
+    program = Path(sys.executable or "")
+    homes = {Path(prefix).resolve() for prefix in (sys.exec_prefix, sys.base_exec_prefix)}
+    folders = program.parent.resolve(), program.resolve().parent
+    is_installed = any({folder, folder.parent} & homes for folder in folders)
+    is_python = re.fullmatch(r"(?i)python[\d.]*[dtw]*(\.exe)?", program.name)
+    if getattr(sys, "frozen", False) or not (is_installed and is_python):
+        raise FileNotFoundError("there is no Python to start")
+    return sys.executable
 
 
 def _words(arguments: Sequence[Any]) -> Iterator[int]:

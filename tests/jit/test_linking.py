@@ -1,5 +1,8 @@
 """The general build, the specialised one, and the change from one to the other."""
 
+import sys
+from unittest.mock import Mock
+
 import numba
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ import solver
 from solver.core.binding import Binding
 from solver.core.values import INFINITY, TO_THE_END
 from solver.engine.algorithms import ALGORITHMS
+from solver.jit import backend, linking
 from solver.jit.compiler import on_compile
 from solver.jit.linking import SETTING
 
@@ -38,7 +42,20 @@ def test_every_build_visits_the_same_nodes():
     assert len(found) == 1 and found.pop()[0] == 2
 
 
-def test_a_long_search_is_specialised_while_it_runs(monkeypatch, tmp_path):
+@pytest.mark.parametrize("setting", ["usual", "odd path", "host", "frozen", "no executable"])
+def test_a_long_search_is_specialised_while_it_runs(setting, monkeypatch, tmp_path):
+    (host := tmp_path / "python3").write_text(f"#!/bin/sh\ntouch {tmp_path}/restarted\n")
+    host.chmod(0o700)
+    changes = {
+        "odd path": {"path": [*sys.path, tmp_path, None, b"bytes", np.str_("text")]},
+        "host": {"executable": str(host)},
+        "frozen": {"frozen": True},
+        "no executable": {"executable": None},
+    }
+    for name, value in changes.get(setting, {}).items():
+        monkeypatch.setattr(sys, name, value, raising=False)
+    monkeypatch.setattr(linking, "_programs", {})
+    monkeypatch.setattr(backend, "optimise_together", here := Mock(wraps=backend.optimise_together))
     monkeypatch.setenv(SETTING, "0.01")
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     binding = Binding(take_away(25, max_plies=99))
@@ -55,6 +72,8 @@ def test_a_long_search_is_specialised_while_it_runs(monkeypatch, tmp_path):
         runs.append(run())
     assert runs and program.is_specialised
     assert {*runs, run()} == {(1, 5_600_910)}
+    assert here.called == (setting not in ("usual", "odd path"))
+    assert not (tmp_path / "restarted").exists()
 
 
 def test_another_game_compiles_only_its_own_functions():

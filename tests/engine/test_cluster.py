@@ -3,15 +3,19 @@
 import os
 import signal
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from traceback import walk_stack
 
+import distributed
 import numpy as np
+import psutil
 import pytest
 
 import solver
-from solver.engine.distributed.cluster import connect
+from solver.engine.distributed.cluster import ClusterRunner, Remote, connect, submit
+from solver.engine.distributed.jobs import Equipment
 
 KALAH, CONNECT4 = solver.load("kalah:6,3"), solver.load("connect4")
 OPENING = "32164625"
@@ -57,14 +61,9 @@ def test_a_cluster_that_changes(tmp_path):
         client.cluster.close()
         with pytest.raises(solver.LimitError, match="the cluster failed"):
             solving.result()
-    assert [(each.rules, each.seeds) for each in solver.db.stored()] == [
-        ("kalah:holes=6,capture=standard", 10)
-    ]
 
     with connect("local:2") as client:
-        address = client.scheduler.address
-        assert all(each.startswith("tcp://127.0.0.1:") for each in [address, *client.nthreads()])
-        assert solver.solve(KALAH, cluster=address, **options | {"job_nodes": 100_000}).value == 2
+        assert solver.solve(KALAH, cluster=client, **options | {"job_nodes": 100_000}).value == 2
         together = solver.solve(CONNECT4, OPENING, cluster=client, job_nodes=20_000)
         assert (together.value, together.plies) == (alone.value, alone.plies)
 
@@ -75,6 +74,62 @@ def test_a_cluster_that_changes(tmp_path):
         (tmp_path / "mine.py").write_text(GAME_FILE)
         (tmp_path / "prize.py").write_text("def amount(): return 7")
         assert solver.solve(solver.load(str(tmp_path / "mine.py")), cluster=client).value == 7
+
+
+def files_in(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_local_cluster_is_private_and_leaves_nothing(tmp_path, monkeypatch):
+    game, scratch = solver.load("kalah:4,2"), tmp_path / "scratch"
+    (abandoned := scratch / "solver-cluster-killed").mkdir(parents=True)
+    (abandoned / "in-use.lock").touch()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    stored = solver.db.build(game, seeds=5).path
+    before = files_in(stored.parent)
+
+    with connect("local:1") as client:
+        workers = client.scheduler_info()["workers"]
+        addresses = {client.scheduler.address, *workers, *(w["nanny"] for w in workers.values())}
+        processes = psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())
+        sockets = [each for process in processes for each in process.net_connections()]
+        listening = (each.laddr for each in sockets if each.status == psutil.CONN_LISTEN)
+        assert {f"tls://{ip}:{port}" for ip, port in listening} == addresses
+        assert all(address.startswith("tls://127.0.0.1:") for address in addresses)
+        stranger = distributed.Security.temporary()
+        stranger.tls_ca_file = client.security.tls_ca_file  # So it is the scheduler that refuses.
+        with pytest.raises(OSError):
+            distributed.Client(client.scheduler.address, security=stranger, timeout=1)
+
+        assert solver.solve(game, cluster=client, database=8).value == solver.solve(game).value
+        layers = sorted(scratch.rglob("layer-*"))
+        assert [layer.is_symlink() for layer in layers] == [True] * 6 + [False] * 3
+    assert files_in(stored.parent) == before and not [*scratch.iterdir()]
+
+
+def test_a_worker_with_other_versions_is_refused():
+    game = solver.load("tictactoe")
+    remote = Remote(game, Equipment(None, None, None))
+    with connect("local:1") as client:
+        client.run(exec, "import solver; solver.__version__ = '0.0.1'")
+        for use in (
+            lambda: solver.solve(game, cluster=client),
+            lambda: solver.label(game, ["X........"], cluster=client),
+            ClusterRunner(client, remote).workers,  # As if it had just joined.
+            lambda: submit(client, remote.keep, print).result(),
+        ):
+            with pytest.raises(solver.InputError, match=r"^the worker \S+ has .* solver 0\.0\.1, "):
+                use()
+        client.run(exec, "import sys; sys.version_info = (3, 99, 0)")
+        with pytest.raises(solver.InputError, match=r"has Python 3\.99"):
+            solver.solve(game, cluster=client)
+
+
+def test_a_scheduler_is_reached_by_its_address():
+    with connect("local:1") as client, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(distributed.client, "Security", lambda: client.security)
+        assert solver.solve(solver.load("tictactoe"), cluster=client.scheduler.address).value == 0
 
 
 def test_ctrl_c_stops_the_workers_that_are_labelling():
@@ -111,3 +166,8 @@ def test_connect_four_survives_a_lost_worker_and_a_new_scheduler(tmp_path):
 def test_without_dask_the_error_says_how_to_get_it(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "pip install" in command.error("solve", "tictactoe", "--cluster", "local")
+
+
+def test_without_cryptography_no_open_cluster_starts(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cryptography", None)
+    assert "pip install cryptography" in command.error("solve", "tictactoe", "--cluster", "local")

@@ -2,16 +2,15 @@
 
 import contextlib
 import dataclasses
-import logging
 import os
 import pickle
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from functools import partial
-from importlib import import_module
 from typing import Any, TypeVar
 
 from games.base.catalog import load_built_in
@@ -23,6 +22,12 @@ from solver.core.table import Table
 from solver.db.building import store_layers
 from solver.db.endgames import checked_level, endgames_of
 from solver.engine.distributed.jobs import Answer, Equipment, Job, Worker
+from solver.engine.distributed.versions import (
+    check_scheduler,
+    check_workers,
+    require_same,
+    versions_here,
+)
 from solver.engine.resources import Resources
 from solver.jit.compiler import self_contained
 from solver.support.memory import parse_size
@@ -34,13 +39,6 @@ Kept = TypeVar("Kept")
 _CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 1.0  # Between two requests for the list of workers.
 _POLL_SECONDS = 0.2  # Between a task's two looks at its stop event.
-# On one machine, whatever Dask spends on watching itself comes out of the search.
-_LESS_BOOKKEEPING = {
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "500ms",
-    "distributed.admin.system-monitor.interval": "5s",
-    "distributed.worker.memory.monitor-interval": "5s",
-}
 
 
 def _dask() -> Any:
@@ -56,42 +54,35 @@ def _dask() -> Any:
 @contextlib.contextmanager
 def connect(cluster: Any) -> Iterator[Any]:
     """A client for ``local``, ``local:WORKERS``, an address or a scheduler file; or the user's."""
-    dask = _dask()
-    if isinstance(cluster, dask.Client):
-        yield cluster
-        return
+    with contextlib.ExitStack() as stack:
+        with warnings.catch_warnings():  # Dask's own table of versions. Ours takes one line.
+            warnings.filterwarnings("ignore", "Mismatched versions")
+            client = cluster if isinstance(cluster, _dask().Client) else _open(cluster, stack)
+        with _reporting_failure():
+            check_workers(client)
+            check_scheduler(client)
+        yield client
+
+
+def _open(cluster: object, stack: contextlib.ExitStack) -> Any:
     if not isinstance(cluster, str) or not cluster.strip():
         raise InputError(f"a cluster is local, an address or a Dask Client, not {quoted(cluster)}")
-    with contextlib.ExitStack() as stack:
-        kind, _, number = cluster.partition(":")
-        where = {"scheduler_file" if cluster.endswith(".json") else "address": cluster}
-        if kind == "local":
-            workers = whole_number(number or checked_threads(None), "the workers", 1, MAX_THREADS)
-            stack.enter_context(import_module("dask").config.set(_LESS_BOOKKEEPING))
-            where = {"address": stack.enter_context(_local_cluster(dask, workers))}
-        elif cluster.endswith(".json") and not os.path.isfile(cluster):
-            raise InputError(f"there is no scheduler file {quoted(cluster)}")
-        try:
-            client = dask.Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"cannot reach a scheduler at {quoted(cluster)}: {quoted(error)}"
-            ) from None
-        yield stack.enter_context(client)
+    kind, _, number = cluster.partition(":")
+    where = {"scheduler_file" if cluster.endswith(".json") else "address": cluster}
+    if kind == "local":
+        from solver.engine.distributed.local_cluster import local_cluster
 
-
-def _local_cluster(dask: Any, workers: int) -> Any:
-    """Everything listens on loopback. Dask must not pause a worker for its large table."""
-    return dask.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address="127.0.0.1:0",
-        memory_limit=0,
-        silence_logs=logging.CRITICAL,
-    )
+        workers = whole_number(number or checked_threads(None), "the workers", 1, MAX_THREADS)
+        where = {"address": stack.enter_context(local_cluster(workers))}
+    elif cluster.endswith(".json") and not os.path.isfile(cluster):
+        raise InputError(f"there is no scheduler file {quoted(cluster)}")
+    try:
+        client = _dask().Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a scheduler at {quoted(cluster)}: {quoted(error)}"
+        ) from None
+    return stack.enter_context(client)
 
 
 def submit(
@@ -108,10 +99,8 @@ def submit(
         except BaseException as error:
             outcome.set_exception(_failure(error))
 
-    try:
+    with _reporting_failure():
         task = client.submit(function, *arguments, pure=False, retries=2, **options)
-    except Exception as error:
-        raise _failure(error) from error
     task.add_done_callback(settle)
     outcome.task = task  # type: ignore[attr-defined]  # Dask forgets a task that nobody holds.
     return outcome
@@ -125,6 +114,16 @@ def new_stop() -> str:
 def set_stop(client: Any, stop: str) -> None:
     with contextlib.suppress(Exception):  # The cluster is gone, and its tasks with it.
         _dask().Event(stop, client).set()
+
+
+@contextlib.contextmanager
+def _reporting_failure() -> Iterator[None]:
+    try:
+        yield
+    except SolverError:
+        raise
+    except Exception as error:
+        raise _failure(error) from error
 
 
 def _failure(error: BaseException) -> LimitError:
@@ -155,6 +154,7 @@ class Remote:
         )
         hooks = {name: hook for name, hook in vars(game).items() if callable(hook)}
         self._identity = Binding(game).digest(), self._equipment
+        self._versions = versions_here()
         self._game: str | bytes = game.name
         if not _is_built_in(game):
             import cloudpickle
@@ -171,6 +171,8 @@ class Remote:
 
         with _keeping:
             if (make, self._identity) not in _kept:
+                # Dask may give a task to a worker that has joined since the last check.
+                require_same(f"the worker {get_worker().address}", versions_here(), self._versions)
                 _kept.clear()
                 sent, (table, database, threads) = self._game, self._equipment
                 game = load_built_in(sent) if isinstance(sent, str) else pickle.loads(sent)
@@ -231,10 +233,10 @@ class ClusterRunner:
 
     def workers(self) -> list[Hashable]:
         if time.monotonic() >= self._next_census:
-            try:
-                self._workers = [*self._client.nthreads()]
-            except Exception as error:
-                raise _failure(error) from error
+            with _reporting_failure():
+                known, self._workers = self._workers, [*self._client.nthreads()]
+                if joined := [worker for worker in self._workers if worker not in known]:
+                    check_workers(self._client, joined)
             self._next_census = time.monotonic() + _CENSUS_SECONDS
         return self._workers
 

@@ -1,0 +1,118 @@
+"""``--cluster local``: worker processes that only their owner can use, and that leave no files.
+
+Loopback alone would let every user of the machine run code as the owner. So each connection needs
+a TLS key that is made for this one cluster, and Dask's HTTP servers, which ask for none, never
+start. Importing this needs Dask.
+"""
+
+import contextlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import dask
+import distributed
+import filelock
+
+from games.base.errors import SolverError
+from solver.db import store
+
+_PREFIX, _LOCK = "solver-cluster-", "in-use.lock"
+# On one machine, whatever Dask spends on watching itself comes out of the search.
+_LESS_BOOKKEEPING = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.worker.memory.monitor-interval": "5s",
+}
+
+
+class _WithoutHttp:
+    def start_http_server(self, *arguments: Any, **options: Any) -> None:
+        pass
+
+
+class _Scheduler(_WithoutHttp, distributed.Scheduler):
+    pass
+
+
+class _Worker(_WithoutHttp, distributed.Worker):
+    pass
+
+
+@contextlib.contextmanager
+def local_cluster(workers: int) -> Iterator[Any]:
+    security = _new_key()
+    private = {"host": "127.0.0.1", "protocol": "tls://", "security": security, "dashboard": False}
+    with (
+        _scratch_folder() as scratch,
+        dask.config.set(_LESS_BOOKKEEPING | {"temporary-directory": str(scratch)}),
+    ):
+        _link_databases(databases := scratch / "databases")
+        options = private | {
+            "worker_class": _Worker,
+            "nthreads": 1,
+            "memory_limit": 0,  # Dask must not pause a worker for its large table.
+            "silence_logs": logging.CRITICAL,
+            "env": {"SOLVER_CACHE_DIR": str(databases)},
+        }
+        worker = {"cls": distributed.Nanny, "options": options}
+        with distributed.SpecCluster(  # type: ignore[no-untyped-call]
+            scheduler={"cls": _Scheduler, "options": private | {"port": 0}},
+            workers=dict.fromkeys(range(workers), worker),
+            worker=worker,
+            security=security,
+            silence_logs=logging.CRITICAL,
+        ) as cluster:
+            yield cluster
+
+
+def _new_key() -> Any:
+    try:
+        return distributed.Security.temporary()  # type: ignore[no-untyped-call]
+    except ImportError:
+        raise SolverError(
+            "a local cluster needs cryptography to keep other users out: "
+            "pip install cryptography, or this package's cluster extra"
+        ) from None
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """A private folder. If this process is killed, the lock tells the next one to remove it."""
+    _remove_abandoned()
+    with (
+        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
+        filelock.FileLock(Path(folder, _LOCK)),
+    ):
+        yield Path(folder)
+
+
+def _remove_abandoned() -> None:
+    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_LOCK}"):
+        with contextlib.suppress(OSError):  # It is in use, or it has just gone.
+            if _is_mine(lock.parent):
+                filelock.FileLock(lock).acquire(blocking=False).lock.release()
+                shutil.rmtree(lock.parent)
+
+
+def _is_mine(folder: Path) -> bool:
+    """On Windows each user has a temporary folder of their own."""
+    return not hasattr(os, "getuid") or folder.lstat().st_uid == os.getuid()
+
+
+def _link_databases(folder: Path) -> None:
+    """Give the workers the user's stored files. A file that they write replaces only its link."""
+    for database in store.in_cache():
+        (folder / database.name).mkdir(parents=True)
+        for file in store.finished_files(database):
+            link = folder / database.name / file.name
+            try:
+                link.symlink_to(file)
+            except OSError:  # Windows keeps symbolic links for administrators.
+                with contextlib.suppress(OSError):
+                    link.hardlink_to(file)

@@ -17,6 +17,7 @@ Each public function is compiled apart from the kernels, so that other games nee
 from games.base.bits import bit_length, lowest_bit, select, shift_right
 from games.base.contract import WIN
 from solver.core import rules
+from solver.core.misuse import move_at
 from solver.core.nodes import keep_list, list_candidates, make_child, score_with_distance
 from solver.core.ordering import insert, queued_child
 from solver.core.probing import apply_bounds, bounds_for_parent
@@ -83,7 +84,7 @@ def order_children(
 def _priority(work: Workspace, node: Node, child: Node, replies: int) -> int:
     priority = child.prior + (_EXTRA_TURN if child.sign > 0 else -_MOBILITY * _log2(1 + replies))
     if rules.HAS_PRIORITY:
-        priority += _ONE * rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
+        priority += _ONE * rules.priority(node.state, move_at(work, node, child.slot), child.state)
     return priority
 
 

@@ -5,16 +5,27 @@ The steps make these checks only under ``rules.CHECKS_STEPS``, so our own kernel
 
 import dis
 import functools
-from collections.abc import Callable, Iterable
-from types import FunctionType
+from collections.abc import Callable, Iterable, Iterator
+from types import CodeType, FunctionType
 from typing import Any
 
 from numba.extending import type_callable
 
 from games.base.errors import InputError
 from solver.core import rules
-from solver.core.values import INFINITY, MAX_DEPTH
+from solver.core.values import INFINITY, MAX_DEPTH, SPREAD
 from solver.core.workspace import Node, Workspace
+from solver.jit.intrinsics import exact_word, state_word
+
+# The fields that the steps believe: addresses, and what the checks themselves go by. The others
+# are checked where they are used, or can only spoil the kernel's own answer.
+_READ_ONLY = {
+    *("ply", "slot", "listed_count", "is_probed", "state_seal", "kept_count", "kept_start"),
+    *("endgame", "endgame_limit", "database_level", "table", "address", "buckets", "totals"),
+    *("stop", "stack_floor", "claims", "past_length", "root_move_count", "tree"),
+}
+# Whoever can read an array can write in it.
+_HIDDEN = {"layers", "path", "past", "listed_moves", "root_moves", "queue", "kept", "kept_end"}
 
 
 class Halted(Exception):
@@ -22,12 +33,46 @@ class Halted(Exception):
 
 
 def note_list(work: Workspace, node: Node, count: int) -> None:
-    """The nodes of a ply share one list of moves. Note whose it is now."""
-    node.count, work.path[node.ply] = count, node.slot
+    """The nodes of a ply share one list of moves. Note whose it is now, and what it holds."""
+    node.listed_count, work.path[node.ply] = count, node.slot
+    moves, listed = work.moves[node.ply], work.listed_moves[node.ply]
+    for slot in range(count):
+        listed[slot] = moves[slot]
+
+
+def move_at(work: Workspace, node: Node, slot: int) -> int:
+    """A move that is to be given to the rules, which believe that it is legal in the node."""
+    move: int = work.moves[node.ply, slot]
+    if rules.CHECKS_STEPS:
+        check_state(node)
+        if move != work.listed_moves[node.ply, slot]:
+            _check_is_listed(work, node, move)
+    return move
+
+
+def _check_is_listed(work: Workspace, node: Node, move: int) -> None:
+    for slot in range(node.listed_count):
+        if work.listed_moves[node.ply, slot] == move:
+            return
+    raise ValueError("work.moves holds a move that was not listed; a kernel may only reorder them")
+
+
+def seal_of(node: Node) -> int:
+    """A checksum that changes with any one word of the state."""
+    seal = SPREAD
+    for index in range(rules.STATE_WORDS):
+        seal = exact_word((seal ^ state_word(node.state, index)) * SPREAD)
+    return seal
+
+
+def check_state(node: Node) -> None:
+    """The rules believe that a state is valid, and that its moves were listed from it."""
+    if node.state_seal and node.state_seal != seal_of(node):
+        raise ValueError("a node's state was changed; change a copy of it, or call make_child")
 
 
 def check_slot(work: Workspace, node: Node, slot: int) -> None:
-    if not 0 <= slot < node.count:
+    if not 0 <= slot < node.listed_count:
         raise IndexError("make_child takes a slot from 0 to one less than list_moves returned")
     if work.path[node.ply] != node.slot:
         raise IndexError("a sibling's moves have taken the place of the node's; list them again")
@@ -36,11 +81,13 @@ def check_slot(work: Workspace, node: Node, slot: int) -> None:
 
 
 def check_best(work: Workspace, node: Node, child: Node) -> None:
-    if child.ply != node.ply + 1 or child.slot >= node.count or work.path[node.ply] != node.slot:
+    is_child = child.ply == node.ply + 1 and child.slot < node.listed_count
+    if not is_child or work.path[node.ply] != node.slot:
         raise ValueError("note_best takes a node, and then one of its children")
 
 
 def check_entry(node: Node, depth: int, value: int) -> None:
+    check_state(node)
     if not node.is_probed:
         raise ValueError("a node must be probed before it is stored")
     if rules.IS_ESTIMATING and not 0 <= depth <= MAX_DEPTH:
@@ -49,12 +96,37 @@ def check_entry(node: Node, depth: int, value: int) -> None:
         raise ValueError("store takes a whole number from -INFINITY to INFINITY")
 
 
+def check_packing(node: Node, lower: int, upper: int) -> None:
+    """A number that overflowed its bits could make an entry pass for a true proof's."""
+    if node.table_move < 0 or max(abs(lower), abs(upper)) > INFINITY:
+        raise ValueError("a stored node needs a slot as its table_move, and bounds within INFINITY")
+
+
 def refuse_overwriting(functions: Iterable[FunctionType]) -> None:
-    """The checks above trust these fields."""
     for function in functions:
-        for step in dis.get_instructions(function):
-            if step.opname == "STORE_ATTR" and step.argval in ("ply", "slot"):
-                raise InputError(f"{function.__name__} may not set a node's {step.argval}")
+        for name, is_set in _fields_used(function.__code__):
+            if name in _HIDDEN or (is_set and name in _READ_ONLY):
+                raise InputError(
+                    f"{function.__name__} may not {'set' if is_set else 'use'} the field {name}, "
+                    "which the steps rely on; if it is a field of your own, rename it"
+                )
+
+
+def _fields_used(code: CodeType) -> Iterator[tuple[object, bool]]:
+    """Each ``record.name`` and ``record["name"]``, and whether it is set."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "STORE_ATTR":
+            yield step.argval, True
+        elif step.opname == "LOAD_ATTR" and before.opname != "LOAD_GLOBAL":
+            yield step.argval, False
+        elif isinstance(step.argval, CodeType):
+            yield from _fields_used(step.argval)
+        elif step.opname == "LOAD_CONST":
+            # ``record["name"] += 1`` starts by copying the record and the name.
+            is_set = after.opname in ("STORE_SUBSCR", "COPY") or "setattr" in code.co_names
+            if is_set or after.opname.startswith("BINARY_") or "getattr" in code.co_names:
+                yield step.argval, is_set
 
 
 def explain_binding(module: dict[str, Any]) -> None:

@@ -5,7 +5,15 @@ from typing import TypeVar
 from games.base.contract import FIRST, WIN
 from games.base.errors import InputError, LimitError, RulesError
 from solver.core import rules
-from solver.core.misuse import Halted, check_best, check_slot, note_list
+from solver.core.misuse import (
+    Halted,
+    check_best,
+    check_slot,
+    check_state,
+    move_at,
+    note_list,
+    seal_of,
+)
 from solver.core.parallel import halt_if_overtaken
 from solver.core.repetition import drop_repeating, is_drawn
 from solver.core.table import report_counts
@@ -66,16 +74,18 @@ def finish(work: Workspace, result: Result) -> Result:
 
 def list_legal(work: Workspace, node: Node) -> int:
     """List the legal moves, whatever a draw rule says, and return how many."""
-    return _listed(work, node, _allowed(work, node, rules.moves(node.state, work.moves[node.ply])))
+    return _listed(work, node, _legal(work, node))
 
 
 def list_moves(work: Workspace, node: Node) -> int:
     """List the legal moves and return how many, or 0 if the game is over."""
-    return _unless_drawn(work, node, list_legal(work, node))
+    return _unless_drawn(work, node, _legal(work, node))
 
 
 def list_candidates(work: Workspace, node: Node) -> int:
     """Like ``list_moves``, but only those that might be best."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     out = work.moves[node.ply]
     if rules.LEARNS_ORDER and node.kept_count:
         work.path[node.ply] = node.slot
@@ -107,9 +117,17 @@ def keep_list(work: Workspace, node: Node, count: int) -> None:
 
 def surely_goes_on(work: Workspace, node: Node) -> bool:
     """Whether it is plain, without listing the moves, that the game is not over."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     if rules.REPETITION_IS_FORBIDDEN:
         return False
     return rules.has_move(node.state) and not is_drawn(work, node)
+
+
+def _legal(work: Workspace, node: Node) -> int:
+    if rules.CHECKS_STEPS:
+        check_state(node)
+    return _allowed(work, node, rules.moves(node.state, work.moves[node.ply]))
 
 
 def _allowed(work: Workspace, node: Node, count: int) -> int:
@@ -143,13 +161,14 @@ def make_child(work: Workspace, node: Node, slot: int) -> Node:
         _stop_if_halted(work, node)
         check_slot(work, node, slot)
     child = work.tree[node.ply + 1, slot]
-    rules.successor(node.state, work.moves[node.ply, slot], child.state)
+    rules.successor(node.state, move_at(work, node, slot), child.state)
     child.player = rules.player(child.state)
     child.sign = 1 if child.player == node.player else -1
     if rules.LEARNS_ORDER:
         child.kept_count = 0
     if rules.CHECKS_STEPS:
-        child.count = child.is_probed = child.is_drawn = 0
+        child.listed_count = child.is_probed = child.is_drawn = 0
+        child.state_seal = seal_of(child) if node.state_seal else 0
     child.ply, child.slot = node.ply + 1, slot
     return child
 
@@ -185,7 +204,7 @@ def note_best(work: Workspace, node: Node, child: Node) -> None:
     node.table_move = child.slot
     if rules.IS_ESTIMATING:
         length = work.line_lengths[node.ply] = work.line_lengths[child.ply] + 1
-        work.lines[node.ply, 0] = work.moves[node.ply, child.slot]
+        work.lines[node.ply, 0] = move_at(work, node, child.slot)
         for index in range(1, length):
             work.lines[node.ply, index] = work.lines[child.ply, index - 1]
 
@@ -202,7 +221,7 @@ def weight(work: Workspace, node: Node, slot: int) -> int:
     """How likely the outcome in ``slot`` is beside the node's others. It is at least 1."""
     if rules.CHECKS_STEPS:
         check_slot(work, node, slot)
-    return rules.weight(node.state, work.moves[node.ply, slot])
+    return rules.weight(node.state, move_at(work, node, slot))
 
 
 def total_weight(work: Workspace, node: Node, count: int) -> int:
@@ -232,6 +251,8 @@ def side(node: Node) -> int:
 
 def final_score(work: Workspace, node: Node) -> int:
     """A finished game's value for the first player, after ``list_moves`` has found no move."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     if rules.IS_ESTIMATING and rules.HEURISTIC_VALUES_ENDS:
         return side(node) * _estimate(work, node)
     score = 0 if node.is_drawn else int(rules.score(node.state))
@@ -250,6 +271,8 @@ def score_with_distance(work: Workspace, node: Node) -> int:
 
 def evaluate(work: Workspace, node: Node) -> int:
     """The heuristic's value for the mover. It never reaches that of a win or a loss."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     if not rules.IS_ESTIMATING:
         work.halted = NO_HEURISTIC
     return _estimate(work, node)

@@ -13,6 +13,7 @@ Each ply has a queue of words, which sort as plain integers::
 from games.base.bits import select, shift_right
 from games.base.contract import MOVES_LIMIT
 from solver.core import rules
+from solver.core.misuse import move_at
 from solver.core.table import NO_MOVE, SEED, mix
 from solver.core.values import SPREAD
 from solver.core.workspace import HISTORY_SIZE, Node, Workspace
@@ -55,7 +56,7 @@ def enqueue(work: Workspace, node: Node, child: Node, length: int) -> None:
     if is_learnt(work, node):  # The whole queue is sorted later.
         work.queue[node.ply, length] = _queue_item(0, child.slot)
     else:
-        priority = rules.priority(node.state, work.moves[node.ply, child.slot], child.state)
+        priority = rules.priority(node.state, move_at(work, node, child.slot), child.state)
         insert(work, node, child, length, priority)
 
 
@@ -86,7 +87,7 @@ def rank_moves(work: Workspace, node: Node, count: int, only_noisy: bool) -> int
     """Queue a node's moves, unsorted, and return how many."""
     length = 0
     for slot in range(count):
-        move, after = work.moves[node.ply, slot], work.scratch.state
+        move, after = move_at(work, node, slot), work.scratch.state
         if only_noisy and not rules.is_noisy(node.state, move):
             continue
         if rules.PRIORITY_SEES_CHILD:
@@ -111,7 +112,7 @@ def next_slot(work: Workspace, node: Node, place: int, length: int) -> int:
 
 def note_cutoff(work: Workspace, node: Node, child: Node, depth: int) -> None:
     """Make a quiet move that failed high its ply's killer, and raise its history score."""
-    move = work.moves[node.ply, child.slot]
+    move = move_at(work, node, child.slot)
     if not rules.is_noisy(node.state, move):
         index = _history_index(node, move)
         work.killers[node.ply] = move

@@ -9,7 +9,7 @@ from games.base.contract import WIN, State
 from solver.core import rules, table
 from solver.core.guards import CrossedBounds
 from solver.core.layers import LIMIT, START, locate, read_entry
-from solver.core.misuse import check_entry
+from solver.core.misuse import check_entry, check_packing, check_state
 from solver.core.repetition import path_hash
 from solver.core.values import (
     INFINITY,
@@ -32,6 +32,8 @@ def open_root(work: Workspace, root: Node) -> None:
 
 def apply_bounds(node: Node) -> None:
     """Start from the game's own bounds."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     lower, upper = -rules.MAX_SCORE, rules.MAX_SCORE
     if rules.HAS_BOUNDS:
         lower, upper = rules.bounds(node.state)
@@ -61,6 +63,8 @@ def bounds_for_parent(child: Node) -> tuple[int, int]:
 
 def hash_position(work: Workspace, node: Node) -> None:
     """Hash the game's key, or without one the whole state. ``NO_KEY`` hashes to ``NO_HASH``."""
+    if rules.CHECKS_STEPS:
+        check_state(node)
     hashed = table.SEED
     if rules.HAS_KEY:
         key = rules.key(node.state)
@@ -100,6 +104,8 @@ def prefetch_entry(work: Workspace, node: Node) -> bool:
     that a child's bucket seldom repays the wait. In the *fringe*, just above the database, they
     are smaller still, and a node goes without the table.
     """
+    if rules.CHECKS_STEPS:
+        check_state(node)
     if rules.HAS_ENDGAMES:
         level = rules.endgame_level(node.state)
         node.endgame, node.hash = 0, table.NO_HASH
@@ -156,7 +162,7 @@ def probe_at_depth(work: Workspace, node: Node, depth: int) -> None:
     _probe_table(work, node, depth if rules.IS_ESTIMATING else TO_THE_END)
     if rules.CHECKS_STEPS:
         node.is_probed = True
-        node.table_move = node.table_move if node.table_move < node.count else table.NO_MOVE
+        node.table_move = node.table_move if node.table_move < node.listed_count else table.NO_MOVE
 
 
 def _probe_table(work: Workspace, node: Node, depth: int) -> None:
@@ -203,6 +209,8 @@ def store_bounds(work: Workspace, node: Node, depth: int) -> None:
     else:
         priority = min(depth, table.MAX_PRIORITY)
     lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
+    if rules.CHECKS_STEPS:
+        check_packing(node, lower, upper)
     data = table.pack(lower, upper, node.table_move, _stored_depth(depth), priority)
     if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
         data |= table.ESTIMATED

@@ -6,6 +6,7 @@ selective search finds is real, although a quicker one may exist.
 
 from games.base.bits import bit_length
 from solver.core import rules
+from solver.core.misuse import move_at
 from solver.core.probing import apply_bounds
 from solver.core.values import INFINITY, MAX_DEPTH, SLOWEST_WIN
 from solver.core.workspace import Node, Workspace
@@ -31,7 +32,7 @@ def late_move_reduction(work: Workspace, node: Node, child: Node, depth: int, pl
         return 0
     if rules.is_forced(node.state) or rules.is_forced(child.state):
         return 0
-    if rules.is_noisy(node.state, work.moves[node.ply, child.slot]):
+    if rules.is_noisy(node.state, move_at(work, node, child.slot)):
         return 0
     return min((bit_length(depth) * bit_length(place) + 2) // 6, depth - 2)
 

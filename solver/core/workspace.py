@@ -30,7 +30,7 @@ NO_LIMIT = 1 << 62
 ANY_STATE = np.int64, (1,)
 """A state as the kernels are compiled to see it. They only pass it on, or read it by words."""
 _LINES = MAX_DEPTH + 2
-_MAX_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB.
+_MAX_BYTES = 2_000_000_000  # A NumPy record ends at 2 GiB, which leaves room for the other fields.
 
 # Why a search is unwinding before it has an answer: the values of ``Workspace.halted``.
 RUNNING, STOPPED, OUT_OF_NODES, OVERTAKEN = range(4)
@@ -72,10 +72,12 @@ class Node(Record):
     nodes_before: int
     """The workspace's count on arrival, from which the size of the subtree follows."""
     evaluations_before: int
-    count: int
+    listed_count: Annotated[int, "index"]
     """Under a user's kernel: the length of its list of moves, or 0 until that is made."""
-    is_probed: int
+    is_probed: Annotated[int, "index"]
     """Under a user's kernel: whether the hash and the bounds are this position's."""
+    state_seal: int
+    """Under a user's kernel that can see states: a checksum of this one. Otherwise 0."""
     state: Annotated[State, "state"]
     """Padded with zeros to whole words, so that it is copied and hashed a word at a time."""
 
@@ -166,6 +168,8 @@ class Workspace(Record):
     """The children to search at each ply, in order."""
     tree: Annotated[Records[Node], "plies", "moves"]
     """The children at each ply, by slot. ``[0, 0]`` is the root."""
+    listed_moves: Annotated[Words, "plies", "moves"]
+    """Under a user's kernel, which may reorder ``moves``: each list as the rules gave it."""
 
     if TYPE_CHECKING:
 

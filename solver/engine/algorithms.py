@@ -8,7 +8,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numba
@@ -19,10 +19,10 @@ from games.base.errors import InputError
 from games.base.text import as_text, quoted
 from games.base.user_files import run_file
 from solver import kernels
-from solver.core import nodes, ordering, probing
+from solver.core import nodes, ordering, probing, rules
 from solver.core.binding import Binding, OwnKernel
 from solver.core.chance import has_chance, refuse_chance
-from solver.core.misuse import refuse_overwriting
+from solver.core.misuse import check_state, refuse_overwriting, seal_of
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry
 from solver.core.table import NO_HASH, NO_MOVE, Table
@@ -70,7 +70,9 @@ class Algorithm:
 
     def _mentions(self, field: str) -> bool:
         """Whether it reads or writes a field itself, and not only by way of our steps."""
-        codes = (f.__code__ for f in self._functions if not is_in(f, "solver.core"))
+        codes = [f.__code__ for f in self._functions if not is_in(f, "solver.core")]
+        for code in codes:  # It grows by the functions that are defined inside these.
+            codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
         return any(field in (*code.co_names, *code.co_consts) for code in codes)
 
     @cached_property
@@ -148,17 +150,21 @@ class Algorithm:
             {"kernel": self.function, "__name__": __name__},
         )
         proves, is_for_first_player = self.proves, self.is_for_first_player
+        sees_states = self.own is not None and self.own.reads_states
 
         def from_root(
             work: Workspace, depth: int, alpha: int, beta: int, extras: tuple[Any, ...], stack: int
         ) -> Any:
-            root = _fresh_root(work, stack)
+            root = _fresh_root(work, stack, sees_states)
             if proves:
                 open_root(work, root)
                 prefetch_entry(work, root)
             turn = side(root) if is_for_first_player else 1
             low, high = (alpha, beta) if turn > 0 else (-beta, -alpha)
-            return finish(work, turn * call(work, root, depth, low, high, extras))
+            result = turn * call(work, root, depth, low, high, extras)
+            if rules.CHECKS_STEPS:  # The next depth starts from the same root.
+                check_state(root)
+            return finish(work, result)
 
         return from_root
 
@@ -194,10 +200,12 @@ class Algorithm:
         return entry
 
 
-def _fresh_root(work: Workspace, stack: int) -> Node:
+def _fresh_root(work: Workspace, stack: int, sees_states: bool) -> Node:
     root = work.tree[0, 0]
     root.player, root.table_move = (1 - side(root)) // 2, NO_MOVE
-    root.count = root.is_probed = root.is_drawn = 0
+    root.listed_count = root.is_probed = root.is_drawn = 0
+    if rules.CHECKS_STEPS:
+        root.state_seal = seal_of(root) if sees_states else 0
     root.hash = NO_HASH  # One that is in the endgame database is never hashed, nor stored.
     work.stack_floor = stack_address() - stack
     return root
@@ -206,7 +214,7 @@ def _fresh_root(work: Workspace, stack: int) -> Node:
 def _as_estimate(work: Workspace, value: int) -> int:
     """Only a depth-limited search keeps its best line, so take the move that the root noted."""
     root = work.tree[0, 0]
-    work.line_lengths[0] = has_move = 0 <= root.table_move < root.count
+    work.line_lengths[0] = has_move = 0 <= root.table_move < root.listed_count
     work.lines[0, 0] = work.moves[0, root.table_move if has_move else 0]
     return sign(value) * SLOWEST_WIN
 

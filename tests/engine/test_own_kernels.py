@@ -234,6 +234,22 @@ def faulty(work, node, mistake, weight, notes):
             steps.make_child(work, node, 0)
     elif mistake == 12:
         return 1 // notes[1]
+    elif mistake in (13, 14, 15):
+        work.moves[node.ply, 0] = (10_000_000, -1, 0)[mistake - 13]  # The last is a taken cell.
+        steps.make_child(work, node, 0)
+    elif mistake == 16:
+        node.state[0] ^= 2
+        steps.make_child(work, node, 0)
+    elif mistake == 17:
+        child = steps.make_child(work, node, 0)
+        child.state[:] = 100
+        steps.list_moves(work, child)
+    elif mistake == 18:
+        node.state[0] ^= 2
+    elif mistake == 19:
+        steps.probe(work, node, 0)
+        node.table_move = -1
+        steps.store(work, node, 0, 0)
     return weight * count
 
 
@@ -246,6 +262,9 @@ MISTAKES = {
     8: "whole number",
     9: "one of its children",
     12: "ZeroDivisionError",
+    **dict.fromkeys((13, 14, 15), "may only reorder"),
+    **dict.fromkeys((16, 17, 18), "state was changed"),
+    19: "table_move",
 }
 
 
@@ -258,6 +277,55 @@ def test_a_mistake_in_a_kernel_is_an_error_and_leaves_no_trace():
             search(work, position, mistake, 0.5, notes)
         assert search(work, position, 0, weight=0.3, notes=notes) == 2.4
     assert notes[0] == position.state.sum() != 0
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "node.count = 200",
+        "node.listed_count += 1",
+        "node['ply'] += 1",
+        "setattr(node, 'slot', 3)",
+        "work.table.address = 8",
+        "work['table']['buckets'] = 1 << 40",
+        "work.stop = work.stack_floor = 8",
+        "alias = work.path; alias[0] = 1",
+        "work['layers'][0, 0] = 8",
+        "(lambda: work.listed_moves.fill(99))()",
+    ],
+)
+def test_a_kernel_may_not_write_what_the_steps_rely_on(statement):
+    scope = {"steps": steps, "__name__": "mine"}
+    exec(f"def mine(work, node):\n {statement}\n return steps.list_moves(work, node)", scope)
+    kernels = solver.compile(TICTACTOE)
+    with pytest.raises(solver.InputError, match=r"^[^\n]*(may not|count)[^\n]*$"):
+        kernels.bind(scope["mine"])(kernels.workspace())
+
+
+def test_a_kernel_may_reorder_its_moves():
+    def backwards(work, node, depth, shift):
+        count, best = steps.list_moves(work, node), -steps.INFINITY
+        if count == 0:
+            return steps.side(node) * steps.final_score(work, node)
+        moves = work.moves[node.ply]
+        for slot in range(count // 2):
+            moves[slot], moves[count - 1 - slot] = moves[count - 1 - slot] + shift, moves[slot]
+        for slot in range(count):
+            child = steps.make_child(work, node, slot)
+            value = child.sign * backwards(work, child, depth, shift)
+            if value > best:
+                best = value
+                steps.note_best(work, node, child)
+        return best
+
+    for tool, best_of in [
+        (solver.search, lambda r: r.best_move),
+        (solver.tree, lambda t: t.line[0]),
+    ]:
+        run = partial(tool, TICTACTOE, "XX.OO.XO.", depth=3)
+        assert best_of(run(algorithm=partial(backwards, shift=0))) == "3"
+        with pytest.raises(solver.InputError, match="may only reorder"):
+            run(algorithm=partial(backwards, shift=1000))
 
 
 def test_ctrl_c_stops_a_kernel_that_never_asks():

@@ -5,7 +5,6 @@ writing one means finding an order that is legal.
 """
 
 import re
-import warnings
 from functools import cache, partial
 
 from games.base import grids
@@ -84,8 +83,9 @@ def _parse_board(grid: Grid, text: str) -> State:
     state = make_state(grid, own, other)
     _order_of_play(grid, state)
     if o_began:
-        warnings.warn(
-            "the second colour began, so it is shown as X, and the other as O", stacklevel=2
+        raise grids.BoardError(
+            "the second colour (O, Y, 2 or -1) began, but the answer would call whoever began X; "
+            "exchange the colours"
         )
     return state
 

@@ -1,7 +1,6 @@
 """Reading, writing and drawing Kalah positions."""
 
 import re
-import warnings
 from functools import partial
 
 import numpy as np
@@ -83,10 +82,11 @@ def _is_flat(holes: int, store_first: bool, text: str) -> bool:
     if len(sizes) < 2 or sizes[0] >= 2 * holes + 2 or {*sizes} == {1}:
         return True
     is_nested = re.match(r"\s*[\[(]\s*[\[(]", text)
-    if len(lines) == 1 and sizes[:2] == [holes + 1] * 2 and not (store_first or is_nested):
-        reading = "the first player's pits in sowing order and store, then the second's"
-        warnings.warn(f"two groups of numbers are read as {reading}", stacklevel=1)
-        return True
+    if len(lines) == 1 and sizes[:2] == [holes + 1] * 2 and not is_nested:
+        raise grids.BoardError(
+            "two groups of numbers could each run either way, and be either player's; give one "
+            f"flat list of {2 * holes + 2} numbers: {_LISTS[store_first]}"
+        )
     if len(lines) == 1:
         return sizes[:4] == ([1, holes] if store_first else [holes, 1]) * 2
     # NumPy wraps a long list, but only where a line is full.

@@ -204,8 +204,15 @@ def test_a_drawing_in_another_order_than_the_state_is_refused():
 
 
 def test_connect_four_that_o_began():
-    with pytest.warns(UserWarning, match="shown as X"):
-        assert state("connect4:4,4", "....\n....\n....\nOXO.") == state("connect4:4,4", "123")
+    for bottom in ("OXO.", "YRY.", "XO..\nO to move"):
+        with pytest.raises(solver.InputError, match="exchange the colours"):
+            state("connect4:4,4", f"....\n....\n....\n{bottom}")
+
+
+@pytest.mark.parametrize("text", ["[1 2 0] [2 1 0]", "(1,2,0), (2,1,0) 2"])
+def test_two_groups_of_kalah_pits_are_refused(text):
+    with pytest.raises(solver.InputError, match=r"either way.* one flat list of 6"):
+        state("kalah:2,2", text)
 
 
 @pytest.mark.parametrize(

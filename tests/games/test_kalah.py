@@ -111,7 +111,7 @@ def test_faults_of_other_solvers(position, value, moves, table, database):
 
 @pytest.mark.parametrize(
     "text",
-    ["1 2 3 4 5 6 1", "[1, 2, 3], [4, 5, 6]", "1;2;3;4;5;6", "<2,3,6,1,2,4,5>", " 1\t2 3|4 5 6\n"],
+    ["1 2 3 4 5 6 1", "[1, 2, 3, 4, 5, 6]", "1;2;3;4;5;6", "<2,3,6,1,2,4,5>", " 1\t2 3|4 5 6\n"],
 )
 def test_ways_to_write_a_position(text):
     assert str(solver.read_position(solver.load("kalah:2,1"), text)) == "1 2 3 4 5 6 1"

@@ -44,11 +44,12 @@ def add_play(verbs: Verbs) -> None:
 
 
 def run_play(options: Options) -> int:
+    from games.base.contract import SECOND
     from games.base.position import viewpoint
     from solver.core.chance import has_chance
+    from solver.core.scouting import is_ever_to_move
     from solver.db.certificates.trust import refuse_trust
     from solver.tools.agents import MAX_SEED, Player
-    from solver.tools.dice import has_two_players
     from solver.tools.strategies import Strategy
 
     game = solver.load(options.game)
@@ -73,7 +74,8 @@ def run_play(options: Options) -> int:
     if has_chance(game):
         print(f"For the same dice again, give --seed {seed}.")
     if end := _play(position, side, engine, strategy, random.Random(seed)):
-        is_solitaire = has_chance(game) and not has_two_players(game)
+        # Unless a second player is known of, the plain score is what is sure to be true.
+        is_solitaire = has_chance(game) and not is_ever_to_move(game, SECOND, game.initial)
         print(f"\n{end.draw()}\n\n{_final_score(end) if is_solitaire else _ending(end, side)}")
     return shared.DONE
 

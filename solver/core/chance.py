@@ -1,48 +1,54 @@
 """Telling a game with chance from one without, and refusing it where it cannot be served."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from games.base.contract import CHANCE, FIRST, SECOND, Game
 from games.base.errors import InputError
+from solver.core.scouting import BRIEF, THOROUGH, is_ever_to_move
 from solver.jit.snapshot import things_read
 
-UNDECLARED = "player returns CHANCE, but no rule names solver.CHANCE; name it, or give a weight"
+UNDECLARED = (
+    "player returns CHANCE, but the game was not seen to have chance; "
+    "declare it with a weight, such as weight=lambda state, move: 1"
+)
 
 
 @functools.lru_cache(maxsize=64)
 def has_chance(game: Game) -> bool:
-    """Whether the rules name ``CHANCE``. It must be known before they are compiled."""
-    rules: tuple[Callable[..., Any], ...] = game.player, game.play
-    return game.weight is not None or any(map(_names_chance, rules)) or _starts_by_chance(game)
+    """Whether chance can be to move. It must be known before the rules are compiled.
 
-
-def _names_chance(rule: Callable[..., Any]) -> bool:
-    is_named_here = getattr(rule, "__globals__", {}).get("CHANCE") is CHANCE
-    if is_named_here and "CHANCE" in rule.__code__.co_names:  # For ours, which are not searched.
+    A ``weight`` declares it. Otherwise the rules are run, and if that does not settle it, naming
+    ``solver.CHANCE`` declares it too. The number in an array only says how long to look, since it
+    may mean anything. If chance does turn up after a no, the guards refuse the game.
+    """
+    if game.weight is not None:
         return True
-    return any(_holds_chance(value) for _, value in things_read(rule))
-
-
-def _holds_chance(value: object) -> bool:
-    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":  # It keeps only the number.
-        is_chance, is_player = value == CHANCE, (value == FIRST) | (value == SECOND)
-        return bool(is_chance.any() and is_player.any() and (is_chance | is_player).all())
-    if isinstance(value, dict | tuple | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return any(map(_holds_chance, parts))
-    return value is CHANCE
-
-
-def _starts_by_chance(game: Game) -> bool:
-    try:
-        with np.errstate(all="ignore"):
-            return CHANCE in game.initial and bool(game.player(game.initial.copy()) == CHANCE)
-    except Exception:  # The check of the rules will say what is wrong.
+    values = [game.initial, *_values_read(game.player), *_values_read(game.play)]
+    is_named = any(value is CHANCE for value in values)
+    tables = [each for each in values if isinstance(each, np.ndarray) and _holds_its_number(each)]
+    if not is_named and not tables:
         return False
+    is_likely = is_named or any(np.isin(each, (FIRST, SECOND, CHANCE)).all() for each in tables)
+    found = is_ever_to_move(game, CHANCE, game.initial, THOROUGH if is_likely else BRIEF)
+    return is_named if found is None else found
+
+
+def _values_read(rule: Callable[..., Any]) -> Iterator[object]:
+    values = [value for _, value in things_read(rule)]
+    if "CHANCE" in getattr(getattr(rule, "__code__", None), "co_names", ()):
+        values.append(rule.__globals__.get("CHANCE"))  # For ours, which are not searched.
+    for value in values:  # It grows.
+        if isinstance(value, dict | tuple | list):
+            values += value.values() if isinstance(value, dict) else value
+        yield value
+
+
+def _holds_its_number(table: np.ndarray[Any, Any]) -> bool:
+    return table.dtype.kind in "iu" and CHANCE in table
 
 
 def refuse_chance(game: Game, what: str, instead: str = "") -> None:

@@ -2,7 +2,8 @@
 
 Positions are valued after their children, which is backward induction. Where play can cycle there
 is no such order, so each strongly connected component is solved by *interval iteration* (Haddad
-and Monmege): value iteration from below and from above, until neither bound moves.
+and Monmege): value iteration from below and from above, until neither bound moves. Where they
+only creep, ``leaping.py`` takes over.
 
 The lower bound counts a game that never ends as the first player's worst score, and the upper as
 the best. Every mean is rounded outwards. So the two enclose the value at every moment.
@@ -22,6 +23,8 @@ from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.position_sets import Rows, StateSpace
 from solver.core.workspace import Workspace
+from solver.db.components import EPSILON, Floats, Graph, find_components
+from solver.db.leaping import VECTORS, Leap, leap
 from solver.db.retrograde import Integers, describe, explore
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
@@ -29,13 +32,19 @@ from solver.jit.records import Words
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch
 
-Floats = NDArray[np.float64]
-
 TOLERANCE = 1e-9
 """Bounds have met if they are no further apart than this share of ``max_score``."""
-MAX_SWEEPS = 10_000_000
-_EPSILON = 2.0**-52
-_UNSEEN, _PLACED = 0, 2**31 - 1
+
+# A component's *pace* is its widest gap over the most that a sweep moves a bound. No later sweep
+# moves one further, so closing the gap takes at least half as many sweeps as that.
+_WORTH_A_LEAP, _WORTH_WAITING = 100.0, 1000.0
+_SWEEPS_A_LOOK = 32
+_SPARE_WORK = (
+    200_000_000  # The moves that a whole solve may look at, in sweeps that may be in vain.
+)
+_LEAST_LEAP = 300  # Sweeps.
+
+_INTEGERS, _FLOATS, _WORDS = numba.int32[::1], numba.float64[::1], numba.int64[::1]
 
 
 class Expectations(NamedTuple):
@@ -48,30 +57,37 @@ class Expectations(NamedTuple):
     """The slot of a move that achieves the mover's bound."""
 
 
-class _Graph(NamedTuple):
-    starts: Words
-    children: Integers
-    """Those of row ``n`` lie from ``starts[n]`` to ``starts[n + 1]``."""
-    weights: Integers
-    """One for each of the children."""
-    movers: Integers
-
-
 class _Bounds(NamedTuple):
     lower: Floats
     upper: Floats
     best: Words
 
 
-def expect(game: Game, roots: NDArray[np.generic], watch: Watch) -> Expectations | None:
-    """Value all that these states lead to. A stop leaves wider bounds, or at first ``None``."""
-    solved = _solve(game, roots, watch)
+_GRAPH = numba.types.NamedTuple([_WORDS, _INTEGERS, _INTEGERS, _INTEGERS], Graph)
+_BOUNDS = numba.types.NamedTuple([_FLOATS, _FLOATS, _WORDS], _Bounds)
+
+
+def _ignore(positions: int) -> None:
+    pass
+
+
+def expect(
+    game: Game,
+    roots: NDArray[np.generic],
+    watch: Watch,
+    on_found: Callable[[int], object] = _ignore,
+) -> Expectations | None:
+    """Value all that these states lead to. A stop leaves wider bounds, or at first ``None``.
+
+    ``on_found`` is told the number of positions, even then.
+    """
+    solved = _solve(game, roots, watch, on_found)
     return solved and solved[0]
 
 
 def is_sound(game: Game, stored: Expectations, watch: Watch) -> bool:
     """Whether solving these positions again confirms their bounds and their best moves."""
-    if not (solved := _solve(game, stored.rows["state"], watch)) or watch.stopped:
+    if not (solved := _solve(game, stored.rows["state"], watch, _ignore)) or watch.stopped:
         return True
     (rows, lower, upper, _), graph = solved
     if not np.array_equal(rows, stored.rows):
@@ -91,26 +107,26 @@ def is_sound(game: Game, stored: Expectations, watch: Watch) -> bool:
 
 
 def _solve(
-    game: Game, roots: NDArray[np.generic], watch: Watch
-) -> tuple[Expectations, _Graph] | None:
-    integers = numba.int32[::1]
+    game: Game, roots: NDArray[np.generic], watch: Watch, on_found: Callable[[int], object]
+) -> tuple[Expectations, Graph] | None:
     with watch.doing(COMPILING):
         space = StateSpace(game)
-        describe_rows = space.binding.compile(describe, space.rows_type, integers, integers)
-        weigh = space.binding.compile(_weigh, space.rows_type, integers, integers)
-        find_components, iterate = _graph_kernels()
+        describe_rows = space.binding.compile(describe, space.rows_type, _INTEGERS, _INTEGERS)
+        weigh = space.binding.compile(_weigh, space.rows_type, _INTEGERS, _INTEGERS)
+        list_components, _ = _graph_kernels()
     watch.start_clock()
 
     # Step 1. Go forwards, to find every position and move.
     try:
         rows, links = explore(space, space.rows_of(roots), watch, game.max_plies)
+        on_found(len(rows))
         moves = sum(len(each.children) for each in links)
         require_memory(8 * moves + 120 * len(rows), f"solving {len(rows):,} positions")
     except LimitError as error:
         advice = "start from a later position, or use search for an estimate"
         raise LimitError(f"{game.name} does not fit: {error}; {advice}") from None
     starts, (movers, scores) = np.zeros(len(rows) + 1, np.int64), np.zeros((2, len(rows)), np.int32)
-    graph, move = _Graph(starts, np.empty(moves, np.int32), np.empty(moves, np.int32), movers), 0
+    graph, move = Graph(starts, np.empty(moves, np.int32), np.empty(moves, np.int32), movers), 0
     for first, degrees, children in links:
         if watch.stopped:
             return None
@@ -126,23 +142,73 @@ def _solve(
     lower, upper = np.where(is_over, scores, -widest), np.where(is_over, scores, widest)
     bounds = _Bounds(lower, upper, np.zeros(len(rows), np.int64))
     (order, ends), scratch = np.empty((2, len(rows)), np.int32), np.zeros((5, len(rows)), np.int32)
-    ends = ends[: find_components(graph, order, ends, scratch, watch.stop_address)]
+    ends = ends[: list_components(graph, order, ends, scratch, watch.stop_address)]
     if watch.stopped:
         return None
-    iterate(graph, bounds, order, ends, widest * _EPSILON, watch.stop_address)
+    _tighten(graph, bounds, order, ends, widest * EPSILON, watch)
     return Expectations(rows, *bounds), graph
 
 
+def _tighten(
+    graph: Graph, bounds: _Bounds, order: Integers, ends: Integers, negligible: float, watch: Watch
+) -> None:
+    """Iterate each component. Leap where that is slow, and if that fails, iterate a while more."""
+    _, iterate = _graph_kernels()
+    leaper, spare, stop = _Leaper(graph, bounds, negligible, watch), _SPARE_WORK, watch.stop_address
+    slow = -1
+    while True:
+        slow = iterate(graph, bounds, order, ends, slow + 1, negligible, _WORTH_A_LEAP, 0, stop)
+        if slow == len(ends) or watch.stopped:
+            return
+        rows = order[ends[slow - 1] if slow else 0 : ends[slow]]
+        sweeps = spare // int((graph.starts[rows + 1] - graph.starts[rows]).sum())
+        if not leaper.settle(rows, max(_LEAST_LEAP, sweeps)):
+            up_to_it = ends[: slow + 1]
+            iterate(graph, bounds, order, up_to_it, slow, negligible, _WORTH_WAITING, sweeps, stop)
+            spare //= 2
+
+
+class _Leaper:
+    """Few games need it, so it takes no memory and compiles nothing until one does."""
+
+    def __init__(self, graph: Graph, bounds: _Bounds, toll: float, watch: Watch) -> None:
+        self._graph, self._bounds, self._toll, self._watch = graph, bounds, toll, watch
+
+    def settle(self, rows: Integers, sweeps: int) -> bool:
+        """Whether both bounds of a component got to where iteration would take them."""
+        lower, upper, _ = self._bounds
+        has_risen = self._leap(rows, 1.0, lower, upper, sweeps)
+        return self._leap(rows, -1.0, upper, lower, sweeps) and has_risen
+
+    def _leap(self, rows: Integers, side: float, sure: Floats, hoped: Floats, sweeps: int) -> bool:
+        """A guess from halfway is quicker, but may fail where play can go on for ever."""
+        task = Leap(self._graph, rows, side, sure, hoped, *self._scratch, self._watch.stop_address)
+        best = self._bounds.best
+        return any(self._kernel(task, best, start, self._toll, sweeps) for start in (0.5, 0.0))
+
+    @functools.cached_property
+    def _scratch(self) -> tuple[Integers, Floats]:
+        size = len(self._graph.movers)
+        require_memory((4 + 8 * VECTORS) * size, f"solving {size:,} positions")
+        return np.zeros(size, np.int32), np.zeros((VECTORS, size))
+
+    @functools.cached_property
+    def _kernel(self) -> Callable[..., bool]:
+        real, whole = numba.float64, numba.int64
+        kinds = [_GRAPH, _INTEGERS, real, _FLOATS, _FLOATS, _INTEGERS, real[:, ::1], whole]
+        with self._watch.doing(COMPILING):
+            task = numba.types.NamedTuple(kinds, Leap)
+            return compile_function(leap, [task, _WORDS, real, real, whole])
+
+
 @functools.cache
-def _graph_kernels() -> tuple[Callable[..., int], Callable[..., None]]:
+def _graph_kernels() -> tuple[Callable[..., int], Callable[..., int]]:
     """They know nothing of the game, so one compilation serves all."""
-    integers, floats, words = numba.int32[::1], numba.float64[::1], numba.int64[::1]
-    graph = numba.types.NamedTuple([words, integers, integers, integers], _Graph)
-    bounds = numba.types.NamedTuple([floats, floats, words], _Bounds)
-    lists, scratch, stop = [integers, integers], numba.int32[:, ::1], numba.int64
+    lists, real, whole = [_INTEGERS, _INTEGERS], numba.float64, numba.int64
+    settings = [whole, real, real, whole, whole]
     return (
-        compile_function(_components, [graph, *lists, scratch, stop]),
-        compile_function(_interval_iteration, [graph, bounds, *lists, numba.float64, stop]),
+        compile_function(find_components, [_GRAPH, *lists, numba.int32[:, ::1], whole]),
+        compile_function(_interval_iteration, [_GRAPH, _BOUNDS, *lists, *settings]),
     )
 
 
@@ -160,63 +226,46 @@ def _weigh(work: Workspace, rows: Rows, degrees: Integers, weights: Integers) ->
     finish(work, 0)
 
 
-def _components(
-    graph: _Graph, order: Integers, ends: Integers, scratch: Integers, stop: int
-) -> int:
-    """Tarjan's algorithm. List the rows by strongly connected component, and count those.
-
-    A component comes after all that it leads to. Within one, rows are in the order that the
-    depth-first search left them, so most children come before their parents there too.
-    """
-    path, waiting = scratch[0], scratch[1]  # Two stacks.
-    arrival, low_link, moves_tried = scratch[2], scratch[3], scratch[4]  # For each row.
-    arrivals = placed = components = waiters = 0
-    for root in range(len(order)):
-        path[0], depth = root, 0 if arrival[root] == _UNSEEN else -1
-        while depth >= 0 and not load_word(stop):
-            row = path[depth]
-            if arrival[row] == _UNSEEN:
-                arrival[row] = low_link[row] = arrivals = arrivals + 1
-            edge = graph.starts[row] + moves_tried[row]
-            if edge < graph.starts[row + 1]:
-                child = graph.children[edge]
-                if arrival[child] == _UNSEEN:
-                    depth += 1
-                    path[depth] = child
-                else:
-                    low_link[row] = min(low_link[row], low_link[child])
-                    moves_tried[row] += 1
-                continue
-
-            waiting[waiters], waiters, depth = row, waiters + 1, depth - 1
-            if low_link[row] == arrival[row]:  # It and the waiting rows below it are a component.
-                first = waiters - 1
-                while first and arrival[waiting[first - 1]] > arrival[row]:
-                    first -= 1
-                for member in waiting[first:waiters]:
-                    order[placed], low_link[member], placed = member, _PLACED, placed + 1
-                ends[components], components, waiters = placed, components + 1, first
-    return components
-
-
 def _interval_iteration(
-    graph: _Graph, bounds: _Bounds, order: Integers, ends: Integers, negligible: float, stop: int
-) -> None:
-    """Sweep each component, in place (Gauss-Seidel), until no bound moves more than negligibly."""
-    first = 0
-    for end in ends:
-        for _ in range(MAX_SWEEPS):
-            moved = 0.0
-            for place in range(first, end):
+    graph: Graph,
+    bounds: _Bounds,
+    order: Integers,
+    ends: Integers,
+    start: int,
+    negligible: float,
+    slowest_pace: float,
+    least_sweeps: int,
+    stop: int,
+) -> int:
+    """Sweep each component, in place (Gauss-Seidel), until no bound moves more than negligibly.
+
+    Returns the first that is too slow for that, or else their number.
+    """
+    for component in range(start, len(ends)):
+        rows = order[ends[component - 1] if component else 0 : ends[component]]
+        sweeps, moved, moved_before = 0, np.inf, np.inf
+        while moved > negligible:
+            sweeps, moved = sweeps + 1, 0.0
+            for row in rows:
                 if load_word(stop):
-                    return
-                moved = max(moved, _update(graph, bounds, order[place]))
-            if moved <= negligible:
-                break
-        first = end
+                    return component
+                moved = max(moved, _update(graph, bounds, row))
+            if sweeps % _SWEEPS_A_LOOK == 0:
+                is_creeping = sweeps > least_sweeps and moved > moved_before / 2
+                if is_creeping and _widest_gap(bounds, rows) > slowest_pace * moved:
+                    return component
+                moved_before = moved
+    return len(ends)
 
 
-def _update(graph: _Graph, bounds: _Bounds, row: int) -> float:
+def _widest_gap(bounds: _Bounds, rows: Integers) -> float:
+    gap = 0.0
+    for row in rows:
+        gap = max(gap, bounds.upper[row] - bounds.lower[row])
+    return gap
+
+
+def _update(graph: Graph, bounds: _Bounds, row: int) -> float:
     """Tighten a position's bounds from its children's, and return by how much."""
     first, end = graph.starts[row], graph.starts[row + 1]
     if first == end:
@@ -233,7 +282,7 @@ def _update(graph: _Graph, bounds: _Bounds, row: int) -> float:
     return float(max(rise, fall))
 
 
-def _mean(graph: _Graph, bounds: _Bounds, first: int, end: int) -> tuple[float, float]:
+def _mean(graph: Graph, bounds: _Bounds, first: int, end: int) -> tuple[float, float]:
     """The weighted means of the outcomes' bounds, widened by all that rounding can have lost."""
     lower = upper = total = 0.0
     least, most = np.inf, -np.inf
@@ -242,12 +291,12 @@ def _mean(graph: _Graph, bounds: _Bounds, first: int, end: int) -> tuple[float, 
         lower, upper = lower + weight * bounds.lower[child], upper + weight * bounds.upper[child]
         least, most = min(least, bounds.lower[child]), max(most, bounds.upper[child])
         total += weight
-    error = (end - first + 1) * _EPSILON * max(-least, most)
+    error = (end - first + 1) * EPSILON * max(-least, most)
     return max(lower / total - error, least), min(upper / total + error, most)
 
 
 def _choose(
-    graph: _Graph, sure: Floats, hoped: Floats, best: Words, row: int, side: float
+    graph: Graph, sure: Floats, hoped: Floats, best: Words, row: int, side: float
 ) -> tuple[float, float]:
     """The most that the mover is sure of, and can hope for, as the first player counts them.
 

@@ -21,22 +21,25 @@ class Expecter:
     def solve(self, root: Position, watch: Watch) -> Result:
         if self._table and (known := self._table.answer(root)):
             return known
-        found: list[ExpectationTable] = []
+        found, counts = list[ExpectationTable](), [0]
 
         def job() -> None:
             with watch.doing(ANALYSING):
-                if expectations := expect(self._game, root.state, watch):
+                if expectations := expect(self._game, root.state, watch, counts.append):
                     found.append(ExpectationTable(self._game, *sorted_by_hash(expectations)))
 
         try:
             watch.run(job)
         except KeyboardInterrupt:
-            raise Interrupted(self._result(root, None, watch)) from None
+            raise Interrupted(self._result(root, found, counts[-1], watch)) from None
         if found and not watch.stopped:
             self._table = found[0]
-        return self._result(root, found[0] if found else None, watch)
+        return self._result(root, found, counts[-1], watch)
 
-    def _result(self, root: Position, table: ExpectationTable | None, watch: Watch) -> Result:
+    def _result(
+        self, root: Position, found: list[ExpectationTable], positions: int, watch: Watch
+    ) -> Result:
+        table = found[0] if found else None
         widest = in_points(self._game, self._game.max_score)
         result = table and (table.bounds_so_far(root) if watch.stopped else table.answer(root))
         return dataclasses.replace(
@@ -44,7 +47,7 @@ class Expecter:
             or Result(
                 position=root, value=None, lower=-widest, upper=widest, exact=False, outcome=None
             ),
-            nodes=len(table or ()),
+            nodes=positions,
             seconds=watch.spent.get(ANALYSING, 0.0),
             compile_seconds=watch.spent.get(COMPILING, 0.0),
         )

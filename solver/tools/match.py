@@ -17,9 +17,9 @@ from games.base.position import MovesLike, Position, PositionLike, random_moves,
 from games.base.text import AsJson, InWords, quoted, whole_number
 from solver.core.chance import has_chance
 from solver.core.results import signed
+from solver.core.scouting import is_ever_to_move
 from solver.support.watch import shows_bars
 from solver.tools.agents import MAX_SEED, Agent, agent, ask, forget
-from solver.tools.dice import has_two_players
 
 _Z = NormalDist().inv_cdf(0.975)  # For 95% confidence.
 _FIGURES = "games wins draws losses score interval mean_margin distinct_games unfinished"
@@ -234,7 +234,7 @@ def match(
     start = read_position(game, position, moves=moves)
     if start.is_over:
         raise InputError(f"a match cannot start from {quoted(start)}: the game is over")
-    if has_chance(game) and not has_two_players(game):
+    if has_chance(game) and any(_never_moves(player, start) for player in (FIRST, SECOND)):
         raise InputError(f"a match needs two players, and {game.name} has fewer; use grade")
     games = whole_number(games, "games", 2, MAX_GAMES)
     seed = whole_number(seed, "seed", 0, MAX_SEED)
@@ -268,6 +268,12 @@ def match(
         opening_plies=len(openings[0].moves),
         records=tuple(records),
     )
+
+
+def _never_moves(player: int, start: Position) -> bool:
+    """Whether that is certain, both from the match's start and from the game's."""
+    states = start.state, start.game.initial
+    return all(is_ever_to_move(start.game, player, state) is False for state in states)
 
 
 def _name(spec: str | Agent) -> str:

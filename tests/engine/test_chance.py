@@ -4,6 +4,8 @@ import dataclasses
 import pickle
 import random
 import shutil
+import signal
+import time
 from fractions import Fraction
 from functools import partial
 
@@ -187,6 +189,72 @@ def test_a_stopped_solve_still_encloses_the_value():
     assert (result.exact, result.lower, result.upper) == (False, -1, 1)
 
 
+def all_but_endless(cells, odds, *, has_players=False, is_ring=False):
+    """A walk that stops one time in ``odds + 1``, and scores 1 if that is on an odd cell."""
+
+    def player(state):
+        return 0 if state[0] >= cells else CHANCE if state[1] == 0 else state[0] // 2 % 2
+
+    def moves(state, out):
+        out[0], out[1], out[2] = 0, 1, 2
+        return 0 if state[0] >= cells else 3 if state[1] == 0 else 2
+
+    def play(state, move):
+        onward = state[0] + 2 * move - 1 if is_ring else 2 * state[0] + move
+        state[0] = cells + state[0] % 2 if move == 2 else onward % cells
+        state[1] = has_players and move != 2 and state[1] == 0 and state[0] % 3 == 0
+
+    return solver.Game(
+        initial=np.zeros(2, int),
+        player=player,
+        moves=moves,
+        play=play,
+        score=lambda state: state[0] - cells,
+        weight=lambda state, move: 2 if move == 2 else odds,
+    )
+
+
+@pytest.mark.parametrize(("cells", "is_ring"), [(20_000, False), (1000, True), (2, True)])
+def test_a_slow_cycle_is_solved(cells, is_ring):
+    result = solver.solve(all_but_endless(cells, odds := 10**6, is_ring=is_ring))
+    value = Fraction(odds, 2 * odds + (1 if is_ring else 2))
+    assert result.exact and Fraction(result.lower) <= value <= Fraction(result.upper)
+
+
+def test_a_slow_cycle_with_choices_is_solved():
+    root = solver.read_position(game := all_but_endless(30, 10**5, has_players=True))
+    prover, positions = solver.Solver(game), reachable(root)
+    values = values_under(lambda position: prover.solve(position).best_move, positions)
+    for text, position in positions.items():
+        result = prover.solve(position)
+        assert result.exact and result.lower <= side(position) * values[text] <= result.upper
+        best = backed_up(position, lambda child: values[str(child)])
+        assert best == pytest.approx(values[text], abs=1e-14)
+
+
+@pytest.mark.parametrize("can_leap", [True, False])
+def test_a_cycle_too_slow_to_settle_leaves_true_bounds(can_leap, monkeypatch):
+    if not can_leap:
+        monkeypatch.setattr(expectation._Leaper, "settle", lambda *_: False)
+        monkeypatch.setattr(expectation, "_SPARE_WORK", 10**6)
+    with pytest.warns(RuntimeWarning, match="the bounds cannot meet"):
+        result = solver.solve(all_but_endless(2000, odds := 10**9))
+    assert not result.exact and result.lower <= Fraction(odds, 2 * odds + 2) <= result.upper
+    assert (result.upper - result.lower < 1e-5) == can_leap
+
+
+def test_an_interrupted_solve_counts_its_positions(monkeypatch):
+    def interrupt(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        while not arguments[-1].stopped:
+            time.sleep(0.01)
+
+    monkeypatch.setattr(expectation, "_tighten", interrupt)
+    with pytest.raises(KeyboardInterrupt) as interruption:
+        solver.solve(all_but_endless(2000, 10**6))
+    assert interruption.value.result.nodes == 2002
+
+
 def test_a_game_that_does_not_fit_is_told_so(monkeypatch):
     with pytest.raises(solver.LimitError, match=r"does not fit: .* max_plies.*use search"):
         solver.solve(dataclasses.replace(solver.load("pig:20"), max_plies=5))
@@ -239,27 +307,89 @@ def test_a_bad_weight_or_no_outcome_is_an_error(fault, message):
         solver.solve(dataclasses.replace(game, initial=np.array([40])))
 
 
+def lock(player, *, digits=9, noise=1, more=()):
+    """Only one line in 4^digits gets to the last step, where a move wins or loses.
+
+    With ``noise``, wrong lines go on and never meet, so there are too many positions to see.
+    """
+
+    def moves(state, out):
+        out[0], out[1], out[2], out[3] = 0, 1, 2, 3
+        return 0 if state[0] > digits else 4
+
+    def play(state, move):
+        if state[0] == digits:
+            state[2] = state[1] == 0 and move > 0
+        elif move != state[0] % 4 or state[1]:
+            state[1] = 1 + noise * (4 * state[1] + move)
+        state[0] += 1
+
+    initial = np.array([0, 0, 0, *more])
+    return solver.Game(
+        initial=initial, player=player, moves=moves, play=play, score=lambda state: 2 * state[2] - 1
+    )
+
+
 def test_chance_is_found_however_the_rules_name_it():
     from solver import CHANCE as DICE
 
-    listed, array, mask = [0, solver.CHANCE], np.array([0, 1, CHANCE]), 127
+    listed, array, table = (
+        [0, solver.CHANCE],
+        np.array([0, CHANCE]),
+        np.array([[0, 9], [CHANCE, 9]]),
+    )
+
+    def is_last(state):
+        return int(state[0] == 9 and state[1] == 0)
 
     def helper(state):
         return DICE
 
-    players = [
-        lambda state: solver.CHANCE if state[0] else 0,
-        lambda state: helper(state) if state[0] else 0,
-        lambda state: listed[state[0]],
-        lambda state: array[state[0]],
+    named = [
+        lambda state: solver.CHANCE if is_last(state) else 0,
+        lambda state: helper(state) if is_last(state) else 0,
+        lambda state: listed[is_last(state)],
     ]
-    plain = dataclasses.replace(corridor(), weight=None, player=lambda state: state[0] & mask)
-    assert all(has_chance(dataclasses.replace(plain, player=player)) for player in players)
-    assert has_chance(dataclasses.replace(plain, initial=np.array([CHANCE], np.int8)))
-    assert has_chance(pickle.loads(pickle.dumps(dataclasses.replace(plain, player=players[1]))))
-    assert not has_chance(plain)
-    with pytest.raises(solver.RulesError, match=r"no rule names solver\.CHANCE"):
-        solver.solve(dataclasses.replace(plain, player=lambda state: 127))
+    kept = [lambda state: array[is_last(state)], lambda state: table[is_last(state), 0]]
+    games = [lock(player, noise=0) for player in named + kept]
+    games.append(lock(lambda state: state[3] * is_last(state), noise=0, more=[CHANCE]))
+    assert all(map(has_chance, [*games, pickle.loads(pickle.dumps(games[1])), lock(named[0])]))
+    assert solver.solve(games[3]).value == 0.5
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_number_is_not_taken_for_chance(noise):
+    mask = np.array([0, 1, 127])
+    assert not has_chance(lock(lambda state: state[0] & mask[2] & 1, noise=noise))
+    assert not has_chance(lock(lambda state: 0, noise=noise, more=[127]))
+
+
+def test_dice_that_never_come_are_no_chance():
+    result = solver.solve(lock(lambda state: CHANCE if state[0] > 99 else 0, noise=0))
+    assert (result.outcome, result.plies) == ("win", 10)
+
+
+def test_chance_that_was_not_seen_is_refused_until_it_is_declared():
+    game = lock(lambda state: 127 if state[0] == 9 and state[1] == 0 else 0, noise=0)
+    with pytest.raises(solver.RulesError, match="declare it with a weight"):
+        solver.solve(game)
+    assert solver.solve(dataclasses.replace(game, weight=lambda state, move: 1)).value == 0.5
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_second_player_who_seldom_moves_has_a_match(noise):
+    def player(state):
+        return CHANCE if state[0] == 0 else int(state[0] == 9 and state[1] == 0)
+
+    assert solver.match(lock(player, noise=noise), "random", "random", games=2).games == 2
+
+
+def test_a_rare_cycle_makes_the_tree_infinite():
+    def play(state, move):
+        state[0] = -1 if move else min(state[0] + 1, 40)
+
+    with pytest.raises(solver.LimitError, match="infinite; give a depth"):
+        solver.count(dataclasses.replace(corridor(), play=play), samples=10)
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from solver.core.chance import has_chance
 from solver.core.check.checks import has_unproven_counters
 from solver.core.counters import CounterAudit
 from solver.core.position_sets import PositionSet, StateSpace, is_vast
+from solver.core.scouting import can_cycle
 from solver.support.watch import COMPILING, Watch
 from solver.tools.counting.exact import count_lines, count_positions, divide_lines, perft_by_ply
 from solver.tools.counting.sampling import estimate
-from solver.tools.dice import is_seen_to_cycle
 
 _SAMPLES, _MAX_SAMPLES = 10_000, 10**9
 _PLIES_SHOWN = 64
@@ -99,7 +99,7 @@ def count(
     if symmetry and (tree or samples is not None):
         raise InputError("symmetry merges positions, so it does not apply to a tree")
     is_whole_tree = depth is None and (tree or samples is not None)
-    if is_whole_tree and has_chance(game) and is_seen_to_cycle(root):
+    if is_whole_tree and has_chance(game) and can_cycle(game, root.state):
         raise LimitError(f"play in {game.name} can cycle, so its tree is infinite; give a depth")
     if samples is not None:
         samples, tree = whole_number(samples, "samples", 2, _MAX_SAMPLES), True

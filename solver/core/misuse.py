@@ -96,10 +96,11 @@ def check_entry(node: Node, depth: int, value: int) -> None:
         raise ValueError("store takes a whole number from -INFINITY to INFINITY")
 
 
-def check_packing(node: Node, lower: int, upper: int) -> None:
-    """A number that overflowed its bits could make an entry pass for a true proof's."""
-    if node.table_move < 0 or max(abs(lower), abs(upper)) > INFINITY:
-        raise ValueError("a stored node needs a slot as its table_move, and bounds within INFINITY")
+def fit_for_entry(node: Node, lower: int, upper: int) -> tuple[int, int]:
+    """The bounds to store. A number that overflowed its bits could pass for a true proof's."""
+    if node.table_move < 0:
+        raise ValueError("a node's table_move is a slot, and cannot be negative")
+    return max(-INFINITY, min(lower, INFINITY)), max(-INFINITY, min(upper, INFINITY))
 
 
 def refuse_overwriting(functions: Iterable[FunctionType]) -> None:

@@ -9,7 +9,7 @@ from games.base.contract import WIN, State
 from solver.core import rules, table
 from solver.core.guards import CrossedBounds
 from solver.core.layers import LIMIT, START, locate, read_entry
-from solver.core.misuse import check_entry, check_packing, check_state
+from solver.core.misuse import check_entry, check_state, fit_for_entry
 from solver.core.repetition import path_hash
 from solver.core.values import (
     INFINITY,
@@ -210,7 +210,7 @@ def store_bounds(work: Workspace, node: Node, depth: int) -> None:
         priority = min(depth, table.MAX_PRIORITY)
     lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
     if rules.CHECKS_STEPS:
-        check_packing(node, lower, upper)
+        lower, upper = fit_for_entry(node, lower, upper)
     data = table.pack(lower, upper, node.table_move, _stored_depth(depth), priority)
     if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
         data |= table.ESTIMATED

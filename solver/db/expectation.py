@@ -42,7 +42,7 @@ _SWEEPS_A_LOOK = 32
 _SPARE_WORK = (
     200_000_000  # The moves that a whole solve may look at, in sweeps that may be in vain.
 )
-_LEAST_LEAP = 300  # Sweeps.
+_LEAST_LEAP = 800  # Sweeps.
 
 _INTEGERS, _FLOATS, _WORDS = numba.int32[::1], numba.float64[::1], numba.int64[::1]
 
@@ -154,7 +154,11 @@ def _tighten(
 ) -> None:
     """Iterate each component. Leap where that is slow, and if that fails, iterate a while more."""
     _, iterate = _graph_kernels()
-    leaper, spare, stop = _Leaper(graph, bounds, negligible, watch), _SPARE_WORK, watch.stop_address
+    leaper, spare, stop = (
+        _Leaper(graph, bounds, negligible / 4, watch),
+        _SPARE_WORK,
+        watch.stop_address,
+    )
     slow = -1
     while True:
         slow = iterate(graph, bounds, order, ends, slow + 1, negligible, _WORTH_A_LEAP, 0, stop)
@@ -177,14 +181,19 @@ class _Leaper:
     def settle(self, rows: Integers, sweeps: int) -> bool:
         """Whether both bounds of a component got to where iteration would take them."""
         lower, upper, _ = self._bounds
-        has_risen = self._leap(rows, 1.0, lower, upper, sweeps)
-        return self._leap(rows, -1.0, upper, lower, sweeps) and has_risen
+        rows = np.sort(rows)[::-1].copy()  # Still children first, as a rule, and kinder to caches.
+        has_risen = self._leap(rows, 1.0, lower, upper, 0.5, sweeps)
+        # The upper bound is likely to end beside the lower, or else to fail as that did.
+        boldness, sweeps = (1.0, sweeps) if has_risen else (0.5, sweeps // 4)
+        return self._leap(rows, -1.0, upper, lower, boldness, sweeps) and has_risen
 
-    def _leap(self, rows: Integers, side: float, sure: Floats, hoped: Floats, sweeps: int) -> bool:
-        """A guess from halfway is quicker, but may fail where play can go on for ever."""
+    def _leap(
+        self, rows: Integers, side: float, sure: Floats, hoped: Floats, boldness: float, sweeps: int
+    ) -> bool:
+        """A bold guess is quicker, but may fail where play can go on for ever."""
         task = Leap(self._graph, rows, side, sure, hoped, *self._scratch, self._watch.stop_address)
-        best = self._bounds.best
-        return any(self._kernel(task, best, start, self._toll, sweeps) for start in (0.5, 0.0))
+        attempt = functools.partial(self._kernel, task, self._bounds.best)
+        return attempt(boldness, self._toll, sweeps) or attempt(0.0, self._toll, sweeps // 4)
 
     @functools.cached_property
     def _scratch(self) -> tuple[Integers, Floats]:

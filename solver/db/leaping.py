@@ -22,6 +22,7 @@ from solver.jit.records import Words
 VECTORS = 8
 _HELD = -1  # In place of a move: the row keeps the bound that it had.
 _MAX_POLICIES = 60
+_NEAR = 16  # Tolls.
 _DAMPING = 1 - 1e-13  # Without it, a policy that goes round for ever has no solution.
 _REDUCTION = 1e-9  # Of the residual, by one linear solve.
 
@@ -52,15 +53,16 @@ def leap(task: Leap, best: Words, boldness: float, toll: float, sweeps: int) -> 
     for row in task.rows:
         guess[row] += boldness * side * (task.hoped[row] - task.sure[row])
 
-    is_proven = False
+    is_proven = was_near = False
     for _ in range(_MAX_POLICIES):
         misfit = _choose_policy(task, toll)
         is_proven = misfit < 1
         if is_proven or sweeps <= 0 or load_word(task.stop):
             break
-        if misfit < 8:  # Floats are too coarse to come any nearer.
+        if was_near and misfit < _NEAR:  # Floats are too coarse for so small a toll.
             toll *= 2
-            continue
+            _choose_policy(task, toll)
+        was_near = misfit < _NEAR
         sweeps -= _solve_policy(task, min(sweeps, 8 * len(task.rows) + 50))
         for row in task.rows:
             moved = guess[row] + step[row] if np.isfinite(step[row]) else guess[row]

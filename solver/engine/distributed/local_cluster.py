@@ -36,11 +36,11 @@ class _WithoutHttp:
         pass
 
 
-class _Scheduler(_WithoutHttp, distributed.Scheduler):
+class _Scheduler(_WithoutHttp, distributed.Scheduler):  # type: ignore[misc]
     pass
 
 
-class _Worker(_WithoutHttp, distributed.Worker):
+class _Worker(_WithoutHttp, distributed.Worker):  # type: ignore[misc]
     pass
 
 
@@ -61,7 +61,7 @@ def local_cluster(workers: int) -> Iterator[Any]:
             "env": {"SOLVER_CACHE_DIR": str(databases)},
         }
         worker = {"cls": distributed.Nanny, "options": options}
-        with distributed.SpecCluster(  # type: ignore[no-untyped-call]
+        with distributed.SpecCluster(
             scheduler={"cls": _Scheduler, "options": private | {"port": 0}},
             workers=dict.fromkeys(range(workers), worker),
             worker=worker,
@@ -73,7 +73,7 @@ def local_cluster(workers: int) -> Iterator[Any]:
 
 def _new_key() -> Any:
     try:
-        return distributed.Security.temporary()  # type: ignore[no-untyped-call]
+        return distributed.Security.temporary()
     except ImportError:
         raise SolverError(
             "a local cluster needs cryptography to keep other users out: "

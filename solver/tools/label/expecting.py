@@ -8,7 +8,8 @@ from games.base.contract import Game, State
 from games.base.position import Position, listed_moves, viewpoint
 from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace
 from solver.core.results import NEVER_MEET
-from solver.db.expectation import Expectations, Floats, expect
+from solver.db.components import Floats
+from solver.db.expectation import Expectations, expect
 from solver.db.expectation_table import ExpectationTable, value_between
 from solver.db.solutions import StoredSolution
 from solver.jit.records import Words

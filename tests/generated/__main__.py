@@ -1,21 +1,25 @@
 """Compare generated games with a naive solver. The status is 1 at any difference."""
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from builds import BUILDS
-from generated.comparing import Report, compare
 from generated.designs import design_of
-from generated.sources import source_of
+from generated.trials import Report, compare
+from generated.twisted_sources import save
+from generated.twists import KINDS, twist_of
 
 _DIFFERENCES_SHOWN = 3
+_THOROUGH_EVERY = 5  # Compiling the certificates' checker doubles the cost of a game.
 
 
 def build_of(seed, chosen):
@@ -33,45 +37,74 @@ def compare_apart(seed, build, seconds, code):
                 command, env=os.environ | caches, capture_output=True, text=True, timeout=seconds
             )
         except subprocess.TimeoutExpired:
-            return Report(0, [f"no answer in {seconds:g} s"])
+            return Report(0, [("hang", f"no answer in {seconds:g} s")])
     if done.returncode != 0:
         last_line = done.stderr.strip().rpartition("\n")[2]
-        return Report(0, [f"crashed with status {done.returncode}: {last_line}"])
+        return Report(0, [("crash", f"crashed with status {done.returncode}: {last_line}")])
     return Report(*json.loads(done.stdout))
 
 
+def seeds_from(first, games, kind):
+    seeds = itertools.count(first)
+    chosen = (seed for seed in seeds if kind in (None, twist_of(design_of(seed)).kind))
+    return [*itertools.islice(chosen, games)]
+
+
 def run(seeds, build, jobs, seconds):
-    positions = differences = 0
+    by_kind = {kind: {} for kind in KINDS}
     with tempfile.TemporaryDirectory() as code, ThreadPoolExecutor(jobs) as pool:
         reports = pool.map(partial(compare_apart, build=build, seconds=seconds, code=code), seeds)
         for seed, report in zip(seeds, reports, strict=True):
-            positions += report.positions
-            differences += len(report.differences)
-            counts = f"{report.positions} positions, {len(report.differences)} differences"
-            line = f"seed {seed}, {build_of(seed, build)}: {counts}"
-            print(line, *report.differences[:_DIFFERENCES_SHOWN], sep="\n    ", flush=True)
-    print(f"{len(seeds):,} games, {positions:,} positions, {differences:,} differences")
-    return 1 if differences else 0
+            twist = twist_of(design_of(seed))
+            by_kind[twist.kind][seed] = report
+            line = f"seed {seed}, {twist}, {build_of(seed, build)}: {_counts([report])}"
+            shown = (text for _, text in report.differences[:_DIFFERENCES_SHOWN])
+            print(line, *shown, sep="\n    ", flush=True)
+    return summarise(by_kind)
+
+
+def summarise(by_kind):
+    print()
+    for kind, reports in by_kind.items():
+        failed = " ".join(str(seed) for seed, report in reports.items() if report.differences)
+        where = f", in seeds {failed}" if failed else ""
+        if reports:
+            print(f"{kind}: {len(reports):,} games, {_counts(reports.values())}{where}")
+    every = [report for reports in by_kind.values() for report in reports.values()]
+    print(f"{len(every):,} games, {_counts(every)}")
+    return 1 if any(report.differences for report in every) else 0
+
+
+def _counts(reports):
+    natures = Counter(nature for report in reports for nature, _ in report.differences)
+    parts = ", ".join(f"{count:,} {nature}" for nature, count in natures.most_common())
+    positions = sum(report.positions for report in reports)
+    return f"{positions:,} positions, {natures.total():,} differences" + (parts and f" ({parts})")
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python -m generated", description=__doc__)
     parser.add_argument("--games", type=int, default=20, help="how many games")
     parser.add_argument("--seed", type=int, default=0, help="the first game's seed")
+    parser.add_argument("--kind", choices=KINDS, help="skip the seeds of other kinds")
     parser.add_argument("--build", choices=BUILDS, help="default: each in turn, by the seed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="games at once")
     parser.add_argument("--seconds", type=float, default=600, help="the time allowed for a game")
-    parser.add_argument("--source", action="store_true", help="only print the seed's game")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="only write the seed's game")
+    parser.add_argument("--edited", action="store_true", help="save it as it is after its edit")
     parser.add_argument("--worker", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
     if options.games < 1 or options.jobs < 1:
         parser.error("--games and --jobs must be at least 1")
-    if options.source:
-        print(source_of(design_of(options.seed)), end="")
+    seeds = seeds_from(options.seed, options.games, options.kind)
+    design = design_of(seeds[0])
+    if options.save:
+        print(save(design, twist_of(design), options.save, is_edited=options.edited))
     elif options.worker:
-        print(json.dumps(compare(design_of(options.seed), options.worker, options.build)))
+        is_thorough = design.seed % _THOROUGH_EVERY == 0
+        report = compare(design, twist_of(design), options.worker, options.build, is_thorough)
+        print(json.dumps(report))
     else:
-        seeds = range(options.seed, options.seed + options.games)
         return run(seeds, options.build, options.jobs, options.seconds)
     return 0
 

@@ -1,40 +1,29 @@
 """Solving a generated game in every way that the product can, beside the naive solver."""
 
 import contextlib
+import inspect
 import random
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
-from unittest import mock
 
 import solver
+from games.base.user_files import run_file
 from solver.db.certificates import trust
 
-from builds import running_on
 from certificates import Certificate
+from generated.differences import Accepted, Wrong, expect, nature_of
 from generated.layouts import BITS
 from generated.naive import Naive, Situation, cells_of
 from generated.sources import source_of
+from generated.twisted_sources import save
 
 POSITIONS = 72
 POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
-_CHECKPOINTS = 3
+CHECKPOINTS = 3
 _CERTIFICATES = 12
 _MAX_WALKS = 2000
-
-
-@contextlib.contextmanager
-def eager_threads():
-    """Let threads into the smallest search."""
-    settings = {
-        "solver.engine.threads._SOLO_NODES": 1,
-        "solver.core.parallel._WORTH_SHARING": 1,
-        "solver.core.nodes.NODES_A_POLL": 4,
-    }
-    with contextlib.ExitStack() as stack:
-        for name, value in settings.items():
-            stack.enter_context(mock.patch(name, value))
-        yield
+# Older releases do not, and the generator must be able to show their faults.
+_VERIFY_ASKS_FOR_TRUST = "trust" in inspect.signature(solver.verify).parameters
 
 
 @dataclass(frozen=True)
@@ -51,13 +40,8 @@ class Case:
         return f'--position="{position}" --moves="{" ".join(self.moves)}"'
 
 
-class Report(NamedTuple):
-    positions: int
-    differences: list[str]
-
-
 def define(design):
-    """The names that a generated game's source defines."""
+    """The names that a design's source defines, with no twist."""
     names = {"__name__": "generated_game"}
     exec(source_of(design), names)
     return names
@@ -88,27 +72,35 @@ def choose_cases(design, naive, start):
     return [*cases.values()]
 
 
-def compare(design, folder, build):
-    """Save the game in ``folder``, load it as a user would, and note every difference."""
-    path = folder / f"generated_{design.seed}.py"
-    path.write_text(source_of(design))
-    comparison = _Comparison(design, solver.load(str(path)))
-    with eager_threads(), running_on(build):
-        comparison.solve()
-        comparison.label()
-        comparison.solve_all()
-        comparison.resume(folder)
-        comparison.certify(folder / "certificate")
-    return Report(len(comparison.cases), comparison.differences)
+class Comparison:
+    """Saves a game in a folder, loads it as a user would, and notes every difference.
 
+    A game that is not sound may be refused at any point, but what it is answered must be right.
+    """
 
-class _Comparison:
-    def __init__(self, design, game):
-        names = define(design)
-        self.design, self.game, self.start = design, game, names["start"]
-        self.naive = Naive(names["game"])
-        self.cases = choose_cases(design, self.naive, self.start)
+    def __init__(self, design, twist, folder):
+        self.design, self.twist, self.folder = design, twist, folder
         self.differences = []
+        self.load()
+
+    def load(self, is_edited=False):
+        """The naive solver runs the file again for itself, so it shares no function."""
+        design, twist = self.design, self.twist
+        path = save(design, twist, self.folder / "rules", is_edited=is_edited)
+        self.game = solver.load(str(path))
+        if twist.kind == "faulty":
+            path = save(design, twist, self.folder / "mended", is_mended=True)
+        self.names = run_file(path)
+        self.naive, self.start = Naive(self.names["game"]), self.names["start"]
+        self.cases = choose_cases(design, self.naive, self.start)
+        self.variants = sorted({case.variant for case in self.cases})
+
+    def run(self, is_thorough):
+        self.solve()
+        self.label()
+        self.solve_all()
+        self.resume()
+        self.certify(with_hooks=is_thorough)
 
     def solve(self):
         # With a database size, retrograde analysis never answers for the search.
@@ -129,48 +121,58 @@ class _Comparison:
                 self._check_outcome(self._ask(hasty.solve, case, outcome_only=True), case)
 
     def label(self):
-        rows = []
-        with self._trying("label", "every position"):
-            positions = [self._position(case) for case in self.cases]
-            labels = solver.label(self.game, positions, table="4KB", threads=2, progress=False)
-            rows = [*zip(self.cases, labels.as_dicts(), strict=True)]
-        for case, row in rows:
-            with self._trying("label", case):
-                _expect("value", row["value"], self._points(self.naive.outcome(case.situation)))
-                _expect("moves", row["moves"], self._move_values(case))
+        # Where a refusal is allowed, it should not hide what the other variants would be told.
+        apart = [[case for case in self.cases if case.variant == each] for each in self.variants]
+        for cases in [self.cases] if self.twist.is_sound else apart:
+            rows = []
+            with self._trying("label", f"{len(cases)} positions"):
+                positions = [self._position(case) for case in cases]
+                labels = solver.label(self.game, positions, table="4KB", threads=2, progress=False)
+                rows = [*zip(cases, labels.as_dicts(), strict=True)]
+            for case, row in rows:
+                with self._trying("label", case):
+                    self._check_row(row, case, _leaning(labels))
 
     def solve_all(self):
         design = self.design
-        # Only a history or a counter is a reason to refuse a game, or one of its positions.
-        needs_history = design.repetition == "forbidden" or design.compared == "board"
-        for variant in sorted({case.variant for case in self.cases}):
+        for variant in self.variants:
             solution = None
-            with self._trying("solve_all", f"variant {variant}", may_refuse=needs_history):
+            with self._trying("solve_all", f"variant {variant}", may_refuse=self._needs_history):
                 solution = solver.solve_all(self.game, self.start(variant), progress=False)
+                self._check_solution(solution, variant)
             for case in self.cases if solution is not None else ():
                 if case.variant == variant:
                     may_refuse = bool(design.repetition or (design.counters and design.is_drawn))
                     with self._trying("solve_all", case, may_refuse=may_refuse):
                         self._check(solution.solve(self._position(case), all_moves=True), case)
 
-    def resume(self, folder):
+    @property
+    def _needs_history(self):
+        """Only a history or a counter is a reason to refuse a solution, or one of its positions."""
+        return self.design.repetition == "forbidden" or self.design.compared == "board"
+
+    def resume(self):
         """A proof of the outcome leaves a checkpoint part done, and the whole proof goes on."""
         unfinished = [case for case in self.cases if self.naive.moves(case.situation)]
-        for index, case in enumerate(unfinished[:_CHECKPOINTS]):
-            options = {"checkpoint": folder / f"checkpoint-{index}", "job_nodes": 2 * 4**index}
-            options |= {"table": "4KB", "threads": 1 + index % 2, "progress": False}
+        for index, case in enumerate(unfinished[:CHECKPOINTS]):
+            options = self._checkpointing(index)
             with self._trying("checkpoint", case):
                 position = self._position(case)
                 first = solver.solve(self.game, position, outcome_only=True, **options)
-                _expect("outcome", first.outcome, _name_of(self.naive.outcome(case.situation)))
+                expect("outcome", first.outcome, _name_of(self.naive.outcome(case.situation)))
                 for _ in range(2):
                     self._check(solver.solve(self.game, position, all_moves=True, **options), case)
 
-    def certify(self, path):
+    def _checkpointing(self, index):
+        options = {"checkpoint": self.folder / f"checkpoint-{index}", "job_nodes": 2 * 4**index}
+        return options | {"table": "4KB", "threads": 1 + index % 2, "progress": False}
+
+    def certify(self, with_hooks):
         """With nothing trusted the checker runs as plain Python, which saves compiling it."""
         if self.design.repetition == "forbidden":
             return
-        game, hooks = self.game, trust.offered(self.game)
+        game, path = self.game, self.folder / "certificate"
+        hooks = trust.offered(game) if with_hooks else []
         certifier = solver.Solver(game, table="64KB", threads=1)
         for case in self.cases[:_CERTIFICATES]:
             state = self.naive.state(case.situation.cells)
@@ -179,12 +181,21 @@ class _Comparison:
                 continue  # A strategy may go round, and a counter then keeps its states apart.
             with self._trying("certificate", case), self._allowing_a_repeat():
                 certifier.solve(state, certificate=path, progress=False)
-                _expect("score", Certificate.read(path).proven(game), right.score)
+                expect("score", Certificate.read(path).proven(self.naive.game), right.score)
             if hooks:
                 with self._trying(f"certificate with {hooks}", case), self._allowing_a_repeat():
                     certifier.solve(state, certificate=path, trust=hooks, progress=False)
-                    verdict = solver.verify(game, path, trust=hooks, progress=False)
-                    _expect("value", verdict.value, self._points(right))
+                    self._verify(path, hooks, right)
+
+    def _verify(self, path, hooks, right):
+        verify = partial(solver.verify, self.game, path, progress=False)
+        if _VERIFY_ASKS_FOR_TRUST:
+            with contextlib.suppress(solver.InputError):
+                if Certificate.read(path).claim["trusted"] and verify().passed:
+                    raise Accepted("it passes, although its caller trusts nothing")
+            verify = partial(verify, trust=hooks)
+        if self.twist.kind != "claim":  # Whoever trusts a false hook may be told anything.
+            expect("value", verify().value, self._points(right))
 
     @contextlib.contextmanager
     def _allowing_a_repeat(self):
@@ -200,8 +211,12 @@ class _Comparison:
         try:
             yield
         except Exception as error:
-            if not (may_refuse and isinstance(error, solver.InputError)):
-                self.differences.append(f"{way}, {case}: {type(error).__name__}: {error}")
+            is_allowed = (may_refuse and isinstance(error, solver.InputError)) or (
+                not self.twist.is_sound and isinstance(error, solver.RulesError)
+            )
+            if not is_allowed:
+                text = f"{way}, {case}: {type(error).__name__}: {error}"
+                self.differences.append((nature_of(error), text))
 
     def _position(self, case):
         return solver.read_position(self.game, self.naive.state(case.cells), moves=case.moves)
@@ -219,12 +234,32 @@ class _Comparison:
 
     def _check(self, result, case):
         right = self.naive.outcome(case.situation)
-        _expect("value", (result.value, result.exact), (self._points(right), True))
-        _expect("outcome", result.outcome, _name_of(right))
-        _expect("plies", result.plies, right.plies)
-        _expect("moves", dict(result.moves), self._move_values(case))
-        _expect("best move", result.best_move, result.line[0] if result.line else None)
+        what = f"value{_leaning(result)}"
+        expect(what, (result.value, result.exact), (self._points(right), True))
+        expect("outcome", result.outcome, _name_of(right))
+        expect("plies", result.plies, right.plies)
+        expect("moves", dict(result.moves), self._move_values(case))
+        expect("best move", result.best_move, result.line[0] if result.line else None)
         self._check_line(result.line, case.situation)
+
+    def _check_row(self, row, case, leaning):
+        right = self.naive.outcome(case.situation)
+        expect(f"value{leaning}", row["value"], self._points(right))
+        expect("moves", row["moves"], self._move_values(case))
+
+    def _check_solution(self, solution, variant):
+        """Every position, so that no line is too rare to be seen."""
+        design, naive = self.design, self.naive
+        if design.repetition or (design.counters and design.is_drawn):
+            return
+        naive.outcome(Situation(cells_of(self.start(variant))))
+        # The naive solver also plays on from a drawn position, which a solution need not.
+        if variant in self.names.get("REACHED", ()) and not design.is_drawn:
+            raise Accepted("every position was solved, although one has a faulty line")
+        for state, score in zip(solution.states, solution.scores.tolist(), strict=True):
+            right = self._points(naive.outcome(Situation(cells_of(state))))
+            side = -1 if naive.game.player(state) else 1
+            expect(f"the value of {cells_of(state)}", side * score, right)
 
     def _check_line(self, line, situation):
         naive = self.naive
@@ -232,29 +267,26 @@ class _Comparison:
         may_stop = bool(line and self.design.repetition) and naive.outcome(situation).score == 0
         for ply, name in enumerate(line):
             found = naive.move_outcomes(situation).get(name)
-            _expect(f"ply {ply} of the line {line}", found, naive.outcome(situation))
+            expect(f"ply {ply} of the line {line}", found, naive.outcome(situation))
             situation = naive.moves(situation)[name]
         if not may_stop:
-            _expect(f"moves left after the line {line}", [*naive.moves(situation)], [])
+            expect(f"moves left after the line {line}", [*naive.moves(situation)], [])
 
     def _check_outcome(self, result, case):
         right = self.naive.outcome(case.situation)
-        _expect("outcome", result.outcome, _name_of(right))
+        expect("outcome", result.outcome, _name_of(right))
         if not result.lower <= self._points(right) <= result.upper:
-            raise Difference(f"{result.lower} to {result.upper} leaves out {self._points(right)}")
+            raise Wrong(f"{result.lower} to {result.upper} leaves out {self._points(right)}")
         values = self._move_values(case)
-        _expect("moves", dict(result.moves), {m: (v > 0) - (v < 0) for m, v in values.items()})
+        expect("moves", dict(result.moves), {m: (v > 0) - (v < 0) for m, v in values.items()})
         if result.best_move is not None and values[result.best_move] < result.lower:
-            raise Difference(f"the move {result.best_move} does not achieve {result.lower}")
+            raise Wrong(f"the move {result.best_move} does not achieve {result.lower}")
 
 
-class Difference(Exception):
-    pass
-
-
-def _expect(what, found, right):
-    if found != right:
-        raise Difference(f"{what}: {found}, but the naive solver has {right}")
+def _leaning(answer):
+    """What an answer says that it trusts. That is no excuse, since these games are tiny."""
+    trusted = getattr(answer, "trusted", ())
+    return f", trusting {' and '.join(trusted)}" if trusted else ""
 
 
 def _name_of(outcome):

@@ -21,10 +21,10 @@ EVEN = 32
 
 
 def source_of(design):
-    return _Writer(design).source()
+    return Writer(design).source()
 
 
-class _Writer:
+class Writer:
     """Each method that is named after a function yields the lines of its body."""
 
     def __init__(self, design):
@@ -32,8 +32,10 @@ class _Writer:
         self.fields = ", ".join(self.layout.fields)
         self.unpack = f"{self.fields} = read(state)"
         self.can_draw = design.is_drawn or design.repetition == "draw"
+        self.max_score = design.final_score + design.banked * MAX_GAIN * design.stages
 
-    def source(self):
+    def rules(self):
+        """The arguments of each function that is passed to ``Game``."""
         design = self.design
         rules = {
             "player": "state",
@@ -51,7 +53,10 @@ class _Writer:
             "canonical": "state",
             "has_move": "state",
         }
-        rules |= {name: arguments for name, arguments in hooks.items() if getattr(design, name)}
+        return rules | {name: each for name, each in hooks.items() if getattr(design, name)}
+
+    def source(self):
+        design, rules = self.design, self.rules()
         functions = {
             "read": "state",
             "write": f"state, {self.fields}",
@@ -63,14 +68,25 @@ class _Writer:
             "start": "variant",
         }
         parts = [
-            "\n".join(self._heading()),
+            *self.preamble(),
             *(
-                _block(f"def {name}({arguments}):", getattr(self, name)())
+                block(f"def {name}({arguments}):", getattr(self, name)())
                 for name, arguments in functions.items()
             ),
-            _block("game = solver.Game(", (f"{each}," for each in self._settings(rules))) + "\n)",
+            block("game = solver.Game(", (f"{each}," for each in self._settings(rules))) + "\n)",
         ]
         return "\n\n\n".join(parts) + "\n"
+
+    # A twist comes in through these three.
+
+    def preamble(self):
+        yield "\n".join(self._heading())
+
+    def opening(self, function):
+        yield self.unpack
+
+    def roll_in(self, site):
+        return "roll"
 
     def _heading(self):
         design, most = self.design, self.design.final_score
@@ -94,7 +110,7 @@ class _Writer:
         yield from (f"{name}={name}" for name in rules)
         yield f"max_moves={design.max_moves}"
         yield f"max_plies={MAX_PLIES if design.repetition else design.stages}"
-        yield f"max_score={design.final_score + design.banked * MAX_GAIN * design.stages}"
+        yield f"max_score={self.max_score}"
         for name in ("score_scale", "counters", "is_layered"):
             yield f"{name}={getattr(design, name)}"
         if design.blends_priority:
@@ -139,21 +155,24 @@ class _Writer:
     def count_moves(self):
         yield "if stage == 0 or (node != 0 and roll(variant, stage, node, 0) % 9 == 0):"
         yield "    return 0"
-        most = self.design.max_moves
-        yield f"return min(1 + roll(variant, stage, node, 1 + turn) % {most + 1}, {most})"
+        most, roll = self.design.max_moves, self.roll_in("count_moves")
+        yield f"return min(1 + {roll}(variant, stage, node, 1 + turn) % {most + 1}, {most})"
 
     def player(self):
         yield "return read(state)[-1]"
 
-    def _number(self, index):
+    def number(self, index):
         stride, offset = self.design.numbering
         return (index if stride == 1 else f"{stride} * {index}") + plus(offset)
 
     def moves(self):
-        yield self.unpack
+        yield from self.opening("moves")
         yield "count = count_moves(variant, stage, node, turn)"
+        yield from self.listing()
+
+    def listing(self):
         yield "for index in range(count):"
-        yield f"    out[index] = {self._number('index')}"
+        yield f"    out[index] = {self.number('index')}"
         yield "return count"
 
     def play(self):
@@ -166,7 +185,7 @@ class _Writer:
         if design.candidates:
             yield "if count > 2 and choice == count - 1:  # As good as the first choice."
             yield "    choice = 0"
-        yield "luck = roll(variant, stage, node, 16 + 2 * choice + turn)"
+        yield f"luck = {self.roll_in('play')}(variant, stage, node, 16 + 2 * choice + turn)"
         if design.banked:
             yield f"lead += luck // 11 % {MAX_GAIN + 1} * (1 - 2 * turn)"
         yield from self._step_round() if design.repetition else self._step_down()
@@ -211,10 +230,11 @@ class _Writer:
             yield f"{counter} = {reset}np.int64({counter}) + 1"
 
     def score(self):
-        yield self.unpack
+        yield from self.opening("score")
         yield "least, most = RANGES[variant % 5]"
         lead = f"lead - {EVEN} + " if self.design.banked else ""
-        yield f"return {lead}least + roll(variant, stage, node, 3 + turn) % (most - least + 1)"
+        roll = self.roll_in("score")
+        yield f"return {lead}least + {roll}(variant, stage, node, 3 + turn) % (most - least + 1)"
 
     def is_drawn(self):
         yield self.unpack
@@ -232,7 +252,7 @@ class _Writer:
 
     def key(self):
         kind = self.design.key
-        yield self.unpack
+        yield from self.opening("key")
         if kind.endswith("NO_KEY"):
             yield "if (stage + node) % 3 == 0:"
             yield "    return solver.NO_KEY" + ", solver.NO_KEY" * kind.startswith("pair")
@@ -244,7 +264,7 @@ class _Writer:
 
     def bounds(self):
         design = self.design
-        yield self.unpack
+        yield from self.opening("bounds")
         yield "is_over = count_moves(variant, stage, node, turn) == 0"
         yield "low, high = RANGES[variant % 5]"
         if design.banked:
@@ -272,21 +292,21 @@ class _Writer:
         yield "return (roll(variant, stage, node, 8 + (move & 7)) % 9 - 4) * (1 << 26)"
 
     def banked(self):
-        yield self.unpack
+        yield from self.opening("banked")
         yield f"return (lead - {EVEN}) * (1 - 2 * turn)"
 
     def candidates(self):
-        yield self.unpack
+        yield from self.opening("candidates")
         yield "count, kept = count_moves(variant, stage, node, turn), 0"
         yield "first_choice = count - 1 if mirror else 0"
         yield "for index in range(count - 1, -1, -1):"
         yield "    if count <= 2 or index != first_choice:"
-        yield f"        out[kept] = {self._number('index')}"
+        yield f"        out[kept] = {self.number('index')}"
         yield "        kept += 1"
         yield "return kept"
 
     def canonical(self):
-        yield self.unpack
+        yield from self.opening("canonical")
         yield "mirror = 0"
         yield f"write(state, {self.fields})"
 
@@ -299,5 +319,5 @@ class _Writer:
         yield "return solver.share(roll(variant, stage, node, 6) % 9, 4)"
 
 
-def _block(first_line, body):
+def block(first_line, body):
     return "\n    ".join([first_line, *body])

@@ -1,18 +1,24 @@
 """A sample of the generated games, and checks on the generator. `make test-generated` runs more."""
 
 import dataclasses
+import json
 import subprocess
 
 import numpy as np
 import pytest
 
 import solver
+from games.base.user_files import run_file
 
 from builds import BUILDS
 from generated import __main__ as runner
 from generated import designs
-from generated.comparing import POSITIONS, choose_cases, compare, define
+from generated.comparing import POSITIONS, choose_cases, define
 from generated.naive import Naive, Situation, cells_of
+from generated.snippets import HOMES, IDIOMS, SLIPS
+from generated.trials import compare
+from generated.twisted_sources import save
+from generated.twists import MEDDLERS, SET_OF_MOVES, TRIAL_MOVE, Twist, twist_of
 
 DESIGNS = [designs.design_of(seed) for seed in range(300)]
 
@@ -30,7 +36,60 @@ SAMPLE = {
 @pytest.mark.parametrize("seed", SAMPLE)
 def test_a_compiled_game_agrees_with_the_naive_solver(seed, tmp_path):
     assert SAMPLE[seed].items() <= dataclasses.asdict(DESIGNS[seed]).items()
-    assert compare(DESIGNS[seed], tmp_path, BUILDS[seed % 3]) == (POSITIONS, [])
+    assert compare(DESIGNS[seed], Twist(), tmp_path, BUILDS[seed % 3]) == (POSITIONS, [])
+
+
+# One seed of each kind, with what it was chosen for.
+TWISTED = {
+    4: "python (negative power, uint32 hash)",
+    9: "faulty (int8 sum)",
+    25: "claim (key)",
+    3: "edit (module in a class)",
+    83: "chance (set of moves)",
+}
+
+
+@pytest.mark.parametrize("seed", TWISTED, ids=TWISTED.values())
+def test_a_twisted_game_gets_no_wrong_answer(seed, tmp_path):
+    twist = twist_of(DESIGNS[seed])
+    assert str(twist) == TWISTED[seed]
+    assert compare(DESIGNS[seed], twist, tmp_path, "general", certifies=False).differences == []
+
+
+def test_every_twist_is_chosen():
+    twists = [*map(twist_of, DESIGNS)]
+
+    def features(*kinds):
+        return {name for twist in twists if twist.kind in kinds for name in twist.features}
+
+    assert features("python") >= {*IDIOMS, SET_OF_MOVES, TRIAL_MOVE}
+    assert features("faulty") == {*SLIPS, *MEDDLERS}
+    assert features("claim") == {"key", "canonical", "bounds", "candidates", "banked", "max_score"}
+    assert features("edit", "python") >= {*HOMES}
+    assert len({(each.players, each.heaviest) for each in twists if each.kind == "chance"}) == 6
+
+
+def odd_rolls(kind, feature, folder, **options):
+    """What a game's snippet makes of some numbers, as plain Python."""
+    names = run_file(save(DESIGNS[0], Twist(kind=kind, features=(feature,)), folder, **options))
+    return [names["odd_roll"](0, stage, node, 0) for stage in range(8) for node in range(8)]
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_an_idiom_is_sound_python(idiom, tmp_path):
+    assert min(odd_rolls("python", idiom, tmp_path)) >= 0
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_is_a_fault_in_python(slip, tmp_path):
+    faults = ArithmeticError, LookupError, NameError, ValueError
+    with np.errstate(over="raise"), pytest.raises(faults):
+        odd_rolls("faulty", slip, tmp_path)
+
+
+@pytest.mark.parametrize("home", HOMES)
+def test_an_edit_changes_the_rules(home, tmp_path):
+    assert odd_rolls("edit", home, tmp_path) != odd_rolls("edit", home, tmp_path, is_edited=True)
 
 
 @pytest.mark.parametrize(
@@ -109,10 +168,16 @@ def test_the_runner_goes_on_after_a_crash_or_a_hang(monkeypatch, capsys):
     def run(command, **options):
         if "--seed=6" in command:
             raise subprocess.TimeoutExpired(command, options["timeout"])
-        status, output = (-11, "") if "--seed=5" in command else (0, "[72, []]")
+        report = json.dumps([72, [("wrong", "a value")] * 3 * ("--seed=4" in command)])
+        status, output = (-11, "") if "--seed=5" in command else (0, report)
         return subprocess.CompletedProcess(command, status, output, "")
 
     monkeypatch.setattr(subprocess, "run", run)
-    assert runner.main(["--seed=5", "--games=4"]) == 1
-    assert capsys.readouterr().out.endswith("4 games, 144 positions, 2 differences\n")
+    assert runner.main(["--seed=4", "--games=5"]) == 1
+    assert capsys.readouterr().out.splitlines()[-4:] == [
+        "plain: 1 games, 72 positions, 0 differences",
+        "python: 2 games, 144 positions, 3 differences (3 wrong), in seeds 4",
+        "faulty: 2 games, 0 positions, 2 differences (1 crash, 1 hang), in seeds 5 6",
+        "5 games, 216 positions, 5 differences (3 wrong, 1 crash, 1 hang)",
+    ]
     assert runner.main(["--seed=7", "--games=2"]) == 0

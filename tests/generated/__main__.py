@@ -19,7 +19,7 @@ from generated.twisted_sources import save
 from generated.twists import KINDS, twist_of
 
 _DIFFERENCES_SHOWN = 3
-_THOROUGH_EVERY = 5  # Compiling the certificates' checker doubles the cost of a game.
+_CERTIFY_EVERY = 5  # Compiling what writes and checks certificates doubles the cost of a game.
 
 
 def build_of(seed, chosen):
@@ -101,8 +101,8 @@ def main(arguments=None):
     if options.save:
         print(save(design, twist_of(design), options.save, is_edited=options.edited))
     elif options.worker:
-        is_thorough = design.seed % _THOROUGH_EVERY == 0
-        report = compare(design, twist_of(design), options.worker, options.build, is_thorough)
+        certifies = design.seed % _CERTIFY_EVERY == 0
+        report = compare(design, twist_of(design), options.worker, options.build, certifies)
         print(json.dumps(report))
     else:
         return run(seeds, options.build, options.jobs, options.seconds)

@@ -39,6 +39,9 @@ class Case:
         position = " ".join(str(int(cell)) for cell in self.cells)
         return f'--position="{position}" --moves="{" ".join(self.moves)}"'
 
+    def without_past(self):
+        return Case(self.variant, self.situation.cells, (), Situation(self.situation.cells))
+
 
 def define(design):
     """The names that a design's source defines, with no twist."""
@@ -93,14 +96,17 @@ class Comparison:
         self.names = run_file(path)
         self.naive, self.start = Naive(self.names["game"]), self.names["start"]
         self.cases = choose_cases(design, self.naive, self.start)
+        if twist.kind == "faulty":  # Moves through the faulty line would lead somewhere else.
+            self.cases = [*dict.fromkeys(case.without_past() for case in self.cases)]
         self.variants = sorted({case.variant for case in self.cases})
 
-    def run(self, is_thorough):
+    def run(self, certifies):
         self.solve()
         self.label()
         self.solve_all()
         self.resume()
-        self.certify(with_hooks=is_thorough)
+        if certifies:
+            self.certify()
 
     def solve(self):
         # With a database size, retrograde analysis never answers for the search.
@@ -167,12 +173,12 @@ class Comparison:
         options = {"checkpoint": self.folder / f"checkpoint-{index}", "job_nodes": 2 * 4**index}
         return options | {"table": "4KB", "threads": 1 + index % 2, "progress": False}
 
-    def certify(self, with_hooks):
+    def certify(self):
         """With nothing trusted the checker runs as plain Python, which saves compiling it."""
         if self.design.repetition == "forbidden":
             return
         game, path = self.game, self.folder / "certificate"
-        hooks = trust.offered(game) if with_hooks else []
+        hooks = trust.offered(game)
         certifier = solver.Solver(game, table="64KB", threads=1)
         for case in self.cases[:_CERTIFICATES]:
             state = self.naive.state(case.situation.cells)

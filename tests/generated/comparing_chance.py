@@ -10,7 +10,7 @@ _TOLERANCE = 1e-9  # Of max_score, as the manual promises.
 
 
 class ChanceComparison(Comparison):
-    def run(self, is_thorough):
+    def run(self, certifies):
         self._first_players = expectiminimax(self.naive.game)
         self._solve("solve")
         self.label()

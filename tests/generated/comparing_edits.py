@@ -2,13 +2,12 @@
 
 import solver
 
-from generated.comparing import CHECKPOINTS, Case, Comparison
+from generated.comparing import CHECKPOINTS, Comparison
 from generated.differences import Repeated
-from generated.naive import Situation
 
 
 class EditComparison(Comparison):
-    def run(self, is_thorough):
+    def run(self, certifies):
         resumed = self._most_changed()
         self._answer("before the edit", resumed)
         self._store("before the edit")
@@ -28,12 +27,8 @@ class EditComparison(Comparison):
         self.load(is_edited=True)
         edited = self.naive
         self.load()
-        roots = {
-            case.situation.cells: case.variant
-            for case in self.cases
-            if edited.moves(case.situation)
-        }
-        cases = [Case(variant, cells, (), Situation(cells)) for cells, variant in roots.items()]
+        roots = dict.fromkeys(case.without_past() for case in self.cases)
+        cases = [case for case in roots if edited.moves(case.situation)]
 
         def is_unchanged(case):
             return self.naive.move_outcomes(case.situation) == edited.move_outcomes(case.situation)

@@ -18,11 +18,10 @@ class Report(NamedTuple):
     """The nature of each, and what was seen."""
 
 
-def compare(design, twist, folder, build, is_thorough=True):
-    """Unless it ``is_thorough``, no certificate leans on a hook."""
+def compare(design, twist, folder, build, certifies=True):
     comparison = _COMPARISONS.get(twist.kind, Comparison)(design, twist, folder)
     with eager_threads(), running_on(build):
-        comparison.run(is_thorough)
+        comparison.run(certifies)
     return Report(len(comparison.cases), comparison.differences)
 
 

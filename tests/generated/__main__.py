@@ -19,11 +19,12 @@ from generated.twisted_sources import save
 from generated.twists import KINDS, twist_of
 
 _DIFFERENCES_SHOWN = 3
+_TURNS = ("general", "specialised", "general", "changing")  # Specialising is slow.
 _CERTIFY_EVERY = 5  # Compiling what writes and checks certificates doubles the cost of a game.
 
 
 def build_of(seed, chosen):
-    return chosen or BUILDS[seed % len(BUILDS)]
+    return chosen or _TURNS[seed % len(_TURNS)]
 
 
 def compare_apart(seed, build, seconds, code):

@@ -73,6 +73,7 @@ def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
     parameters, answer, is_sampled = FORMS[name]
     parameters, is_in_place = parameters + (NEW_STATE,) * copies, answer is None and not copies
     checked = with_checked_answer(game, name, rule)
+    moves_listed = game.max_moves if MOVE_LIST in parameters else 0
     refereed = Refereed(
         function=checked,
         referee=Referee(game, name, checked, parameters, answer, is_in_place),
@@ -83,7 +84,7 @@ def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
         is_in_place=is_in_place,
         is_sampled=is_sampled,
         place=[*FORMS].index(name),
-        setting=f"{game.initial.dtype} {game.initial.shape} {game.max_moves * (MOVE_LIST in parameters)}",
+        setting=f"{game.initial.dtype} {game.initial.shape} {moves_listed}",
     )
 
     def guard(*arguments: Any) -> Any:

@@ -18,10 +18,10 @@ import numpy as np
 from games.base.contract import Game, State
 from games.base.errors import RulesError
 from solver.core.check.faults import Mistake, raised_at, raised_by
-from solver.jit.python_arithmetic import TOO_NARROW
-from solver.jit.python_lowering import Doubt
 from solver.jit.records import Words
 from solver.jit.refereeing import CompiledRule, Overruled, StateChanged
+from solver.jit.semantics.arithmetic import TOO_NARROW
+from solver.jit.semantics.lowering import Doubt
 
 STATE, MOVE, MOVE_LIST, NEW_STATE = "state", "move", "list of moves", "new state"
 """What an argument can be. A rule writes the last two."""
@@ -128,7 +128,7 @@ class Referee:
         if plain != compiled:
             message = (
                 f"{self._name} gives {_brief(plain)} as Python but {_brief(compiled)} compiled; "
-                "write it with plain loops and integers, and keep all that it depends on in the state"
+                "write it with plain loops and integers, and keep all that it needs in the state"
             )
             raise RuleFailure(Mistake("arithmetic", self._name, message), state)
 
@@ -152,7 +152,7 @@ class Referee:
             return np.int64(word)
         like = self._game.initial if kind != MOVE_LIST else np.empty(self._game.max_moves, np.int64)
         memory = (ctypes.c_char * like.nbytes).from_address(word)
-        return np.frombuffer(memory, like.dtype).reshape(like.shape)
+        return np.frombuffer(memoryview(memory), like.dtype).reshape(like.shape)
 
     def _read(self, words: Words) -> Any:
         return {tuple: words, bool: words[0] & 1}.get(self._answer, words[0])  # type: ignore[arg-type]

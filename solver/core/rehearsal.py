@@ -1,4 +1,4 @@
-"""Before a new game's first job: random play in machine code, with every call compared to Python."""
+"""Before a new game's first job: random play in machine code, each call compared with Python."""
 
 import itertools
 import time

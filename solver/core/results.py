@@ -41,7 +41,7 @@ class Result(InWords, AsJson):
     plies: int | None = None
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
     trusted: tuple[str, ...] = ()
-    """The user's claims that the value still rests on, such as ``key``: see ``engine/claims.py``."""
+    """The user's claims that the value still rests on, such as ``key``."""
     depth: int | None = None
     """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
     lead: float | None = None

@@ -228,7 +228,7 @@ class Confirmer:
         game = self._game
         is_small_win = game.is_win_loss and result.value and result.nodes < _GLANCE_NODES
         if is_small_win and not game.repetition and has_users_rules(game):
-            team, beta = self._team(self._bare_unbounded), 2 if result.value > 0 else -1
+            team, beta = self._team(self._bare_unbounded), 2 if result.lower > 0 else -1
 
             def glance(watch: Watch) -> bool:
                 with team.ready(watch):

@@ -19,7 +19,7 @@ from games.base.errors import SolverError
 from games.base.text import quoted
 from solver.jit import cache, intrinsics, numba_internals, refereeing
 from solver.jit.checked import CheckedPipeline
-from solver.jit.python_lowering import PythonPipeline
+from solver.jit.semantics.pipeline import PythonPipeline
 from solver.jit.snapshot import (
     Dialect,
     Frozen,
@@ -208,7 +208,7 @@ class _Helpers(NumbaSnapshot):
 @functools.cache
 def _toolchain() -> str:
     """All that shapes machine code, besides the code itself."""
-    own_source = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    own_source = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     settings = numba_internals.target(), numba_internals.settings()
     return hashlib.sha256(repr((own_source, versions, settings)).encode()).hexdigest()

@@ -33,7 +33,7 @@ class Numbers(tuple[Any, ...]):
 
 
 class ConstantList(tuple[Any, ...]):
-    """A tuple to Numba. ``python_lowering.py`` looks out for what a list would do otherwise."""
+    """A tuple to Numba. ``semantics/lowering.py`` looks out for what a list would do otherwise."""
 
 
 class ConstantSet(tuple[Any, ...]):

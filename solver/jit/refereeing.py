@@ -1,8 +1,8 @@
 """Calling back from a rule's machine code to its Python, which has the last word.
 
 The *referee* is called when the machine code raises, a ``Doubt`` included, and whenever a *sample*
-is due. A sample is due while the rule's word in ``_DUE`` is set: ``tick`` sets it, and it is cleared
-once the samples have had their share of the time. So a call that is not sampled pays one load.
+is due. A sample is due while the rule's word in ``_DUE`` is set: ``tick`` sets it, and it is
+cleared once the samples have had their share of the time. So any other call pays one load.
 
 The two sides exchange a frame of words, in which an array is its address::
 
@@ -28,19 +28,28 @@ from numba.extending import lower_builtin, type_callable
 from games.base.errors import RulesError
 from solver.jit.numba_calls import exception_at
 from solver.jit.numba_internals import WORD, call_external, external, raise_if
-from solver.jit.python_classes import Call, Typed, Watched, analyse, as_numpy
+from solver.jit.semantics.classes import Call, Typed, Watched, analyse, as_numpy
 from solver.jit.snapshot import Refereed, fingerprint_of_rule
 
 MAX_RULES = 32
 _FIRST_SECONDS, _SHARE = 0.003, 0.0015  # For each rule's samples: at once, and of the time to come.
 _DUE, _DUE_SYMBOL, _CALLBACK_SYMBOL = np.zeros(MAX_RULES, np.int64), "solver_due", "solver_referee"
-_ANSWERS = {
+_ANSWERS: dict[type | None, Any] = {
     None: types.void,
     bool: types.boolean,
     int: types.int64,
     float: types.float64,
     tuple: types.UniTuple(types.int64, 2),
 }
+
+
+@dataclass
+class _Clock:
+    seconds: float = 0.0
+    ticks: int = 0
+
+
+_clock, _thread = _Clock(), threading.local()
 
 
 class StateChanged(Exception):
@@ -75,13 +84,7 @@ class CompiledRule:
         return True
 
 
-@dataclass
-class _Clock:
-    seconds: float = 0.0
-    ticks: int = 0
-
-
-_clock, _thread, _rules = _Clock(), threading.local(), dict[int, CompiledRule]()
+_rules: dict[int, CompiledRule] = {}
 
 
 def tick(seconds: float = 0.0) -> None:
@@ -100,7 +103,6 @@ def sampling_every_call() -> Iterator[None]:
         _thread.samples_all = False
 
 
-@ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
 def _call_referee(number: int, has_raised: int, exception: int, address: int) -> int:
     """Returns whether the rule has failed."""
     rule, start = _rules[number], time.perf_counter()
@@ -112,7 +114,7 @@ def _call_referee(number: int, has_raised: int, exception: int, address: int) ->
     try:
         words = (ctypes.c_int64 * (2 * rule.source.arity + 2)).from_address(address)
         raised = (exception_at(exception) if exception else StateChanged()) if has_raised else None
-        rule.source.referee(np.frombuffer(words, np.int64), raised, rule)
+        rule.source.referee(np.ctypeslib.as_array(words), raised, rule)
     except BaseException as error:
         _thread.error = error
         return True
@@ -122,9 +124,10 @@ def _call_referee(number: int, has_raised: int, exception: int, address: int) ->
     return False
 
 
+_CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(_call_referee)
 # By name, so that cached code finds them in any process.
 binding.add_symbol(_DUE_SYMBOL, _DUE.ctypes.data)
-binding.add_symbol(_CALLBACK_SYMBOL, ctypes.cast(_call_referee, ctypes.c_void_p).value)
+binding.add_symbol(_CALLBACK_SYMBOL, ctypes.cast(_CALLBACK, ctypes.c_void_p).value)
 
 
 def register(source: Refereed, fingerprint: str) -> int:

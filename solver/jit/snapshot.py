@@ -141,8 +141,9 @@ class Snapshot:
         if isinstance(value, enum.Enum):
             return _combine(value, value.name, self.freeze(type(value)))
         if isinstance(value, enum.EnumType):
-            values = {name: member.value for name, member in value.__members__.items()}
-            return _combine(value, issubclass(value, int), self.freeze(values))
+            members: Mapping[str, enum.Enum] = value.__members__
+            meanings = {name: member.value for name, member in members.items()}
+            return _combine(value, issubclass(value, int), self.freeze(meanings))
         if plain := next((kind for kind in _PLAIN if isinstance(value, kind)), None):
             return _combine(value, (type(value).__name__, plain.__repr__(value)))
         if isinstance(value, tuple):
@@ -357,7 +358,7 @@ def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
 
 
 def undecorated(value: Any) -> Any:
-    """The Python inside a wrapper of Numba's or of ours. Any other decorator is part of the code."""
+    """The Python inside a wrapper of Numba's or of ours. Other decorators are part of the code."""
     is_own_wrapper = is_ours(value if isinstance(value, FunctionType) else type(value).__call__)
     return getattr(value, "py_func", value) if is_jitted(value) or is_own_wrapper else value
 

@@ -177,7 +177,7 @@ class Watch:
         self._condition = condition
 
     def limit_processor(self, seconds: float) -> None:
-        """Before ``run``: stop after so much of the processor, which a busy machine cannot shorten."""
+        """Before ``run``: stop after so much processor time, however busy the machine is."""
         self._processor_limit, self._processor_start = seconds, time.process_time()
 
     @property

@@ -201,7 +201,7 @@ def test_a_solver_keeps_its_rules_but_never_mixes_in_new_ones(monkeypatch):
 
 def test_a_rule_that_often_needs_python_says_what_to_write(monkeypatch):
     monkeypatch.setattr(referee, "_SLOW_SECONDS", 0)
-    game = take_away(30, player=lambda state: list({state[1] + 2, 4})[0] * 0 + state[1])
+    game = take_away(30, player=lambda state: {state[1] + 2, 4}.pop() * 0 + state[1])
     with pytest.warns(RuntimeWarning, match=r"player often has to run as Python.*sorted\("):
         assert solver.solve(game).value == 1
 

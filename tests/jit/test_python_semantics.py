@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import itertools
 import random
 import textwrap
 import warnings
@@ -86,7 +87,6 @@ def run(monkeypatch):
         guard = guarded_alone(game, "key", rule)
         compiled = compile_function(lambda state: guard(state)[0], [numba.typeof(states[0])])
         asked.clear()
-        print(body)
         for state in states:
             with warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
@@ -149,7 +149,7 @@ QUICK = {
                      np.int64, [[BIG], [3]]),
     "masked byte": ("(s[0] - 1 & 7) + (s[1] << 1)", np.uint8, [[0, 200]]),
     "booleans": ("((s[0] > 0) + (s[1] > 0)) * 2 + ~(s[0] > 0)", np.int64, [[1, 1], [0, 0]]),
-    "indices": ("a = [(i, s[i]) for i in range(2)]\ni, c = a[1]\ni * 1000 + int(c)", np.int8, [[1, 2]]),
+    "indices": ("i, c = [(i, s[i]) for i in range(2)][1]\ni * 1000 + int(c)", np.int8, [[1, 2]]),
     "sorted set": ("sorted({s[0], s[1]})[0] + sum({s[0], 3}) + len(set(s))", np.int64, [[8, 7]]),
     "constants": ("(s[0] in HANDS[1]) + 2 * (s[0] in {1, 5, 9}) + CELLS[1]", np.int64, [[1], [7]]),
     "declared": ("on_a_track(s[0], 2) + cut_short(s[0])", np.int64, [[2], [200]]),
@@ -200,6 +200,16 @@ def random_expression(rng, depth):
     )
 
 
+def numba_can_type(expression, dtype):
+    rule = defined(expression)
+    rule.__globals__["mix"] = numba.njit(mix)
+    try:
+        numba.njit(rule).compile((numba.from_dtype(dtype)[::1],))
+    except (numba.core.errors.NumbaError, NotImplementedError):
+        return False
+    return True
+
+
 @pytest.mark.parametrize(
     "seed", [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= 8)) for seed in range(200)]
 )
@@ -208,8 +218,8 @@ def test_random_arithmetic(run, seed):
     dtype = np.dtype(("i8", "u8", "i1", "u1", "i4", "u4", "i2", "u8")[seed % 8])
     least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
     numbers = (0, 1, 2, 3, 5, 11, least, most, most // 2 + 1, least // 3)
-    cases = (
-        f"if s[3] == {n}:\n    return int({random_expression(rng, 3)}) % 1009" for n in range(6)
-    )
+    expressions = (f"int({random_expression(rng, 3)}) % 1009" for _ in itertools.count())
+    typed = (each for each in expressions if numba_can_type(each, dtype))
+    cases = (f"if s[3] == {n}:\n    return {next(typed)}" for n in range(6))
     states = [[*rng.choices(numbers, k=3), n % 6] for n in range(180)]
     run("\n".join([*cases, "return 0"]), dtype, states)

@@ -293,7 +293,8 @@ def _guarded(game: Game) -> Game:
     any_score = replace(game, max_score=SCORE_LIMIT)
     users = functions_of(game, {}, only_users=True)
     called = users.keys() & {"player", "moves", "play", "score", "is_drawn", "canonical"}
-    return replace(game, **{name: guarded(any_score, name, users[name]) for name in called})
+    guards: dict[str, Any] = {name: guarded(any_score, name, users[name]) for name in called}
+    return replace(game, **guards)
 
 
 def _rederived(game: Game, level: int, watch: Watch) -> list[Layer]:

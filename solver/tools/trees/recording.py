@@ -23,7 +23,7 @@ from solver.core.chance import has_chance
 from solver.core.values import INFINITY
 from solver.core.workspace import Node, Workspace, layout
 from solver.engine.algorithms import Algorithm
-from solver.jit.snapshot import Snapshot, Traits
+from solver.jit.snapshot import Snapshot, Substitutes, Traits
 
 # The kinds of node. The last three come only in a proof.
 SEARCHED, END, HORIZON, TABLE, PRUNED = "searched", "end", "horizon", "table", "pruned"
@@ -69,6 +69,15 @@ class Visit:
         return next((child for child in reversed(self.children) if child.move == move), None)
 
 
+class _Wrapping(Snapshot):
+    def __init__(self, wrap: Callable[[FunctionType, Traits], Any], names: Substitutes) -> None:
+        super().__init__(names)
+        self._wrap = wrap
+
+    def function(self, clone: FunctionType, traits: Traits) -> Any:
+        return self._wrap(clone, traits)
+
+
 class Recorder(Binding):
     """A binding whose entry points keep the visits of their last search, up to ``max_nodes``."""
 
@@ -85,7 +94,7 @@ class Recorder(Binding):
 
     def trace(self, entry: Callable[..., int]) -> Callable[..., int]:
         own, extras = self._algorithm.own, self._algorithm.checked_extras({})
-        snapshot = Snapshot(self._wrap, {rules: self.names(own)}, None)
+        snapshot = _Wrapping(self._wrap, {rules: self.names(own)})
         plain = self.explained(snapshot.freeze(entry).value, own)
 
         def traced(work: Workspace, *numbers: int) -> int:

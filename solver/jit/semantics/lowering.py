@@ -1,47 +1,42 @@
-"""Compiling a user's rules so that they mean what Python means.
-
-Wherever the machine code could differ from Python, it either does as Python does or raises a
-``Doubt``. The guard round the rule then asks the Python function itself, so a doubt costs only time.
-
-The same helper may get Python's integers from one caller and NumPy's from another. So Numba only
-types it, and it is lowered to LLVM IR once for each set of facts that ``python_classes.py`` finds.
-"""
+"""Lowering a rule to LLVM IR, with a check wherever the machine code could differ from Python."""
 
 import contextlib
 import copy
 import functools
 import linecache
 import operator
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from llvmlite import ir as llvm
 from numba import types
 from numba.core import (
-    analysis,
     callconv,
     cgutils,
-    compiler_machinery,
     ir,
-    targetconfig,
-    typed_passes,
 )
 from numba.core.unsafe import eh
 
 from games.base import bits
-from solver.jit import python_classes
-from solver.jit.checked import CheckedLower, CheckedPipeline
+from solver.jit.checked import CheckedLower
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
-from solver.jit.numba_internals import WORD, IRLibrary, Lower, call_external, keeping_ir
-from solver.jit.python_arithmetic import TOO_NARROW, Arithmetic, Number, Use
-from solver.jit.python_classes import FOLLOWS_PYTHON, Analysis, Call, analyse, classes_in
-from solver.jit.python_numbers import (
+from solver.jit.numba_internals import WORD, IRLibrary, call_external
+from solver.jit.semantics.arithmetic import TOO_NARROW, Arithmetic, Number, Use
+from solver.jit.semantics.classes import (
+    FOLLOWS_PYTHON,
+    Analysis,
+    Call,
+    analyse,
+    as_numpy,
+    classes_in,
+    item,
+)
+from solver.jit.semantics.numbers import (
     COMPARISONS,
     EXACT_FLOATS,
-    MODULAR,
+    OPERATORS,
     SIGNED,
     Span,
     is_numpy,
@@ -49,6 +44,7 @@ from solver.jit.python_numbers import (
     outcome,
     span_of,
 )
+from solver.jit.semantics.variables import Uses, is_integer, is_nothing, maybe_unassigned, reads
 
 _TRUE = llvm.IntType(1)(1)
 _UNASSIGNED = "a variable may be read before it is assigned"
@@ -74,11 +70,11 @@ class Doubt(Exception):
 _ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
 
 
-class _PythonLower(CheckedLower):
+class PythonLower(CheckedLower):
     """Lowers one function for one analysis."""
 
     def __init__(self, found: Analysis, *arguments: Any) -> None:
-        self._found = found
+        self._found, self._uses = found, Uses(found)
         super().__init__(*arguments, {})
         self._exit: Any = None
 
@@ -87,7 +83,8 @@ class _PythonLower(CheckedLower):
     def _find_singly_assigned_variable(self) -> None:
         """Whatever holds memory gets a place on the stack, where the way out can find it."""
         super()._find_singly_assigned_variable()
-        self._singly_assigned_vars = {*filter(self._holds_no_memory, self._singly_assigned_vars)}
+        names: set[str] = self._singly_assigned_vars
+        names.intersection_update([*filter(self._holds_no_memory, names)])
 
     def _holds_no_memory(self, name: str) -> bool:
         return not self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo()
@@ -124,7 +121,7 @@ class _PythonLower(CheckedLower):
         super().pre_lower()
         self._is_assigned = {
             name: cgutils.alloca_once_value(self.builder, cgutils.false_bit)
-            for name in _maybe_unassigned(self.func_ir)
+            for name in maybe_unassigned(self.func_ir)
         }
 
     def pre_block(self, block: Any) -> None:
@@ -148,7 +145,7 @@ class _PythonLower(CheckedLower):
     def lower_inst(self, statement: Any) -> None:
         value = statement.value if isinstance(statement, ir.Assign) else None
         if not isinstance(value, ir.Var):
-            for variable in _reads(statement):
+            for variable in reads(statement):
                 if flag := self._is_assigned.get(variable.name):
                     self._doubt_if(self.builder.not_(self.builder.load(flag)), _UNASSIGNED)
         if isinstance(statement, ir.SetItem | ir.StaticSetItem):
@@ -156,7 +153,7 @@ class _PythonLower(CheckedLower):
         super().lower_inst(statement)
         if value is not None and (flag := self._is_assigned.get(statement.target.name)):
             source = self._is_assigned.get(value.name) if isinstance(value, ir.Var) else None
-            is_set = self.builder.load(source) if source else _TRUE.type(not _is_nothing(value))
+            is_set = self.builder.load(source) if source else _TRUE.type(not is_nothing(value))
             self.builder.store(is_set, flag)
 
     def lower_assign(self, kind: Any, assignment: Any) -> Any:
@@ -184,7 +181,7 @@ class _PythonLower(CheckedLower):
         if not isinstance(kind, types.Integer | types.Boolean | types.Float):
             return None
         if isinstance(source, ir.Var):
-            is_copy = _is_integer(self.typeof(source.name)) and not isinstance(kind, types.Float)
+            is_copy = is_integer(self.typeof(source.name)) and not isinstance(kind, types.Float)
             return self._number(source) if is_copy else None
         if isinstance(value, ir.Arg) and isinstance(kind, types.Integer):
             given = self.fndesc.argtypes[value.index]
@@ -196,12 +193,12 @@ class _PythonLower(CheckedLower):
         if not isinstance(value, ir.Expr) or not (operation := self._found.operation(value)):
             return None
         function, operands = operation
-        if function is operator.truediv or function not in python_classes.OPERATORS:
+        if function is operator.truediv or function not in OPERATORS:
             return None
-        if not all(_is_integer(self.typeof(each.name)) for each in operands):
+        if not all(is_integer(self.typeof(each.name)) for each in operands):
             return None
         ends = outcome(function, *map(self._found.classes, operands))
-        use = Use(target.name in self._masked, target.name in self._stored)
+        use = Use(target.name in self._uses.masked, target.name in self._uses.stored)
         return self._arithmetic.apply(function, [*map(self._number, operands)], ends, use)
 
     def _number(self, variable: Any) -> Number:
@@ -213,7 +210,7 @@ class _PythonLower(CheckedLower):
     def _converted(self, number: Number, target: Any) -> Any:
         """A number as the value of a variable."""
         kind, arithmetic = self.typeof(target.name), self._arithmetic
-        if target.name not in self._masked:
+        if target.name not in self._uses.masked:
             if isinstance(kind, types.Integer):
                 arithmetic.read_as(number, is_unsigned(self._found.classes(target)))
             arithmetic.require_within(number, _span_of_type(kind, words=False), _ROUNDED)
@@ -254,7 +251,7 @@ class _PythonLower(CheckedLower):
 
     def _check_array(self, result: Any, kind: Any, expression: Any, classes: Any) -> None:
         """Numba widens an array of small integers where NumPy lets it wrap."""
-        own = {each for _, each in python_classes.as_numpy(kind)}
+        own = {each for _, each in as_numpy(kind)}
         narrower = [each for each in classes - own if is_numpy(each)]
         if narrower and expression.op != "inplace_binop":
             least, most = span_of(narrower) or (0, 2**53)
@@ -274,7 +271,7 @@ class _PythonLower(CheckedLower):
     def _check_operands(self, expression: Any) -> None:
         found, step = self._found, expression.op
         function = found.function_of(expression) if step == "call" else None
-        operands = _reads(expression)
+        operands = reads(expression)
         if function not in (bool, bits.word, *NATIVE_FUNCTIONS):  # These go by the bits alone.
             for variable in operands:
                 self._require_numbas_reading(variable)
@@ -301,7 +298,7 @@ class _PythonLower(CheckedLower):
             return
         facts = [self._found.facts(each) for each in (left, right)]
         if function is operator.contains:  # The container comes first.
-            facts[0] = python_classes.item(facts[0])
+            facts[0] = item(facts[0])
         was = [{each for path, each in side if not path} for side in facts]
         are_tuples = any(isinstance(kind, types.BaseTuple) for kind in kinds)
         is_compared = function in COMPARISONS or function is operator.contains
@@ -416,84 +413,6 @@ class _PythonLower(CheckedLower):
             return self._converted(Number(word, unsigned), target)
         return context.cast(builder, result, returned, kind)
 
-    # What becomes of each variable.
-
-    @functools.cached_property
-    def _readers(self) -> dict[str, list[Any]]:
-        readers = defaultdict(list)
-        for statement in self._found.statements:
-            for variable in _reads(statement):
-                readers[variable.name].append(statement)
-        return readers
-
-    @functools.cached_property
-    def _stored(self) -> set[str]:
-        stores = ir.SetItem | ir.StaticSetItem
-        return {n for n, all_ in self._readers.items() if any(isinstance(s, stores) for s in all_)}
-
-    @functools.cached_property
-    def _masked(self) -> set[str]:
-        """The variables of which only the low bits matter, as ``x * y`` in ``x * y & 0xFFFF``."""
-        masked = {name for name in self._readers if isinstance(self.typeof(name), types.Integer)}
-        while whole := {
-            name
-            for name in masked
-            if not all(self._masks(reader, name, masked) for reader in self._readers[name])
-        }:
-            masked -= whole
-        return masked
-
-    def _masks(self, statement: Any, name: str, masked: set[str]) -> bool:
-        value = statement.value if isinstance(statement, ir.Assign) else None
-        if not isinstance(value, ir.Expr):
-            return isinstance(value, ir.Var) and statement.target.name in masked
-        if value.op == "call" and self._found.function_of(value) is bits.word:
-            return True
-        function, operands = self._found.operation(value) or (None, ())
-        if function is None or not all(_is_integer(self.typeof(each.name)) for each in operands):
-            return False
-        others = [self._found.classes(each) for each in operands if each.name != name]
-        constants = [each for classes in others for each in classes]
-        if constants and all(isinstance(each, int) and each >= 0 for each in constants):
-            is_power = operands[0].name == name and all(c.bit_count() == 1 for c in constants)
-            if function is operator.and_ or (function is operator.mod and is_power):
-                return True
-        is_count = function is operator.lshift and operands[1].name == name
-        return function in MODULAR and not is_count and statement.target.name in masked
-
-
-def _reads(step: Any) -> list[Any]:
-    """The variables that a statement or an expression reads."""
-    step = step.value if isinstance(step, ir.Assign) else step
-    if isinstance(step, ir.Var):
-        return [step]
-    return [*step.list_vars()] if isinstance(step, ir.Inst) else []
-
-
-def _is_nothing(value: Any) -> bool:
-    return isinstance(value, ir.Expr) and value.op in ("null", "undef")
-
-
-def _maybe_unassigned(function: Any) -> set[str]:
-    """Those that some path leaves unassigned, and any that are copied from one."""
-    blocks = function.blocks
-    uses = analysis.compute_use_defs(blocks)
-    graph = analysis.compute_cfg_from_blocks(blocks)
-    names = {*analysis.compute_live_map(graph, blocks, uses.usemap, uses.defmap)[min(blocks)]}
-    assignments = [each for block in blocks.values() for each in block.find_insts(ir.Assign)]
-    while more := {
-        each.target.name
-        for each in assignments
-        if _is_nothing(each.value) or (isinstance(each.value, ir.Var) and each.value.name in names)
-    }.difference(names):
-        names |= more
-    return names
-
-
-def _is_integer(kind: Any) -> bool:
-    kind = kind.type if isinstance(kind, types.Optional) else kind
-    return isinstance(kind, types.Integer | types.Boolean | types.IntEnumMember)
-
 
 def _span_of_type(kind: Any, *, words: bool) -> Span | None:
     """The integers that a Numba type holds. A whole word has no limit unless ``words`` count."""
@@ -525,88 +444,3 @@ def _variant(found: Analysis) -> tuple[Any, IRLibrary]:
         library.write = functools.partial(typed.write, found, library, described)
         _variants[found] = described, library
     return _variants[found]
-
-
-class _Typed(Lower):
-    """In place of lowering: it keeps the typed function, until a caller says what it passes."""
-
-    call_helper = None
-
-    def lower(self) -> None:
-        self.metadata[FOLLOWS_PYTHON] = self
-        if self.generator_info is None:
-            self.library.write = self._write_for_any_caller
-        else:
-            self._write_for_any_caller()
-
-    def _write_for_any_caller(self) -> None:
-        """A guard passes a rule NumPy's integers. A generator may be given anything."""
-        facts = python_classes.as_either if self.generator_info else python_classes.as_numpy
-        parameters = (
-            python_classes.of_value(kind.value) if isinstance(kind, types.Omitted) else facts(kind)
-            for kind in self.fndesc.argtypes
-        )
-        typed = python_classes.Typed(self.fndesc, self.func_ir.blocks, self.metadata)
-        self.write(analyse(Call(typed, tuple(parameters))), self.library, self.fndesc)
-
-    def write(self, found: Analysis, library: Any, described: Any) -> None:
-        with (
-            keeping_ir(),
-            targetconfig.ConfigStack().enter(self.flags),
-            self.context.push_code_library(library),
-        ):
-            _PythonLower(found, self.context, library, described, self.func_ir).lower()
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _Typing(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "lowering_put_off"
-    lowering_class = _Typed
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _FuseWideArrays(typed_passes.NopythonRewrites):  # type: ignore[misc]
-    """Fusing an expression of arrays into one loop would hide its steps, where small types wrap."""
-
-    _name = "fuse_wide_arrays"
-
-    def run_pass(self, state: Any) -> bool:
-        arrays = (kind for kind in state.typemap.values() if isinstance(kind, types.Array))
-        is_wide = all(each.dtype in (types.int64, types.float64, types.boolean) for each in arrays)
-        return bool(is_wide and super().run_pass(state))
-
-
-class _WordsStayWords:
-    """A typing context in which a variable that is sometimes ``uint64`` is not made a float."""
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-    def unify_pairs(self, first: Any, second: Any) -> Any:
-        unified = self._context.unify_pairs(first, second)
-        are_integers = isinstance(first, types.Integer) and isinstance(second, types.Integer)
-        return types.int64 if are_integers and isinstance(unified, types.Float) else unified
-
-    def unify_types(self, *kinds: Any) -> Any:
-        are_integers = all(isinstance(kind, types.Integer) for kind in kinds)
-        return (
-            functools.reduce(self.unify_pairs, kinds)
-            if are_integers
-            else self._context.unify_types(*kinds)
-        )
-
-
-class PythonPipeline(CheckedPipeline):
-    """Numba's ``pipeline_class`` for a rule, and for the helpers that it calls."""
-
-    replaced: ClassVar = {
-        typed_passes.NativeLowering: _Typing,
-        typed_passes.NopythonRewrites: _FuseWideArrays,
-    }
-
-    def __init__(self, typing_context: Any, *others: Any) -> None:
-        super().__init__(typing_context, *others)
-        self.state.typingctx = _WordsStayWords(typing_context)

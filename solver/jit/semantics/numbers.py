@@ -1,7 +1,7 @@
 """What Python's and NumPy's integers do under each operator, found out by trying it.
 
-A *class* here is ``int``, ``bool``, ``float``, one of NumPy's scalar types or ``Unsigned``. A Python
-integer may stand in for one too, and then means that very number.
+A *class* here is ``int``, ``bool``, ``float``, one of NumPy's scalar types or ``Unsigned``. A
+Python integer may stand in for one too, and then means that very number.
 """
 
 import functools
@@ -32,7 +32,7 @@ MODULAR = {
     *(operator.add, operator.sub, operator.mul, operator.neg, operator.pos, operator.lshift),
     *(operator.and_, operator.or_, operator.xor, operator.invert),
 }
-"""The low bits of their result follow from the low bits of their operands, a shift's count apart."""
+"""Their result's low bits follow from their operands' low bits, a shift's count apart."""
 OPERATORS = {
     *(*COMPARISONS, *CONVERSIONS, *MODULAR),
     *(

@@ -24,7 +24,7 @@ from numba.np.numpy_support import as_dtype
 from games.base import bits
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet
-from solver.jit.python_numbers import OPERATORS, Class, Unsigned, is_numpy, outcome, widened
+from solver.jit.semantics.numbers import OPERATORS, Class, Unsigned, is_numpy, outcome, widened
 
 Path = tuple[int | None, ...]
 Facts = frozenset[tuple[Path, Class]]
@@ -288,7 +288,7 @@ class Analysis:
                 self._owners[name] = self._owners.get(value.name)
             return self.facts(value)
         if isinstance(value, ir.Arg):
-            return self.call.parameters[value.index]
+            return self.call.parameters[int(value.index)]
         if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
             return self._constant(name, value.value)
         if not isinstance(value, ir.Expr):
@@ -336,8 +336,9 @@ class Analysis:
                 self._index_type(expression), types.SliceType
             ):
                 return within(ANY, item(self.facts(expression.value)))
-            is_fixed = isinstance(source, types.BaseTuple) and isinstance(index, int)
-            return item(self.facts(expression.value), index % len(source) if is_fixed else ANY)
+            if isinstance(source, types.BaseTuple) and isinstance(index, int):
+                return item(self.facts(expression.value), index % len(source))
+            return item(self.facts(expression.value))
         if step in ("getiter", "exhaust_iter"):
             is_tuple = isinstance(self.types[expression.value.name], types.BaseTuple)
             keeps_places = is_tuple and step == "exhaust_iter"

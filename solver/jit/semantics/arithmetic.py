@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 
 from solver.jit.numba_internals import WORD, for_range, shift, variable
-from solver.jit.python_numbers import (
+from solver.jit.semantics.numbers import (
     COMPARISONS,
     CONVERSIONS,
     SIGNED,

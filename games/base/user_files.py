@@ -78,6 +78,8 @@ def _importing_beside(file: Path, module: ModuleType) -> Iterator[None]:
     folder, before, wrote_no_bytecode = file.parent, set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.modules[_MODULE_NAME] = module  # A dataclass looks its module up.
+    # The home that ``@njit(cache=True)`` records for a function whose module is not imported.
+    sys.modules.setdefault("<dynamic>", ModuleType("<dynamic>"))
     sys.dont_write_bytecode = True  # Stored bytecode misses an edit made in the same second.
     importlib.invalidate_caches()
     try:

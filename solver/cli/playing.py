@@ -167,6 +167,8 @@ def _hint(result: "Result") -> str:
         verdict += f" in {result.plies} {'ply' if result.plies == 1 else 'plies'}"
     elif result.depth is None and result.lower and not result.position.game.is_win_loss:
         verdict += f" by {abs(result.lower)}{'' if result.exact else ' or more'}"
+    if result.trusted:
+        verdict += f", trusting the game's {', '.join(result.trusted)}"
     return f"Try {result.best_move}: with best play {verdict}."
 
 

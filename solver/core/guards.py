@@ -27,7 +27,7 @@ from solver.core.check.faults import MOST_ESTIMATE, WrongAnswer
 from solver.core.referee import MOVE, MOVE_LIST, NEW_STATE, STATE, Referee
 from solver.core.values import SLOWEST_WIN, sign
 from solver.jit.intrinsics import FAULTY_STATE, exact_word
-from solver.jit.snapshot import Refereed
+from solver.jit.snapshot import Dialect, Refereed
 
 Rule = Callable[..., Any]
 
@@ -37,8 +37,8 @@ class Form(NamedTuple):
 
     parameters: tuple[str, ...]
     answer: type | None
-    is_sampled: bool = True
-    """Not if it only gives advice, which may be random."""
+    is_advice: bool = False
+    """Then no proof rests on it, and it may be random."""
 
 
 FORMS = {
@@ -48,8 +48,8 @@ FORMS = {
     **dict.fromkeys(("is_drawn", "has_move", "is_forced"), Form((STATE,), bool)),
     "weight": Form((STATE, MOVE), int),
     "is_noisy": Form((STATE, MOVE), bool),
-    "priority": Form((STATE, MOVE, STATE), int, is_sampled=False),
-    "heuristic": Form((STATE,), float, is_sampled=False),
+    "priority": Form((STATE, MOVE, STATE), int, is_advice=True),
+    "heuristic": Form((STATE,), float, is_advice=True),
     "play": Form((STATE, MOVE), None),
     "canonical": Form((STATE,), None),
 }
@@ -70,7 +70,7 @@ class CrossedBounds(RulesError):
 
 def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
     """``rule`` has the form of this name. If it ``copies``, it writes to one more argument."""
-    parameters, answer, is_sampled = FORMS[name]
+    parameters, answer, is_advice = FORMS[name]
     parameters, is_in_place = parameters + (NEW_STATE,) * copies, answer is None and not copies
     checked = with_checked_answer(game, name, rule)
     moves_listed = game.max_moves if MOVE_LIST in parameters else 0
@@ -82,7 +82,8 @@ def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
         states=() if copies else tuple(n for n, kind in enumerate(parameters) if kind == STATE),
         state_bytes=game.initial.nbytes,
         is_in_place=is_in_place,
-        is_sampled=is_sampled,
+        dialect=Dialect.ADVICE if is_advice else Dialect.PYTHON,
+        is_sampled=not is_advice,
         place=[*FORMS].index(name),
         setting=f"{game.initial.dtype} {game.initial.shape} {moves_listed}",
     )

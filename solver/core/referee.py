@@ -21,7 +21,7 @@ from solver.core.check.faults import Mistake, raised_at, raised_by
 from solver.jit.records import Words
 from solver.jit.refereeing import CompiledRule, Overruled, StateChanged
 from solver.jit.semantics.arithmetic import TOO_NARROW
-from solver.jit.semantics.lowering import Doubt
+from solver.jit.semantics.doubts import Doubt
 
 STATE, MOVE, MOVE_LIST, NEW_STATE = "state", "move", "list of moves", "new state"
 """What an argument can be. A rule writes the last two."""
@@ -85,8 +85,10 @@ class Referee:
             return
 
         if not rule.is_current():
-            message = f"{self._name} has been edited since it was compiled; make a new Solver"
-            raise RulesError(f"{self._game.name}: {message}")
+            raise RulesError(
+                f"{self._game.name}: {self._name} or what it reads has changed since it was "
+                "compiled; keep all that changes in the state, and after an edit make a new Solver"
+            )
         # A user's own @njit function checks nothing when Python calls it, and might crash.
         if isinstance(raised, IndexError | RecursionError):
             raise RuleFailure(raised_by(self._name, raised, None), state)

@@ -18,6 +18,7 @@ _PURE = {
     *("numba", "numbers", "numpy", "operator", "re", "statistics", "types", "typing", "warnings"),
 }
 _IMPURE = {"builtins.__import__", "builtins.eval", "builtins.exec", "builtins.input"}
+_NUMPY_READERS = {"load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "open_memmap"}
 _OURS = ("solver.", "games.base.")  # The built-in games' rules are read as a user's are.
 
 # These write methods into a user's classes.
@@ -33,7 +34,9 @@ def library_name(value: Any) -> str | None:
     if f"{home}.".startswith(_OURS):
         return f"solver.{path}"
     name = _public(home, path)
-    return name if name.partition(".")[0] in _PURE and name not in _IMPURE else None
+    package = name.partition(".")[0]
+    is_impure = name in _IMPURE or (package == "numpy" and path in _NUMPY_READERS)
+    return name if package in _PURE and not is_impure else None
 
 
 def standard_name(value: Any) -> str | None:

@@ -19,7 +19,7 @@ from games.base.position import Position
 from solver.core.binding import Binding
 from solver.core.check.callers import functions_of, has_users_rules
 from solver.core.check.contract import value_in_words
-from solver.core.results import Interrupted, Result
+from solver.core.results import Interrupted, Result, outcome_of
 from solver.core.values import INFINITY, add_distance
 from solver.db.identity import hooks_of
 from solver.engine.proof import Proof
@@ -50,12 +50,13 @@ class Contradicted(Exception):
         )
 
 
-def hooks_claimed(game: Game) -> Names:
+def hooks_claimed(game: Game, *, by_jobs: bool = False) -> Names:
     """Those of the hooks that a proof believes which are a user's, or meet a user's rules."""
     if is_built_in(game):
         return ()
     used = ["bounds"] if game.repetition else _HOOKS
-    names = [n for n in used if getattr(game, n) and not (n == "canonical" and game.key)]
+    unused = "canonical" if game.key and not by_jobs else None  # Twins share a job.
+    names = [name for name in used if getattr(game, name) and name != unused]
     if not has_users_rules(game):
         names = [name for name in names if name in hooks_of(game)]
     is_reversible = "reversible" in functions_of(game, {}, only_users=not has_users_rules(game))
@@ -65,14 +66,11 @@ def hooks_claimed(game: Game) -> Names:
 class Confirmer:
     """It keeps its tables from one result to the next."""
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: Binding, *, by_jobs: bool = False) -> None:
         self._binding, self._game = binding, binding.game
+        self._hooks = hooks_claimed(binding.game, by_jobs=by_jobs)
         self._teams: dict[Binding, Team] = {}
         self._fund, self._funded_at = _FUND, time.perf_counter()
-
-    @cached_property
-    def _hooks(self) -> Names:
-        return hooks_claimed(self._game)
 
     def prove(
         self, proof: Proof, all_moves: bool, outcome_only: bool, team: Team | None = None
@@ -89,6 +87,15 @@ class Confirmer:
             so_far = interruption.result if result is None else result  # type: ignore[attr-defined]
             raise Interrupted(dataclasses.replace(so_far, trusted=self._hooks)) from None
         return dataclasses.replace(result, trusted=trusted)
+
+    def confirm_value(self, root: Position, value: float, nodes: int) -> Names:
+        """For a tool that has run a kernel itself."""
+        outcome = outcome_of(value, value)
+        found = Result(
+            position=root, value=value, lower=value, upper=value, exact=True, outcome=outcome
+        )
+        again = partial(self._prove_again, found, False, self._game.is_win_loss)
+        return self.confirm(again, [value], root, nodes, Watch())
 
     def confirm(
         self,
@@ -249,7 +256,8 @@ def _value(team: Team, position: Position, watch: Watch, nodes: int = 1 << 40) -
 
 def _in_words(result: Result) -> str:
     value = f"{result.lower:+g}" if result.exact else f"a {result.outcome}"
-    return f"{value} in {result.plies} plies" if result.plies else value
+    is_told = result.plies and result.plies <= result.position.game.max_plies
+    return f"{value} in {result.plies} plies" if is_told else value
 
 
 def _of_move(name: str, value: float, plies: int | None) -> str:

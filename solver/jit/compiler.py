@@ -19,7 +19,7 @@ from games.base.errors import SolverError
 from games.base.text import quoted
 from solver.jit import cache, intrinsics, numba_internals, refereeing
 from solver.jit.checked import CheckedPipeline
-from solver.jit.semantics.pipeline import PythonPipeline
+from solver.jit.semantics.pipeline import AdvicePipeline, PythonPipeline
 from solver.jit.snapshot import (
     Dialect,
     Frozen,
@@ -36,6 +36,7 @@ intrinsics.register()
 _PIPELINES = {
     Dialect.OURS: numba_internals.Pipeline,
     Dialect.PYTHON: PythonPipeline,
+    Dialect.ADVICE: AdvicePipeline,
     Dialect.NUMBA: CheckedPipeline,
 }
 # Shared by fingerprint, so that a helper is compiled once however many kernels call it.

@@ -11,6 +11,8 @@ import dis
 import enum
 import hashlib
 import inspect
+import operator
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -31,6 +33,9 @@ from solver.jit.numba_internals import Declared, FrozenModule, OpenConstant, dec
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
 _PLAIN = bool, int, float, str, bytes
+_BUILT_IN = *_PLAIN, tuple, list, set, frozenset, dict, np.ndarray, enum.Enum
+_OPERATORS = {f"__{name.rstrip('_')}__" for name in operator.__all__}
+_OPERATORS |= {"__bool__", "__int__", "__iter__", "__len__", "__reversed__", "__array_ufunc__"}
 
 Substitutes = Mapping[ModuleType, Mapping[str, Any]]
 DottedName = tuple[str, ...]
@@ -58,6 +63,7 @@ class Dialect(enum.Enum):
 
     OURS = "ours: it wraps, and has no checks"
     PYTHON = "a user's rule: what Python does"
+    ADVICE = "a user's heuristic or priority: the same, but for the last bits of a float"
     NUMBA = "a user's kernel or @njit function: what Numba does, with checks"
 
 
@@ -84,6 +90,7 @@ class Refereed:
     """The places of the arguments that are states to be read."""
     state_bytes: int
     is_in_place: bool
+    dialect: Dialect
     is_sampled: bool
     place: int
     """Which of a game's rules it is."""
@@ -130,7 +137,7 @@ class Snapshot:
         if isinstance(value, Frozen):
             return value
         if isinstance(value, Refereed):
-            with self._speaking(Dialect.PYTHON):
+            with self._speaking(value.dialect):
                 whole = _combine(None, repr(value), function := self.freeze(value.function))
             return whole._replace(value=self.refereed(value, function, whole.fingerprint))
         if isinstance(value, OpenConstant | OpenFunction | np.dtype) or value is None:
@@ -221,7 +228,7 @@ class Snapshot:
         seen, (loaded, paths, bytecode) = _outer_values(function), _read_code(code)
         is_users = not is_ours(function) or function is python_sum
         dialect = self._dialect if is_users else Dialect.OURS
-        if dialect is Dialect.PYTHON and "sum" in loaded:
+        if dialect in (Dialect.PYTHON, Dialect.ADVICE) and "sum" in loaded:
             seen.setdefault("sum", python_sum)
         own_names = [name for name, value in seen.items() if undecorated(value) is function]
         parts = {
@@ -255,10 +262,32 @@ class Snapshot:
 class NumbaSnapshot(Snapshot):
     """One whose constants Numba can read."""
 
+    def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
+        if method := _overridden(value):
+            kind = type(value).__name__
+            raise RulesError(f"the {method} of {kind} would be ignored; use a plain function")
+        return super().freeze(value, paths)
+
     def collection(self, original: Any, items: list[Any]) -> Any:
         if isinstance(original, dict):
             return Lookup(zip(original, items, strict=True))
         return as_constant(items, ConstantList if isinstance(original, list) else ConstantSet)
+
+
+def _overridden(value: Any) -> str | None:
+    """A method by which a user's class departs from the number or container that it is."""
+    base = next((each for each in _BUILT_IN if isinstance(value, each)), None)
+    for kind in type(value).__mro__ if base else ():
+        for name, member in vars(kind).items():
+            is_operator = name in _OPERATORS or f"__{name[3:]}" in _OPERATORS  # Or reflected.
+            is_used = is_operator or (hasattr(base, name) and not name.startswith("_"))
+            if is_used and isinstance(member, FunctionType) and not _is_pythons(member):
+                return name
+    return None
+
+
+def _is_pythons(function: FunctionType) -> bool:
+    return _home(function).partition(".")[0] in sys.stdlib_module_names
 
 
 def _refilled(dictionary: dict[Any, Any], values: list[Any]) -> dict[Any, Any]:

@@ -16,7 +16,7 @@ from games.base.position import MovesLike, Position, PositionLike, read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
 from solver.core.binding import choose_heuristic
 from solver.core.chance import refuse_chance
-from solver.core.results import signed
+from solver.core.results import resting_on, signed
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
@@ -57,6 +57,8 @@ class Sweep(InWords, AsJson):
     budget: float
     """The seconds that each run was allowed."""
     runs: tuple[Run, ...]
+    trusted: tuple[str, ...] = ()
+    """The user's claims that the values still rest on, as in a ``Result``."""
 
     @property
     def title(self) -> str:
@@ -69,14 +71,15 @@ class Sweep(InWords, AsJson):
     def _json(self) -> dict[str, Any]:
         subject = {"game": self.position.game.name, "position": str(self.position)}
         runs = [asdict(run) for run in self.runs]
-        return {**subject, "depth": self.depth, "budget": self.budget, "runs": runs}
+        found = {"depth": self.depth, "budget": self.budget, "runs": runs}
+        return {**subject, **found, "trusted": [*self.trusted]}
 
     def __str__(self) -> str:
         rows = [[*_HEADER, "Fill", "Value"], *map(_cells, self.runs)]
         parts = [self.title, aligned(rows, text_columns=3)]
         if not all(run.finished for run in self.runs):
             parts.append(f"A run was cut off after {self.budget:g} s, with the figures so far.")
-        return "\n\n".join(parts)
+        return "\n\n".join(parts + [resting_on(self.trusted)] * bool(self.trusted))
 
 
 def _csv_rows(sweep: Sweep) -> Iterator[list[Cell]]:
@@ -151,7 +154,7 @@ def sweep(
         timer.run(algorithm, Table(size, policy=policy), seconds=budget, depth=depth, reuse=mode)
         for algorithm, mode, policy, size in bar
     )
-    found = Sweep(position=root, depth=depth, budget=budget, runs=runs)
+    found = Sweep(position=root, depth=depth, budget=budget, runs=runs, trusted=timer.confirm())
     if csv is not None:
         write_csv(csv, _csv_rows(found))
     if plot is not None:

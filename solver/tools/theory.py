@@ -16,6 +16,7 @@ from games.base.text import InWords, whole_number
 from solver.core.binding import choose_heuristic
 from solver.core.chance import refuse_chance
 from solver.core.position_sets import StateSpace
+from solver.core.results import resting_on
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
@@ -68,6 +69,8 @@ class Timing:
     """b: the mean number of moves in random games."""
     length: float
     """d: their mean length, up to ``depth``."""
+    trusted: tuple[str, ...] = ()
+    """The user's claims that the trials' values still rest on, as in a ``Result``."""
 
     @property
     def full_tree(self) -> int:
@@ -106,6 +109,8 @@ class Timings(InWords):
         note = "b and d are the mean branching and length of random games."
         if any(_CUT_OFF in line or "-" in line for line in nodes):
             note += f"\nEach search and count was allowed {self.budget:g} s. A dash is not known."
+        if trusted := {name: None for row in self.rows for name in row.trusted}:
+            note += f"\n{resting_on((*trusted,))}"
         return "\n\n".join([aligned(nodes), aligned(seconds), note])
 
 
@@ -207,6 +212,7 @@ def _measure(
         bound=game.position_bound,
         branching=sampled.branching or 1.0,
         length=sampled.length or 0.0,
+        trusted=timer.confirm(),
     )
 
 

@@ -19,6 +19,7 @@ from solver.core.table import Table
 from solver.core.values import INFINITY, TO_THE_END, sign
 from solver.core.workspace import NO_LIMIT, equip, reset
 from solver.engine.algorithms import Algorithm, Entry
+from solver.engine.claims import Confirmer, Names
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, check_writable
 from solver.support.watch import Answer, Watch, checked_seconds
@@ -70,6 +71,13 @@ class SearchTimer:
         self._binding = Binding(root.game, heuristic, is_timed=True)
         self._work = self._binding.workspace()
         self._entries: dict[Algorithm, Entry] = {}
+        self._solved: Run | None = None
+
+    def confirm(self) -> Names:
+        """The user's claims that the values of the runs so far still rest on."""
+        if (run := self._solved) is None or run.value is None:
+            return ()
+        return Confirmer(Binding(self._root.game)).confirm_value(self._root, run.value, run.nodes)
 
     def run(
         self,
@@ -115,7 +123,10 @@ class SearchTimer:
             self._search(algorithm, depth and 1, watch)
             return _quickest(once)
 
-        return watch.run(job)
+        run = watch.run(job)
+        if depth is None and run.finished and has_table and not algorithm.own:
+            self._solved = run
+        return run
 
     def _search(
         self, algorithm: Algorithm, depth: int | None, watch: Stopwatch

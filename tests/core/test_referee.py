@@ -3,6 +3,8 @@
 import dataclasses
 import enum
 import functools
+import json
+import subprocess
 import sys
 import types
 
@@ -12,7 +14,7 @@ import pytest
 
 import solver
 from solver.core import referee
-from solver.jit import refereeing
+from solver.jit import refereeing, snapshot
 from solver.jit.snapshot import fingerprint
 
 import oracles
@@ -153,18 +155,23 @@ def test_a_trial_move_must_be_taken_back():
 
 
 class Table(list):
-    """A difference that the compiler knows nothing of, and so only a sample can find."""
-
     def __getitem__(self, index):
         return -1 if index > self.honest_to else 1
 
 
-def dishonest(honest_to):
-    (table := Table([1] * 500)).honest_to = honest_to
-    return take_away(9, player=lambda state: state[1] if table[state[0]] > 0 else 1 - state[1])
+@pytest.fixture
+def dishonest(monkeypatch):
+    """A difference that the compiler is made to overlook, so that only a sample can find it."""
+    monkeypatch.setattr(snapshot, "_overridden", lambda value: None)
+
+    def game(honest_to):
+        (table := Table([1] * (500 + honest_to))).honest_to = honest_to
+        return take_away(9, player=lambda state: state[1] if table[state[0]] > 0 else 1 - state[1])
+
+    return game
 
 
-def test_machine_code_is_compared_before_the_work():
+def test_machine_code_is_compared_before_the_work(dishonest):
     with pytest.raises(solver.RulesError, match=r"player gives . as Python but . compiled"):
         solver.solve(dishonest(4), [2, 0])
     assert solver.check(dishonest(4)).fault.kind == "arithmetic"
@@ -179,7 +186,7 @@ def test_machine_code_is_compared_before_the_work():
         lambda game, state: solver.search(game, state, depth=9),
     ],
 )
-def test_and_on_the_positions_that_it_reaches(verb, monkeypatch):
+def test_and_on_the_positions_that_it_reaches(verb, dishonest, monkeypatch):
     monkeypatch.setattr(refereeing, "_FIRST_SECONDS", 100)
     with pytest.raises(solver.RulesError, match="as Python but"):
         verb(dishonest(99), [200, 0])
@@ -195,7 +202,7 @@ def test_a_solver_keeps_its_rules_but_never_mixes_in_new_ones(monkeypatch):
     wide = solver.Solver(take_away(1, score=lambda s: (1 << int(s[0]) + GOAL) % 7 % 2))
     assert wide.solve([0, 0]).value == 0
     monkeypatch.setattr(sys.modules[__name__], "GOAL", 72)
-    with pytest.raises(solver.RulesError, match="edited since it was compiled"):
+    with pytest.raises(solver.RulesError, match="changed since it was compiled"):
         wide.solve([0, 1])
 
 
@@ -234,3 +241,32 @@ def test_the_compile_cache_goes_by_values_and_not_by_how_they_print():
         return [*map(fingerprint, (lambda: Take.MOST.value, lambda: member, with_default))]
 
     assert named(3) == named(3) and not {*named(3)} & {*named(4)}
+
+
+def test_a_constant_with_operators_of_its_own_is_refused():
+    class FromOne(list):
+        def __getitem__(self, place):
+            return super().__getitem__(place - 1)
+
+    prizes = FromOne([1, -1])
+    with pytest.raises(solver.RulesError, match="__getitem__ of FromOne"):
+        solver.solve(one_choice(lambda state: prizes[state[0]], 1, 1))
+
+
+def test_a_helper_that_numba_caches_serves_a_second_run(tmp_path):
+    (file := tmp_path / "cached.py").write_text(
+        "import numba, numpy as np, solver\n"
+        "@numba.njit(cache=True)\n"
+        "def left(heap):\n"
+        "    return min(heap, 1)\n"
+        "def moves(state, out):\n"
+        "    out[0] = 1\n"
+        "    return left(state[0])\n"
+        "def play(state, move):\n"
+        "    state[0] -= 1\n"
+        "game = solver.Game(initial=np.array([3]), player=lambda state: state[0] % 2,\n"
+        "                   moves=moves, play=play, score=lambda state: 1)\n"
+    )
+    for _ in range(2):
+        command = [sys.executable, "-m", "solver", "count", file, "--json"]
+        assert json.loads(subprocess.check_output(command))["total"] == 4

@@ -268,7 +268,15 @@ def test_a_module_that_a_helper_imports_counts(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "unknown", ["open", "eval", "sys.__stdin__", "(n for n in ())", "__import__('time').time"]
+    "unknown",
+    [
+        "__import__('numpy').loadtxt",
+        "open",
+        "eval",
+        "sys.__stdin__",
+        "(n for n in ())",
+        "__import__('time').time",
+    ],
 )
 def test_what_cannot_be_looked_into_has_no_name(tmp_path, unknown):
     with pytest.raises(Opaque):

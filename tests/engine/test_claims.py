@@ -67,12 +67,37 @@ def test_a_claim_that_is_false_only_far_from_the_start(name, hook):
             lambda game, _: solver.solve(game, FAR_FROM_THE_START, profile=True),
             marks=pytest.mark.slow,
         ),
+        pytest.param(
+            lambda game, _: solver.sweep(
+                game, FAR_FROM_THE_START, tables="1MB", algorithms="solve"
+            ),
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_every_verb_confirms(verb, tmp_path):
     with pytest.raises(solver.RulesError, match="what key says is false"):
         verb(dataclasses.replace(NIM, key=short_key), tmp_path)
     assert not (tmp_path / "nim.cert").exists()
+
+
+def test_a_picture_of_a_proof_is_confirmed():
+    game = dataclasses.replace(NIM, bounds=lambda state: (-1, -1 if state[0] == 7 else 1))
+    assert solver.tree(game, "1 1 0 0", algorithm="solve").trusted == ()
+    with pytest.raises(solver.RulesError, match="what bounds says is false"):
+        solver.tree(game, "7 0 0 0", algorithm="solve")
+
+
+def test_jobs_believe_a_symmetry_even_beside_a_key(tmp_path, hopeless):
+    game = dataclasses.replace(NIM, key=sound_key, canonical=lambda state: state[:3].sort())
+    assert solver.solve(game, checkpoint=tmp_path).trusted == ("key", "canonical")
+
+
+def test_a_count_of_the_tree_believes_no_symmetry():
+    def lines(game):
+        return solver.count(game, "17 1 0 0", tree=True).games
+
+    assert lines(dataclasses.replace(NIM, canonical=caps_a_heap)) == lines(NIM)
 
 
 def test_a_search_believes_no_bounds_of_a_users():

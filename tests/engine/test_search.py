@@ -130,7 +130,7 @@ def test_a_budget_of_zero_gives_a_legal_move():
 
 def test_a_users_heuristic_never_outranks_a_proof():
     game = random_games.WINS
-    searcher = solver.Searcher(game, heuristic=lambda state: 7.0, algorithm="negamax")
+    searcher = solver.Searcher(game, heuristic=lambda state: 1.0, algorithm="negamax")
     for seed in range(20):
         result = searcher.search(random_games.root(game, seed), depth=2)
         assert result.exact or -1 < result.value < 1

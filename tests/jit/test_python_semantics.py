@@ -4,7 +4,9 @@ import dataclasses
 import enum
 import functools
 import itertools
+import math  # noqa: F401 (the rules use it)
 import random
+import re
 import textwrap
 import warnings
 
@@ -13,10 +15,12 @@ import numpy as np
 import pytest
 
 import solver
-from solver.bits import word
+from solver.bits import bit, word  # noqa: F401 (the rules use it)
 from solver.core import guards, referee
 from solver.core.check.callers import guarded_alone
 from solver.jit.compiler import compile_function
+from solver.jit.semantics import library
+from solver.jit.snapshot import Refereed
 
 BASE = solver.Game(
     initial=np.zeros(4, int), player=len, moves=len, play=len, score=len, max_score=9
@@ -43,6 +47,11 @@ def shifts(count):
 
 def push(items, item):
     items.append(item)
+
+
+def bumped(array):
+    array += 1
+    return 1
 
 
 def negated(function):
@@ -76,7 +85,7 @@ def defined(body):
 @pytest.fixture
 def run(monkeypatch):
     """Checks a rule on some states, and returns how many of them Python was asked about."""
-    monkeypatch.setitem(guards.FORMS, "key", guards.FORMS["key"]._replace(is_sampled=False))
+    monkeypatch.setattr(guards, "Refereed", lambda **f: Refereed(**f | {"is_sampled": False}))
     monkeypatch.setattr(guards, "is_wide_key", lambda game: False)
     asked, ask = [], referee.Referee.__call__
     monkeypatch.setattr(referee.Referee, "__call__", lambda *given: asked.append(ask(*given)))
@@ -122,7 +131,8 @@ DIFFERENCES = {
     "overlap out": ("a = s.copy()\nnp.add(a[1:], a[:-1], a[1:])\na[3]", np.int64, [[5, 6, 7, 9]]),
     "permuted": ("a = s.copy()\na[np.array([1, 2, 0])] = a\na[0]", np.int64, [[5, 6, 7]]),
     "set order": ("for x in {s[0], s[1]}:\n    return x\nreturn 0", np.int64, [[7, 8], [8, 7]]),
-    "set to list": ("list(set(s))[0] * 100 + set(s).pop()", np.int64, [[7, 8, 23]]),
+    "set to list": ("list(set(s))[0]", np.int64, [[7, 8, 23]]),
+    "set popped": ("set(s).pop()", np.int64, [[7, 8, 23], [5, 5, 5]]),
     "subset": ("{2, 3} <= {s[0], 2} or HANDS[0] <= HANDS[s[1]]", np.int64, [[0, 1], [0, 0]]),
     "list is no tuple": ("CELLS == (s[0], s[1])", np.int64, [[0, 1]]),
     "list as index": ("np.sum(s.reshape(2, 2)[CELLS])", np.int64, [[1, 2, 4, 8]]),
@@ -130,6 +140,26 @@ DIFFERENCES = {
     "inverted bool": ("~(int(s[0]) > 0)", np.int64, [[1]]),
     "narrow array": ("(s * 100).sum()", np.int8, [[1, 2], [0, 1]]),
     "narrow list": ("a = [s[0]]\na.append(300)\na[1]", np.int8, [[1]]),
+    "cell of a board": ("m = 0\nfor i, c in np.ndenumerate(s):\n    m |= 1 << i[0] * 70\nm > 9",
+                        np.int64, [[1, 1]]),
+    "place on a board": ("max([1 << i[0] * 70 for i in np.ndindex(2)]) > 9", np.int64, [[1]]),
+    "mapped": ("sum(map(lambda x: 1 << int(x), s)) > 500", np.int64, [[70, 1]]),
+    "ties": ("sorted(range(s[0]), key=lambda i: i % 2)[3]", np.int64, [[20]]),
+    "boolean sum": ("((s > 0) + (s > 1) + s).sum()", np.int64, [[3, 1]]),
+    "boolean difference": ("((s > 0) - (s > 1)).sum()", np.int64, [[3, 1]]),
+    "array shift": ("(s >> s[1])[0] + (s << s)[0]", np.int64, [[5, 64], [64, 1], [5, 1]]),
+    "array power": ("(s ** s[1])[0]", np.int64, [[2, -1], [2, 3]]),
+    "rounded": ("int(round(int(s[0]) / 1000, 2) * 100)", np.int64, [[25], [2675]]),
+    "float sum": ("np.sum(np.full(s[0], 0.1)) >= 1", np.int64, [[10]]),
+    "float power": ("int(1.1 ** int(s[0]) * 1e15) % 10", np.int64, [[n] for n in range(3, 12)]),
+    "float compared": ("int(s[0]) > 2.0**53", np.int64, [[2**53 + 1]]),
+    "float32": ("(s.astype(np.float32) / 10)[0] == 0.1", np.int64, [[1]]),
+    "no root": ("math.sqrt(s[0]) > 1", np.int64, [[-4], [4]]),
+    "part of a list": ("CELLS[:2] == (s[0], s[1])", np.int64, [[0, 1]]),
+    "short mask": ("s[(s > 0)[: s[0]]].sum()", np.int64, [[2, 5, 6], [3, 5, 6]]),
+    "filled": ("np.full(2, int(s[0]), np.int8)[0]", np.int64, [[200], [20]]),
+    "written to": ("np.clip(s, 0, 1, s.copy())[0]", np.int64, [[3, 1]]),
+    "changed on the way": ("a = s.copy()\n((a + 1) * bumped(a))[0]", np.int64, [[5, 6]]),
     "caught": ("try:\n    return (1 << int(s[0])) % 7\nexcept Exception:\n    return 9", np.int64,
                [[70], [2]]),
 }  # fmt: skip
@@ -152,6 +182,9 @@ QUICK = {
     "indices": ("i, c = [(i, s[i]) for i in range(2)][1]\ni * 1000 + int(c)", np.int8, [[1, 2]]),
     "sorted set": ("sorted({s[0], s[1]})[0] + sum({s[0], 3}) + len(set(s))", np.int64, [[8, 7]]),
     "constants": ("(s[0] in HANDS[1]) + 2 * (s[0] in {1, 5, 9}) + CELLS[1]", np.int64, [[1], [7]]),
+    "mirrored": ("a = s.copy().reshape(2, 2)\na[:, :] = np.fliplr(a)\na[...] = a.T\n"
+                 "a[1, 0] * 10 + a[1, 1]", np.int64, [[1, 2, 3, 4]]),
+    "whole floats": ("a = np.zeros(2)\na[0] = s[0]\nint(a.sum() / 2)", np.int64, [[5]]),
     "declared": ("on_a_track(s[0], 2) + cut_short(s[0])", np.int64, [[2], [200]]),
     "trial move": ("s[0] += 1\nx = s[0]\ns[0] -= 1\nx", np.int64, [[4]]),
     "widened": ("int(s[0]) - int(s[1]) + s.sum() // 2 * 0", np.int8, [[-100, 100]]),
@@ -183,6 +216,57 @@ def test_machine_code_does_these_itself(run, name):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_refused(run, name):
     run(*FAULTS[name])
+
+
+# Each is an array, given a board ``b`` with two rows, its cells ``s`` and a small number ``n``.
+LIBRARY = [
+    "np.array([abs(s[0]), s.all(), np.any(s), bool(n), ord(chr(65 + n)), divmod(s[0], 3)[1]])",
+    "np.array([hash(n), int(float(n)), next(iter(s)), len(list(s)), max(s), min(s)], int64)",
+    "np.array([i * x for i, x in enumerate(sorted(s, reverse=True))] + [len(set(s))], int64)",
+    "np.array([x * int(y) for x, y in zip(range(6), s[slice(1, 4)])] + [len(str(n))])",
+    "np.array([round(n / 2), pow(n, 3), math.gcd(n, 6), math.floor(n / 2), math.ceil(n / 2)])",
+    "np.array([math.atan2(n, 3), math.cos(n), math.sin(n), math.exp(n), math.tanh(n / 3)]) * 1e9",
+    "np.array([math.log(n + 2), math.log10(n + 2), math.sqrt(n), math.pow(1.1, n / 2)]) * 1e9",
+    "np.array([math.fabs(-n), math.isinf(n / 2), math.isnan(n / 2), math.trunc(-n / 2)]) * 1.0",
+    "np.concatenate((np.absolute(s), np.sign(s), np.append(s, s), np.repeat(s, 2), np.unique(s)))",
+    "np.array([np.amax(s), np.amin(s), s.argmax(), s.argmin(), s.sum(), s.prod()], int64)",
+    "np.array([np.count_nonzero(s), np.array_equal(s, s[::-1]), s[0].item()], int64)",
+    "np.hstack((s.argsort(kind='mergesort'), np.flatnonzero(s), b.nonzero()[1], np.arange(n)))",
+    "np.vstack((np.flip(b), np.fliplr(b), np.flipud(b), np.roll(b, n), np.clip(b, -1, n)))",
+    "np.vstack((np.rot90(b), b.transpose(), np.swapaxes(b, 0, 1), b.reshape(3, 2).copy()))",
+    "np.hstack((b.ravel(), b[::-1].ravel(), b.T.flatten(), np.diag(b), np.take(s, s % 6)))",
+    "np.hstack((np.minimum(s, n), np.maximum(s, n), np.where(s > 0, s, n), np.sort(s)))",
+    "np.hstack((b.sum(axis=0), s.cumsum(), np.argwhere(b).ravel(), np.searchsorted(s[:1], s)))",
+    "np.logical_or(np.logical_and(s, s > 1), np.logical_not(s))",
+    "np.hstack((np.floor(s / 2), np.ceil(s / 2), np.sqrt(s * 1.0 * s), np.eye(2).ravel()))",
+    "np.hstack((np.zeros(2), np.ones(2), np.full(2, n / 1), np.empty(0), s.astype(np.float64)))",
+    "np.hstack((np.zeros_like(s), np.ones_like(s), np.full_like(s, n), np.empty_like(s[:0])))",
+    "np.asarray(s).view(np.uint8)",
+]
+# These are in the tables above, or mean nothing by themselves.
+ELSEWHERE = {"dict", "fill", "ndenumerate", "ndindex", "reversed", "tuple"}
+int64 = np.int64
+
+
+def digest(array):
+    total = 0
+    for cell in array.flat:
+        total = (total * 31 + int(cell) % 1009) % 1_000_003
+    return total
+
+
+def test_every_function_that_is_left_to_numba_is_compared():
+    names = library._EXACT | library._EXACT_ON_INTEGERS | library._OF_C
+    assert names - ELSEWHERE <= set(re.findall(r"(\w+)\(", " ".join(LIBRARY)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", [np.int64, np.int8])
+@pytest.mark.parametrize("expression", LIBRARY)
+def test_numbas_library_agrees(run, expression, dtype):
+    states = np.random.default_rng(0).integers(-4, 5, (100, 6))
+    body = f"b, n = s.reshape(2, 3), abs(int(s[5]))\ndigest({expression})"
+    assert run(body, dtype, states) == 0
 
 
 def random_expression(rng, depth):

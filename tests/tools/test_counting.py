@@ -113,7 +113,7 @@ def test_counts_outgrow_a_word():
         state[0] += 1
 
     game = dataclasses.replace(
-        random_games.WINS, initial=np.zeros(4, np.int8), moves=moves, play=play, max_plies=100
+        random_games.WINS, initial=np.zeros(4, int), moves=moves, play=play, max_plies=100
     )
     assert solver.count(game, tree=True).games == 3**100
 

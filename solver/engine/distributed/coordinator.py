@@ -212,4 +212,5 @@ def solve_by_jobs(
             runner = ClusterRunner(stack.enter_context(connect(cluster)), remote)
 
         coordinator = Coordinator(binding, runner, journal, job_nodes)
-        return Confirmer(binding).prove(Proof(root, coordinator, watch), all_moves, outcome_only)
+        proof = Proof(root, coordinator, watch)
+        return Confirmer(binding, by_jobs=True).prove(proof, all_moves, outcome_only)

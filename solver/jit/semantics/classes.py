@@ -40,6 +40,8 @@ _WIDENING = {
     *("sum", "prod", "cumsum", "cumprod", "astype", "view"),
     *("argmax", "argmin", "argsort", "nonzero", "flatnonzero", "argwhere", "searchsorted"),
 }
+# Beside an array, they give a Python integer the array's class, where Numba widens the array.
+_PROMOTING = {"where", "clip", "minimum", "maximum"}
 _REARRANGING = {list, set, tuple, sorted, reversed, iter}
 _GROWING = {"append", "add", "insert", "setdefault"}
 _JOINING = {"extend", "update", "symmetric_difference_update"}
@@ -205,7 +207,8 @@ class Analysis:
 
     def function_of(self, call: Any) -> Any:
         """The object that is called, or for a method its name."""
-        return self._values.get(call.func.name)
+        kind = self.types[call.func.name]
+        return self._values.get(call.func.name, getattr(kind, "typing_key", None))
 
     def owner_of(self, call: Any) -> Any:
         """The variable whose method is called, if any."""
@@ -335,7 +338,7 @@ class Analysis:
             if isinstance(index, slice) or isinstance(
                 self._index_type(expression), types.SliceType
             ):
-                return within(ANY, item(self.facts(expression.value)))
+                return self._joined([expression.value])
             if isinstance(source, types.BaseTuple) and isinstance(index, int):
                 return item(self.facts(expression.value), index % len(source))
             return item(self.facts(expression.value))
@@ -349,6 +352,11 @@ class Analysis:
         if step in ("iternext", "cast"):
             return self.facts(expression.value)
         return NOTHING if step in ("null", "undef") else as_numpy(kind)
+
+    def _joined(self, sequences: Sequence[Any]) -> Facts:
+        """Of a sequence that is made of some of their items, and is a list if one of them is."""
+        facts = self._union(sequences)
+        return within(ANY, item(facts)) | facts & facts_of(ConstantList)
 
     def _index_type(self, expression: Any) -> Any:
         index = expression.index_var if expression.op == "static_getitem" else expression.index
@@ -381,8 +389,7 @@ class Analysis:
         ):
             return facts_of(bool)
         if function not in OPERATORS or not all(map(holds_numbers, kinds)):  # As in ``a + [b]``.
-            parts = (item(self.facts(each)) for each in operands)
-            return within(ANY, NOTHING.union(*parts)) or as_either(kind)
+            return self._joined(operands) or as_either(kind)
         classes = (frozenset(c for p, c in self.facts(each) if not p) for each in operands)
         return facts_of(*outcome(function, *(each - {Watched} for each in classes)).classes)
 
@@ -393,7 +400,8 @@ class Analysis:
             return _everywhere(kind, [_FIXED_RESULTS[function]])
         if callee := self.callee(call):
             return self._of_helper(call, callee, given, kind)
-        if kind == types.none or (isinstance(function, np.ufunc) and len(given) > function.nin):
+        has_output = "out" in dict(call.kws) or len(given) > getattr(function, "nin", len(given))
+        if kind == types.none or has_output:
             self._note_write(*([owner] if owner else given))
         if owner and isinstance(self.types[owner.name], _MUTABLE):
             return self._of_method(function, owner, given, kind)
@@ -405,6 +413,14 @@ class Analysis:
             return self._union(call.args[1:])
         if function is enumerate:
             return within(ANY, _tuple_of([facts_of(int), self._each(call.args[0])]))
+        if function in (np.ndindex, np.ndenumerate):
+            cells = (
+                within(1, self._of_cells(call.args[0], types.int64))
+                if function is np.ndenumerate
+                else NOTHING
+            )
+            places = {(path, int) for path, _ in _leaves(kind) if not cells or path[1] == 0}
+            return within(ANY, cells) | places
         if function is zip and not call.vararg:
             return within(ANY, _tuple_of(map(self._each, call.args)))
         if function is divmod and all(map(self.facts, call.args)):
@@ -452,8 +468,9 @@ class Analysis:
         is_numpys = isinstance(function, np.ufunc) or _module_of(function) == "numpy"
         is_numpys |= isinstance(function, str) and holds_numbers(self.types[given[0].name])
         facts = as_numpy(kind) if is_numpys and name != "count_nonzero" else as_either(kind)
+        is_sure = is_numpys and name not in _PROMOTING
         for variable in given if name not in _WIDENING | {"count_nonzero"} else ():
-            plain = {each for _, each in as_numpy(self.types[variable.name])} if is_numpys else ()
+            plain = {each for _, each in as_numpy(self.types[variable.name])} if is_sure else ()
             hidden = {each for _, each in self.facts(variable) if is_numpy(each)}
             facts |= _everywhere(kind, hidden.difference(plain, [np.bool_, np.int64]))
         may_be_view = name not in ("copy", "astype", "flatten", "zeros_like", "empty_like")

@@ -1,29 +1,26 @@
 """Lowering a rule to LLVM IR, with a check wherever the machine code could differ from Python."""
 
-import contextlib
 import copy
 import functools
-import linecache
 import operator
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir as llvm
 from numba import types
 from numba.core import (
-    callconv,
     cgutils,
     ir,
 )
 from numba.core.unsafe import eh
 
 from games.base import bits
-from solver.jit.checked import CheckedLower
+from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.numba_internals import WORD, IRLibrary, call_external
-from solver.jit.semantics.arithmetic import TOO_NARROW, Arithmetic, Number, Use
+from solver.jit.semantics import library
+from solver.jit.semantics.arithmetic import TOO_NARROW, Number, Use
 from solver.jit.semantics.classes import (
     FOLLOWS_PYTHON,
     Analysis,
@@ -33,87 +30,32 @@ from solver.jit.semantics.classes import (
     classes_in,
     item,
 )
+from solver.jit.semantics.doubts import ROUNDED, TRUE, UNSURE, DoubtingLower, span_of_type
 from solver.jit.semantics.numbers import (
     COMPARISONS,
     EXACT_FLOATS,
     OPERATORS,
     SIGNED,
-    Span,
     is_numpy,
     is_unsigned,
     outcome,
     span_of,
 )
-from solver.jit.semantics.variables import Uses, is_integer, is_nothing, maybe_unassigned, reads
+from solver.jit.semantics.variables import is_integer, is_nothing, maybe_unassigned, reads
+from solver.jit.snapshot import is_ours
 
-_TRUE = llvm.IntType(1)(1)
 _UNASSIGNED = "a variable may be read before it is assigned"
 _SET_ORDER = "the order of a set is Python's own; go through sorted(...) of it, or use a list"
 _CONSTANT = "a list or set from outside is compiled as a tuple; loop over it, or use an array"
 _OVERLAP = "an array is changed from a part of itself; use a .copy() of that part"
 _CAUGHT = "an exception is caught; test for its cause beforehand"
-_ROUNDED = "a large integer passes through a float; keep the variable to one type"
-_CUT_SHORT = "an integer is put where its sign or size does not fit; use int64 throughout"
 _NARROW_ARRAY = "an array of small integers wraps; use .astype(np.int64) first"
 _IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
-_TIES = "NumPy breaks ties in its own way; give argsort kind='mergesort'"
-
-
-class Doubt(Exception):
-    """The machine code cannot be sure of doing what Python would."""
-
-    def __init__(self, function: str, code: str, reason: str) -> None:
-        super().__init__(f"in {function}, at `{code}`, {reason}")
-        self.code, self.reason = code, reason
-
-
 _ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
 
 
-class PythonLower(CheckedLower):
+class PythonLower(DoubtingLower):
     """Lowers one function for one analysis."""
-
-    def __init__(self, found: Analysis, *arguments: Any) -> None:
-        self._found, self._uses = found, Uses(found)
-        super().__init__(*arguments, {})
-        self._exit: Any = None
-
-    # Leaving in doubt.
-
-    def _find_singly_assigned_variable(self) -> None:
-        """Whatever holds memory gets a place on the stack, where the way out can find it."""
-        super()._find_singly_assigned_variable()
-        names: set[str] = self._singly_assigned_vars
-        names.intersection_update([*filter(self._holds_no_memory, names)])
-
-    def _holds_no_memory(self, name: str) -> bool:
-        return not self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo()
-
-    def _leave(self) -> None:
-        """Numba frees nothing when it raises, and a doubt may come millions of times."""
-        self._exit = self._exit or self.function.append_basic_block("doubt")
-        self.builder.branch(self._exit)
-
-    def post_lower(self) -> None:
-        with self.builder.goto_block(self._exit) if self._exit else contextlib.nullcontext():
-            for name in [*self.varmap] if self._exit else ():
-                if not self._holds_no_memory(name):
-                    self.decref(self.typeof(name), self.loadvar(name))
-            if self._exit:
-                self.builder.ret(callconv.RETCODE_USEREXC)
-        super().post_lower()
-
-    def _doubt_if(self, condition: Any, reason: str) -> None:
-        if not (isinstance(condition, llvm.Constant) and not condition.constant):
-            code = linecache.getline(self.loc.filename, self.loc.line or 0).strip()
-            details = self.func_ir.func_id.func_name, code, reason
-            with cgutils.if_unlikely(self.builder, condition):
-                self.call_conv.set_static_user_exc(self.builder, Doubt, details)
-                self._leave()
-
-    @property
-    def _arithmetic(self) -> Arithmetic:
-        return Arithmetic(self.context, self.builder, self._doubt_if)
 
     # Statements.
 
@@ -128,7 +70,7 @@ class PythonLower(CheckedLower):
         super().pre_block(block)
         if any(self.blocks[label] is block for label in self._handlers):
             self.loc = block.loc
-            self._doubt_if(_TRUE, _CAUGHT)  # It may have caught a doubt.
+            self._doubt_if(TRUE, _CAUGHT)  # It may have caught a doubt.
 
     @functools.cached_property
     def _handlers(self) -> list[int]:
@@ -153,7 +95,7 @@ class PythonLower(CheckedLower):
         super().lower_inst(statement)
         if value is not None and (flag := self._is_assigned.get(statement.target.name)):
             source = self._is_assigned.get(value.name) if isinstance(value, ir.Var) else None
-            is_set = self.builder.load(source) if source else _TRUE.type(not is_nothing(value))
+            is_set = self.builder.load(source) if source else TRUE.type(not is_nothing(value))
             self.builder.store(is_set, flag)
 
     def lower_assign(self, kind: Any, assignment: Any) -> Any:
@@ -201,30 +143,15 @@ class PythonLower(CheckedLower):
         use = Use(target.name in self._uses.masked, target.name in self._uses.stored)
         return self._arithmetic.apply(function, [*map(self._number, operands)], ends, use)
 
-    def _number(self, variable: Any) -> Number:
-        word = self.context.cast(
-            self.builder, self.loadvar(variable.name), self.typeof(variable.name), types.int64
-        )
-        return Number(word, is_unsigned(self._found.classes(variable)))
-
     def _converted(self, number: Number, target: Any) -> Any:
         """A number as the value of a variable."""
         kind, arithmetic = self.typeof(target.name), self._arithmetic
         if target.name not in self._uses.masked:
             if isinstance(kind, types.Integer):
                 arithmetic.read_as(number, is_unsigned(self._found.classes(target)))
-            arithmetic.require_within(number, _span_of_type(kind, words=False), _ROUNDED)
+            arithmetic.require_within(number, span_of_type(kind, words=False), ROUNDED)
         source = types.uint64 if number.is_unsigned else types.int64
         return self.context.cast(self.builder, number.word, source, types.unliteral(kind))
-
-    def _require_numbas_reading(self, variable: Any, kind: Any = None) -> None:
-        """Before Numba's code gets an integer, perhaps as another type."""
-        own = self.typeof(variable.name)
-        if isinstance(own, types.Integer):
-            for each in {own, kind} - {None}:
-                self._arithmetic.require_within(
-                    self._number(variable), _span_of_type(each, words=True), _CUT_SHORT
-                )
 
     def _check_result(self, result: Any, target: Any, value: Any) -> None:
         """What Numba's code has made must be a number that its Python class could hold."""
@@ -239,20 +166,25 @@ class PythonLower(CheckedLower):
         elif isinstance(kind, types.Float) and not classes & {float, np.float64, np.float32}:
             least, most = span or EXACT_FLOATS
             self._require_float_within(result, kind, (0 if is_unsigned(classes) else least, most))
+        elif isinstance(kind, types.Float) and self._raises_unless_finite(value):
+            zero = self.builder.fsub(result, result)  # Or else not a number.
+            self._doubt_if(self.builder.fcmp_unordered("uno", zero, zero), UNSURE)
         elif isinstance(kind, types.Array) and is_operation:
             self._check_array(result, kind, value, classes)
 
-    def _require_float_within(self, value: Any, kind: Any, span: Span) -> None:
-        real = self.context.cast(self.builder, value, kind, types.float64)
-        least, most = max(span[0], 1 - 2**53), min(span[1], 2**53 - 1)
-        is_low = self.builder.fcmp_unordered("<", real, real.type(least))
-        is_high = self.builder.fcmp_unordered(">", real, real.type(most))
-        self._doubt_if(self.builder.or_(is_low, is_high), _ROUNDED)
+    def _raises_unless_finite(self, value: Any) -> bool:
+        if not isinstance(value, ir.Expr):
+            return False
+        if operation := self._found.operation(value):
+            return operation[0] is operator.pow
+        return value.op == "call" and library.home_of(self._found.function_of(value)) == "math"
 
     def _check_array(self, result: Any, kind: Any, expression: Any, classes: Any) -> None:
         """Numba widens an array of small integers where NumPy lets it wrap."""
         own = {each for _, each in as_numpy(kind)}
         narrower = [each for each in classes - own if is_numpy(each)]
+        if np.float64 in classes - own:  # As NumPy makes of mixed signs.
+            self._doubt_unless(library.never)
         if narrower and expression.op != "inplace_binop":
             least, most = span_of(narrower) or (0, 2**53)
 
@@ -276,16 +208,43 @@ class PythonLower(CheckedLower):
             for variable in operands:
                 self._require_numbas_reading(variable)
 
+        if any(library.is_inexact(self.typeof(each.name)) for each in operands):
+            self._doubt_unless(library.never)
+        if operation := found.operation(expression):
+            self._check_operation(*operation)
+
         if step in ("binop", "inplace_binop"):
             self._check_binary(expression)
         elif step in ("getitem", "static_getitem"):
             index = expression.index_var if step == "static_getitem" else expression.index
             self._check_index(expression.value, index)
         elif step in ("getiter", "exhaust_iter"):
-            if self.func_ir.func_id.func.__code__ is not python_sum.__code__:
+            if not self._is_sum:
                 self._doubt_order(expression.value)
         elif step == "call":
             self._check_call(expression, function, operands)
+
+    def _check_operation(self, function: Any, operands: Sequence[Any]) -> None:
+        """Of arrays or floats, since that of integers is ``Arithmetic``'s."""
+        kinds = [self.typeof(each.name) for each in operands]
+        if any(isinstance(kind, types.Array) for kind in kinds):
+            if not library.is_plain_on_arrays(function, kinds):
+                self._doubt_unless(library.condition_on_arrays(function, kinds), operands[-1])
+            return
+        has_float = any(isinstance(kind, types.Float) for kind in kinds)
+        if function is operator.truediv or (has_float and function in COMPARISONS):
+            for variable in (each for each in operands if is_integer(self.typeof(each.name))):
+                self._arithmetic.require_within(self._number(variable), EXACT_FLOATS, ROUNDED)
+        if has_float and function is operator.pow and is_integer(kinds[1]):
+            if self._found.classes(operands[1]) != {2}:  # Numba multiplies again and again.
+                self._doubt_unless(library.never)
+        elif has_float and function is operator.add and self._is_sum:
+            for variable in (each for each in operands if not is_integer(self.typeof(each.name))):
+                self._doubt_unless(library.is_whole, variable)
+
+    @property
+    def _is_sum(self) -> bool:
+        return self.func_ir.func_id.func.__code__ is python_sum.__code__
 
     def _check_binary(self, expression: Any) -> None:
         left, right, function = expression.lhs, expression.rhs, expression.fn
@@ -294,7 +253,7 @@ class PythonLower(CheckedLower):
             if types.none not in kinds and any(
                 self._found.classes(each) - {bool} for each in (left, right)
             ):
-                self._doubt_if(_TRUE, _IDENTITY)
+                self._doubt_if(TRUE, _IDENTITY)
             return
         facts = [self._found.facts(each) for each in (left, right)]
         if function is operator.contains:  # The container comes first.
@@ -306,38 +265,52 @@ class PythonLower(CheckedLower):
             is_compared and are_tuples and (ConstantList in was[0]) != (ConstantList in was[1])
         )
         if is_unlike or ConstantSet in was[0] | was[1]:
-            self._doubt_if(_TRUE, _CONSTANT)
+            self._doubt_if(TRUE, _CONSTANT)
         if expression.op == "inplace_binop":
             self._doubt_overlap(left, right)
 
     def _check_index(self, container: Any, index: Any) -> None:
         if index is not None and isinstance(self.typeof(container.name), types.Array):
             if ((), ConstantList) in self._found.facts(index):
-                self._doubt_if(_TRUE, _CONSTANT)
+                self._doubt_if(TRUE, _CONSTANT)
             if isinstance(self.typeof(index.name), types.Boolean):
-                self._doubt_if(_TRUE, _IDENTITY)
+                self._doubt_if(TRUE, _IDENTITY)
+            self._doubt_unless(
+                library.condition_on_index(self.typeof(index.name)), container, index
+            )
 
     def _check_call(self, call: Any, function: Any, operands: Sequence[Any]) -> None:
         owner, signature = self._found.owner_of(call), self.fndesc.calltypes[call]
         is_set_method = owner is not None and isinstance(self.typeof(owner.name), types.Set)
         if is_set_method and function == "pop":
-            self._doubt_order(owner)
+            self._doubt_order(call.func)
         if not is_set_method and (call.kws or function not in _ORDER_FREE):
             for variable in operands:
                 self._doubt_order(variable)
-        if function is isinstance:
-            self._doubt_if(_TRUE, _IDENTITY)
-        if (function == "argsort" or function is np.argsort) and not call.kws:
-            self._doubt_if(_TRUE, _TIES)
-        if isinstance(function, np.ufunc) and len(call.args) > function.nin:
-            for variable in call.args[: function.nin]:
-                self._doubt_overlap(call.args[-1], variable)
+        self._check_library(call, function, [call.func] * (owner is not None) + [*call.args])
         for variable, kind in zip(call.args, signature.args if owner else (), strict=False):
             self._require_numbas_reading(variable, kind)  # A list of int8 would cut it short.
         if isinstance(signature.return_type, types.Integer) and len(call.args) == 1:
             (variable,) = call.args
             if isinstance(kind := self.typeof(variable.name), types.Float):
                 self._require_float_within(self.loadvar(variable.name), kind, SIGNED)
+
+    def _check_library(self, call: Any, function: Any, given: Sequence[Any]) -> None:
+        """``given`` starts with a method, which holds an object whose own variable may be freed."""
+        kinds, result = [*map(self._type_of_object, given)], self.fndesc.calltypes[call].return_type
+        if isinstance(kind := self.typeof(call.func.name), types.Dispatcher):
+            callee = self._found.callee(call)
+            is_lambda = callee is not None and FOLLOWS_NUMBA not in callee.function.metadata
+            if is_lambda and not is_ours(kind.dispatcher.py_func):  # Numba compiled it by itself.
+                self._doubt_unless(library.never)
+        elif not isinstance(kind, types.RecursiveCall | types.NamedTupleClass):
+            named = {name: self.typeof(variable.name) for name, variable in call.kws}
+            if not library.agrees(function, kinds, named, result) or library.is_inexact(result):
+                self._doubt_unless(library.never)
+            self._doubt_unless(library.condition_on(function, kinds), *given[:1])
+        if library.name_of(function) in ("fill", "full", "full_like") and len(given) > 1:
+            cell = library.item_type(kinds[0] if function == "fill" else result)
+            self._require_numbas_reading(given[1], cell)
 
     def _check_store_into(self, statement: Any) -> None:
         container, value = self.typeof(statement.target.name), statement.value
@@ -346,20 +319,24 @@ class PythonLower(CheckedLower):
         if index is not None:
             self._require_numbas_reading(index)
             self._check_index(statement.target, index)
-            if not isinstance(self.typeof(index.name), types.Integer | types.SliceType):
+            if not library.is_basic_index(self.typeof(index.name)):
                 self._doubt_overlap(statement.target, value)
         if isinstance(container, types.NumpyFlatType):
             container = container.array_type
         cell = getattr(container, "value_type", getattr(container, "dtype", None))
         if not isinstance(container, types.Array):
             self._require_numbas_reading(value, cell)
+        elif isinstance(cell, types.Integer) and isinstance(
+            kind := self.typeof(value.name), types.Float
+        ):
+            self._require_float_within(self.loadvar(value.name), kind, SIGNED)
         elif cell in (types.int64, types.uint64) and isinstance(
             self.typeof(value.name), types.Integer
         ):
             self._arithmetic.read_as(self._number(value), cell == types.uint64)
 
     def _doubt_order(self, variable: Any) -> None:
-        if isinstance(kind := self.typeof(variable.name), types.Set):
+        if isinstance(kind := self._type_of_object(variable), types.Set):
             length = self.context.get_function(len, types.intp(kind))
             size = length(self.builder, [self.loadvar(variable.name)])
             self._doubt_if(self.builder.icmp_signed(">", size, size.type(1)), _SET_ORDER)
@@ -373,7 +350,7 @@ class PythonLower(CheckedLower):
                 builder.icmp_unsigned("<", start, other_end),
                 builder.icmp_unsigned("<", other_start, end),
             )
-            self._doubt_if(overlaps if changed.name != source.name else _TRUE.type(0), _OVERLAP)
+            self._doubt_if(overlaps if changed.name != source.name else TRUE.type(0), _OVERLAP)
 
     def _extent(self, variable: Any) -> tuple[Any, Any]:
         """The addresses between which an array lies."""
@@ -400,8 +377,8 @@ class PythonLower(CheckedLower):
         if analyse(callee) is self._found:
             described = self.fndesc
         else:
-            described, library = _variant(analyse(callee))
-            context.add_linking_libs([library])
+            described, code = _variant(analyse(callee))
+            context.add_linking_libs([code])
         status, result = context.call_internal_no_propagate(builder, described, signature, values)
         with cgutils.if_unlikely(builder, status.is_error):
             builder.store(status.excinfoptr, self.call_conv._get_excinfo_argument(self.function))
@@ -412,16 +389,6 @@ class PythonLower(CheckedLower):
             word = context.cast(builder, result, returned, types.int64)
             return self._converted(Number(word, unsigned), target)
         return context.cast(builder, result, returned, kind)
-
-
-def _span_of_type(kind: Any, *, words: bool) -> Span | None:
-    """The integers that a Numba type holds. A whole word has no limit unless ``words`` count."""
-    kind = types.unliteral(kind)
-    if isinstance(kind, types.Integer):
-        return (kind.minval, kind.maxval) if words or kind.bitwidth < 64 else None
-    if isinstance(kind, types.Boolean):
-        return 0, 1
-    return EXACT_FLOATS if isinstance(kind, types.Float) else None
 
 
 # One copy of a function for each analysis.
@@ -440,7 +407,7 @@ def _variant(found: Analysis) -> tuple[Any, IRLibrary]:
         typed = found.call.function.metadata[FOLLOWS_PYTHON]
         described = copy.copy(typed.fndesc)
         described.mangled_name += f".{len(_variants)}"
-        library = IRLibrary(typed.context.codegen(), described.mangled_name)
-        library.write = functools.partial(typed.write, found, library, described)
-        _variants[found] = described, library
+        code = IRLibrary(typed.context.codegen(), described.mangled_name)
+        code.write = functools.partial(typed.write, found, code, described)
+        _variants[found] = described, code
     return _variants[found]

@@ -5,16 +5,21 @@ types it, and it is lowered to LLVM IR once for each set of facts that ``classes
 """
 
 import functools
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
+import numpy as np
 from numba import types
-from numba.core import compiler_machinery, targetconfig, typed_passes
+from numba.core import compiler_machinery, ir, targetconfig, typed_passes
 
 from solver.jit.checked import CheckedPipeline
 from solver.jit.numba_internals import Lower, keeping_ir
-from solver.jit.semantics import classes
+from solver.jit.semantics import classes, library
 from solver.jit.semantics.classes import FOLLOWS_PYTHON, Analysis, Call, analyse
 from solver.jit.semantics.lowering import PythonLower
+from solver.jit.semantics.variables import reads
+
+_IS_ADVICE = "is advice"  # A key in a function's metadata.
 
 
 class _Typed(Lower):
@@ -39,13 +44,15 @@ class _Typed(Lower):
         typed = classes.Typed(self.fndesc, self.func_ir.blocks, self.metadata)
         self.write(analyse(Call(typed, tuple(parameters))), self.library, self.fndesc)
 
-    def write(self, found: Analysis, library: Any, described: Any) -> None:
+    def write(self, found: Analysis, code: Any, described: Any) -> None:
         with (
             keeping_ir(),
             targetconfig.ConfigStack().enter(self.flags),
-            self.context.push_code_library(library),
+            self.context.push_code_library(code),
         ):
-            PythonLower(found, self.context, library, described, self.func_ir).lower()
+            PythonLower(
+                found, _IS_ADVICE in self.metadata, self.context, code, described, self.func_ir
+            ).lower()
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
@@ -63,7 +70,25 @@ class _FuseWideArrays(typed_passes.NopythonRewrites):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         arrays = (kind for kind in state.typemap.values() if isinstance(kind, types.Array))
         is_wide = all(each.dtype in (types.int64, types.float64, types.boolean) for each in arrays)
-        return bool(is_wide and super().run_pass(state))
+        return bool(is_wide and all(_plain_steps(state)) and super().run_pass(state))
+
+
+def _plain_steps(state: Any) -> Iterator[bool]:
+    """For each step that bears on fusing, whether it may be hidden in a loop, or moved."""
+    kinds, unread = state.typemap, set[str]()
+    for block in state.func_ir.blocks.values():
+        for step in block.body:
+            operands = [each.name for each in reads(step)]
+            unread.difference_update(operands)
+            if not isinstance(step, ir.Assign) or not isinstance(value := step.value, ir.Expr):
+                continue
+            target = step.target.name
+            if value.op == "call":  # A helper might change an array before a fused loop reads it.
+                yield not (unread and isinstance(kinds[value.func.name], types.Dispatcher))
+                yield not isinstance(getattr(kinds[value.func.name], "typing_key", 0), np.ufunc)
+            elif value.op in ("binop", "unary") and isinstance(kinds[target], types.Array):
+                yield library.is_plain_on_arrays(value.fn, [kinds[name] for name in operands])
+                unread.add(target)
 
 
 class _WordsStayWords:
@@ -100,3 +125,11 @@ class PythonPipeline(CheckedPipeline):
     def __init__(self, typing_context: Any, *others: Any) -> None:
         super().__init__(typing_context, *others)
         self.state.typingctx = _WordsStayWords(typing_context)
+
+
+class AdvicePipeline(PythonPipeline):
+    """For a heuristic or a priority. No proof rests on it, so it may use all of Numba's library."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.metadata[_IS_ADVICE] = True

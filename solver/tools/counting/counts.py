@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from games.base.catalog import is_built_in
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike, read_position
@@ -155,8 +156,9 @@ def _counted(
     if not tree and has_unproven_counters(root.game):
         _audit_counters(root, depth, watch)
     with watch.doing(COMPILING):
-        # Twins have trees of one size, so merging them only saves work.
-        space = StateSpace(root.game, symmetry=symmetry or tree, keeps_counters=tree)
+        # Twins have trees of one size, so merging them only saves work, if they really are twins.
+        symmetry |= tree and is_built_in(root.game)
+        space = StateSpace(root.game, symmetry=symmetry, keeps_counters=tree)
     by_move: Mapping[str, int] | None = {} if tree and depth is not None else None
     if tree and depth and not root.is_over:
         tally, by_move = divide_lines(space, root, depth, watch)

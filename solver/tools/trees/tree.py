@@ -18,12 +18,14 @@ from games.base.position import (
 )
 from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
-from solver.core.binding import choose_heuristic
+from solver.core.binding import Binding, choose_heuristic
 from solver.core.chance import has_chance, refuse_chance
+from solver.core.results import resting_on
 from solver.core.table import Table
 from solver.core.workspace import needs_horizon
 from solver.db.certificates.trust import Names, refuse_trust
 from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
+from solver.engine.claims import Confirmer
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, writing
 from solver.support.watch import SEARCHING, Watch
@@ -78,6 +80,8 @@ class Tree(InWords, AsJson):
     roots: tuple[TreeNode, ...] = field(repr=False)
     """One, or for ``mtdf`` and ``solve`` one for each null-window search, or for a certificate one
     for each strategy."""
+    trusted: tuple[str, ...] = ()
+    """The user's claims that ``value`` still rests on, as in a ``Result``."""
 
     @property
     def line(self) -> tuple[str, ...]:
@@ -95,6 +99,7 @@ class Tree(InWords, AsJson):
             "game": self.roots[0].position.game.name,
             **{name: getattr(self, name) for name in names},
             "line": [*self.line],
+            "trusted": [*self.trusted],
             "roots": [root.as_dict() for root in self.roots],
         }
 
@@ -123,6 +128,8 @@ class Tree(InWords, AsJson):
             lines.insert(1, f"Best line: {label(' '.join(map(label, self.line)), 80)}")
         if any(" at " in node.value_text for node in self.walk()):
             lines.append("A win or a loss at N is max's, N plies from the root.")
+        if self.trusted:
+            lines.append(resting_on(self.trusted))
         return "\n".join(lines)
 
     @property
@@ -295,6 +302,7 @@ def _strategy_tree(strategy: Strategy, depth: int, max_nodes: int) -> Tree:
         exact=True,
         nodes=nodes,
         roots=roots,
+        trusted=strategy.trusted,
     )
 
 
@@ -369,7 +377,13 @@ def tree(
         scale = ChanceScale(game, is_estimating=evaluate is not None)
     start, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     tracer = _Tracer(start, chosen, scale, evaluate, watch, bool(turns))
-    return watch.run(lambda: tracer.run(depth))
+    picture = watch.run(lambda: tracer.run(depth))
+    if isinstance(scale, ProofScale) and picture.exact:
+        confirmer = Confirmer(Binding(game))
+        return replace(
+            picture, trusted=confirmer.confirm_value(start, picture.value, picture.nodes)
+        )
+    return picture
 
 
 def _require_suited(game: Game, algorithm: Algorithm, turns: bool) -> None:

@@ -117,6 +117,13 @@ def shift(builder: Any, instruction: str, word: Any, places: Any) -> Any:
     return builder.select(is_long, rest, getattr(builder, instruction)(word, places))
 
 
+def unrolling(module: Any) -> Any:
+    """LLVM's metadata for the branches back to the top of one loop, which it is to unroll."""
+    loop = ir.MDValue(module, [], str(len(module.metadata)))
+    loop.operands = loop, module.add_metadata(["llvm.loop.unroll.full"])
+    return loop
+
+
 class ThreadLocal:
     """A word for each thread, in Python's thread-specific storage, which needs no GIL."""
 

@@ -18,7 +18,7 @@ from games.base import bits
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
-from solver.jit.numba_internals import WORD, IRLibrary, call_external
+from solver.jit.numba_internals import WORD, IRLibrary, call_external, unrolling
 from solver.jit.semantics import library
 from solver.jit.semantics.arithmetic import TOO_NARROW, Number, Use
 from solver.jit.semantics.classes import (
@@ -51,6 +51,7 @@ _OVERLAP = "an array is changed from a part of itself; use a .copy() of that par
 _CAUGHT = "an exception is caught; test for its cause beforehand"
 _NARROW_ARRAY = "an array of small integers wraps; use .astype(np.int64) first"
 _IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
+_MOST_UNROLLED = 8
 _ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
 
 
@@ -84,6 +85,20 @@ class PythonLower(DoubtingLower):
             )
         ]
 
+    @functools.cached_property
+    def _short_loops(self) -> dict[int, Any]:
+        """For each loop over a few directions or the like, a request to unroll it.
+
+        Its items are then constants, which spares most of the checks that make it look too large.
+        """
+        return {
+            label: unrolling(self.module)
+            for label, block in self.blocks.items()
+            for step in block.find_exprs("iternext")
+            if isinstance(kind := self.typeof(step.value.name), types.UniTupleIter)
+            and len(kind.container) <= _MOST_UNROLLED
+        }
+
     def lower_inst(self, statement: Any) -> None:
         value = statement.value if isinstance(statement, ir.Assign) else None
         if not isinstance(value, ir.Var):
@@ -93,6 +108,9 @@ class PythonLower(DoubtingLower):
         if isinstance(statement, ir.SetItem | ir.StaticSetItem):
             self._check_store_into(statement)
         super().lower_inst(statement)
+        if isinstance(statement, ir.Jump | ir.Branch):
+            for header in self._short_loops.keys() & statement.get_targets():
+                self.builder.block.terminator.set_metadata("llvm.loop", self._short_loops[header])
         if value is not None and (flag := self._is_assigned.get(statement.target.name)):
             source = self._is_assigned.get(value.name) if isinstance(value, ir.Var) else None
             is_set = self.builder.load(source) if source else TRUE.type(not is_nothing(value))

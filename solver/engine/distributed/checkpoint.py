@@ -77,13 +77,15 @@ class Checkpoint(Journal):
 
     def replay(self, root: Position, header: dict[str, Any]) -> None:
         """Refuse it if the rules as they are now deny a sample of what it holds."""
+        name = root.game.name
         if self._header["sample"] != header["sample"]:
-            fault = "they play otherwise"
-        elif position := contradicted(root, self._answers):
-            fault = f"they deny its answer for {quoted(str(position))}"
-        else:
-            return
-        raise _refusal(self._folder, f"other rules for {root.game.name}: {fault}")
+            raise _refusal(self._folder, f"other rules for {name}: they play otherwise")
+        if position := contradicted(root, self._answers):
+            answer = f"its answer for {quoted(str(position))}"
+            if header["hooks"]:
+                cause = f"what {' or '.join(header['hooks'])} says is false, or a rule has changed"
+                raise RulesError(f"{name}: {cause}: the checkpoint is wrong in {answer}")
+            raise _refusal(self._folder, f"other rules for {name}: they deny {answer}")
 
     def recall(self, key: str) -> list[Answer]:
         return self._answers.pop(key, [])

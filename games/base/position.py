@@ -7,7 +7,7 @@ import random
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -16,9 +16,10 @@ import numpy as np
 
 from games.base import grids
 from games.base.contract import CHANCE, FIRST, NO_OUTCOME, Game, State, compared_size, weight_fault
-from games.base.errors import InputError, RulesError
+from games.base.errors import InputError, RulesError, SolverError
 from games.base.records import as_record, replay
 from games.base.text import InWords, as_text, quoted, whole_number, words
+from games.base.user_files import describe_error, file_behind
 
 _MOVES_SHOWN = 20
 # Under its board, a printed result has a paragraph that starts with this.
@@ -40,7 +41,7 @@ class Position(InWords):
     @property
     def player(self) -> int:
         """Whose turn it is: 0, 1 or ``CHANCE``."""
-        return int(self.game.player(self.state))
+        return int(self._asked(self.game.player, self.state))
 
     @cached_property
     def moves(self) -> dict[str, int]:
@@ -55,12 +56,21 @@ class Position(InWords):
         if self.player != CHANCE:
             return {}
         weigh = self.game.weight or (lambda state, move: 1)
-        with np.errstate(over="ignore"):
-            weights = {name: weigh(self.state, move) for name, move in self.moves.items()}
+        weights = {name: self._asked(weigh, self.state, move) for name, move in self.moves.items()}
         for name, weight in weights.items():
             if fault := weight_fault(weight):
                 raise self._fault(f"for the move {name}, {fault}")
         return {name: int(weight) for name, weight in weights.items()}
+
+    def _asked(self, rule: Callable[..., Any], *arguments: Any, on_wrap: Any = None) -> Any:
+        """A rule's answer. Whatever it raises is a fault of the game."""
+        try:
+            with np.errstate(over="call" if on_wrap else "ignore", call=on_wrap):
+                return rule(*arguments)
+        except (SolverError, MemoryError):
+            raise
+        except Exception as error:
+            raise self._fault(describe_error(error, file_behind(error))) from error
 
     def _fault(self, what: str) -> RulesError:
         return RulesError(f'{self.game.name}: {what}. The position is "{self}"')
@@ -75,8 +85,7 @@ class Position(InWords):
         """The first player's result, once the game is over, in the units of ``Game.score``."""
         if self.moves:
             return 0 if self._is_drawn() else None
-        with np.errstate(over="ignore"):
-            return int(self.game.score(self.state))
+        return int(self._asked(self.game.score, self.state))
 
     def appearances(self, state: State) -> int:
         """How many times a state has come up before this position."""
@@ -93,8 +102,7 @@ class Position(InWords):
         repetition, is_drawn = self.game.repetition, self.game.is_drawn
         if repetition and repetition.rule == "draw" and self.appearances(self.state) >= 2:
             return True
-        with np.errstate(over="ignore"):
-            return bool(is_drawn and is_drawn(self.state))
+        return bool(is_drawn and self._asked(is_drawn, self.state))
 
     def _is_forbidden(self, move: int) -> bool:
         if not self.game.repetition or self.game.repetition.rule != "forbidden":
@@ -123,13 +131,11 @@ class Position(InWords):
 
     def _successor(self, move: int) -> State:
         """NumPy only warns when a small integer wraps. A search refuses that, and so does this."""
-        state, wraps = self.state.copy(), list[str]()
-        with np.errstate(over="call", call=lambda kind, _: wraps.append(kind)):
-            self.game.play(state, np.int64(move))  # type: ignore[arg-type]
+        state, wraps = self.state.copy(), list[bool]()
+        self._asked(self.game.play, state, np.int64(move), on_wrap=lambda *_: wraps.append(True))
         if wraps and state.itemsize < 4:
             wide = self.state.astype(np.int64)
-            with np.errstate(over="ignore"):
-                self.game.play(wide, np.int64(move))  # type: ignore[arg-type]
+            self._asked(self.game.play, wide, np.int64(move))
             if not np.array_equal(state, wide):
                 raise self._fault(
                     f"for the move {self.name_of(move)}, play overflows {state.dtype}"
@@ -185,8 +191,7 @@ MovesLike = Iterable[str | int] | str
 def listed_moves(position: Position) -> list[int]:
     """The game's own list of moves, with any that its repetition rule forbids."""
     game, out = position.game, np.zeros(position.game.max_moves, np.int64)
-    with np.errstate(over="ignore"):
-        count = game.moves(position.state, out)
+    count = position._asked(game.moves, position.state, out)
     if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
         raise RulesError(f"{game.name}: moves must return a count from 0 to max_moves")
     if count == 0 and position.player == CHANCE:

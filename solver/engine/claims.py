@@ -198,6 +198,10 @@ class Confirmer:
                 claimed, true = (value_in_words(self._game, each) for each in (worth, value))
                 raise Contradicted(parent, f"{claimed}, by the move {name}", true)
             value = after
+        if result.exact and not position.is_over and not self._game.repetition:
+            raise Contradicted(
+                position, "one that no move keeps", value_in_words(self._game, value or 0)
+            )
         return True
 
     # Positions that the search has met.

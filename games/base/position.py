@@ -64,13 +64,18 @@ class Position(InWords):
 
     def _asked(self, rule: Callable[..., Any], *arguments: Any, on_wrap: Any = None) -> Any:
         """A rule's answer. Whatever it raises is a fault of the game."""
+        before = self.state.copy()
         try:
             with np.errstate(over="call" if on_wrap else "ignore", call=on_wrap):
-                return rule(*arguments)
+                answer = rule(*arguments)
         except (SolverError, MemoryError):
             raise
         except Exception as error:
             raise self._fault(describe_error(error, file_behind(error))) from error
+        if self.state.tobytes() != before.tobytes():
+            self.state[...] = before
+            raise self._fault(f"{getattr(rule, '__name__', 'a rule')} changes the state")
+        return answer
 
     def _fault(self, what: str) -> RulesError:
         return RulesError(f'{self.game.name}: {what}. The position is "{self}"')

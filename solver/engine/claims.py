@@ -79,7 +79,8 @@ class Confirmer:
         result = None
         try:
             result = proof.run(all_moves, outcome_only)
-            values = [result.value, *result.moves.values()] if not outcome_only else [result.value]
+            values = [result.lower, result.upper] if result.outcome else []
+            values += [] if outcome_only else result.moves.values()
             again = partial(self._prove_again, result, all_moves, outcome_only)
             trusted = self.confirm(again, values, result.position, result.nodes, proof.watch, team)
             self._glance_past_a_win(result, proof.watch)
@@ -184,7 +185,29 @@ class Confirmer:
                 raise Contradicted(
                     root, _of_move(name, value, claimed), _of_move(name, true.moves[name], found)
                 )
-        return outcome_only or self._keeps_its_value(result, team, watch)
+        if outcome_only:
+            return self._keeps_its_bounds(result, team, watch)
+        return self._keeps_its_value(result, team, watch)
+
+    def _keeps_its_bounds(self, result: Result, team: Team, watch: Watch) -> bool:
+        """Whether an outcome's bounds are seen to hold, and its move to achieve the lower."""
+        game, root = self._game, result.position
+        lower, upper = (round(each * game.score_scale) for each in (result.lower, result.upper))
+        # Each is a position, whose value it is, and the least that this must be.
+        tests = [] if game.is_win_loss else [(root, 1, lower), (root, -1, -upper)]
+        if result.best_move is not None and not (game.is_win_loss and lower < 0):
+            child = root.play(result.best_move)
+            tests.append((child, 1 if child.player == root.player else -1, lower))
+        for position, side, least in tests:
+            team.open(position)
+            beta = least if side > 0 else 1 - least
+            team.close_bounds(beta - 1, beta, watch)
+            if watch.stopped:
+                return False
+            if max(side * bound for bound in team.bounds) < least:
+                claimed = f"{result.lower:+g} to {result.upper:+g}, by the move {result.best_move}"
+                raise Contradicted(root, claimed, "not")
+        return True
 
     def _keeps_its_value(self, result: Result, team: Team, watch: Watch) -> bool:
         """Whether each move of the best line is seen to be a best one."""

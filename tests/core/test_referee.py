@@ -270,3 +270,14 @@ def test_a_helper_that_numba_caches_serves_a_second_run(tmp_path):
     for _ in range(2):
         command = [sys.executable, "-m", "solver", "count", file, "--json"]
         assert json.loads(subprocess.check_output(command))["total"] == 4
+
+
+@pytest.mark.parametrize("fault", ["changes the state", "ZeroDivisionError"])
+def test_a_position_refuses_a_faulty_rule(fault):
+    def moves(state, out):
+        state[0] -= 1 if fault == "changes the state" else 1 // 0
+        return 0
+
+    position = solver.Position(game := dataclasses.replace(take_away(9), moves=moves), game.initial)
+    with pytest.raises(solver.RulesError, match=f'{fault}.*"9 0"'):
+        assert position.is_over

@@ -186,3 +186,19 @@ def test_max_score_is_named_if_there_is_no_time_to_look_past_it(monkeypatch):
     monkeypatch.setattr(claims, "_MAX_SCORE_MOMENT", 0)
     result = solver.solve(digits(30, -1, 10))
     assert (result.value, result.trusted) == (10, ("max_score",))
+
+
+def test_the_bounds_that_come_with_an_outcome_are_confirmed():
+    def play(state, move):
+        state[0] = move
+
+    def moves(state, out):
+        out[0], out[1] = 3, 14
+        return 0 if state[0] else 2
+
+    rules = {"moves": moves, "play": play, "score": lambda state: state[0]}
+    game = solver.Game(initial=np.zeros(1, int), player=lambda state: 0, **rules, max_score=20)
+    assert solver.solve(game, outcome_only=True).upper >= 14
+    timid = dataclasses.replace(game, candidates=lambda state, out: min(1, moves(state, out)))
+    with pytest.raises(solver.RulesError, match="candidates"):
+        solver.solve(timid, outcome_only=True)

@@ -221,7 +221,8 @@ class Confirmer:
                 claimed, true = (value_in_words(self._game, each) for each in (worth, value))
                 raise Contradicted(parent, f"{claimed}, by the move {name}", true)
             value = after
-        if result.exact and not position.is_over and not self._game.repetition:
+        goes_round = self._game.repetition and result.line and result.value == 0
+        if result.exact and not position.is_over and not goes_round:
             raise Contradicted(
                 position, "one that no move keeps", value_in_words(self._game, value or 0)
             )

@@ -278,6 +278,6 @@ def test_a_position_refuses_a_faulty_rule(fault):
         state[0] -= 1 if fault == "changes the state" else 1 // 0
         return 0
 
-    position = solver.Position(game := dataclasses.replace(take_away(9), moves=moves), game.initial)
+    position = solver.read_position(dataclasses.replace(take_away(9), moves=moves))
     with pytest.raises(solver.RulesError, match=f'{fault}.*"9 0"'):
         assert position.is_over

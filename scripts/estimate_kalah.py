@@ -11,7 +11,7 @@ import solver
 from games.base.position import Position
 from games.base.text import whole_number
 from pipes import end_with_the_reader
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.engine.distributed.jobs import Answer, Job, Worker
 from solver.engine.resources import Resources
 

@@ -13,7 +13,7 @@ and has a glossary.
    after another.
 4. Proving a value where play can wander almost for ever: the same, with a horizon.
 5. Games with chance: the textbook's ``expectiminimax``, and ``star1`` for ``solver.search``. Their
-   play can cycle, so ``solver.solve`` does not recurse there: see ``db/expectation.py``.
+   play can cycle, so ``solver.solve`` does not recurse there: see ``graph/expectation.py``.
 
 These are plain functions, which ``solver.compile(game)`` binds to a game's rules and compiles. Each
 takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.db.certificates import checker
+from solver.certificates import checker
 
 
 @dataclass

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from helpers import ROOT, run_python
 
-GENERIC = ("kernels.py", "core", "jit", "engine")
+GENERIC = ("kernels.py", "binding", "certificates", "core", "engine", "graph", "jit")
 GAME_NAMES = re.compile(
     r"(?i:kalah|chess|checkers|connect.?(4|four)|tic.?tac.?toe|mnk|blotto|yahtzee)"
     r"|\bgames\.go\b|[\"']go[:\"']|[a-z,] Go\b"

@@ -1,32 +1,24 @@
-"""One position of a game, for people: read it, list its moves, play one, print it.
+"""One position of a game, for people: list its moves, play one, print it.
 
 This runs the game's functions as plain Python, so it needs no compiling.
 """
 
 import random
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from games.base import grids
 from games.base.contract import CHANCE, FIRST, NO_OUTCOME, Game, State, compared_size, weight_fault
 from games.base.errors import InputError, RulesError, SolverError
-from games.base.records import as_record, replay
-from games.base.text import InWords, as_text, quoted, whole_number, words
+from games.base.text import InWords, as_text, quoted
 from games.base.user_files import describe_error, file_behind
 
 _MOVES_SHOWN = 20
-# Under its board, a printed result has a paragraph that starts with this.
-VERDICT = re.compile(
-    r"(The game is over: |.*\. The value for .*, to move, |The expected score for ).*"
-)
-_BELOW_BOARD = re.compile(rf"\n{VERDICT.pattern}(\n.+)*\s*\Z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,120 +205,6 @@ def checked_game(game: object) -> Game:
     if not isinstance(game, Game):
         raise InputError(f"expected a Game, such as solver.load('tictactoe'), not {quoted(game)}")
     return game
-
-
-def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
-    """Check a position given as text or an array (the start by default), then play ``moves``."""
-    checked_game(game)
-    if position is None:
-        current = Position(game, game.initial.copy())
-    elif isinstance(position, str):
-        current = Position(game, _parse(game, _BELOW_BOARD.sub("", position)))
-    elif isinstance(position, Position):
-        current = Position(game, _checked(game, position.state), _history(game, position))
-    elif game.notation.parse and _is_board(game, position):
-        current = Position(game, _parse(game, grids.written(position)))
-    else:
-        current = Position(game, _checked(game, position))
-    if not np.iterable(moves):
-        raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
-    return _play_text(current, moves) if isinstance(moves, str) else _play_each(current, moves)
-
-
-def _play_text(start: Position, text: str) -> Position:
-    """A plain list of moves comes first, since a game may give its moves any names."""
-    if text.lstrip().startswith("1)"):
-        raise InputError("1) could be a move or its number; number the moves like 1. and 2.")
-    try:
-        return _play_each(start, words(text))
-    except InputError:
-        if not (record := as_record(start.game, text)):
-            raise
-    return replay(record, start, partial(read_position, start.game))
-
-
-def _play_each(current: Position, names: Iterable[str | int]) -> Position:
-    for number, name in enumerate(names, start=1):
-        try:
-            current = current.play(name)
-        except InputError as error:
-            raise InputError(f"move {number}: {error}") from None
-    return current
-
-
-def _history(game: Game, position: Position) -> tuple[State, ...]:
-    """Earlier states are only ever compared, so the right shape and type make them safe."""
-    like, history = game.initial, position.history
-    if not isinstance(history, tuple | list) or not all(
-        isinstance(state, np.ndarray) and (state.shape, state.dtype) == (like.shape, like.dtype)
-        for state in history
-    ):
-        raise InputError(f"the position's history is not a tuple of states of {game.name}")
-    return tuple(history) if game.repetition else ()
-
-
-def _parse(game: Game, text: str) -> State:
-    if game.notation.parse:
-        with np.errstate(over="ignore"):
-            return np.ascontiguousarray(game.notation.parse(text), game.initial.dtype)
-    return _parse_numbers(game, text)
-
-
-def _parse_numbers(game: Game, text: str) -> State:
-    """For a game with no ``parse``: the state's numbers in order, or as NumPy prints them."""
-    like, cells = game.initial, words(grids.without_numpy(text))
-    if len(cells) != like.size:
-        raise InputError(f"a position of {game.name} has {like.size} numbers, not {len(cells)}")
-    if like.dtype.kind == "b":
-        cells, span = [{"False": "0", "True": "1"}.get(cell, cell) for cell in cells], (0, 1)
-    else:
-        span = np.iinfo(like.dtype).min, np.iinfo(like.dtype).max
-    numbers = [whole_number(cell, "each number of a position", *span) for cell in cells]
-    state = np.array(numbers, like.dtype).reshape(like.shape)
-
-    widths = [len(words(row)) for row in grids.row_texts(text, like.size)]
-    is_oblong = like.ndim == 2 and 1 < min(like.shape) < max(like.shape)
-    if is_oblong and widths == [len(like)] * like.shape[1]:
-        raise grids.BoardError(
-            f"a position of {game.name} has {len(like)} rows of {len(widths)}, not the reverse"
-        )
-    if game.notation.draw and len(widths) > 1 and "[" not in text:
-        drawn = words(game.notation.draw(state))
-        if drawn != cells and sorted(drawn) == sorted(cells):
-            raise grids.BoardError(
-                f"{game.name} draws its numbers in another order than its state's; write those "
-                "on one line, or give its Notation a parse"
-            )
-    return state
-
-
-def _is_board(game: Game, given: object) -> bool:
-    """Whether these are cells for the game's notation to read, and not its own kind of state."""
-    try:
-        array = np.asarray(given)
-    except ValueError:  # Its rows differ in length.
-        return True
-    is_state = array.shape == game.initial.shape and array.dtype.kind in "iubf"
-    return isinstance(given, dict) or (array.ndim > 0 and not is_state)
-
-
-def _checked(game: Game, given: object) -> State:
-    """A private copy of an array that survives being written and read back."""
-    like = game.initial
-    try:
-        array = np.asarray(given)
-    except ValueError:
-        array = np.empty(0)
-    if array.shape != like.shape or array.dtype.kind not in "iub":
-        raise InputError(
-            f"a position of {game.name} is text, or an array of integers of shape {like.shape}"
-        )
-    state = array.astype(like.dtype, order="C")
-    if game.notation.format and game.notation.parse:
-        state = _parse(game, game.notation.format(state))
-    if not np.array_equal(state, array):
-        raise InputError(f"the array is not a possible position of {game.name}")
-    return state
 
 
 def roll(position: Position, dice: random.Random) -> str:

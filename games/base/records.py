@@ -7,14 +7,12 @@ A move may be named like a number or a result, so the numbering is checked and n
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from games.base.contract import CHANCE, FIRST, Game
 from games.base.errors import InputError
+from games.base.position import Position
 from games.base.text import quoted, words
-
-if TYPE_CHECKING:
-    from games.base.position import Position
 
 # The games that PGN and PDN are made for, and what a Variant or GameType tag may call each.
 _STANDARD = {
@@ -145,7 +143,7 @@ def _starts_another(record: Record, token: Token, match: re.Match[str]) -> bool:
     return bool(_RESULT.fullmatch(last.text)) or (token.line > last.line and not record.tags)
 
 
-def replay(record: Record, start: "Position", read: Callable[[str], "Position"]) -> "Position":
+def replay(record: Record, start: Position, read: Callable[[str], Position]) -> Position:
     """The position at the end of a game's main line, with its history. ``read`` reads a FEN."""
     if record.fault:
         raise InputError(record.fault)
@@ -175,9 +173,7 @@ def replay(record: Record, start: "Position", read: Callable[[str], "Position"])
     return position
 
 
-def _set_up(
-    tags: dict[str, str], start: "Position", read: Callable[[str], "Position"]
-) -> "Position":
+def _set_up(tags: dict[str, str], start: Position, read: Callable[[str], Position]) -> Position:
     game = start.game
     known = _STANDARD.get(game.name, re.escape(game.name))
     for tag in ("Variant", "GameType"):
@@ -197,11 +193,11 @@ def _set_up(
     return position
 
 
-def _is_initial(position: "Position") -> bool:
+def _is_initial(position: Position) -> bool:
     return bool((position.state == position.game.initial).all())
 
 
-def _is_legal(position: "Position", text: str) -> bool:
+def _is_legal(position: Position, text: str) -> bool:
     try:
         position.read_move(text)
     except InputError:
@@ -209,7 +205,7 @@ def _is_legal(position: "Position", text: str) -> bool:
     return True
 
 
-def _bare(position: "Position", text: str) -> str:
+def _bare(position: Position, text: str) -> str:
     """A move without the marks that praise it, or in PDN call it forced."""
     if text in position.moves:
         return text
@@ -218,7 +214,7 @@ def _bare(position: "Position", text: str) -> str:
     return text.rstrip("!?*") or text
 
 
-def _is_result(record: Record, position: "Position", text: str, follows_number: bool) -> bool:
+def _is_result(record: Record, position: Position, text: str, follows_number: bool) -> bool:
     if text == record.tags.get("result"):  # Such as PDN's 0-0, which in chess is castling.
         return True
     if not _RESULT.fullmatch(text):
@@ -228,7 +224,7 @@ def _is_result(record: Record, position: "Position", text: str, follows_number: 
     return text not in position.moves
 
 
-def _check_remark(position: "Position", remark: str) -> None:
+def _check_remark(position: Position, remark: str) -> None:
     """In PGN a semicolon starts a comment, but people also put one between moves."""
     for word in words(remark)[:1]:
         if re.match(r"[0-9]+\.", word) or _is_legal(position, word):
@@ -245,18 +241,18 @@ class _Numbering:
     or chance is to move, people number in too many ways for the turn to be checked.
     """
 
-    def __init__(self, start: "Position") -> None:
+    def __init__(self, start: Position) -> None:
         self.label, self.awaits_move = "", False
         self._is_whole_game, self._alternates = _is_initial(start), True
         self._last_mover: int | None = None
         self._leader, self._is_paired = FIRST, False
 
-    def note_move(self, position: "Position") -> None:
+    def note_move(self, position: Position) -> None:
         self._alternates &= position.player not in (self._last_mover, CHANCE)
         self.awaits_move, self._last_mover = False, position.player
         self._is_paired |= bool(self.label) and position.player != self._leader
 
-    def note_number(self, text: str, position: "Position") -> None:
+    def note_number(self, text: str, position: Position) -> None:
         number, is_reply = int(text.rstrip(".… ")), text.count(".") > 1 or "…" in text
         if self.awaits_move:
             raise InputError(f"no move follows its number, only {quoted(text)}")

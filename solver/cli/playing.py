@@ -16,9 +16,9 @@ from solver.cli.shared import Options, Verbs
 if TYPE_CHECKING:
     from games.base.contract import Game
     from games.base.position import Position
-    from solver.core.results import Result
+    from solver.certificates.strategies import Strategy
+    from solver.results import Result
     from solver.tools.agents import Player
-    from solver.tools.strategies import Strategy
 
 _PLAY_HELP = """\
 Type a move, or one of these:
@@ -46,11 +46,11 @@ def add_play(verbs: Verbs) -> None:
 def run_play(options: Options) -> int:
     from games.base.contract import SECOND
     from games.base.position import viewpoint
-    from solver.core.chance import has_chance
-    from solver.core.scouting import is_ever_to_move
-    from solver.db.certificates.trust import refuse_trust
+    from solver.binding.chance import has_chance
+    from solver.binding.scouting import is_ever_to_move
+    from solver.certificates.strategies import Strategy
+    from solver.certificates.trust import refuse_trust
     from solver.tools.agents import MAX_SEED, Player
-    from solver.tools.strategies import Strategy
 
     game = solver.load(options.game)
     start, strategy = options.position, None

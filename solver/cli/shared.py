@@ -14,7 +14,7 @@ from games.base.errors import InputError
 if TYPE_CHECKING:
     from games.base.contract import Game
     from games.base.position import Position
-    from solver.core.results import Result
+    from solver.results import Result
 
 Options = argparse.Namespace
 Parser = argparse.ArgumentParser
@@ -113,9 +113,9 @@ def report(options: Options, fields: dict[str, Any], words: object) -> int:
 
 def report_results(options: Options, game: "Game", find: Callable[["Position"], "Result"]) -> int:
     """Print a result for the position in the options, or for each one in their file."""
-    from games.base.position import read_position
-    from solver.core.results import Interrupted
-    from solver.support.position_files import read_positions
+    from games.base.reading import read_position
+    from solver.results import Interrupted
+    from solver.support.reading.position_files import read_positions
 
     def answer(position: "Position", **extra: int) -> None:
         try:

@@ -12,7 +12,7 @@ from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.core.results import Result
+    from solver.results import Result
 
 
 def add_solve(verbs: Verbs) -> None:
@@ -180,7 +180,7 @@ def run_label(options: Options) -> int:
     for rejection in labels.rejected:
         shared.complain(str(rejection))
     if labels.trusted:
-        from solver.core.results import resting_on
+        from solver.results import resting_on
 
         shared.complain(resting_on(labels.trusted))
     if options.output is not None:

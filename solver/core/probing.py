@@ -4,10 +4,14 @@ Three sources tighten ``node.lower`` and ``node.upper``: the game's own bounds, 
 database and the transposition table.
 """
 
+import ctypes
+
+import numpy as np
+
 from games.base.bits import bit_length, select
-from games.base.contract import WIN, State
+from games.base.contract import WIN, Game, State
+from games.base.errors import RulesError
 from solver.core import rules, table
-from solver.core.guards import CrossedBounds
 from solver.core.layers import LIMIT, START, locate, read_entry
 from solver.core.misuse import check_entry, check_state, fit_for_entry
 from solver.core.repetition import path_hash
@@ -21,7 +25,20 @@ from solver.core.values import (
     add_distance,
 )
 from solver.core.workspace import Node, Workspace
-from solver.jit.intrinsics import exact_word, note_faulty_state, prefetch, state_word
+from solver.jit.intrinsics import FAULTY_STATE, exact_word, note_faulty_state, prefetch, state_word
+
+
+class CrossedBounds(RulesError):
+    """A position was proven to be worth both more and less than some value."""
+
+    def __init__(self) -> None:
+        super().__init__("the game's bounds cross; call the kernel from Python to see where")
+        self._address = FAULTY_STATE.get()
+
+    def state(self, game: Game) -> State:
+        """The position. The memory that the kernel worked in must not have been used since."""
+        content = ctypes.string_at(self._address, game.initial.nbytes)
+        return np.frombuffer(content, game.initial.dtype).reshape(game.initial.shape).copy()
 
 
 def open_root(work: Workspace, root: Node) -> None:

@@ -16,12 +16,13 @@ Hyatt and Mann's lockless table.
 
 import math
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.bits import select, shift_right, word
+from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import PositionLike
 from games.base.text import quoted, whole_number
@@ -30,9 +31,6 @@ from solver.core.values import INFINITY, MAX_DEPTH, TO_THE_END, as_fraction, fro
 from solver.jit.intrinsics import fetch_add, load_pair, multiply_high, store_pair
 from solver.jit.records import Record
 from solver.support.memory import allocate, format_size, parse_size
-
-if TYPE_CHECKING:
-    from solver.core.binding import Binding
 
 POLICIES = ("always", "deepest", "two-tier", "largest-subtree")
 ALWAYS, DEEPEST, TWO_TIER, LARGEST_SUBTREE = range(4)
@@ -67,6 +65,18 @@ class Handle(Record):
     evictions: int
 
 
+class Prober(Protocol):
+    """What finds a position's entry as one game's kernels would. Bounds are on their scale."""
+
+    game: Game
+
+    def probe(self, table: "Table", position: PositionLike, depth: int) -> tuple[int, int]: ...
+
+    def store(
+        self, table: "Table", position: PositionLike, depth: int, lower: int, upper: int
+    ) -> None: ...
+
+
 class Table:
     """A transposition table of about ``size`` bytes, such as ``1024`` or ``"256MB"``.
 
@@ -89,7 +99,7 @@ class Table:
         self._policy = policy
         self._totals = np.zeros(len(COUNTERS), np.int64)
         self._owners: dict[str, str] = {}
-        self._bindings: dict[bool, Binding] = {}
+        self._bindings: dict[bool, Prober] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bindings": {}}  # They hold machine code.
@@ -176,7 +186,7 @@ class Table:
             high = from_fraction(upper) if upper < 1 else INFINITY
             binding.store(self, position, plies, low, high)
 
-    def _binding_for(self, depth: int | None) -> tuple["Binding", int]:
+    def _binding_for(self, depth: int | None) -> tuple[Prober, int]:
         plies = TO_THE_END if depth is None else whole_number(depth, "depth", 0, MAX_DEPTH)
         if (binding := self._bindings.get(depth is not None)) is None:
             raise InputError("the table does not know its game; give it to solver.compile first")
@@ -194,7 +204,7 @@ def reserve(table: Table, role: str, fingerprint: str) -> None:
         raise InputError(f"this table has served other {role}; make a new one")
 
 
-def serve(table: Table, is_estimating: bool, binding: "Binding") -> None:
+def serve(table: Table, is_estimating: bool, binding: Prober) -> None:
     """Keys differ with a depth and without, so a table keeps a binding for each."""
     table._bindings[is_estimating] = binding
 

@@ -13,15 +13,16 @@ import numpy as np
 
 from games.base.contract import Endgames, Game
 from games.base.errors import InputError, LimitError
-from games.base.position import MovesLike, Position, PositionLike, checked_game, read_position
+from games.base.position import MovesLike, Position, PositionLike, checked_game
+from games.base.reading import read_position
 from games.base.text import whole_number
 from solver.core.layers import EXACT, ceiling_of
 from solver.db import store
 from solver.db.endgames import Database, endgames_of, is_packable
 from solver.db.replay import AnyTable, Contradicted, replay_line
-from solver.db.retrograde import Analysis
 from solver.db.solutions import StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
+from solver.graph.retrograde import Analysis
 from solver.support.memory import MB, format_size, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 

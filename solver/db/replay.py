@@ -10,11 +10,11 @@ import numpy as np
 
 from games.base.contract import CHANCE, SECOND
 from games.base.position import Position, listed_moves
-from solver.db.expectation import TOLERANCE, Expectations
-from solver.db.expectation_table import ExpectationTable
-from solver.db.retrograde import ENDLESS, Analysis
-from solver.db.solution_table import SolutionTable
 from solver.db.store import Unusable
+from solver.graph.expectation import TOLERANCE, Expectations
+from solver.graph.expectation_table import ExpectationTable
+from solver.graph.retrograde import ENDLESS, Analysis
+from solver.graph.solution_table import SolutionTable
 
 AnyTable = SolutionTable | ExpectationTable
 

@@ -12,18 +12,19 @@ from numpy.typing import NDArray
 
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import MovesLike, Position, PositionLike, read_position
-from solver.core.chance import has_chance, refuse_chance
-from solver.core.position_sets import row_type, words_of
-from solver.core.results import Result
+from games.base.position import MovesLike, Position, PositionLike
+from games.base.reading import read_position
+from solver.binding.chance import has_chance, refuse_chance
 from solver.db import old_identity, store
-from solver.db.expectation import TOLERANCE, Expectations, expect, is_sound
-from solver.db.expectation_table import ExpectationTable
 from solver.db.identity import MAX_NAME, OWN_GAME, RULES_VERSION, Nameless, rules_of
 from solver.db.replay import AnyTable, Contradicted, replay_line, replay_sample
-from solver.db.retrograde import Analysis, analyse
-from solver.db.solution_table import SolutionTable, analyse_from, hashes_of, sorted_by_hash
 from solver.db.store import Header, Subject, Unusable
+from solver.graph.expectation import TOLERANCE, Expectations, expect, is_sound
+from solver.graph.expectation_table import ExpectationTable
+from solver.graph.position_sets import row_type, words_of
+from solver.graph.retrograde import Analysis, analyse
+from solver.graph.solution_table import SolutionTable, analyse_from, hashes_of, sorted_by_hash
+from solver.results import Result
 from solver.support.watch import ANALYSING, Watch
 
 # The two kinds of file, and the types of the columns that lie between their hashes and their rows.

@@ -19,9 +19,9 @@ from games.base.errors import InputError
 from games.base.text import as_text, quoted
 from games.base.user_files import run_file
 from solver import kernels
+from solver.binding.binding import Binding, OwnKernel
+from solver.binding.chance import has_chance, refuse_chance
 from solver.core import nodes, ordering, probing, rules
-from solver.core.binding import Binding, OwnKernel
-from solver.core.chance import has_chance, refuse_chance
 from solver.core.misuse import check_state, refuse_overwriting, seal_of
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry

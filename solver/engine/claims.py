@@ -16,15 +16,15 @@ from games.base.catalog import is_built_in
 from games.base.contract import Game
 from games.base.errors import LimitError, RulesError
 from games.base.position import Position
-from solver.core.binding import Binding
-from solver.core.check.callers import functions_of, has_users_rules
-from solver.core.check.contract import value_in_words
-from solver.core.results import Interrupted, Result, outcome_of
+from solver.binding.binding import Binding
+from solver.binding.check.callers import functions_of, has_users_rules
+from solver.binding.check.contract import value_in_words
 from solver.core.values import INFINITY, add_distance
 from solver.db.identity import hooks_of
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
+from solver.results import Interrupted, Result, outcome_of
 from solver.support.watch import SEARCHING, Watch
 
 Names = tuple[str, ...]

@@ -13,10 +13,11 @@ from numba.extending import overload, typeof_impl
 
 from games.base.contract import Game, Heuristic, State
 from games.base.errors import InputError
-from games.base.position import PositionLike, read_position
+from games.base.position import PositionLike
+from games.base.reading import read_position
 from games.base.text import quoted, whole_number
 from solver import kernels
-from solver.core.binding import Binding, choose_heuristic, set_root
+from solver.binding.binding import Binding, choose_heuristic, set_root
 from solver.core.layers import Layer
 from solver.core.nodes import side
 from solver.core.table import Table

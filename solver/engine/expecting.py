@@ -4,10 +4,10 @@ import dataclasses
 
 from games.base.contract import Game, in_points
 from games.base.position import Position
-from solver.core.results import Interrupted, Result
-from solver.db.expectation import expect
-from solver.db.expectation_table import ExpectationTable
-from solver.db.solution_table import sorted_by_hash
+from solver.graph.expectation import expect
+from solver.graph.expectation_table import ExpectationTable
+from solver.graph.solution_table import sorted_by_hash
+from solver.results import ExpectedResult, Interrupted, Result
 from solver.support.watch import ANALYSING, COMPILING, Watch
 
 
@@ -44,7 +44,7 @@ class Expecter:
         result = table and (table.bounds_so_far(root) if watch.stopped else table.answer(root))
         return dataclasses.replace(
             result
-            or Result(
+            or ExpectedResult(
                 position=root, value=None, lower=-widest, upper=widest, exact=False, outcome=None
             ),
             nodes=positions,

@@ -18,8 +18,8 @@ from games.base.contract import WIN, Game, State
 from games.base.errors import SolverError
 from games.base.position import Position
 from solver.core.values import INFINITY, sign
-from solver.db.solution_table import SolutionTable, analyse_from, sorted_by_hash
 from solver.engine.threads import Team
+from solver.graph.solution_table import SolutionTable, analyse_from, sorted_by_hash
 from solver.support.memory import GB, free_memory
 from solver.support.watch import OverAllowance, Watch
 

@@ -14,14 +14,14 @@ from typing import Any
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import Position
-from solver.core.binding import Binding
-from solver.core.results import Interrupted, Result
+from solver.binding.binding import Binding
 from solver.core.table import Table
 from solver.engine.claims import Confirmer
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
 from solver.jit.marker import MARKER, mark
+from solver.results import Interrupted, Result
 from solver.support.watch import SEARCHING, Watch, checked_threads
 
 # What the marker can say. The first is whatever is not one of the game's functions.

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from games.base.contract import WIN, State, in_points
 from games.base.position import Position
-from solver.core.results import Interrupted, Result, outcome_of, signed
 from solver.core.values import INFINITY, sign
+from solver.results import Interrupted, Result, outcome_of, signed
 from solver.support.watch import ANALYSING, BUILDING, COMPILING, SEARCHING, Watch
 
 

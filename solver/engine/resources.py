@@ -14,7 +14,7 @@ import numba
 
 from games.base.contract import Game
 from games.base.errors import LimitError
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.core.table import SLOT_BYTES, Table, move_entries
 from solver.core.workspace import Workspace, equip
 from solver.db.endgames import DATABASE_SHARE, Database, checked_level

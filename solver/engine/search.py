@@ -9,24 +9,18 @@ from typing import NamedTuple
 
 from games.base.contract import WIN, Game, Heuristic, in_points
 from games.base.errors import InputError
-from games.base.position import (
-    MovesLike,
-    Position,
-    PositionLike,
-    checked_game,
-    read_position,
-    viewpoint,
-)
+from games.base.position import MovesLike, Position, PositionLike, checked_game, viewpoint
+from games.base.reading import read_position
 from games.base.text import quoted, whole_number
-from solver.core.binding import Binding, Weights, choose_heuristic, set_root
-from solver.core.chance import has_chance, refuse_chance
+from solver.binding.binding import Binding, Weights, choose_heuristic, set_root
+from solver.binding.chance import has_chance, refuse_chance
 from solver.core.nodes import NODES_A_POLL
-from solver.core.results import Interrupted, Result, outcome_of
 from solver.core.table import Table
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
 from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm, usual_algorithm
 from solver.engine.claims import hooks_claimed
+from solver.results import ExpectedResult, Interrupted, Result, outcome_of
 from solver.support.watch import COMPILING, SEARCHING, Watch, checked_seconds
 
 _GRACE_NODES = 20_000  # What the first depth may take even when time is up.
@@ -184,12 +178,13 @@ class IterativeDeepening:
             line.append(position.name_of(move))
             position = position.after(move)
         exact = best is not None and best.is_exact and self._is_trusted
+        kind = Result
         if has_chance(position.game):  # Its means are rounded.
-            exact &= self._position.is_over
+            kind, exact = ExpectedResult, exact and self._position.is_over
         value = None if best is None else sign(best.value) if exact else as_fraction(best.value)
         lower, upper = (value, value) if exact and value is not None else (-1, 1)
         is_timed = best and best.is_decisive and best.is_quickest and position.game.is_win_loss
-        return Result(
+        return kind(
             position=self._position,
             value=value,
             lower=lower,

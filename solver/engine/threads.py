@@ -18,7 +18,7 @@ from games.base.contract import State
 from games.base.errors import RulesError
 from games.base.position import Position
 from solver import kernels
-from solver.core.binding import Binding, past_of, set_root
+from solver.binding.binding import Binding, past_of, set_root
 from solver.core.nodes import finish
 from solver.core.parallel import CLAIMS_SIZE
 from solver.core.probing import open_root, prefetch_entry, probe_proof

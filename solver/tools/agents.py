@@ -12,22 +12,23 @@ from itertools import takewhile
 
 from games.base.contract import CHANCE, Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import Position, checked_game, read_position
+from games.base.position import Position, checked_game
+from games.base.reading import read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
-from solver.core.chance import has_chance
-from solver.core.results import Result
+from solver.binding.chance import has_chance
+from solver.certificates.strategies import Strategy
+from solver.certificates.trust import Names
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
-from solver.db.certificates.trust import Names
-from solver.db.expectation_table import margin_of_error
 from solver.db.solutions import StoredAnswers
 from solver.engine.algorithms import AlgorithmLike, choose_algorithm, usual_algorithm
 from solver.engine.search import Searcher
-from solver.engine.solve import Solver
+from solver.graph.expectation_table import margin_of_error
+from solver.results import Result
+from solver.solving import Solver
 from solver.support.watch import checked_seconds
 from solver.tools.mcts import MAX_PLAYOUTS, MonteCarloTreeSearch
-from solver.tools.strategies import Strategy
 
 Agent = Callable[[Position], str | int]
 

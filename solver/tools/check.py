@@ -12,14 +12,14 @@ from games.base.contract import CHANCE, WIN, Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game, viewpoint
 from games.base.text import whole_number
-from solver.core.chance import has_chance
-from solver.core.check.checks import check_functions
-from solver.core.check.contract import value_in_words
-from solver.core.check.faults import Check, Fault, Mistake
-from solver.core.check.playtest import Playtest, Step
-from solver.core.counters import CounterAudit
-from solver.db.expectation_table import margin_of_error
-from solver.engine.solve import Solver
+from solver.binding.chance import has_chance
+from solver.binding.check.checks import check_functions
+from solver.binding.check.contract import value_in_words
+from solver.binding.check.playtest import Playtest, Step
+from solver.binding.faults import Check, Fault, Mistake
+from solver.graph.counters import CounterAudit
+from solver.graph.expectation_table import margin_of_error
+from solver.solving import Solver
 from solver.support.watch import Watch
 
 MAX_EFFORT = 1_000_000

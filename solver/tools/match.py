@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 from games.base.contract import CHANCE, FIRST, PLIES_LIMIT, SECOND, Game, compared_size, in_points
 from games.base.errors import InputError
-from games.base.position import MovesLike, Position, PositionLike, random_moves, read_position, roll
+from games.base.position import MovesLike, Position, PositionLike, random_moves, roll
+from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
-from solver.core.chance import has_chance
-from solver.core.results import signed
-from solver.core.scouting import is_ever_to_move
+from solver.binding.chance import has_chance
+from solver.binding.scouting import is_ever_to_move
+from solver.results import signed
 from solver.support.watch import shows_bars
 from solver.tools.agents import MAX_SEED, Agent, agent, ask, forget
 

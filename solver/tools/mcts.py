@@ -18,8 +18,8 @@ import numpy as np
 
 from games.base.contract import FIRST, Game
 from games.base.position import Position
+from solver.binding.binding import Binding, set_root
 from solver.core import rules
-from solver.core.binding import Binding, set_root
 from solver.core.nodes import final_score, finish, is_chance, list_legal, make_child, visit
 from solver.core.table import mix
 from solver.core.values import sign

@@ -12,15 +12,16 @@ from tqdm import tqdm
 
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import MovesLike, Position, PositionLike, read_position
+from games.base.position import MovesLike, Position, PositionLike
+from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
-from solver.core.binding import choose_heuristic
-from solver.core.chance import refuse_chance
-from solver.core.results import resting_on, signed
+from solver.binding.binding import choose_heuristic
+from solver.binding.chance import refuse_chance
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.engine.search import REUSES
+from solver.results import resting_on, signed
 from solver.support.files import PathLike
 from solver.support.memory import MB, format_size
 from solver.support.reports import Cell, aligned, brief, write_csv

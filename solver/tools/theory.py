@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Any
 from games.base.catalog import load
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError
-from games.base.position import checked_game, read_position
+from games.base.position import checked_game
+from games.base.reading import read_position
 from games.base.text import InWords, whole_number
-from solver.core.binding import choose_heuristic
-from solver.core.chance import refuse_chance
-from solver.core.position_sets import StateSpace
-from solver.core.results import resting_on
+from solver.binding.binding import choose_heuristic
+from solver.binding.chance import refuse_chance
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
+from solver.graph.position_sets import StateSpace
+from solver.results import resting_on
 from solver.support.files import PathLike
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.tools.counting.counts import count

@@ -14,7 +14,7 @@ from games.base.contract import Heuristic, in_points
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import quoted
-from solver.core.binding import Binding, set_root
+from solver.binding.binding import Binding, set_root
 from solver.core.table import Table
 from solver.core.values import INFINITY, TO_THE_END, sign
 from solver.core.workspace import NO_LIMIT, equip, reset

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import solver
+from solver.binding.binding import Binding
 from solver.core import probing
-from solver.core.binding import Binding
 from solver.core.nodes import finish
 from solver.core.table import POLICIES
 

@@ -14,10 +14,11 @@ import numpy as np
 import pytest
 
 import solver
+from solver.certificates import checker
+from solver.certificates import writing as certifying
+from solver.certificates.verifying import Replay
 from solver.cli import main
-from solver.db.certificates import checker
-from solver.db.certificates.verifying import Replay
-from solver.engine import certifying, claims
+from solver.engine import claims
 
 import random_games
 from certificates import Certificate, file_of

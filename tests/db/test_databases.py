@@ -8,7 +8,7 @@ import pytest
 
 import solver
 from solver import db
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.db import store, verifying
 from solver.db.endgames import Database
 from solver.engine.resources import Resources

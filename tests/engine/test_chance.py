@@ -14,9 +14,9 @@ import pytest
 
 import solver
 from solver import CHANCE, steps, yahtzee
-from solver.core.chance import has_chance
-from solver.db import expectation
+from solver.binding.chance import has_chance
 from solver.db.solutions import StoredSolution
+from solver.graph import expectation
 from solver.support.watch import Watch
 
 import chance_games

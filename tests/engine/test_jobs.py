@@ -14,7 +14,7 @@ import pytest
 
 import solver
 from games.base.contract import PLIES_LIMIT, WIN
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.engine.distributed import coordinator
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
 from solver.engine.distributed.coordinator import Coordinator

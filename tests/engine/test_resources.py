@@ -4,7 +4,7 @@ import pytest
 
 import solver
 from games.base.errors import LimitError
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.core.layers import EXACT, lowest_ceiling
 from solver.db.endgames import Database
 from solver.engine import resources

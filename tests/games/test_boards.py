@@ -11,7 +11,7 @@ import pytest
 import solver
 from games.base.catalog import CATALOG
 from games.base.position import random_moves
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 from helpers import ROOT
 

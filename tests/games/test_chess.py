@@ -12,7 +12,7 @@ import solver
 from games.base.contract import loss_in, share, win_in
 from games.base.errors import InputError
 from games.chess import san
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 from helpers import outside_data, reference
 

@@ -9,7 +9,7 @@ import pytest
 import solver
 from games.base.errors import InputError
 from games.chess.fen import START
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 GAME = solver.load("chess")
 ROOKS = "r3k2r/8/8/8/8/8/8/R3K2R"

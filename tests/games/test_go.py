@@ -9,7 +9,7 @@ import pytest
 import solver
 from games.go.hooks import immortal
 from games.go.rules import make_board
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
 from solver.support.watch import Watch

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 import solver
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 
 TICTACTOE = solver.load("tictactoe")
 

@@ -9,7 +9,7 @@ import pytest
 import solver
 from games.base.errors import InputError
 from games.base.position import random_moves
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 FOOLS_MATE = '[Event "Test"]\n[Result "*"]\n\n1. g4 e6 2. f3 *\n'
 PROBLEM = '[Event "Test"]\n[Result "*"]\n[SetUp "1"]\n[FEN "{}"]\n*\n\n'

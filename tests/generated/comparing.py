@@ -8,7 +8,7 @@ from functools import partial
 
 import solver
 from games.base.user_files import run_file
-from solver.db.certificates import trust
+from solver.certificates import trust
 
 from certificates import Certificate
 from generated.differences import Accepted, Wrong, expect, nature_of

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.core.values import INFINITY, TO_THE_END
 from solver.engine.algorithms import ALGORITHMS
 from solver.jit import backend, linking

@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 import solver
+from solver.binding import guards, referee
+from solver.binding.check.callers import guarded_alone
 from solver.bits import bit, word  # noqa: F401 (the rules use it)
-from solver.core import guards, referee
-from solver.core.check.callers import guarded_alone
 from solver.jit.compiler import compile_function
 from solver.jit.semantics import library
 from solver.jit.snapshot import Refereed

@@ -3,7 +3,7 @@
 import pytest
 
 import solver
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 pytestmark = pytest.mark.filterwarnings("error")
 

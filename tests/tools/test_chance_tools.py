@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.db import expectation_table
+from solver.graph import expectation_table
 from solver.tools.label import expecting as labelling
 
 PIG = solver.load("pig:6")

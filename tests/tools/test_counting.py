@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.core.position_sets import StateSpace, _refuse_runaway
+from solver.graph.position_sets import StateSpace, _refuse_runaway
 
 import random_games
 from helpers import reference

@@ -14,7 +14,7 @@ import pytest
 
 import solver
 from solver import kernels, steps
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.core.values import INFINITY
 from solver.engine.algorithms import ALGORITHMS
 from solver.engine.resources import Resources

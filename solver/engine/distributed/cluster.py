@@ -17,7 +17,7 @@ from games.base.catalog import load_built_in
 from games.base.contract import Game, Notation
 from games.base.errors import InputError, LimitError, SolverError
 from games.base.text import quoted, whole_number
-from solver.core.binding import Binding
+from solver.binding.binding import Binding
 from solver.core.table import Table
 from solver.db.building import store_layers
 from solver.db.endgames import checked_level, endgames_of

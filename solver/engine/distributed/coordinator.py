@@ -11,8 +11,7 @@ from games.base.contract import State
 from games.base.errors import LimitError
 from games.base.position import Position
 from games.base.text import whole_number
-from solver.core.binding import Binding
-from solver.core.results import Result
+from solver.binding.binding import Binding
 from solver.core.values import add_distance, next_beta
 from solver.engine.claims import Confirmer
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
@@ -21,6 +20,7 @@ from solver.engine.distributed.jobs import Answer, Equipment, Job, Runner, Worke
 from solver.engine.distributed.planner import Branch, Leaf, NullWindowTest, Planner
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
+from solver.results import Result
 from solver.support.files import PathLike
 from solver.support.watch import COMPILING, Watch, checked_threads
 

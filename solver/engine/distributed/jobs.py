@@ -15,8 +15,8 @@ import numpy as np
 
 from games.base.contract import State
 from games.base.position import Position
+from solver.binding.binding import Binding
 from solver.core import rules
-from solver.core.binding import Binding
 from solver.core.nodes import finish, list_candidates, make_child
 from solver.core.ordering import insert, queued_child
 from solver.core.probing import apply_bounds, prefetch_entry, probe_proof

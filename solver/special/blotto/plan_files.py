@@ -18,7 +18,7 @@ from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
 from games.blotto import MAX_FIELDS, MAX_UNITS, Plans, checked_size
 from solver.support.files import PathLike, Rejection, writing
-from solver.support.tables import Number, Row, Source, counts_up, read_rows
+from solver.support.reading.tables import Number, Row, Source, counts_up, read_rows
 
 MAX_PLANS = 1_000_000
 _DIGITS_SHOWN = Context(prec=40)

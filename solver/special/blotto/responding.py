@@ -31,7 +31,7 @@ from solver.special.blotto.tournaments import (
 )
 from solver.support.files import Rejection
 from solver.support.memory import require_memory
-from solver.support.tables import Source
+from solver.support.reading.tables import Source
 from solver.support.watch import Watch
 
 _SEED = 0

@@ -17,7 +17,7 @@ from solver.jit.intrinsics import load_word
 from solver.special.blotto.contest import checked_weights
 from solver.special.blotto.plan_files import PlanFile, read_plans
 from solver.support.files import Rejection
-from solver.support.tables import Number, Source
+from solver.support.reading.tables import Number, Source
 from solver.support.watch import Watch
 
 Integers = NDArray[np.signedinteger[Any]]

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from games.base.contract import Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import MovesLike, Position, PositionLike, random_moves, read_position
+from games.base.position import MovesLike, Position, PositionLike, random_moves
+from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, quoted
-from solver.core.chance import refuse_chance
+from solver.binding.chance import refuse_chance
 from solver.support.watch import Watch
 
 Choices = tuple[tuple[str, str], ...]

@@ -18,7 +18,14 @@ from games.base.errors import InputError, LimitError
 from games.base.text import big_number, quoted, whole_number
 from solver.support.files import PathLike, read_text
 from solver.support.memory import require_memory
-from solver.support.tables import TextRow, counts_up, decimal_mark, is_number, number, split_cells
+from solver.support.reading.tables import (
+    TextRow,
+    counts_up,
+    decimal_mark,
+    is_number,
+    number,
+    split_cells,
+)
 
 Exact = int | Fraction
 Labels = tuple[str, ...]

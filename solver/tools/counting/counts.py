@@ -8,13 +8,14 @@ from typing import Any
 from games.base.catalog import is_built_in
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import MovesLike, Position, PositionLike, read_position
+from games.base.position import MovesLike, Position, PositionLike
+from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, whole_number
-from solver.core.chance import has_chance
-from solver.core.check.checks import has_unproven_counters
-from solver.core.counters import CounterAudit
-from solver.core.position_sets import PositionSet, StateSpace, is_vast
-from solver.core.scouting import can_cycle
+from solver.binding.chance import has_chance
+from solver.binding.check.checks import has_unproven_counters
+from solver.binding.scouting import can_cycle
+from solver.graph.counters import CounterAudit
+from solver.graph.position_sets import PositionSet, StateSpace, is_vast
 from solver.support.watch import COMPILING, Watch
 from solver.tools.counting.exact import count_lines, count_positions, divide_lines, perft_by_ply
 from solver.tools.counting.sampling import estimate

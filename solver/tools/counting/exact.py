@@ -16,10 +16,10 @@ from games.base.errors import LimitError
 from games.base.position import Position
 from games.base.text import big_number
 from solver import kernels
-from solver.core.binding import Binding, set_root
+from solver.binding.binding import Binding, set_root
 from solver.core.nodes import finish
-from solver.core.position_sets import PositionSet, StateSpace, breadth_first
 from solver.core.workspace import Workspace
+from solver.graph.position_sets import PositionSet, StateSpace, breadth_first
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch
 from solver.tools.counting.sampling import estimate

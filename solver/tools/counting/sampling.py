@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.position import Position
-from solver.core.binding import Binding, set_root
+from solver.binding.binding import Binding, set_root
 from solver.core.nodes import finish, list_moves, make_child
 from solver.core.workspace import Workspace
 from solver.support.watch import COMPILING, Watch

@@ -9,7 +9,7 @@ from games import blotto
 from games.base.catalog import load
 from games.base.text import AsJson, InWords
 from games.yahtzee import two_player_positions
-from solver.core.position_sets import PositionSet, StateSpace
+from solver.graph.position_sets import PositionSet, StateSpace
 from solver.support.memory import format_size
 from solver.support.reports import aligned, brief
 from solver.tools.counting.counts import count

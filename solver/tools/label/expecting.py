@@ -6,13 +6,13 @@ import numpy as np
 
 from games.base.contract import Game, State
 from games.base.position import Position, listed_moves, viewpoint
-from solver.core.position_sets import BATCH, PositionSet, Rows, StateSpace
-from solver.core.results import NEVER_MEET
-from solver.db.components import Floats
-from solver.db.expectation import Expectations, expect
-from solver.db.expectation_table import ExpectationTable, value_between
 from solver.db.solutions import StoredSolution
+from solver.graph.components import Floats
+from solver.graph.expectation import Expectations, expect
+from solver.graph.expectation_table import ExpectationTable, value_between
+from solver.graph.position_sets import BATCH, PositionSet, Rows, StateSpace
 from solver.jit.records import Words
+from solver.results import NEVER_MEET
 from solver.support.watch import ANALYSING, COMPILING, Watch
 from solver.tools.label.labeller import Findings, joined
 

@@ -10,8 +10,8 @@ from games.base.contract import CHANCE
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
-from solver.core.chance import has_chance
-from solver.db.expectation_table import margin_of_error
+from solver.binding.chance import has_chance
+from solver.graph.expectation_table import margin_of_error
 from solver.support.watch import shows_bars
 from solver.tools.agents import ask
 from solver.tools.label.labels import Labels

@@ -9,10 +9,11 @@ import numpy as np
 
 from games.base.contract import Game, State
 from games.base.errors import InputError, LimitError
-from games.base.position import Position, PositionLike, read_position
+from games.base.position import Position, PositionLike
+from games.base.reading import read_position
 from games.base.text import quoted
 from solver.support.files import PathLike, Rejection
-from solver.support.position_files import read_positions
+from solver.support.reading.position_files import read_positions
 
 Positions = Iterable[PositionLike] | State | PathLike
 

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from games.base.contract import Game, State
 from games.base.errors import InputError
 from solver import kernels
+from solver.binding.binding import Binding
 from solver.core import rules
-from solver.core.binding import Binding
 from solver.core.nodes import finish, list_moves, make_child
-from solver.core.position_sets import Rows, row_type
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace
 from solver.engine.distributed.cluster import Remote, Stop, connect, new_stop, set_stop, submit
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
+from solver.graph.position_sets import Rows, row_type
 from solver.jit.intrinsics import copy_state, fetch_add
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, SEARCHING, Watch, parallel_map

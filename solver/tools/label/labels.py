@@ -19,14 +19,14 @@ from games.base.contract import Game, State
 from games.base.errors import RulesError
 from games.base.position import Position, checked_game
 from games.base.text import quoted
-from solver.core.binding import Binding
-from solver.core.chance import has_chance, refuse_chance
+from solver.binding.binding import Binding
+from solver.binding.chance import has_chance, refuse_chance
 from solver.core.table import Table
 from solver.engine.claims import Confirmer, Contradicted, Names
 from solver.engine.distributed.jobs import Equipment
 from solver.engine.resources import Resources
-from solver.engine.solve import Solver
 from solver.jit.records import Words
+from solver.solving import Solver
 from solver.support.files import PathLike, Rejection, check_writable, writing
 from solver.support.memory import require_memory
 from solver.support.reports import write_csv

@@ -5,14 +5,15 @@ import numpy as np
 
 from games.base.contract import Game, State
 from games.base.errors import InputError
-from games.base.position import MovesLike, PositionLike, read_position
+from games.base.position import MovesLike, PositionLike
+from games.base.reading import read_position
 from games.base.text import big_number, whole_number
+from solver.binding.binding import Binding, set_root
 from solver.core import rules
-from solver.core.binding import Binding, set_root
 from solver.core.nodes import finish, list_moves, make_child
-from solver.core.position_sets import Rows, row_type
 from solver.core.table import SEED, mix
 from solver.core.workspace import Workspace
+from solver.graph.position_sets import Rows, row_type
 from solver.jit.intrinsics import copy_state, multiply_high
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch

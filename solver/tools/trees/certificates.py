@@ -2,7 +2,7 @@
 
 from games.base.contract import in_points
 from games.base.position import Position
-from solver.tools.strategies import Strategy
+from solver.certificates.strategies import Strategy
 from solver.tools.trees.nodes import EXACT, LOWER, TRUSTED, UPPER, TreeNode, written
 from solver.tools.trees.recording import END, HORIZON, SEARCHED, TooLarge
 

@@ -12,8 +12,8 @@ from typing import Any
 from games.base.contract import WIN, Game
 from games.base.position import Position
 from solver import kernels
+from solver.binding.binding import set_root
 from solver.core import nodes, probing
-from solver.core.binding import set_root
 from solver.core.values import INFINITY, add_distance
 from solver.core.workspace import Node, Workspace
 from solver.engine.algorithms import SOLVE

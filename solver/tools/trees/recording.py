@@ -17,9 +17,9 @@ from games.base.contract import Game, Heuristic, State
 from games.base.errors import InputError, LimitError
 from games.base.position import Position, viewpoint
 from games.tree import MAX_DEPTH
+from solver.binding.binding import Binding
+from solver.binding.chance import has_chance
 from solver.core import nodes, rules
-from solver.core.binding import Binding
-from solver.core.chance import has_chance
 from solver.core.values import INFINITY
 from solver.core.workspace import Node, Workspace, layout
 from solver.engine.algorithms import Algorithm

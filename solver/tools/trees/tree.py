@@ -8,28 +8,22 @@ from typing import Any
 import games.tree
 from games.base.contract import Game, Heuristic
 from games.base.errors import InputError, LimitError
-from games.base.position import (
-    MovesLike,
-    Position,
-    PositionLike,
-    checked_game,
-    read_position,
-    viewpoint,
-)
+from games.base.position import MovesLike, Position, PositionLike, checked_game, viewpoint
+from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
-from solver.core.binding import Binding, choose_heuristic
-from solver.core.chance import has_chance, refuse_chance
-from solver.core.results import resting_on
+from solver.binding.binding import Binding, choose_heuristic
+from solver.binding.chance import has_chance, refuse_chance
+from solver.certificates.strategies import Strategy
+from solver.certificates.trust import Names, refuse_trust
 from solver.core.table import Table
 from solver.core.workspace import needs_horizon
-from solver.db.certificates.trust import Names, refuse_trust
 from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
 from solver.engine.claims import Confirmer
 from solver.engine.search import IterativeDeepening
+from solver.results import resting_on
 from solver.support.files import PathLike, writing
 from solver.support.watch import SEARCHING, Watch
-from solver.tools.strategies import Strategy
 from solver.tools.trees.certificates import StrategyBuilder
 from solver.tools.trees.nodes import (
     ChanceScale,

@@ -10,12 +10,13 @@ import numpy as np
 from games.base.catalog import load
 from games.base.contract import Game
 from games.base.errors import InputError, SolverError
-from games.base.position import Position, read_position
+from games.base.position import Position
+from games.base.reading import read_position
 from games.chess.heuristics import HALF_WAY
-from solver.core.results import Result
 from solver.core.values import MAX_DEPTH
 from solver.core.workspace import NO_LIMIT
 from solver.engine.search import Scope, ScopedSearcher
+from solver.results import Result
 from solver.support.memory import MB
 from solver.tools.uci.limits import Limits
 

@@ -1,0 +1,489 @@
+"""Binding the kernels to one game: its functions and constants take the places in ``rules``."""
+
+import contextlib
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from games.base.contract import (
+    CHANCE,
+    FIRST,
+    Endgames,
+    Game,
+    Heuristic,
+    MoveList,
+    Repetition,
+    State,
+    compared_size,
+    values_ends,
+)
+from games.base.errors import InputError, RulesError, SolverError
+from games.base.position import Position, PositionLike, checked_game
+from games.base.reading import read_position
+from games.base.text import quoted
+from games.base.user_files import describe_error
+from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.check.callers import functions_of, has_users_rules
+from solver.binding.check.checks import (
+    check_if_new,
+    counts_appearances,
+    explain_crossing,
+    explain_failure,
+    explain_refusal,
+)
+from solver.binding.faults import refusal
+from solver.binding.guards import (
+    guarded,
+    is_wide_key,
+    key_as_pair,
+    sees_child,
+    with_child,
+)
+from solver.binding.referee import RuleFailure, referees_errors
+from solver.binding.rehearsal import play_at_random, rehearse
+from solver.core import learning, rules
+from solver.core.misuse import Halted
+from solver.core.probing import CrossedBounds, probe_root, store_root
+from solver.core.table import Table, reserve, serve
+from solver.core.workspace import (
+    ANY_STATE,
+    POLICY_FEATURES,
+    Node,
+    Workspace,
+    layout,
+    learns_order,
+    needs_horizon,
+    new_workspace,
+    open_layout,
+    set_past,
+    state_words,
+)
+from solver.jit import cache
+from solver.jit.compiler import CompilerError, compile_function, self_contained
+from solver.jit.intrinsics import copy_state
+from solver.jit.linking import Definitions, Library, link
+from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
+from solver.jit.snapshot import fingerprint
+
+Weights = Mapping[str, float]
+_MAX_WEIGHT = 1e9
+
+
+_ANY_WORKSPACE = OpenRecord(*open_layout())
+_RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
+_WITHOUT = {
+    "key": {"HAS_KEY": False},
+    "canonical": {"HAS_SYMMETRY": False},
+    "bounds": {"HAS_BOUNDS": False},
+    "candidates": {"HAS_CANDIDATES": False},
+    "endgames": {"HAS_ENDGAMES": False},
+}
+_FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON", "CHECKS_STEPS")  # Each value has its own kernels.
+
+
+def _for_any_game(kind: Any) -> Any:
+    """An array of rows, which hold states, becomes one whose rows are any distance apart."""
+    if isinstance(kind, numba.types.Array) and isinstance(kind.dtype, numba.types.Record):
+        return numba.types.Array(numba.from_dtype(np.dtype([("state", *ANY_STATE)])), 1, "A")
+    if isinstance(kind, numba.types.NamedTuple):
+        return numba.types.NamedTuple([*map(_for_any_game, kind)], kind.instance_class)
+    return kind
+
+
+class OwnKernel(NamedTuple):
+    """What compiling must know of a kernel that is a user's."""
+
+    name: str
+    reads_states: bool
+    """If not, one compilation serves every game."""
+
+
+class Binding:
+    """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches.
+
+    If ``is_timed``, compiling waits for the specialised build, whose speed is the one to report.
+    A game with chance is refused, unless the caller ``allows_chance``.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        heuristic: Heuristic | None = None,
+        *,
+        is_timed: bool = False,
+        allows_chance: bool = False,
+    ) -> None:
+        self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
+        if not allows_chance:
+            refuse_chance(game, "this kind of search")
+        self._unrehearsed = check_if_new(game, heuristic)
+        self.layout = layout(game, is_compiled=not JIT_IS_OFF)
+        self._role = "heuristics or settings" if heuristic else "rules"
+        special = _estimating(game, heuristic) if heuristic else _proving(game)
+        self._names = _required(game) | special
+        self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
+        for name in self._users:
+            if (place := "successor" if name == "play" else name) in self._names:
+                copies = name in ("play", "canonical")
+                self._names[place] = guarded(game, name, self._names[place], copies=copies)
+        if has_chance(game):
+            self._names |= _chance(self._names["player"])
+        self._names["IS_GUARDED"] = bool(self._users)
+        self.key_words: int = self._names["KEY_WORDS"]
+
+    def without(self, claims: Collection[str]) -> "Binding":
+        """The same rules, for a proof that believes none of these hooks, or not ``max_score``."""
+        other = copy.copy(self)
+        names = other._names = {n: v for n, v in self._names.items() if n not in claims}
+        for claim in claims:
+            names |= _WITHOUT.get(claim, {})
+        if "key" in claims:
+            other.key_words = names["KEY_WORDS"] = min(2, names["STATE_WORDS"])
+        if "max_score" in claims:
+            names |= {"MAX_SCORE": self.game.max_score + 1, "IS_WIN_LOSS": False}
+        return other
+
+    def rehearse(self) -> None:
+        """Compare a new game's machine code with its Python, before any work is done with it."""
+        name, self._unrehearsed = self._unrehearsed, None
+
+        def compare() -> None:
+            set_root(work := self.workspace(), Position(self.game, self.game.initial))
+            rehearse(self.compile(play_at_random, numba.int64), work)
+
+        if name and has_users_rules(self.game) and not JIT_IS_OFF:
+            try:
+                cache.once(f"{name}.compared", compare)
+            except BaseException:
+                self._unrehearsed = name
+                raise
+
+    def names(self, own: OwnKernel | None = None) -> dict[str, Any]:
+        """What takes the places in ``rules``."""
+        return self._names | {"CHECKS_STEPS": own is not None}
+
+    def compile(
+        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
+    ) -> Callable[..., Any]:
+        """An entry point that takes a workspace and then these Numba types, for Python to call."""
+        if JIT_IS_OFF:
+            plain = compile_function(entry, (), substitutes={rules: self.names(own)})
+            return self.explained(plain, own)
+        self.rehearse()
+        game, workspace = self.game, _ANY_WORKSPACE
+        if own:  # A user may negate a ply, so indices are signed.
+            state = (game.initial.dtype, game.initial.shape) if own.reads_states else ANY_STATE
+            workspace = OpenRecord(*open_layout(state, np.int32))
+        else:
+            argument_types = (*map(_for_any_game, argument_types),)
+        arrays = {
+            State: np.dtype((game.initial.dtype, game.initial.shape)),
+            MoveList: np.dtype((np.int64, (game.max_moves,))),
+        }
+        places = _ANY_WORKSPACE.layout(self.layout)
+        library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
+        definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
+        with self.explaining_refusal(own):
+            program = link(entry, [workspace, *argument_types], definitions, own is not None)
+        if self._is_timed and entry is not play_at_random:
+            program.specialise()
+        return self.explained(program, own) if self._users or own else program
+
+    def compile_for_numba(
+        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
+    ) -> Callable[..., Any]:
+        """An entry point that a user's own compiled code can call, and that sees real states."""
+        self.rehearse()
+        signature, names = (numba.from_dtype(self.layout), *argument_types), self.names(own)
+        with self.explaining_refusal(own):
+            return compile_function(
+                entry, signature, substitutes={rules: names}, checks_ours=own is not None
+            )
+
+    @contextlib.contextmanager
+    def explaining_refusal(self, own: OwnKernel | None = None) -> Iterator[None]:
+        """Turn a failure to compile into a line that names the function at fault."""
+        try:
+            yield
+        except (SolverError, MemoryError):
+            raise
+        except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
+            if reason := explain_refusal(self.game, self._users):
+                raise RulesError(f"{self.game.name}: {reason}") from error
+            if not own:
+                raise CompilerError.of(error) from error
+            if isinstance(error, KeyError):  # Numba says no more than the name.
+                raise InputError(f"in {own.name}, the node has no field {error}") from None
+            source, reason = refusal(error)
+            where = source.prefix if source else ""
+            raise InputError(f"{where}in {own.name}, Numba cannot compile {reason}") from error
+
+    def explained(self, entry: Callable[..., Any], own: OwnKernel | None) -> Callable[..., Any]:
+        """The entry point, with whatever goes wrong in a user's code told in one line."""
+
+        @functools.wraps(entry, updated=())
+        def call(*arguments: Any) -> Any:
+            try:
+                with self.explaining():
+                    return entry(*arguments)
+            except Halted:
+                return 0
+            except Exception as error:
+                if not own or isinstance(error, SolverError | MemoryError):
+                    raise
+                raise InputError(f"the kernel {own.name} raised {describe_error(error)}") from error
+
+        return call
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn the failure of a guard into a line that names the function and the position."""
+        try:
+            with referees_errors():
+                yield
+        except RuleFailure as failure:
+            reason = explain_failure(self.game, self._heuristic, failure)
+            raise RulesError(f"{self.game.name}: {reason}") from None
+        except CrossedBounds as crossed:
+            raise RulesError(f"{self.game.name}: {explain_crossing(self.game, crossed)}") from None
+
+    def interpret(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function bound to the game, but left as plain Python."""
+        return self_contained(function, {rules: self._names})
+
+    def digest(self, *settings: object) -> str:
+        """Of all that the kernels see."""
+        return fingerprint((*sorted(self._names.items()), settings))
+
+    def reserve(self, table: Table, *settings: object) -> None:
+        """Make sure that a user's table holds nothing from other rules or settings."""
+        reserve(table, self._role, self.digest(*settings))
+        self.offer(table)
+
+    def offer(self, table: Table) -> None:
+        """Let ``Table.probe`` and ``Table.store`` find positions' entries as the kernels would."""
+        serve(table, self._heuristic is not None, self)
+
+    def probe(self, table: Table, position: PositionLike, depth: int) -> tuple[int, int]:
+        """The bounds that a table holds, on the kernels' scale."""
+        work = self._workspace_at(table, position)
+        self._probe(work, depth)
+        return int(work.tree[0, 0].lower), int(work.tree[0, 0].upper)
+
+    def store(
+        self, table: Table, position: PositionLike, depth: int, lower: int, upper: int
+    ) -> None:
+        self._store(self._workspace_at(table, position), depth, lower, upper)
+
+    def _workspace_at(self, table: Table, position: PositionLike) -> Workspace:
+        set_root(work := self.workspace(table), read_position(self.game, position))
+        return work
+
+    @functools.cached_property
+    def _probe(self) -> Callable[..., Any]:
+        return self.compile(probe_root, numba.int64)
+
+    @functools.cached_property
+    def _store(self) -> Callable[..., Any]:
+        return self.compile(store_root, *[numba.int64] * 3)
+
+    def workspace(self, table: Table | None = None) -> Workspace:
+        """A new workspace that uses this table, or else the smallest that there can be."""
+        return new_workspace(self.layout, table)
+
+
+def set_root(work: Workspace, position: Position) -> None:
+    """Put a position, with its past, at the top of a workspace's tree."""
+    work["tree"]["state"][0, 0] = position.state
+    set_past(work, past_of(position))
+
+
+def past_of(position: Position) -> Sequence[State]:
+    """The earlier states that a search must know of, as ``repetition.py`` describes."""
+    if not position.history or not (repetition := position.game.repetition):
+        return ()
+    if counts_appearances(position.game):
+        return position.history
+    enough = 2 if repetition.rule == "draw" else 1
+    distinct = {state.tobytes(): state for state in position.history}.values()
+    return [state for state in distinct if position.appearances(state) >= enough]
+
+
+def _cells(state: State) -> dict[str, Any]:
+    weights_a_cell = max(4, min(POLICY_FEATURES // 2 // state.size, 32))
+    is_board_of_words = state.itemsize == 8 and state.size > 4
+    return {
+        "CELLS": state.size,
+        "CELL_BITS": 8 * state.itemsize,
+        "CELL_VALUES": 1 << weights_a_cell.bit_length() - 1,
+        "HAS_SMALL_CELLS": is_board_of_words and np.array_equal(state, state.astype(np.int8)),
+    }
+
+
+def _required(game: Game) -> dict[str, Any]:
+    words, play, canonical = state_words(game), game.play, game.canonical
+
+    def successor(state: State, move: int, child: State) -> None:
+        copy_state(child, state, words)
+        play(child, move)
+
+    def least_twin(state: State, twin: State) -> None:
+        copy_state(twin, state, words)
+        canonical(twin)  # type: ignore[misc]
+
+    return {
+        "MAX_MOVES": game.max_moves,
+        "MAX_PLIES": game.max_plies,
+        "MAX_SCORE": game.max_score,
+        "STATE_WORDS": words,
+        "KEY_WORDS": min(2, words),
+        **_cells(game.initial),
+        "player": game.player,
+        "moves": game.moves,
+        "successor": successor,
+        "score": game.score,
+        "bounds": game.bounds or rules.bounds,
+        "is_drawn": game.is_drawn or rules.is_drawn,
+        "canonical": least_twin if canonical else rules.canonical,
+        **(_counters(game) if game.counters else {}),
+        "HAS_BOUNDS": game.bounds is not None,
+        "IS_WIN_LOSS": game.is_win_loss,
+        **_hooks(game, "weight"),
+        **(_priority(game.priority) if game.priority else {}),
+        **(_repetition(game, game.repetition) if game.repetition else {}),
+    }
+
+
+def _chance(player: Callable[[State], int]) -> dict[str, Any]:
+    def viewpoint(state: State) -> int:
+        mover = player(state)
+        return FIRST if mover == CHANCE else mover
+
+    def is_chance(state: State) -> bool:
+        return player(state) == CHANCE
+
+    return {"HAS_CHANCE": True, "player": viewpoint, "is_chance": is_chance}
+
+
+def _priority(priority: Callable[..., int]) -> dict[str, Any]:
+    hook = with_child(priority)
+    return {"HAS_PRIORITY": True, "PRIORITY_SEES_CHILD": sees_child(priority), "priority": hook}
+
+
+def _counters(game: Game) -> dict[str, Any]:
+    first, end = game.initial.size - game.counters, game.initial.size
+
+    def zero_counters(state: State) -> None:
+        for index in range(first, end):
+            state.flat[index] = 0
+
+    return {"zero_counters": zero_counters, "is_same_position": _starts_alike(first)}
+
+
+def _starts_alike(size: int) -> Callable[[State, State], bool]:
+    def compare(state: State, other: State) -> bool:
+        index = 0
+        while index < size and state.flat[index] == other.flat[index]:
+            index += 1
+        return index == size
+
+    return compare
+
+
+def _repetition(game: Game, repetition: Repetition) -> dict[str, Any]:
+    return {
+        "is_repetition": _starts_alike(compared_size(game)),
+        "REPETITION_DRAWS": repetition.rule == "draw",
+        "REPETITION_IS_FORBIDDEN": repetition.rule == "forbidden",
+        "NEEDS_HORIZON": needs_horizon(game),
+        "KEY_WORDS": 2,
+        "reversible": repetition.reversible or rules.reversible,
+        **({"COUNTS_APPEARANCES": True} if counts_appearances(game) else {}),
+    }
+
+
+def _hooks(game: Game, *names: str) -> dict[str, Any]:
+    return {name: getattr(game, name) for name in names if getattr(game, name)}
+
+
+def _proving(game: Game) -> dict[str, Any]:
+    names: dict[str, Any] = {"LEARNS_ORDER": learns_order(game)}
+    if has_chance(game):
+        return names  # The hooks below speak of sure values, and not of expected ones.
+    if game.repetition:
+        return names  # Twins with different histories differ, and a candidate may be a repetition.
+    names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
+    if game.key:
+        names |= {"HAS_KEY": True, "KEY_WORDS": 1 + is_wide_key(game), "key": key_as_pair(game)}
+    elif game.canonical:
+        names |= {"HAS_SYMMETRY": True}
+    if game.endgames:
+        level, index = _endgame_level(game.endgames), game.endgames.index
+        names |= {"HAS_ENDGAMES": True, "endgame_level": level, "endgame_index": index}
+    return names
+
+
+def _endgame_level(endgames: Endgames) -> Callable[[State], int]:
+    """A position that the database does not cover lies beyond its last layer."""
+    level, covers, beyond = endgames.level, endgames.covers, endgames.max_level + 1
+    if covers is None:
+        return level
+
+    def covered_level(state: State) -> int:
+        return level(state) if covers(state) else beyond
+
+    return covered_level
+
+
+def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
+    """A heuristic need not respect a game's key or symmetry, so only whole states are compared.
+
+    Bounds would recognise wins, which a search calls exact, and it confirms no claim of a user's.
+    """
+    is_claim = has_users_rules(game) or "bounds" in functions_of(game, {}, only_users=True)
+    return {
+        "IS_ESTIMATING": True,
+        "heuristic": heuristic,
+        "HEURISTIC_VALUES_ENDS": values_ends(heuristic),
+        **({"HAS_BOUNDS": False} if values_ends(heuristic) or is_claim else {}),
+        **_hooks(game, "has_move", "is_noisy", "is_forced"),
+    }
+
+
+def choose_heuristic(
+    game: Game, choice: str | Heuristic | None, weights: Weights | None = None, turns: bool = False
+) -> Heuristic:
+    """A function, or one of the game's by name: by default its first, or else 0 everywhere.
+
+    Courses that count depth in ``turns`` also play for the margin, so then that is the default.
+    """
+    if turns and choice is None:
+        choice = next((name for name, each in game.heuristics.items() if values_ends(each)), None)
+    if callable(choice):
+        if weights:
+            raise InputError("weights go with a heuristic's name, not with a function")
+        return choice
+    if choice is not None and (not isinstance(choice, str) or choice not in game.heuristics):
+        known = ", ".join(game.heuristics) or "none"
+        raise InputError(f"unknown heuristic {quoted(choice)}; {game.name} has {known}")
+    name = choice or next(iter(game.heuristics), "")
+    return _weighted(game, name, weights) if weights else game.heuristics.get(name, rules.heuristic)
+
+
+def _weighted(game: Game, name: str, weights: Weights) -> Heuristic:
+    known = inspect.signature(game.weighted[name]).parameters if name in game.weighted else {}
+    if not isinstance(weights, Mapping):
+        raise InputError(f"weights must map names to numbers, not be {quoted(weights)}")
+    for weight, value in weights.items():
+        if weight not in known:
+            listed = ", ".join(known) or "none"
+            raise InputError(f"unknown weight {quoted(weight)}; this heuristic has {listed}")
+        if not isinstance(value, Real) or not abs(value) <= _MAX_WEIGHT:
+            raise InputError(f"the weight {weight} must be a number, not {quoted(value)}")
+    return game.weighted[name](**{weight: float(value) for weight, value in weights.items()})

@@ -1,0 +1,1 @@
+"""The methods that visit every position, and the tables that they fill."""

@@ -1,0 +1,148 @@
+"""Testing that a game's ``counters`` are no part of its positions.
+
+Counting and retrograde analysis set them to zero. That is sound only if the game then plays the
+same, except that ``is_drawn`` may end it sooner. An audit proves so for one root: it visits every
+state that play can reach, with its true counters, and compares it with its zeroed twin.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from games.base.contract import Game, State
+from games.base.errors import RulesError
+from games.base.position import Position
+from solver.core import rules
+from solver.core.nodes import finish
+from solver.core.workspace import RUNNING, Workspace
+from solver.graph.position_sets import (
+    PositionSet,
+    Rows,
+    StateSpace,
+    breadth_first,
+    whole_rows,
+)
+from solver.jit.intrinsics import copy_state
+from solver.jit.records import Words
+from solver.support.watch import COMPILING, Watch
+
+_SAME, _DRAWN, _PLAYER, _MOVES, _SCORE, _PLAY, _IS_DRAWN = range(7)
+_CULPRITS = {
+    _PLAYER: "player",
+    _MOVES: "moves",
+    _SCORE: "score",
+    _PLAY: "play",
+    _IS_DRAWN: "is_drawn",
+}
+
+
+class Misuse(NamedTuple):
+    """The function that behaves differently once the counters are zeroed, and at which row."""
+
+    row: int
+    function: str
+
+    @property
+    def message(self) -> str:
+        if self.function == "is_drawn":
+            cause = "is_drawn is true with the counters at 0 but not here, so they do not count up"
+        else:
+            cause = f"{self.function} depends on the counters, which only is_drawn may do"
+        return f"{cause}; set counters=0 to make them part of the position"
+
+
+class CounterAudit:
+    """One game's compiled comparison, and the states that have passed it."""
+
+    def __init__(self, game: Game, watch: Watch) -> None:
+        with watch.doing(COMPILING):
+            self._space = space = StateSpace(game, keeps_counters=True)
+            self._compare = space.binding.compile(_compare, space.rows_type, numba.int64[::1])
+        self._game, self.watch = game, watch
+        self._passed: PositionSet | None = None
+        self._has_met_a_draw = False
+
+    def require_sound(self, root: State, depth: int | None = None) -> Rows:
+        """Raise a ``RulesError`` at any misuse within reach. Returns the states that passed."""
+        seen, self._passed = self._passed or PositionSet(self._space), None
+        is_whole, first_draw = self._walk(
+            root, self._game.max_plies if depth is None else depth, seen
+        )
+        self._has_met_a_draw |= first_draw is not None
+        if is_whole:  # All that these lead to has passed too, so a later root may stop at them.
+            self._passed = seen
+        return seen.rows
+
+    def can_draw_within(self, root: State, plies: int | None) -> bool:
+        """Whether counters draw any line from a sound root within ``plies``, or else ever."""
+        if not self._has_met_a_draw:
+            return False
+        depth = self._game.max_plies if plies is None else plies
+        return self._walk(root, depth, PositionSet(self._space))[1] is not None
+
+    def misuse_among(self, states: State) -> Misuse | None:
+        return _first_misuse(self._verdicts(whole_rows(self._game, states)))
+
+    def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
+        """Audit all in reach. Returns whether it ran out of states, and the first draw's ply."""
+        roots, plies, first_draw = self._space.rows_of(root), 0, None
+        for layer in breadth_first(self._space, roots, depth, self.watch, seen):
+            plies += 1
+            for batch in layer.batches:
+                if self._has_draw(batch.parents) and first_draw is None:
+                    first_draw = layer.ply
+        return plies <= depth and not self.watch.stopped, first_draw
+
+    def _has_draw(self, rows: Rows) -> bool:
+        verdicts = self._verdicts(rows)
+        if misuse := _first_misuse(verdicts):
+            position = Position(self._game, rows["state"][misuse.row])
+            raise RulesError(f'{self._game.name}: {misuse.message}. The position is "{position}"')
+        return _DRAWN in verdicts
+
+    def _verdicts(self, rows: Rows) -> Words:
+        verdicts = np.empty(len(rows), np.int64)
+        self._compare(self._space.work, rows, verdicts)
+        return verdicts
+
+
+def _first_misuse(verdicts: Words) -> Misuse | None:
+    rows = np.flatnonzero(verdicts > _DRAWN)
+    return Misuse(int(rows[0]), _CULPRITS[verdicts[rows[0]]]) if len(rows) else None
+
+
+def _compare(work: Workspace, rows: Rows, verdicts: Words) -> None:
+    state, twin = work.tree[0, 0].state, work.scratch.state
+    work.halted = RUNNING
+    for row in range(len(rows)):
+        copy_state(state, rows[row].state, rules.STATE_WORDS)
+        copy_state(twin, state, rules.STATE_WORDS)
+        rules.zero_counters(twin)
+        verdicts[row] = _verdict(work, state, twin)
+    finish(work, 0)
+
+
+def _verdict(work: Workspace, state: State, twin: State) -> int:
+    if rules.player(state) != rules.player(twin):
+        return _PLAYER
+    moves, twins_moves = work.moves[0], work.moves[1]
+    count = rules.moves(state, moves)
+    if count != rules.moves(twin, twins_moves):
+        return _MOVES
+    if count == 0:
+        return _SAME if rules.score(state) == rules.score(twin) else _SCORE
+    if rules.is_drawn(state):
+        return _SAME if rules.is_drawn(twin) else _DRAWN
+    if rules.is_drawn(twin):
+        return _IS_DRAWN
+
+    child, twins_child = work.tree[1, 0].state, work.tree[2, 0].state
+    for slot in range(min(count, rules.MAX_MOVES)):
+        if moves[slot] != twins_moves[slot]:
+            return _MOVES
+        rules.successor(state, moves[slot], child)
+        rules.successor(twin, moves[slot], twins_child)
+        if not rules.is_same_position(child, twins_child):
+            return _PLAY
+    return _SAME

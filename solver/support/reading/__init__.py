@@ -1,0 +1,1 @@
+"""Reading users' files as people type and save them."""

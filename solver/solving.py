@@ -1,35 +1,18 @@
-"""``solve`` and ``Solver``: the way in to a proof.
+"""``solve`` and ``Solver``: from a user's options to a result, by the method that serves."""
 
-Unless a stored solution knows the position, a ``Proof`` drives the search. It runs on this
-machine's threads (``threads.py``), in turn with other methods (``portfolio.py``), or as jobs that
-can be resumed or shared (``distributed/``). A game with chance goes to ``expecting.py``.
-"""
-
-import dataclasses
-from functools import partial
 from typing import Any
 
 from games.base.contract import Game
-from games.base.errors import InputError
-from games.base.position import MovesLike, PositionLike, checked_game
+from games.base.position import MovesLike, PositionLike
 from games.base.reading import read_position
-from solver.binding.binding import Binding
-from solver.binding.chance import has_chance, refuse_chance
-from solver.certificates.trust import Names, require_certifiable
+from solver.certificates.trust import Names, refuse_trust
 from solver.certificates.writing import certify
 from solver.core.table import Table
-from solver.core.values import sign
-from solver.db.solutions import StoredAnswers
-from solver.engine.claims import Confirmer
-from solver.engine.expecting import Expecter
-from solver.engine.portfolio import Portfolio
-from solver.engine.profiling import solve_with_profile
-from solver.engine.proof import Proof
-from solver.engine.resources import Resources
-from solver.engine.threads import Team
+from solver.engine.methods.base import Request, Settings
+from solver.engine.methods.chooser import Chooser
 from solver.results import Result
 from solver.support.files import PathLike
-from solver.support.watch import Watch, checked_threads
+from solver.support.watch import Watch
 
 
 class Solver:
@@ -48,13 +31,7 @@ class Solver:
         database: int | None = None,
         threads: int | None = None,
     ) -> None:
-        self._game, threads = checked_game(game), checked_threads(threads)
-        binding = Binding(game, allows_chance=True)
-        team = Team(binding, Resources(binding, table, database, threads), threads)
-        self._prover = Portfolio(game, team, may_analyse=database is None)
-        self._confirmer = Confirmer(binding)
-        self._expecter = Expecter(game) if has_chance(game) else None
-        self._stored = StoredAnswers(game) if database is None else None
+        self._chooser = Chooser(game, Settings(table, database, threads))
 
     def solve(
         self,
@@ -70,24 +47,14 @@ class Solver:
     ) -> Result:
         """Prove the value of a position. The options are those of ``solver.solve``."""
         watch = Watch(seconds=seconds, progress=progress)
-        root = read_position(self._game, position, moves=moves)
-        if outcome_only:
-            refuse_chance(self._game, "a solve of the outcome only")
-        proof = Proof(root, self._prover, watch)
-        prove = partial(self._confirmer.prove, proof, all_moves, outcome_only, self._prover.team)
+        root = read_position(self._chooser.game, position, moves=moves)
+        request = Request(bool(all_moves), bool(outcome_only), certificate is not None)
         if certificate is not None:
-            require_certifiable(self._game)
-            if outcome_only and not self._game.is_win_loss:
-                raise InputError("a certificate is of the whole value, not of the outcome only")
-            return certify(root, prove, self._prover, certificate, trust, watch)
-        if trust:
-            raise InputError("trust says what a certificate may lean on, so it needs one")
-        if self._stored and (known := self._stored.look_up(root, all_moves)):
-            signs = {move: sign(value) for move, value in known.moves.items()}
-            return dataclasses.replace(known, moves=signs, move_plies={}) if outcome_only else known
-        if self._expecter:
-            return self._expecter.solve(root, watch)
-        return prove()
+            return certify(root, self._chooser, request, certificate, trust, watch)
+        refuse_trust(trust)
+        result = self._chooser.solve(root, request, watch)
+        assert result is not None
+        return result
 
 
 def solve(
@@ -128,52 +95,21 @@ def solve(
     >>> solve(load("tictactoe"), "XO.......").outcome
     'win'
     """
-    is_plain = checkpoint is None and cluster is None and not profile
-    if (certificate is not None or trust) and not is_plain:
-        raise InputError("a certificate comes from a solve with no checkpoint, cluster or profile")
-    for name, is_asked in {
-        "a profile": profile,
-        "a checkpoint": checkpoint,
-        "a cluster": cluster,
-    }.items():
-        if is_asked:
-            refuse_chance(checked_game(game), name)
-    if profile:
-        if any(option is not None for option in (checkpoint, cluster, job_nodes)):
-            raise InputError("a profile is of one search, with no checkpoint, cluster or job_nodes")
-        return solve_with_profile(
-            read_position(game, position, moves=moves),
-            Watch(seconds=seconds, progress=progress),
-            table=table,
-            database=database,
-            threads=threads,
-            all_moves=all_moves,
-            outcome_only=outcome_only,
-        )
-    if checkpoint is None and cluster is None:
-        if job_nodes is not None:
-            raise InputError("job_nodes needs a checkpoint or a cluster")
-        return Solver(game, table=table, database=database, threads=threads).solve(
-            position,
-            moves=moves,
-            all_moves=all_moves,
-            outcome_only=outcome_only,
-            seconds=seconds,
-            certificate=certificate,
-            trust=trust,
-            progress=progress,
-        )
-
-    from solver.engine.distributed.coordinator import solve_by_jobs
-    from solver.engine.distributed.jobs import Equipment
-
-    return solve_by_jobs(
-        read_position(game, position, moves=moves),
-        Equipment(table, database, threads),
-        Watch(seconds=seconds, progress=progress),
-        checkpoint=checkpoint,
-        cluster=cluster,
-        job_nodes=job_nodes,
+    settings = Settings(table, database, threads, checkpoint, cluster, job_nodes, profile)
+    return solver_with(game, settings).solve(
+        position,
+        moves=moves,
         all_moves=all_moves,
         outcome_only=outcome_only,
+        seconds=seconds,
+        certificate=certificate,
+        trust=trust,
+        progress=progress,
     )
+
+
+def solver_with(game: Game, settings: Settings) -> Solver:
+    """One that may also have the settings which only ``solve`` and the command offer."""
+    solver = Solver.__new__(Solver)
+    solver._chooser = Chooser(game, settings)
+    return solver

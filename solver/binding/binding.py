@@ -28,7 +28,7 @@ from games.base.position import Position, PositionLike, checked_game
 from games.base.reading import read_position
 from games.base.text import quoted
 from games.base.user_files import describe_error
-from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.chance import ChanceFound, has_chance
 from solver.binding.check.callers import functions_of, has_users_rules
 from solver.binding.check.checks import (
     check_if_new,
@@ -37,7 +37,7 @@ from solver.binding.check.checks import (
     explain_failure,
     explain_refusal,
 )
-from solver.binding.faults import refusal
+from solver.binding.faults import UNFORESEEN, refusal
 from solver.binding.guards import (
     guarded,
     is_wide_key,
@@ -108,7 +108,6 @@ class Binding:
     """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches.
 
     If ``is_timed``, compiling waits for the specialised build, whose speed is the one to report.
-    A game with chance is refused, unless the caller ``allows_chance``.
     """
 
     def __init__(
@@ -117,22 +116,21 @@ class Binding:
         heuristic: Heuristic | None = None,
         *,
         is_timed: bool = False,
-        allows_chance: bool = False,
     ) -> None:
         self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
-        if not allows_chance:
-            refuse_chance(game, "this kind of search")
         self._unrehearsed = check_if_new(game, heuristic)
         self.layout = layout(game, is_compiled=not JIT_IS_OFF)
         self._role = "heuristics or settings" if heuristic else "rules"
         special = _estimating(game, heuristic) if heuristic else _proving(game)
+        if with_chance := has_chance(game):  # A proof's hooks speak of sure values, not of means.
+            special = special if heuristic else {"LEARNS_ORDER": learns_order(game)}
         self._names = _required(game) | special
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
         for name in self._users:
             if (place := "successor" if name == "play" else name) in self._names:
                 copies = name in ("play", "canonical")
                 self._names[place] = guarded(game, name, self._names[place], copies=copies)
-        if has_chance(game):
+        if with_chance:
             self._names |= _chance(self._names["player"])
         self._names["IS_GUARDED"] = bool(self._users)
         self.key_words: int = self._names["KEY_WORDS"]
@@ -147,6 +145,12 @@ class Binding:
             other.key_words = names["KEY_WORDS"] = min(2, names["STATE_WORDS"])
         if "max_score" in claims:
             names |= {"MAX_SCORE": self.game.max_score + 1, "IS_WIN_LOSS": False}
+        return other
+
+    def wrapped(self, wrap: Callable[[str, Any], Any]) -> "Binding":
+        """The same game, with ``wrap(name, function)`` in place of each of its functions."""
+        other = copy.copy(self)
+        other._names = {n: wrap(n, v) if callable(v) else v for n, v in self._names.items()}
         return other
 
     def rehearse(self) -> None:
@@ -248,6 +252,8 @@ class Binding:
             with referees_errors():
                 yield
         except RuleFailure as failure:
+            if failure.mistake.kind == UNFORESEEN:
+                raise ChanceFound.of(self.game) from None
             reason = explain_failure(self.game, self._heuristic, failure)
             raise RulesError(f"{self.game.name}: {reason}") from None
         except CrossedBounds as crossed:
@@ -414,8 +420,6 @@ def _hooks(game: Game, *names: str) -> dict[str, Any]:
 
 def _proving(game: Game) -> dict[str, Any]:
     names: dict[str, Any] = {"LEARNS_ORDER": learns_order(game)}
-    if has_chance(game):
-        return names  # The hooks below speak of sure values, and not of expected ones.
     if game.repetition:
         return names  # Twins with different histories differ, and a candidate may be a repetition.
     names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}

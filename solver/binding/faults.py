@@ -133,10 +133,19 @@ class WrongAnswer(Exception):
     """A function's answer is out of its range."""
 
 
+class UnforeseenChance(Exception):
+    """``player`` has returned ``CHANCE`` to code that was compiled without it."""
+
+
+UNFORESEEN = "unforeseen chance"
+
+
 def raised_by(name: str, error: BaseException, source: SourceLine | None) -> Mistake:
     said = shorten(str(error))
     if isinstance(error, WrongAnswer):
         return Mistake("type", name, f"{name} gives an answer that it may not")
+    if isinstance(error, UnforeseenChance):
+        return Mistake(UNFORESEEN, name, "player returns CHANCE")
     if isinstance(error, StateChanged):
         message = f"{name} changes the state, which only play and canonical may do"
         return Mistake("modifies", name, message)

@@ -21,7 +21,7 @@ from games.base.contract import (
     State,
 )
 from solver.binding.chance import has_chance
-from solver.binding.faults import MOST_ESTIMATE, WrongAnswer
+from solver.binding.faults import MOST_ESTIMATE, UnforeseenChance, WrongAnswer
 from solver.binding.referee import MOVE, MOVE_LIST, NEW_STATE, STATE, Referee
 from solver.core.values import SLOWEST_WIN, sign
 from solver.jit.intrinsics import exact_word
@@ -89,7 +89,7 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
         "banked": (-SCORE_LIMIT, SCORE_LIMIT),
         "weight": (1, WEIGHT_LIMIT),
     }.get(name, (-(2**63), 2**63 - 1))
-    player = game.player
+    player, allows_chance = game.player, has_chance(game)
 
     def number(*arguments: Any) -> int:
         answer = exact_word(rule(*arguments))
@@ -97,8 +97,10 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
             raise WrongAnswer
         return answer
 
-    def player_or_chance(*arguments: Any) -> int:
+    def mover(*arguments: Any) -> int:
         answer = exact_word(rule(*arguments))
+        if answer == CHANCE and not allows_chance:
+            raise UnforeseenChance
         if not (least <= answer <= most or answer == CHANCE):
             raise WrongAnswer
         return answer
@@ -130,8 +132,7 @@ def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
         rule(*arguments)
 
     special: dict[str, Rule] = {"bounds": outcomes} if game.is_win_loss else {}
-    if has_chance(game):
-        special |= {"player": player_or_chance, "moves": moves_or_outcomes}
+    special |= {"player": mover, "moves": moves_or_outcomes if allows_chance else number}
     usual: dict[type | None, Rule] = {int: number, bool: truth, float: fraction, tuple: pair}
     return special.get(name) or usual.get(FORMS[name].answer, nothing)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from games.base.contract import Game, State
 
-THOROUGH, BRIEF = 100_000, 1000  # Moves.
+THOROUGH, BRIEF = 100_000, 200  # Moves.
 
 
 def is_ever_to_move(game: Game, player: int, start: State, effort: int = THOROUGH) -> bool | None:

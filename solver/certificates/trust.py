@@ -7,7 +7,7 @@ import numpy as np
 from games.base.contract import NO_KEY, SCORE_LIMIT, Game, State
 from games.base.errors import InputError
 from games.base.text import as_text, quoted, words
-from solver.binding.chance import refuse_chance
+from solver.binding.chance import cannot_serve, has_chance
 from solver.certificates.checker import UNSHARED
 from solver.core import rules
 from solver.core.layers import Layer
@@ -26,7 +26,8 @@ STOP_ADDRESS, TRUSTS_BOUNDS, LEVEL, LAYERS = range(4)
 
 
 def require_certifiable(game: Game) -> None:
-    refuse_chance(game, "a certificate")
+    if has_chance(game):
+        raise cannot_serve(game, "a certificate")
     if game.repetition and game.repetition.rule == "forbidden":
         raise InputError(
             f"{game.name} cannot be certified, since its legal moves depend on its history; "

@@ -18,7 +18,6 @@ from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, quoted, reading, whole_number
 from games.base.user_files import describe_error, run_file
 from solver.binding.binding import Binding
-from solver.binding.chance import refuse_chance
 from solver.binding.check.callers import functions_of
 from solver.binding.guards import guarded
 from solver.certificates import checker, exporting, trust
@@ -95,7 +94,6 @@ def verify(
     It may lean only on what ``trust`` names: ``key``, ``symmetry``, ``bounds`` or ``endgames``.
     If it passes, its moves are written to ``output``, a .csv or .json file.
     """
-    refuse_chance(checked_game(game), "verify")
     replay = Replay(game, path, trust, keeps_moves=output is not None)
     if output is None:
         return replay.run(progress)

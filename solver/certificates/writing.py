@@ -7,7 +7,7 @@ prefers a move whose replies are covered already, which keeps a strategy small.
 
 import json
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from games import __version__
 from games.base.contract import Game, State, compared_size
-from games.base.errors import LimitError, RulesError
+from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from solver import kernels
 from solver.binding.binding import Binding
@@ -32,7 +32,9 @@ from solver.core.table import SEED, mix
 from solver.core.values import INFINITY
 from solver.core.workspace import NO_LIMIT, OUT_OF_NODES, RUNNING, Node, Workspace, set_past
 from solver.engine.lines import best_move, principal_variation
-from solver.engine.portfolio import Portfolio
+from solver.engine.methods.base import Request
+from solver.engine.methods.chooser import Chooser
+from solver.engine.methods.search import Search
 from solver.engine.proof import Proof
 from solver.graph.position_sets import Rows, row_type, whole_rows
 from solver.graph.solution_table import Outcomes, SolutionTable, no_outcomes, outcome_in
@@ -60,26 +62,33 @@ _FALSE_PROOF = (
 
 def certify(
     root: Position,
-    prove: Callable[[], Result],
-    prover: Portfolio,
+    chooser: Chooser,
+    request: Request,
     path: PathLike,
     names: trust.Names,
     watch: Watch,
 ) -> Result:
-    """Call ``prove``, which solves the root with this prover and watch, and certify its value."""
+    """Solve the root, and certify its value."""
     game, alone = root.game, Position(root.game, root.state)
+    trust.require_certifiable(game)
+    if request.outcome_only and not game.is_win_loss:
+        raise InputError("a certificate is of the whole value, not of the outcome only")
+    (method,) = chooser.methods_for(request)
+    assert isinstance(method, Search)  # A strategy is read from its table.
+    prover = method.prover
     trusted = trust.checked_trust(game, names)
     check_writable(path)
     last_node = prover.nodes + most_nodes(game, trusted)
     watch.stop_if(lambda: prover.nodes > last_node)
-    result = proven = prove()
+    result = proven = method.solve(root, request, watch)
+    assert result is not None and proven is not None
     if root.history and result.exact:
         proven = Proof(alone, prover, watch := watch.rest()).run(False, False)
 
     def write() -> bool:
         with prover.ready(watch), watch.doing("writing the certificate"):
             prover.open(alone)
-            analysis, team = prover.analysis(watch), prover.team
+            analysis, team = method.analysis(watch), method.team
             certifier = Certifier(team.binding, team.equipped(), analysis, trusted, watch)
             return certifier.write(alone, round(result.lower * game.score_scale), path)
 

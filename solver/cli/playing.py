@@ -46,7 +46,6 @@ def add_play(verbs: Verbs) -> None:
 def run_play(options: Options) -> int:
     from games.base.contract import SECOND
     from games.base.position import viewpoint
-    from solver.binding.chance import has_chance
     from solver.binding.scouting import is_ever_to_move
     from solver.certificates.strategies import Strategy
     from solver.certificates.trust import refuse_trust
@@ -71,11 +70,9 @@ def run_play(options: Options) -> int:
         threads=options.threads,
     )
     print(f"You are {game.notation.players[side]}. Type help for the commands.")
-    if has_chance(game):
-        print(f"For the same dice again, give --seed {seed}.")
-    if end := _play(position, side, engine, strategy, random.Random(seed)):
+    if end := _play(position, side, engine, strategy, seed):
         # Unless a second player is known of, the plain score is what is sure to be true.
-        is_solitaire = has_chance(game) and not is_ever_to_move(game, SECOND, game.initial)
+        is_solitaire = not is_ever_to_move(game, SECOND, game.initial)
         print(f"\n{end.draw()}\n\n{_final_score(end) if is_solitaire else _ending(end, side)}")
     return shared.DONE
 
@@ -92,15 +89,19 @@ def _play(
     side: int,
     engine: "Player",
     strategy: "Strategy | None",
-    dice: random.Random,
+    seed: int,
 ) -> "Position | None":
     """Play to the final position. ``None`` if the person leaves first."""
     from games.base.position import roll
 
     earlier_turns: list[Position] = []
+    dice = None
     while not position.is_over:
         certified = strategy.move(position) if strategy else None
         if position.player == solver.CHANCE:
+            if dice is None:
+                dice = random.Random(seed)
+                print(f"For the same dice again, give --seed {seed}.")
             move = roll(position, dice)
             print(f"Chance plays {move}.", flush=True)
             position = position.play(move)

@@ -33,24 +33,19 @@ def add_solve(verbs: Verbs) -> None:
 
 
 def run_solve(options: Options) -> int:
+    from solver.engine.methods.base import Settings
+    from solver.solving import solver_with
+
+    for name in ("certificate", "checkpoint", "cluster") if options.input is not None else ():
+        if getattr(options, name) is not None:
+            raise InputError(f"a {name} is for one position, not --input; see solver label")
     game = solver.load(options.game)
-    resources = {name: getattr(options, name) for name in ("table", "database", "threads")}
-    request = {name: getattr(options, name) for name in ("all_moves", "outcome_only", "seconds")}
-    request |= {"certificate": options.certificate, "trust": options.trust}
-    if options.certificate is not None and options.input is not None:
-        raise InputError("a certificate is of one position, so it takes no --input")
-    jobs = {name: getattr(options, name) for name in ("checkpoint", "cluster", "job_nodes")}
-    if options.profile:
-        solve = partial(solver.solve, game, **resources, **request, **jobs, profile=True)
-    elif all(option is None for option in jobs.values()):
-        solve = partial(solver.Solver(game, **resources).solve, **request)
-    elif options.input is None:
-        solve = partial(solver.solve, game, **resources, **request, **jobs)
-    else:
-        raise InputError(
-            "a checkpoint or a cluster solves one position; for many, see solver label"
-        )
-    return shared.report_results(options, game, solve)
+    settings = Settings(*(getattr(options, name) for name in Settings._fields))
+    names = ("all_moves", "outcome_only", "seconds", "certificate", "trust")
+    request = {name: getattr(options, name) for name in names}
+    return shared.report_results(
+        options, game, partial(solver_with(game, settings).solve, **request)
+    )
 
 
 def add_verify(verbs: Verbs) -> None:

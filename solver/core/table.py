@@ -204,6 +204,12 @@ def reserve(table: Table, role: str, fingerprint: str) -> None:
         raise InputError(f"this table has served other {role}; make a new one")
 
 
+def forget_game(table: Table) -> None:
+    """Empty it, and let it serve other rules."""
+    table.clear()
+    table._owners.clear()
+
+
 def serve(table: Table, is_estimating: bool, binding: Prober) -> None:
     """Keys differ with a depth and without, so a table keeps a binding for each."""
     table._bindings[is_estimating] = binding

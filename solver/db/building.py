@@ -16,13 +16,15 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game
 from games.base.reading import read_position
 from games.base.text import whole_number
+from solver.binding.chance import restarting_for_chance
 from solver.core.layers import EXACT, ceiling_of
 from solver.db import store
 from solver.db.endgames import Database, endgames_of, is_packable
-from solver.db.replay import AnyTable, Contradicted, replay_line
+from solver.db.replay import Contradicted, replay_line
 from solver.db.solutions import StoredSolution, tabulate
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
 from solver.graph.retrograde import Analysis
+from solver.graph.solved import SolvedPositions
 from solver.support.memory import MB, format_size, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 
@@ -48,6 +50,7 @@ class Build:
     longest_plies: int | None = None
 
 
+@restarting_for_chance
 def build(
     game: Game,
     position: PositionLike = None,
@@ -82,7 +85,7 @@ def _build_solution(root: Position, progress: bool) -> Build:
     stored, watch = StoredSolution(root.game), Watch(progress=progress)
     say = partial(_say, progress)
 
-    def job() -> tuple[AnyTable | None, int]:
+    def job() -> tuple[SolvedPositions | None, int]:
         inherited = stored.inherit(watch)
         old = solution = inherited or _sound_solution(stored, root, watch)
         if not old or old.row_of(root) is None:
@@ -112,7 +115,7 @@ def _build_solution(root: Position, progress: bool) -> Build:
     )
 
 
-def _sound_solution(stored: StoredSolution, root: Position, watch: Watch) -> AnyTable | None:
+def _sound_solution(stored: StoredSolution, root: Position, watch: Watch) -> SolvedPositions | None:
     """What is stored already, unless it has to be replaced."""
     try:
         if (table := stored.read(watch)) and stored.is_users:

@@ -14,28 +14,25 @@ from games.base.contract import Game
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
-from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.chance import has_chance, note_chance, restarting_for_chance
 from solver.db import old_identity, store
 from solver.db.identity import MAX_NAME, OWN_GAME, RULES_VERSION, Nameless, rules_of
-from solver.db.replay import AnyTable, Contradicted, replay_line, replay_sample
+from solver.db.replay import Contradicted, replay_sample
 from solver.db.store import Header, Subject, Unusable
-from solver.graph.expectation import TOLERANCE, Expectations, expect, is_sound
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.position_sets import row_type, words_of
-from solver.graph.retrograde import Analysis, analyse
-from solver.graph.solution_table import SolutionTable, analyse_from, hashes_of, sorted_by_hash
+from solver.graph.solution_table import SolutionTable
+from solver.graph.solved import SolvedPositions, hashes_of
 from solver.results import Result
 from solver.support.watch import ANALYSING, Watch
 
-# The two kinds of file, and the types of the columns that lie between their hashes and their rows.
-SOLUTION, EXPECTATIONS = "solution", "expectations"
-_COLUMNS = {SOLUTION: (np.int32, np.int32), EXPECTATIONS: (np.float64, np.float64, np.int64)}
+SOLUTION, EXPECTATIONS = SolutionTable.KIND, ExpectationTable.KIND
 
 
 class Solution:
     """Positions with their values. Move counters and history play no part in those."""
 
-    def __init__(self, table: AnyTable) -> None:
+    def __init__(self, table: SolvedPositions) -> None:
         self._table = table
 
     def __len__(self) -> int:
@@ -47,7 +44,8 @@ class Solution:
     @property
     def states(self) -> NDArray[Any]:
         """The positions, in no useful order."""
-        return self._table.analysis.rows["state"]
+        states: NDArray[Any] = self._table.analysis.rows["state"]
+        return states
 
     @property
     def scores(self) -> NDArray[Any]:
@@ -55,18 +53,12 @@ class Solution:
 
         With chance it is the expected score, or not a number where the bounds on that do not meet.
         """
-        game, found = self._table.game, self._table.analysis
-        if isinstance(found, Expectations):
-            have_met = found.upper - found.lower <= TOLERANCE * game.max_score
-            return np.where(have_met, (found.lower + found.upper) / 2 / game.score_scale, np.nan)
-        return found.scores if game.score_scale == 1 else found.scores / game.score_scale
+        return self._table.scores()
 
     @property
     def plies(self) -> NDArray[np.int32]:
         """How long each lasts if the winner hurries and the loser delays, or -1 for a draw."""
-        refuse_chance(self._table.game, "a solution's plies")
-        assert isinstance(self._table, SolutionTable)
-        return self._table.analysis.plies
+        return self._table.plies()
 
     def solve(
         self, position: PositionLike = None, *, moves: MovesLike = (), all_moves: bool = False
@@ -80,6 +72,7 @@ class Solution:
         return result
 
 
+@restarting_for_chance
 def solve_all(
     game: Game, position: PositionLike = None, *, moves: MovesLike = (), progress: bool = True
 ) -> Solution:
@@ -96,61 +89,59 @@ def solve_all(
     return Solution(table)
 
 
-def tabulate(root: Position, watch: Watch, old: AnyTable | None = None) -> AnyTable | None:
+def tabulate(
+    root: Position, watch: Watch, old: SolvedPositions | None = None
+) -> SolvedPositions | None:
     """Solve all that a root leads to, and add an old table's positions. ``None`` after a stop."""
-    with watch.doing(ANALYSING):
-        game = root.game
-        found = expect(game, root.state, watch) if has_chance(game) else analyse_from(root, watch)
-    if found is None or watch.stopped:
-        return None
-    analyses: list[Any] = [found, old.analysis] if old else [found]
-    return _table(game, *sorted_by_hash(*analyses))
+    kind = _table_for(root.game)
+    table = kind.solved_from(root, watch)
+    return kind.of(root.game, table.analysis, old.analysis) if table and old else table
 
 
-def confirm(table: AnyTable, watch: Watch) -> None:
+def confirm(table: SolvedPositions, watch: Watch) -> None:
     """Solve all of a table's positions again, and raise if any differs. A stop proves nothing."""
-    game, old = table.game, table.analysis
     replay_sample(table)  # Other rules might lead from these positions to countless more.
-    if not np.array_equal(hashes_of(old.rows), table.hashes):
-        raise Contradicted
-    if isinstance(old, Expectations):
-        agrees = is_sound(game, old, watch)
-    else:
-        new = analyse(game, old.rows["state"], watch)
-        agrees = new is None or all(map(np.array_equal, new, old))
-    if not agrees:
+    is_sorted = np.array_equal(hashes_of(table.analysis.rows), table.hashes)
+    if not is_sorted or not table.is_right(watch):
         raise Contradicted
 
 
-def _table(game: Game, hashes: NDArray[np.uint64], found: Analysis | Expectations) -> AnyTable:
-    if isinstance(found, Expectations):
-        return ExpectationTable(game, hashes, found)
-    return SolutionTable(game, hashes, found)
-
-
-# On disk, a game's solution is one file, which grows with each root that is added.
-
-
-def _kind(game: Game) -> str:
-    return EXPECTATIONS if has_chance(game) else SOLUTION
-
-
-def _may_be_stored(game: Game) -> bool:
-    """A quick look, which spares most solves the work of a digest."""
-    start = store.folder_of(Subject(_kind(game), game.name[:MAX_NAME], 0)).name.removesuffix("v0")
-    return any(path.name.startswith(start) for path in store.in_cache())
+def _table_for(game: Game) -> type[SolvedPositions]:
+    return ExpectationTable if has_chance(game) else SolutionTable
 
 
 class StoredSolution:
-    """The file for one set of rules, whether it exists yet or not. ``rules`` names another."""
+    """The file for one set of rules, whether it exists yet or not. ``rules`` names another.
+
+    A game has one file, which grows with each root that is added.
+    """
 
     def __init__(self, game: Game, rules: str | None = None) -> None:
         self._game, self._rules = game, rules
-        self._types = [*map(np.dtype, (np.uint64, *_COLUMNS[_kind(game)])), row_type(game)]
+        if rules is None and _table_for(game) is SolutionTable and self._has_expectations():
+            note_chance(game)  # It comes too late in the game for a brief look to find it.
+        self._kind = _table_for(game)
+        self._types = [*map(np.dtype, (np.uint64, *self._kind.TYPES)), row_type(game)]
+
+    def _has_expectations(self) -> bool:
+        with contextlib.suppress(Nameless):
+            for name_of in (
+                (rules_of, old_identity.rules_of) if self.may_exist(EXPECTATIONS) else ()
+            ):
+                subject = Subject(EXPECTATIONS, name_of(self._game), RULES_VERSION)
+                if store.own_files(store.folder_of(subject)):
+                    return True
+        return False
+
+    def may_exist(self, kind: str | None = None) -> bool:
+        """A quick look, which spares most solves the work of a digest."""
+        subject = Subject(kind or self._kind.KIND, self._game.name[:MAX_NAME], 0)
+        start = store.folder_of(subject).name.removesuffix("v0")
+        return any(path.name.startswith(start) for path in store.in_cache())
 
     @cached_property
     def subject(self) -> Subject:
-        return Subject(_kind(self._game), self._rules or rules_of(self._game), RULES_VERSION)
+        return Subject(self._kind.KIND, self._rules or rules_of(self._game), RULES_VERSION)
 
     @property
     def folder(self) -> Path:
@@ -174,14 +165,14 @@ class StoredSolution:
     def header(self, entries: int) -> Header:
         return Header(self.subject, 0, entries, entries * sum(t.itemsize for t in self._types))
 
-    def read(self, watch: Watch) -> AnyTable | None:
+    def read(self, watch: Watch) -> SolvedPositions | None:
         """The table, if there is one. A user's game must bear a sample of it out."""
         table = self._load(watch)
         if table and self.is_users:
             replay_sample(table)
         return table
 
-    def inherit(self, watch: Watch) -> AnyTable | None:
+    def inherit(self, watch: Watch) -> SolvedPositions | None:
         """The table under the old name, if this file is absent and every row of that is right.
 
         That name missed some edits, and the machine code of its day could differ from the rules.
@@ -200,11 +191,9 @@ class StoredSolution:
             return None if watch.stopped else table
         return None
 
-    def read_or_warn(self, watch: Watch) -> AnyTable | None:
+    def read_or_warn(self, watch: Watch) -> SolvedPositions | None:
         """What is inherited is filed under this name, so that it is checked in full only once."""
         try:
-            if not _may_be_stored(self._game):
-                return None
             if not (table := self.inherit(watch)):
                 return self.read(watch)
         except Nameless:
@@ -220,43 +209,21 @@ class StoredSolution:
     def warn(self, fault: Unusable) -> None:
         warnings.warn(f"skipped {self.path}, which {fault}", RuntimeWarning, stacklevel=1)
 
-    def _load(self, watch: Watch) -> AnyTable | None:
+    def _load(self, watch: Watch) -> SolvedPositions | None:
         if not os.path.isfile(self.path):
             return None
         header = self.header(store.read_header(self.path).entries)
         payload = store.read(self.path, header, watch, may_be_replaced=True)
         return None if payload is None else self.unpack(payload)
 
-    def unpack(self, payload: NDArray[np.int8]) -> AnyTable:
+    def unpack(self, payload: NDArray[np.int8]) -> SolvedPositions:
         count = len(payload) // self.header(1).size
         parts = np.split(payload, count * np.cumsum([kind.itemsize for kind in self._types[:-1]]))
         hashes, *columns, rows = map(np.ndarray.view, parts, self._types)
-        found = Expectations if self.subject.kind == EXPECTATIONS else Analysis
-        return _table(self._game, hashes, found._make([rows, *columns]))
+        return self._kind(self._game, hashes, [rows, *columns])
 
-    def write(self, table: AnyTable, watch: Watch) -> None:
+    def write(self, table: SolvedPositions, watch: Watch) -> None:
         header = self.header(len(table))
         store.require_disk(self.folder, header.size, f"a solution of {len(table):,} positions")
         parts = table.hashes, *table.analysis[1:], words_of(table.analysis.rows).ravel()
         store.write(self.path, header, np.concatenate([p.view(np.int8) for p in parts]), watch)
-
-
-class StoredAnswers:
-    """Results from a game's stored solution, which is read when the first is wanted."""
-
-    def __init__(self, game: Game) -> None:
-        self._file, self._is_unread = StoredSolution(game), _may_be_stored(game)
-        self._table: AnyTable | None = None
-
-    def look_up(self, root: Position, all_moves: bool = False) -> Result | None:
-        if self._is_unread:
-            watch = Watch()
-            self._table = watch.run(lambda: self._file.read_or_warn(watch))
-            self._is_unread = False
-        try:
-            if self._table and self._file.is_users:
-                replay_line(self._table, root)
-        except Contradicted as fault:
-            self._file.warn(fault)
-            self._table = None
-        return self._table.answer(root, all_moves) if self._table else None

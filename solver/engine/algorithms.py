@@ -20,7 +20,7 @@ from games.base.text import as_text, quoted
 from games.base.user_files import run_file
 from solver import kernels
 from solver.binding.binding import Binding, OwnKernel
-from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.chance import cannot_serve, has_chance
 from solver.core import nodes, ordering, probing, rules
 from solver.core.misuse import check_state, refuse_overwriting, seal_of
 from solver.core.nodes import finish, side
@@ -120,10 +120,22 @@ class Algorithm:
         """Then it needs a depth, whose values are fine enough to be rounded, as scores are not."""
         return self._calls(nodes.outcome_window)
 
-    def require_suited(self, game: Game) -> None:
-        """A search that does not know of chance would take it for the first player."""
-        if self.scores and not self._calls(nodes.is_chance):
-            refuse_chance(game, self.name, "expectiminimax or star1")
+    def objection(self, game: Game, turns: bool = False, rounds: bool = False) -> InputError | None:
+        """Why it cannot search a game, if it cannot.
+
+        ``turns`` is as for ``solver.search``. ``rounds`` says that its result is made an integer.
+        """
+        if not has_chance(game):
+            return None
+        if self.scores and not self._calls(nodes.is_chance):  # It would take chance for a player.
+            return cannot_serve(game, self.name, "expectiminimax or star1")
+        if rounds and self.only_solves:
+            return cannot_serve(game, f"{self.name}, which takes no depth,")
+        return cannot_serve(game, "a depth in turns") if turns else None
+
+    def require_suited(self, game: Game, *, turns: bool = False, rounds: bool = False) -> None:
+        if objection := self.objection(game, turns, rounds):
+            raise objection
 
     def depths(self, last: int, is_timed: bool) -> range:
         """Those that iterative deepening searches. One with no depth of its own runs once."""
@@ -262,9 +274,10 @@ CHANCE_ALGORITHMS = {
 SOLVE = Algorithm(kernels.solve)
 
 
-def usual_algorithm(game: Game) -> str:
-    """The name of the quickest depth-limited search for a game."""
-    return "star1" if has_chance(game) else "pvs"
+def usual_algorithm(game: Game, first_choice: str = "pvs") -> Algorithm:
+    """That, or else the quickest depth-limited search that suits the game."""
+    known = [ALGORITHMS[first_choice], *reversed(CHANCE_ALGORITHMS.values())]
+    return next(each for each in known if not each.objection(game))
 
 
 def choose_algorithm(choice: object, *, or_solve: bool = False) -> Algorithm:

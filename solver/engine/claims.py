@@ -13,7 +13,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from games.base.catalog import is_built_in
-from games.base.contract import Game
+from games.base.contract import Game, State
 from games.base.errors import LimitError, RulesError
 from games.base.position import Position
 from solver.binding.binding import Binding
@@ -21,9 +21,11 @@ from solver.binding.check.callers import functions_of, has_users_rules
 from solver.binding.check.contract import value_in_words
 from solver.core.values import INFINITY, add_distance
 from solver.db.identity import hooks_of
+from solver.engine.labeller import Labeller
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
+from solver.graph.findings import Findings
 from solver.results import Interrupted, Result, outcome_of
 from solver.support.watch import SEARCHING, Watch
 
@@ -31,6 +33,7 @@ Names = tuple[str, ...]
 Attempt = Callable[[Binding, Watch], bool]
 """Does a job again with fewer claims, and says if it finished. It raises ``Contradicted``."""
 
+CONFIRMING = "confirming"  # A watch's activity.
 MAX_SCORE = "max_score"
 _HOOKS = ["key", "canonical", "bounds", "candidates", "banked", "endgames"]
 
@@ -82,7 +85,7 @@ class Confirmer:
             values = [result.lower, result.upper] if result.outcome else []
             values += [] if outcome_only else result.moves.values()
             again = partial(self._prove_again, result, all_moves, outcome_only)
-            trusted = self.confirm(again, values, result.position, result.nodes, proof.watch, team)
+            trusted = self._confirm(again, values, result.position, result.nodes, proof.watch, team)
             self._glance_past_a_win(result, proof.watch)
         except KeyboardInterrupt as interruption:
             so_far = interruption.result if result is None else result  # type: ignore[attr-defined]
@@ -96,9 +99,35 @@ class Confirmer:
             position=root, value=value, lower=value, upper=value, exact=True, outcome=outcome
         )
         again = partial(self._prove_again, found, False, self._game.is_win_loss)
-        return self.confirm(again, [value], root, nodes, Watch())
+        return self._confirm(again, [value], root, nodes, Watch())
 
-    def confirm(
+    def confirm_many(
+        self, states: State, found: Findings, all_moves: bool, watch: Watch
+    ) -> Findings:
+        """The findings for a batch, with what they still rest on."""
+
+        def label_again(binding: Binding, watch: Watch) -> bool:
+            true = Labeller(binding, Resources(binding, None, 0, 1), 1).label(
+                states, all_moves, watch
+            )
+            for state, *both in zip(states, found.by_state(), true.by_state(), strict=False):
+                if both[1] and both[0] != both[1]:
+                    raise Contradicted(Position(self._game, state), *map(in_words, both))
+            return not watch.stopped
+
+        def in_words(values: list[int]) -> str:
+            return f"{values[0]:+}" + f", with {values[1:]} for its moves" * all_moves
+
+        if not len(states):
+            return found
+        values = np.concatenate([found.values, found.move_values]) / self._game.score_scale
+        with watch.doing(CONFIRMING):
+            root = Position(self._game, states[0])
+            return found._replace(
+                trusted=self._confirm(label_again, values, root, found.nodes, watch)
+            )
+
+    def _confirm(
         self,
         attempt: Attempt,
         values: object,

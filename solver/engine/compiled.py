@@ -18,6 +18,7 @@ from games.base.reading import read_position
 from games.base.text import quoted, whole_number
 from solver import kernels
 from solver.binding.binding import Binding, choose_heuristic, set_root
+from solver.binding.chance import restarting_for_chance
 from solver.core.layers import Layer
 from solver.core.nodes import side
 from solver.core.table import Table
@@ -235,8 +236,8 @@ class Kernels:
     def __init__(
         self, game: Game, table: Table | int | str, heuristic: str | Heuristic | None, database: int
     ) -> None:
-        self._exact, evaluate = Binding(game, allows_chance=True), choose_heuristic(game, heuristic)
-        self._estimating = Binding(game, evaluate, allows_chance=True)
+        self._exact, evaluate = Binding(game), choose_heuristic(game, heuristic)
+        self._estimating = Binding(game, evaluate)
         self.game = game
         self.table = checked_table(table, self._exact)
         self._exact.offer(self.table)
@@ -294,6 +295,7 @@ class Kernels:
         return work
 
 
+@restarting_for_chance
 def compile(
     game: Game,
     *,

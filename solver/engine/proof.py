@@ -12,7 +12,7 @@ from solver.support.watch import ANALYSING, BUILDING, COMPILING, SEARCHING, Watc
 
 
 class Prover(Protocol):
-    """What runs the kernels for a proof: a ``Portfolio`` here, or a ``Coordinator`` of jobs."""
+    """What runs the kernels for a proof: a ``Team`` of threads, or a ``Coordinator`` of jobs."""
 
     @property
     def nodes(self) -> int: ...

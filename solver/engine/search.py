@@ -13,9 +13,9 @@ from games.base.position import MovesLike, Position, PositionLike, checked_game,
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number
 from solver.binding.binding import Binding, Weights, choose_heuristic, set_root
-from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.chance import ChanceFound, has_chance, restarting_for_chance
 from solver.core.nodes import NODES_A_POLL
-from solver.core.table import Table
+from solver.core.table import Table, forget_game
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
 from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm, usual_algorithm
@@ -240,28 +240,32 @@ class Searcher:
         turns: bool = False,
         table: Table | int | str | None = None,
     ) -> None:
-        evaluate = choose_heuristic(checked_game(game), heuristic, weights, turns)
-        chosen = choose_algorithm(usual_algorithm(game) if algorithm is None else algorithm)
-        chosen.require_suited(game)
-        if turns:
-            refuse_chance(game, "a depth in turns")
-        if chosen.only_solves:
-            refuse_chance(game, f"{chosen.name}, which takes no depth,")
-        self._algorithm = chosen
-        self._binding = Binding(game, None if chosen.only_solves else evaluate, allows_chance=True)
+        self._game, self._choice = checked_game(game), algorithm
+        self._evaluate, self._turns = choose_heuristic(game, heuristic, weights, turns), bool(turns)
+        self._is_users_table = isinstance(table, Table)
+        size = _TABLE if table is None else table
+        self._table = size if isinstance(size, Table) else Table(size)
+        self._bind()
+        chosen = self._algorithm
         if selective and not chosen.can_be_selective:
             raise InputError(f"only pvs and mtdf can be selective, and {chosen.name} cannot")
         if reuse is not None and reuse not in REUSES:
             raise InputError(f"reuse must be same or deeper, not {quoted(reuse)}")
         self._selective, self._reuse = selective, reuse
-        self._is_users_table = isinstance(table, Table)
-        size = _TABLE if table is None else table
-        self._table = size if isinstance(size, Table) else Table(size)
-        self._work = self._binding.workspace(self._table)
-        self._turns = self._work.counts_turns = bool(turns)
-        self._was_selective: bool | None = None
         self._busy, self._scope = threading.Lock(), Scope()
 
+    @restarting_for_chance
+    def _bind(self) -> None:
+        game, choice = self._game, self._choice
+        chosen = usual_algorithm(game) if choice is None else choose_algorithm(choice)
+        chosen.require_suited(game, turns=self._turns, rounds=True)
+        self._algorithm = chosen
+        self._binding = Binding(game, None if chosen.only_solves else self._evaluate)
+        self._work = self._binding.workspace(self._table)
+        self._work.counts_turns = self._turns
+        self._was_selective: bool | None = None
+
+    @restarting_for_chance
     def search(
         self,
         position: PositionLike = None,
@@ -301,6 +305,11 @@ class Searcher:
             watch.run(job)
         except KeyboardInterrupt:
             raise Interrupted(deepening.result()) from None
+        except ChanceFound:
+            vars(self).pop("_entry", None)
+            forget_game(self._table)
+            self._bind()
+            raise
         result = deepening.result()
         # What is proven at one depth holds at every greater one.
         is_fixed = algorithm.takes_depth and not watch.is_timed

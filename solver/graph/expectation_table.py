@@ -3,21 +3,79 @@
 import itertools
 import time
 import warnings
+from typing import Any, Self
 
-from games.base.contract import CHANCE, Game
+import numpy as np
+from numpy.typing import NDArray
+
+from games.base.contract import CHANCE, SECOND, Game
+from games.base.errors import InputError
 from games.base.position import Position, listed_moves, viewpoint
-from solver.graph.expectation import TOLERANCE, Expectations
-from solver.graph.solution_table import SortedPositions
+from solver.graph.expectation import TOLERANCE, Expectations, expect, is_sound
+from solver.graph.solved import SolvedPositions
+from solver.jit.records import Words
 from solver.results import NEVER_MEET, ExpectedResult, Result, outcome_of
+from solver.support.watch import ANALYSING, Watch
 
 
-class ExpectationTable(SortedPositions[Expectations]):
+class ExpectationTable(SolvedPositions):
     """Positions with bounds on their expected scores."""
+
+    KIND, COLUMNS, TYPES = "expectations", Expectations, (np.float64, np.float64, np.int64)
+    analysis: Expectations
+
+    @classmethod
+    def solved_from(cls, root: Position, watch: Watch) -> Self | None:
+        with watch.doing(ANALYSING):
+            found = expect(root.game, root.state, watch)
+        return cls.of(root.game, found) if found and not watch.stopped else None
+
+    def is_right(self, watch: Watch) -> bool:
+        return is_sound(self.game, self.analysis, watch)
+
+    def follows(self, row: int, position: Position, children: list[int]) -> tuple[bool, int | None]:
+        """A bound may claim no more than the children's do, and the best move must achieve it."""
+        found, best = self.analysis, None
+        lowers, uppers, slot = found.lower[children], found.upper[children], found.best[row]
+        if not children:
+            return found.lower[row] == found.upper[row] == position.score, None
+        if position.player == CHANCE:
+            weigh = self.game.weight or (lambda state, move: 1)
+            weights = [float(weigh(position.state, move)) for move in listed_moves(position)]
+            lower, upper = (np.average(each, weights=weights) for each in (lowers, uppers))
+        elif not 0 <= slot < len(children):
+            return False, None
+        elif position.player == SECOND:
+            lower, upper, best = lowers.min(), uppers[slot], children[slot]
+        else:
+            lower, upper, best = lowers[slot], uppers.max(), children[slot]
+        error = TOLERANCE * self.game.max_score
+        return found.lower[row] <= lower + error and found.upper[row] >= upper - error, best
+
+    def scores_at(self, rows: Words) -> NDArray[Any]:
+        """Rounded as ``answer`` rounds them. Not a number where the bounds have not met."""
+        (distinct, places), scale = np.unique(rows, return_inverse=True), self.game.score_scale
+        ends = ((each[distinct] / scale).tolist() for each in self.analysis[1:3])
+        points = [value_between(self.game, *bounds) for bounds in zip(*ends, strict=True)]
+        if None in points:
+            self._warn()
+        return np.array(points, np.float64)[places] * scale
+
+    def scores(self) -> NDArray[Any]:
+        game, (_, lower, upper, _) = self.game, self.analysis
+        have_met = upper - lower <= TOLERANCE * game.max_score
+        return np.where(have_met, (lower + upper) / 2 / game.score_scale, np.nan)
+
+    def plies(self) -> NDArray[np.int32]:
+        raise InputError(f"a solution's plies cannot serve {self.game.name}, which has chance")
+
+    def _warn(self) -> None:
+        warnings.warn(f"{self.game.name}: {NEVER_MEET}", RuntimeWarning, stacklevel=1)
 
     def answer(self, root: Position, all_moves: bool = True) -> Result | None:
         """``None`` if the root is absent. Every move is valued, since that costs nothing."""
         if (result := self.bounds_so_far(root)) and not result.exact:
-            warnings.warn(f"{self.game.name}: {NEVER_MEET}", RuntimeWarning, stacklevel=1)
+            self._warn()
         return result
 
     def bounds_so_far(self, root: Position) -> Result | None:

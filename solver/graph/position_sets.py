@@ -87,7 +87,7 @@ class StateSpace:
         self._degrees = np.zeros(BATCH, np.int64)
         self.rows_type = numba.typeof(self._children)
 
-        self.binding = binding = Binding(game, is_timed=is_timed, allows_chance=True)
+        self.binding = binding = Binding(game, is_timed=is_timed)
         self.work = binding.workspace()
         rows, numbers, flag = self.rows_type, numba.int64[::1], numba.boolean
         self._successors = binding.compile(_successors, rows, rows, numbers, flag, flag, flag)

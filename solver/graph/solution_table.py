@@ -1,15 +1,15 @@
-"""The solution table: solved positions sorted by hash, and probing it for a result."""
+"""The table that retrograde analysis fills, and probing it for a result."""
 
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.bits import shift_right, word
-from games.base.contract import Game, State, compared_size, compares_in_part, in_points
+from games.base.contract import SECOND, Game, State, compared_size, compares_in_part, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from games.base.text import big_number
@@ -18,9 +18,9 @@ from solver.core import rules
 from solver.core.repetition import are_identical
 from solver.core.values import SPREAD
 from solver.graph.counters import CounterAudit
-from solver.graph.expectation import Expectations
-from solver.graph.position_sets import Rows, is_vast, row_type, rows_of, words_of
+from solver.graph.position_sets import Rows, is_vast, row_type
 from solver.graph.retrograde import ENDLESS, Analysis, Integers, analyse
+from solver.graph.solved import SolvedPositions
 from solver.jit.intrinsics import exact_word, state_word
 from solver.jit.records import Words
 from solver.results import Result, outcome_of
@@ -28,7 +28,6 @@ from solver.support.watch import ANALYSING, Watch
 
 _TOP_BIT = word(1 << 63)
 
-Columns = TypeVar("Columns", Analysis, Expectations)
 Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
 
@@ -43,30 +42,62 @@ class Outcomes(NamedTuple):
     plies: Integers
 
 
-class SortedPositions(Generic[Columns]):
-    """Positions in the order of their hashes, with what an analysis found for each."""
-
-    def __init__(self, game: Game, hashes: NDArray[np.uint64], analysis: Columns) -> None:
-        self.game, self.hashes = game, hashes
-        self.analysis: Columns = analysis
-
-    def __len__(self) -> int:
-        return len(self.hashes)
-
-    def row_of(self, position: Position) -> int | None:
-        wanted = rows_of(self.game, position.state)
-        (hashed,) = hashes_of(wanted)
-        span = self.hashes.searchsorted(hashed, "left"), self.hashes.searchsorted(hashed, "right")
-        rows = self.analysis.rows
-        return next((row for row in range(*span) if rows[row] == wanted[0]), None)
-
-
-class SolutionTable(SortedPositions[Analysis]):
+class SolutionTable(SolvedPositions):
     """Positions with their values. A ``Solution`` shows one to users, and a file can hold one.
 
     The values were found with no history and with the move counters at 0. So most of this class
     decides whether a draw rule could change the value of the position that is asked about.
     """
+
+    KIND, COLUMNS, TYPES = "solution", Analysis, (np.int32, np.int32)
+    analysis: Analysis
+
+    @classmethod
+    def solved_from(cls, root: Position, watch: Watch) -> Self | None:
+        """It is refused where it is hopeless, or would be unsound."""
+        game = root.game
+        if is_vast(root):
+            bound = big_number(game.position_bound or 0)
+            raise LimitError(f"{game.name} may have {bound} positions; start from a later one")
+        with watch.doing(ANALYSING):
+            if has_unproven_counters(game):
+                CounterAudit(game, watch).require_sound(root.state)
+            analysis = analyse(game, root.state, watch)
+        if analysis and _wins_may_repeat(game, analysis):
+            raise InputError(
+                f"{game.name}: three won positions match in the numbers that its repetition has "
+                "compared, so their values may depend on history; use solve"
+            )
+        return cls.of(game, analysis) if analysis else None
+
+    def is_right(self, watch: Watch) -> bool:
+        again = analyse(self.game, self.analysis.rows["state"], watch)
+        return again is None or all(map(np.array_equal, again, self.analysis))
+
+    def follows(self, row: int, position: Position, children: list[int]) -> tuple[bool, int | None]:
+        """The best score comes first. Then the winner hurries, and the loser delays."""
+        scores, plies = self.analysis.scores, self.analysis.plies
+        if not children:
+            score = position.score
+            return scores[row] == score and plies[row] == (0 if score else ENDLESS), None
+
+        def merit(child: int) -> tuple[int, int]:
+            value = int(scores[child]) * (-1 if position.player == SECOND else 1)
+            return value, -np.sign(value) * plies[child]
+
+        best = max(children, key=merit)
+        distance = plies[best] + 1 if scores[best] else ENDLESS
+        return scores[row] == scores[best] and plies[row] == distance, best
+
+    def scores_at(self, rows: Words) -> NDArray[Any]:
+        return self.analysis.scores[rows]
+
+    def scores(self) -> NDArray[Any]:
+        scores, scale = self.analysis.scores, self.game.score_scale
+        return scores if scale == 1 else scores / scale
+
+    def plies(self) -> Integers:
+        return self.analysis.plies
 
     def outcomes(self) -> Outcomes:
         return Outcomes(self.hashes.view(np.int64) ^ _TOP_BIT, *self.analysis)
@@ -234,15 +265,6 @@ def _wins_may_repeat(game: Game, analysis: Analysis) -> bool:
     return bool((counts >= 3).any())
 
 
-def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
-    """What a solution table is sorted by. It is part of the stored format."""
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in words_of(rows).T:
-        hashes = (hashes ^ column.view(np.uint64)) * np.int64(SPREAD).view(np.uint64)
-        hashes ^= hashes >> 32
-    return hashes
-
-
 def no_outcomes(game: Game) -> Outcomes:
     none = np.zeros(0, np.int32)
     return Outcomes(np.zeros(0, np.int64), np.zeros(0, row_type(game)), none, none)
@@ -259,34 +281,3 @@ def outcome_in(outcomes: Outcomes, state: State) -> tuple[int, int]:
         if are_identical(outcomes.rows[row].state, state):
             return exact_word(outcomes.scores[row]), exact_word(outcomes.plies[row])
     return 0, ENDLESS
-
-
-def sorted_by_hash(*analyses: Columns) -> tuple[NDArray[np.uint64], Columns]:
-    """All their positions as one analysis, and the hashes. Of two alike, the first is kept."""
-    words = np.concatenate([words_of(each.rows) for each in analyses])
-    hashes = hashes_of(words)
-    order = np.argsort(hashes, kind="stable" if len(analyses) > 1 else None)
-    if len(analyses) > 1:
-        order = order[np.r_[True, (words[order[1:]] != words[order[:-1]]).any(axis=1)]]
-    columns: list[Any] = [
-        np.concatenate(part)[order] for part in [*zip(*analyses, strict=True)][1:]
-    ]
-    rows = words.take(order, axis=0).view(analyses[0].rows.dtype).ravel()
-    return hashes[order], type(analyses[0])(rows, *columns)
-
-
-def analyse_from(root: Position, watch: Watch) -> Analysis | None:
-    """Retrograde analysis from one root, refused where it is hopeless or would be unsound."""
-    if is_vast(root):
-        bound = big_number(root.game.position_bound or 0)
-        raise LimitError(f"{root.game.name} may have {bound} positions; start from a later one")
-    with watch.doing(ANALYSING):
-        if has_unproven_counters(root.game):
-            CounterAudit(root.game, watch).require_sound(root.state)
-        analysis = analyse(root.game, root.state, watch)
-    if analysis and _wins_may_repeat(root.game, analysis):
-        raise InputError(
-            f"{root.game.name}: three won positions match in the numbers that its repetition has "
-            "compared, so their values may depend on history; use solve"
-        )
-    return analysis

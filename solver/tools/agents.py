@@ -16,18 +16,19 @@ from games.base.position import Position, checked_game
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
-from solver.binding.chance import has_chance
+from solver.binding.chance import ChanceFound, restarting_for_chance
 from solver.certificates.strategies import Strategy
 from solver.certificates.trust import Names
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
-from solver.db.solutions import StoredAnswers
-from solver.engine.algorithms import AlgorithmLike, choose_algorithm, usual_algorithm
+from solver.engine.algorithms import AlgorithmLike, choose_algorithm
+from solver.engine.methods.base import Request, Settings
+from solver.engine.methods.chooser import Chooser
 from solver.engine.search import Searcher
 from solver.graph.expectation_table import margin_of_error
 from solver.results import Result
 from solver.solving import Solver
-from solver.support.watch import checked_seconds
+from solver.support.watch import Watch, checked_seconds
 from solver.tools.mcts import MAX_PLAYOUTS, MonteCarloTreeSearch
 
 Agent = Callable[[Position], str | int]
@@ -54,6 +55,7 @@ DEFAULT_SECONDS = 1.0
 _PROOF_SHARE = 0.5
 
 
+@restarting_for_chance
 def agent(
     game: Game, spec: str | Agent, *, seed: int = 0, algorithm: AlgorithmLike | None = None
 ) -> Agent:
@@ -94,7 +96,7 @@ def agent(
         if kind == "mcts":
             return _mcts(game, options, seed)
         if kind == "search" and (has_kernel or options.keys() & {"depth", "seconds"}):
-            algorithm = algorithm or options.get("algorithm", usual_algorithm(game))
+            algorithm = algorithm or options.get("algorithm")
             return _SearchAgent(game, options, algorithm)
     raise InputError(f"unknown agent {quoted(spec)}; an agent is {_FORMS}")
 
@@ -107,7 +109,7 @@ def ask(player: Agent, position: Position) -> str:
     history = tuple(state.copy() for state in position.history)
     try:
         answer = player(Position(position.game, position.state.copy(), history))
-    except (LimitError, MemoryError):
+    except (LimitError, MemoryError, ChanceFound):
         raise
     except (Exception, SystemExit) as error:
         file = getattr(getattr(player, "__code__", None), "co_filename", None)
@@ -186,13 +188,14 @@ class _PerfectPlayer:
 
     def first_best(self, position: Position) -> str:
         """In the game's own order. Where play can cycle, the one that one thread proves."""
-        proof, may_cycle = self._prove(position), self._game.repetition or has_chance(self._game)
-        return self._first_of([] if may_cycle else [*position.moves], proof)
+        proof = self._prove(position)
+        is_settled = proof.moves or self._game.repetition  # With every move valued, it is too.
+        return self._first_of([] if is_settled else [*position.moves], proof)
 
     def random_best(self, position: Position, chance: random.Random) -> str:
         proof = self._prove(position)
         names = chance.sample([*position.moves], len(position.moves))
-        if has_chance(self._game):  # Its proof has valued every move.
+        if proof.moves:  # The method has valued every move, unasked.
             least = proof.lower - margin_of_error(self._game)
             best = (name for name in names if proof.moves.get(name, -math.inf) >= least)
             return next(best, str(proof.best_move))
@@ -256,8 +259,11 @@ def _keeps_value(before: Result, after: Result) -> bool:
 
 
 class _SearchAgent:
-    def __init__(self, game: Game, options: dict[str, str], algorithm: AlgorithmLike) -> None:
-        if choose_algorithm(algorithm).takes_depth and not options.keys() & {"depth", "seconds"}:
+    def __init__(
+        self, game: Game, options: dict[str, str], algorithm: AlgorithmLike | None
+    ) -> None:
+        takes_depth = algorithm is None or choose_algorithm(algorithm).takes_depth
+        if takes_depth and not options.keys() & {"depth", "seconds"}:
             raise InputError("a searching agent needs depth=D or seconds=S")
         self._depth = self._seconds = None
         if "depth" in options:
@@ -351,18 +357,17 @@ class Player:
         self._depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
         self._seconds = DEFAULT_SECONDS if seconds is None else checked_seconds(seconds)
         self._searcher = Searcher(game, heuristic=heuristic)
-        self._solver, self._stored = Solver(game, threads=threads), StoredAnswers(game)
+        self._chooser = Chooser(game, Settings(threads=threads))
 
     def choose(self, position: Position, *, progress: bool = False) -> Result:
         """A result with a ``best_move``, unless the game is over. A proof has no ``depth``."""
         if self._depth is not None:
             return self._searcher.search(position, depth=self._depth, progress=progress)
-        seconds = self._seconds
-        if known := self._stored.look_up(position):
-            return known
-        # Where positions can repeat, a short solve proves little that the search would not.
-        if position.game.repetition is None:
-            proof = self._solver.solve(position, seconds=seconds * _PROOF_SHARE, progress=progress)
+        seconds, watch = (
+            self._seconds,
+            Watch(seconds=self._seconds * _PROOF_SHARE, progress=progress),
+        )
+        if proof := self._chooser.solve(position, Request(is_hurried=True), watch):
             if proof.best_move is not None and (proof.exact or proof.outcome == "win"):
                 return proof
             seconds *= 1 - _PROOF_SHARE

@@ -12,7 +12,7 @@ from games.base.contract import CHANCE, WIN, Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game, viewpoint
 from games.base.text import whole_number
-from solver.binding.chance import has_chance
+from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import check_functions
 from solver.binding.check.contract import value_in_words
 from solver.binding.check.playtest import Playtest, Step
@@ -26,6 +26,7 @@ MAX_EFFORT = 1_000_000
 _SOLVE_SECONDS = 5
 
 
+@restarting_for_chance
 def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = True) -> Check:
     """Play about ``effort`` moves of seeded random games, and report the first fault.
 

@@ -4,8 +4,8 @@ import math
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from itertools import cycle, islice
+from dataclasses import asdict, dataclass, field
+from itertools import cycle, islice, takewhile
 from statistics import NormalDist, fmean
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, random_moves, roll
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
-from solver.binding.chance import has_chance
+from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.scouting import is_ever_to_move
 from solver.results import signed
 from solver.support.watch import shows_bars
@@ -62,6 +62,7 @@ class Match(InWords, AsJson):
     opening_plies: int
     records: tuple[GameRecord, ...]
     """The games. Each two in a row share an opening, and their dice."""
+    _has_dice: bool = field(default=False, repr=False)
 
     @property
     def games(self) -> int:
@@ -92,7 +93,7 @@ class Match(InWords, AsJson):
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% confidence interval for the score."""
-        return score_interval(self.records, has_dice=has_chance(self.position.game))
+        return score_interval(self.records, has_dice=self._has_dice)
 
     @property
     def mean_margin(self) -> float:
@@ -165,30 +166,29 @@ class Opening(NamedTuple):
 def _draw_openings(
     start: Position, wanted: int, plies: int | None, chance: random.Random
 ) -> list[Opening]:
-    """At least one and at most ``wanted``. By default, of the fewest plies that give enough."""
-    if plies is None and has_chance(start.game):
-        plies = 0  # The dice vary the games.
+    """At most ``wanted``. By default, of the fewest plies that give enough."""
     largest: list[Opening] = []
     for length in range(_MAX_DEFAULT_PLIES + 1) if plies is None else [plies]:
         largest = max(largest, _distinct(start, wanted, length, chance), key=len)
         if len(largest) == wanted:
             break
-    if not largest:
-        raise InputError(
-            f"{_MAX_MISSES} random games of {start.game.name} were all over within {plies} plies;"
-            " give fewer opening plies"
-        )
     return largest
 
 
+def _roll_openings(
+    start: Position, wanted: int, plies: int | None, chance: random.Random
+) -> list[Opening]:
+    """Dice vary the games by themselves. To leave out repeats would favour the unlikely rolls."""
+    drawn = takewhile(bool, (_distinct(start, 1, plies or 0, chance) for _ in range(wanted)))
+    return [opening for (opening,) in drawn]
+
+
 def _distinct(start: Position, wanted: int, plies: int, chance: random.Random) -> list[Opening]:
-    found: dict[bytes | int, Opening] = {}
+    found: dict[bytes, Opening] = {}
     misses, size = 0, compared_size(start.game)
     while len(found) < wanted and misses < _MAX_MISSES:
         opening = _random_opening(start, plies, chance)
-        compared = opening.position.state.ravel()[:size].tobytes()
-        # To leave out repeats would favour the unlikely rolls.
-        key = len(found) if has_chance(start.game) else compared
+        key = opening.position.state.ravel()[:size].tobytes()
         if key in found or opening.position.is_over:
             misses += 1
         else:
@@ -209,6 +209,7 @@ class _Entrant(NamedTuple):
     agent: Agent
 
 
+@restarting_for_chance
 def match(
     game: Game,
     first: str | Agent,
@@ -233,9 +234,10 @@ def match(
     0
     """
     start = read_position(game, position, moves=moves)
+    has_dice = has_chance(game)
     if start.is_over:
         raise InputError(f"a match cannot start from {quoted(start)}: the game is over")
-    if has_chance(game) and any(_never_moves(player, start) for player in (FIRST, SECOND)):
+    if has_dice and any(_never_moves(player, start) for player in (FIRST, SECOND)):
         raise InputError(f"a match needs two players, and {game.name} has fewer; use grade")
     games = whole_number(games, "games", 2, MAX_GAMES)
     seed = whole_number(seed, "seed", 0, MAX_SEED)
@@ -251,7 +253,13 @@ def match(
         _Entrant(_name(spec), agent(game, spec, seed=chance.randint(0, MAX_SEED)))
         for spec in (first, second)
     ]
-    openings = _draw_openings(start, games // 2, opening_plies, chance)
+    draw = _roll_openings if has_dice else _draw_openings
+    openings = draw(start, games // 2, opening_plies, chance)
+    if not openings:
+        raise InputError(
+            f"{_MAX_MISSES} random games of {game.name} were all over within {opening_plies} plies;"
+            " give fewer opening plies"
+        )
     pairs = ((opening, chance.randint(0, MAX_SEED)) for opening in cycle(openings))
     schedule = ((*pair, side) for pair in pairs for side in (FIRST, SECOND))
     records: list[GameRecord] = []
@@ -268,6 +276,7 @@ def match(
         seed=seed,
         opening_plies=len(openings[0].moves),
         records=tuple(records),
+        _has_dice=has_dice,
     )
 
 

@@ -66,7 +66,7 @@ class MonteCarloTreeSearch:
         self, game: Game, *, playouts: int, seconds: float | None, exploration: float, seed: int
     ) -> None:
         self._playouts, self._seconds, self._chance = playouts, seconds, random.Random(seed)
-        self._binding, self._busy = Binding(game, allows_chance=True), threading.Lock()
+        self._binding, self._busy = Binding(game), threading.Lock()
         self._work = self._binding.workspace()
         memory = allocate(_TREE.itemsize, "the tree of mcts", huge_pages=False)
         self._tree: Tree = np.ndarray(1, _TREE, memory)[0]

@@ -16,7 +16,6 @@ from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
 from solver.binding.binding import choose_heuristic
-from solver.binding.chance import refuse_chance
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
@@ -27,7 +26,14 @@ from solver.support.memory import MB, format_size
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.support.watch import shows_bars
 from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
-from solver.tools.timing import Run, SearchTimer, check_algorithms, check_outputs, checked_budget
+from solver.tools.timing import (
+    Run,
+    SearchTimer,
+    check_algorithms,
+    check_games,
+    check_outputs,
+    checked_budget,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -124,7 +130,7 @@ def sweep(
     cut off after ``seconds``. ``csv`` and ``plot`` name files to write, and are checked first.
     """
     root = read_position(game, position, moves=moves)
-    refuse_chance(game, "sweep")
+    check_games([game], "sweep")
     if root.is_over:
         raise InputError(f"there is nothing to search in {quoted(root)}: the game is over")
     depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)

@@ -15,7 +15,6 @@ from games.base.position import checked_game
 from games.base.reading import read_position
 from games.base.text import InWords, whole_number
 from solver.binding.binding import choose_heuristic
-from solver.binding.chance import refuse_chance
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
@@ -31,6 +30,7 @@ from solver.tools.timing import (
     SearchTimer,
     Stopwatch,
     check_algorithms,
+    check_games,
     check_outputs,
     checked_budget,
 )
@@ -144,8 +144,7 @@ def time_against_theory(
     ``csv`` and ``plot`` name files to write, and are checked before the work starts.
     """
     family = [load(g) if isinstance(g, str) else checked_game(g) for g in _listed(games, "games")]
-    for game in family:
-        refuse_chance(game, "time_against_theory")
+    check_games(family, "time_against_theory")
     limits: list[int | None] = [None]
     if depths is not None:
         limits = [whole_number(d, "a depth", 1, MAX_DEPTH) for d in _listed(depths, "depths")]

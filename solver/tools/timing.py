@@ -10,15 +10,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from games.base.contract import Heuristic, in_points
+from games.base.contract import Game, Heuristic, in_points
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import quoted
 from solver.binding.binding import Binding, set_root
+from solver.binding.chance import cannot_serve
 from solver.core.table import Table
 from solver.core.values import INFINITY, TO_THE_END, sign
 from solver.core.workspace import NO_LIMIT, equip, reset
-from solver.engine.algorithms import Algorithm, Entry
+from solver.engine.algorithms import ALGORITHMS, Algorithm, Entry
 from solver.engine.claims import Confirmer, Names
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, check_writable
@@ -160,6 +161,12 @@ def _quickest(once: Callable[[], Run]) -> Run:
     while len(runs) < _REPEATS and runs[-1].finished and runs[-1].seconds < _NOISY_SECONDS:
         runs.append(once())
     return min(runs, key=lambda run: (not run.finished, run.seconds))
+
+
+def check_games(games: list[Game], tool: str) -> None:
+    for game in games:
+        if ALGORITHMS["alpha-beta"].objection(game):  # Every search is timed beside it.
+            raise cannot_serve(game, tool)
 
 
 def check_algorithms(algorithms: list[Algorithm], has_depth: bool) -> None:

@@ -182,7 +182,7 @@ def test_rules_that_have_no_name_store_nothing_and_meet_nothing(tmp_path):
     solver.db.build(KAYLES, SIX_PINS)
     game = dataclasses.replace(KAYLES, score=lambda state, log=sys.__stdout__: 1)
     root = solver.read_position(game, SIX_PINS)
-    assert solutions.StoredAnswers(game).look_up(root) is None
+    assert StoredSolution(game).read_or_warn(Watch()) is None
     with pytest.raises(solver.RulesError, match=r"cannot be stored .* TextIOWrapper"):
         solver.db.build(game)
     with (

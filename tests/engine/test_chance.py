@@ -1,7 +1,6 @@
 """Games with chance: solving, searching, storing, and what is refused."""
 
 import dataclasses
-import pickle
 import random
 import shutil
 import signal
@@ -14,7 +13,9 @@ import pytest
 
 import solver
 from solver import CHANCE, steps, yahtzee
+from solver.binding import chance
 from solver.binding.chance import has_chance
+from solver.binding.check import checks
 from solver.db.solutions import StoredSolution
 from solver.graph import expectation
 from solver.support.watch import Watch
@@ -353,8 +354,7 @@ def test_chance_is_found_however_the_rules_name_it():
     kept = [lambda state: array[is_last(state)], lambda state: table[is_last(state), 0]]
     games = [lock(player, noise=0) for player in named + kept]
     games.append(lock(lambda state: state[3] * is_last(state), noise=0, more=[CHANCE]))
-    assert all(map(has_chance, [*games, pickle.loads(pickle.dumps(games[1])), lock(named[0])]))
-    assert solver.solve(games[3]).value == 0.5
+    assert [solver.solve(game).value for game in games] == [0.5] * len(games)
 
 
 @pytest.mark.parametrize("noise", [0, 1])
@@ -369,11 +369,32 @@ def test_dice_that_never_come_are_no_chance():
     assert (result.outcome, result.plies) == ("win", 10)
 
 
-def test_chance_that_was_not_seen_is_refused_until_it_is_declared():
-    game = lock(lambda state: 127 if state[0] == 9 and state[1] == 0 else 0, noise=0)
-    with pytest.raises(solver.RulesError, match="declare it with a weight"):
-        solver.solve(game)
-    assert solver.solve(dataclasses.replace(game, weight=lambda state, move: 1)).value == 0.5
+def late_chance():
+    return lock(lambda state: CHANCE if state[0] == 9 and state[1] == 0 else 0, noise=0)
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda game: solver.Solver(game).solve().value,
+        lambda game: solver.label(game, [game.initial]).values[0],
+        lambda game: solver.solve_all(game).solve().value,
+        lambda game: solver.Searcher(game).search(depth=10).value,
+        lambda game: solver.count(game).total / 44,
+    ],
+)
+def test_chance_that_a_brief_look_misses_is_found_on_the_way(verb, monkeypatch):
+    monkeypatch.setattr(chance, "BRIEF", 8)
+    monkeypatch.setattr(checks, "_QUICK_EFFORT", 8)
+    assert not has_chance(game := late_chance())
+    assert verb(game) == pytest.approx(0.5, abs=1e-5)
+
+
+def test_so_is_its_stored_solution(monkeypatch):
+    monkeypatch.setattr(chance, "BRIEF", 8)
+    entries = solver.db.build(late_chance()).entries
+    assert solver.solve(late_chance()).nodes == 0
+    assert solver.db.verify(late_chance()).rederived == entries
 
 
 @pytest.mark.parametrize("noise", [0, 1])

@@ -50,4 +50,6 @@ def test_the_command(command):
     assert over.keys() == {"first_move_cutoffs", "table_hits", "time", "samples"}
     assert over["first_move_cutoffs"] is None
     assert "one thread" in command.error("solve", NIM, "--profile", "--threads", 2)
-    assert "no checkpoint" in command.error("solve", NIM, "--profile", "--checkpoint", "work")
+    assert "does not go with a checkpoint" in command.error(
+        "solve", NIM, "--profile", "--checkpoint", "work"
+    )

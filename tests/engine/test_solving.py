@@ -109,9 +109,9 @@ def test_a_stopped_solve_reports_true_bounds_that_tighten(name, value, widest, m
 # Kalah(6,6) is out of reach. This proves two easy bounds, says so, and goes on with the rest.
 ENDLESS_SOLVE = """
 import sys, solver.cli
-from solver.engine.portfolio import Portfolio
+from solver.engine.far_windows import WithFarWindows
 
-close_bounds = Portfolio.close_bounds
+close_bounds = WithFarWindows.close_bounds
 
 def announce(prover, alpha, beta, watch):
     close_bounds(prover, -65, -64, watch)
@@ -119,7 +119,7 @@ def announce(prover, alpha, beta, watch):
     print(flush=True)
     close_bounds(prover, alpha, beta, watch)
 
-Portfolio.close_bounds = announce
+WithFarWindows.close_bounds = announce
 sys.exit(solver.cli.main(["solve", "kalah:6,6", "--json"]))
 """
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import solver
+from solver.engine.methods import expectation as labelling
 from solver.graph import expectation_table
-from solver.tools.label import expecting as labelling
 
 PIG = solver.load("pig:6")
 
@@ -197,8 +197,8 @@ def test_the_other_tools_refuse_by_name(solitaire):
         "sweep": lambda: solver.sweep(PIG),
         "time_against_theory": lambda: solver.time_against_theory([PIG]),
         "the normal form": lambda: solver.normal_form(PIG),
-        "verify": lambda: solver.verify(PIG, "absent"),
-        "label on a cluster": lambda: solver.label(PIG, [], cluster="local"),
+        "a certificate": lambda: solver.verify(PIG, "absent"),
+        "a cluster": lambda: solver.label(PIG, [], cluster="local"),
     }.items():
         with pytest.raises(solver.InputError, match=f"^{name} cannot serve pig:6"):
             call()

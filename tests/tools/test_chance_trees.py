@@ -148,7 +148,7 @@ def test_json_gives_a_probability_to_outcomes_alone(capsys):
     ("options", "name"),
     [
         ({"algorithm": "alpha-beta"}, "alpha-beta"),
-        ({"algorithm": "solve"}, "solve's proof"),
+        ({"algorithm": "solve"}, "solve"),
         ({"certificate": "absent"}, "a certificate"),
         ({"turns": True}, "a depth in turns"),
     ],

@@ -70,7 +70,8 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> str | None:
 
     A game that has passed is remembered in the compile cache, under the name that is returned.
     """
-    if not functions_of(game, {}, only_users=True) and not has_chance(game):
+    with_chance = has_chance(game)
+    if not functions_of(game, {}, only_users=True) and not with_chance:
         return None
     functions = functions_of(game, {"": heuristic} if heuristic else {})
     limits: tuple[int, ...] = (
@@ -80,7 +81,7 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> str | None:
         game.is_layered,
         not game.repetition,
     )
-    limits += (game.counters, has_chance(game))
+    limits += (game.counters, with_chance)
     name = fingerprint((*functions.items(), game.initial, limits))
 
     def check() -> None:

@@ -20,7 +20,7 @@ from games.base.contract import (
     weight_fault,
 )
 from games.base.text import quoted
-from solver.binding.chance import UNDECLARED, has_chance
+from solver.binding.chance import ChanceFound, has_chance
 from solver.binding.check.callers import UNWRITTEN, Caller, Function, Plain, too_many_moves
 from solver.binding.faults import MOST_ESTIMATE, Mistake, definition, raised_by
 from solver.binding.guards import sees_child
@@ -55,6 +55,14 @@ class Contract:
     ) -> None:
         self._game, self._functions, self._call, self._is_strict = game, functions, call, is_strict
         self._sees_child = "priority" in functions and sees_child(functions["priority"])
+        self.has_chance = has_chance(game)
+
+    def check_history(self) -> None:
+        """An expected score is of a position alone, so nothing may depend on the way to it."""
+        for name in ("repetition", "counters") if self.has_chance else ():
+            if getattr(self._game, name):
+                message = f"{name} cannot serve a game with chance, where play may cycle without it"
+                raise Mistake("history", "player", message)
 
     def facts(self, state: State) -> Facts:
         game, facts = self._game, Facts(self._player(state), self._listed("moves", state))
@@ -85,8 +93,8 @@ class Contract:
         if not isinstance(player, _NUMBER) or player not in (0, 1, CHANCE):
             message = f"player must return 0 or 1, not {quoted(player)}; for dice, solver.CHANCE"
             raise Mistake("player", "player", message)
-        if player == CHANCE and not has_chance(self._game):
-            raise Mistake("player", "player", UNDECLARED)
+        if player == CHANCE and not self.has_chance:
+            raise ChanceFound.of(self._game)
         return int(float(player))
 
     def _check_outcomes(self, state: State, moves: list[int]) -> None:
@@ -192,14 +200,6 @@ class Contract:
                 "the most that it can be, or use solver.share(own, other)"
             )
             raise Mistake("heuristic", name, message)
-
-
-def check_chance(game: Game) -> None:
-    """An expected score is of a position alone, so nothing may depend on the way to it."""
-    for name in ("repetition", "counters"):
-        if getattr(game, name) and has_chance(game):
-            message = f"{name} cannot serve a game with chance, where play may cycle without it"
-            raise Mistake("history", "player", message)
 
 
 def _whole(name: str, number: Any) -> int:

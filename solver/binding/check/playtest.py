@@ -11,14 +11,12 @@ import numpy as np
 
 from games.base.contract import Game, State, compared_size
 from games.base.position import Position
-from solver.binding.chance import has_chance
 from solver.binding.check.callers import Caller, Function, refuse_randomness
 from solver.binding.check.contract import (
     Contract,
     Facts,
     check_bounds,
     check_candidates,
-    check_chance,
     check_notation,
     false_merger,
     final_value,
@@ -81,7 +79,7 @@ class Playtest:
         with np.errstate(all="ignore"):
             try:
                 refuse_randomness(self._functions)
-                check_chance(self._game)
+                self._contract.check_history()
                 while self.moves_played < budget and not should_stop():
                     end = self._play_at_random(rng)
                     self._limit = self.moves_played + budget // _SOLVING_SHARE
@@ -98,7 +96,7 @@ class Playtest:
 
     def _play_at_random(self, rng: random.Random) -> Step:
         game, step, seen = self._game, Step(self._game.initial), Counter[bytes]()
-        may_cycle = game.repetition is not None or has_chance(game)
+        may_cycle = game.repetition is not None or self._contract.has_chance
         while (moves := self._facts(step).moves) and not self._should_stop():
             if self.is_strict:
                 check_notation(game, step.state, moves)
@@ -155,7 +153,7 @@ class Playtest:
 
     def _solve_backwards(self, end: Step) -> None:
         """Solve a game's positions from its last to its first, until the budget runs out."""
-        if has_chance(self._game):
+        if self._contract.has_chance:
             return  # No hook is trusted there, so none needs a value to be tested against.
         if not self._game.repetition:
             for step in end.line():

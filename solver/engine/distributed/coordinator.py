@@ -5,24 +5,17 @@ from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
-from typing import Any
 
 from games.base.contract import State
 from games.base.errors import LimitError
 from games.base.position import Position
-from games.base.text import whole_number
 from solver.binding.binding import Binding
 from solver.core.values import add_distance, next_beta
-from solver.engine.claims import Confirmer
-from solver.engine.distributed.checkpoint import Journal, open_checkpoint
-from solver.engine.distributed.cluster import ClusterRunner, Remote, connect
-from solver.engine.distributed.jobs import Answer, Equipment, Job, Runner, Worker
+from solver.engine.distributed.checkpoint import Journal
+from solver.engine.distributed.jobs import Answer, Job, Runner
 from solver.engine.distributed.planner import Branch, Leaf, NullWindowTest, Planner
-from solver.engine.proof import Proof
-from solver.engine.resources import Resources
-from solver.results import Result
-from solver.support.files import PathLike
-from solver.support.watch import COMPILING, Watch, checked_threads
+from solver.engine.far_windows import FarWindows
+from solver.support.watch import COMPILING, Watch
 
 # A job may take a fixed fraction of all the nodes so far, so that the planner's tree stays small.
 _MIN_JOB_NODES, _MAX_JOB_NODES, _JOBS_A_DOUBLING = 1 << 22, 1 << 30, 1000
@@ -31,10 +24,8 @@ _HASTE = 8  # Jobs are this many times smaller while there are too few to go rou
 # Planning a job costs time in proportion to its depth. So past this depth a job may take the square
 # of its depth in nodes, and a long line is not split a ply at a time.
 _DEEP = 64
-# The main window can take days, and proves nothing until it ends. Windows far from it are cheap.
 _JOBS_BEFORE_FAR_WINDOWS = 256
 _FAR_SHARE = 1 / 8  # Of all the nodes.
-_FAR_STEP = 1 / 8  # A far window lies this part of the way from a bound to the main window.
 _TICK = 0.05
 
 
@@ -51,6 +42,7 @@ class Coordinator:
         self._position = Position(binding.game, binding.game.initial)
         self._root = self._first_root = Branch("", self._position, 0, 0)
         self.nodes = self._far_nodes = 0
+        self._far = FarWindows()
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -65,6 +57,7 @@ class Coordinator:
 
     def open(self, position: Position) -> None:
         self._position, self._root = position, self._planner.branch(position)
+        self._far = FarWindows()
         if not self._first_root.key:
             self._first_root = self._root
 
@@ -77,7 +70,7 @@ class Coordinator:
                 while test.is_open:
                     if watch.stopped:
                         return
-                    far = self._far_window(test, alpha, beta)
+                    far = self._far_window(alpha, beta)
                     self._start_jobs(far or test, is_far=far is not None)
                     self._collect(main=test)
                 guess = root.lower if root.lower >= test.beta else root.upper
@@ -117,15 +110,14 @@ class Coordinator:
         self.nodes += running.result().nodes
         return running.result().line
 
-    def _far_window(self, main: NullWindowTest, alpha: int, beta: int) -> NullWindowTest | None:
-        """A test that moves the further bound of a margin inwards, if it is the turn of one."""
+    def _far_window(self, alpha: int, beta: int) -> NullWindowTest | None:
+        """A test that moves a bound of a margin inwards, if it is the turn of one."""
         jobs = self._journal.nodes // (self._job_nodes or _MIN_JOB_NODES)
         is_due = jobs >= _JOBS_BEFORE_FAR_WINDOWS and self._far_nodes < self.nodes * _FAR_SHARE
         if not is_due or self._position.game.is_win_loss:
             return None
-        ends = max(self._root.lower, alpha) + 1, min(self._root.upper, beta)
-        further = max(ends, key=lambda end: abs(end - main.beta))
-        return NullWindowTest(self._root, further + int((main.beta - further) * _FAR_STEP))
+        _, far = self._far.choose(max(self._root.lower, alpha), min(self._root.upper, beta))
+        return NullWindowTest(self._root, far)
 
     def _start_jobs(self, root: NullWindowTest, *, is_far: bool) -> None:
         """Give each idle worker the leaf that is most needed."""
@@ -171,8 +163,11 @@ class Coordinator:
             branch = path[-1].branch
             answer, branch.worker = finished.result(), worker
             self.nodes += answer.nodes
-            self._far_nodes += answer.nodes if main and path[0].beta != main.beta else 0
             self._planner.learn(branch, answer)
+            self._far_nodes += answer.nodes if main and path[0].beta != main.beta else 0
+            for end in self._far.ends:
+                if end.beta == path[0].beta:
+                    end.charge(answer.nodes, is_finished=not path[0].is_open)
             self._journal.record(branch.key, answer, self._first_root.lower, self._first_root.upper)
         for running, (path, _) in self._running.items() if done else ():
             if not all(test.is_open for test in path):
@@ -182,35 +177,3 @@ class Coordinator:
 def _priority(idle: list[Hashable], leaf: Leaf) -> tuple[int, int]:
     """Lowest first: the least speculative, then one in an idle worker's table, then the largest."""
     return leaf.speculation, 0 if leaf.worker in idle else len(leaf.path)
-
-
-def solve_by_jobs(
-    root: Position,
-    equipment: Equipment,
-    watch: Watch,
-    *,
-    checkpoint: PathLike | None,
-    cluster: Any,
-    job_nodes: int | None,
-    all_moves: bool,
-    outcome_only: bool,
-) -> Result:
-    """``solve``, when it is given a checkpoint or a cluster."""
-    binding = Binding(root.game)
-    job_nodes = None if job_nodes is None else whole_number(job_nodes, "job_nodes", 1, 10**15)
-    runner: Runner
-    with contextlib.ExitStack() as stack:
-        if cluster is None:
-            threads = checked_threads(equipment.threads)
-            resources = Resources(binding, equipment.table, equipment.database, threads)
-            runner = Worker(binding, resources, threads)
-        journal = Journal()
-        if checkpoint is not None:
-            journal = stack.enter_context(open_checkpoint(checkpoint, root))
-        if cluster is not None:
-            remote = Remote(root.game, equipment)
-            runner = ClusterRunner(stack.enter_context(connect(cluster)), remote)
-
-        coordinator = Coordinator(binding, runner, journal, job_nodes)
-        proof = Proof(root, coordinator, watch)
-        return Confirmer(binding, by_jobs=True).prove(proof, all_moves, outcome_only)

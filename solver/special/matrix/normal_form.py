@@ -18,7 +18,7 @@ from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike, random_moves
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, quoted
-from solver.binding.chance import refuse_chance
+from solver.binding.chance import cannot_serve, has_chance
 from solver.support.watch import Watch
 
 Choices = tuple[tuple[str, str], ...]
@@ -216,7 +216,8 @@ def normal_form(
     estimate from that figure in place of a count.
     """
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
-    refuse_chance(game, "the normal form")
+    if has_chance(game):
+        raise cannot_serve(game, "the normal form")
     positions, branching = _figure(positions, "positions"), _figure(branching, "branching")
     if matrix and (positions or branching):
         raise InputError("positions and branching ask for an estimate, which has no matrix")

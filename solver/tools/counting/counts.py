@@ -11,7 +11,7 @@ from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, whole_number
-from solver.binding.chance import has_chance
+from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import has_unproven_counters
 from solver.binding.scouting import can_cycle
 from solver.graph.counters import CounterAudit
@@ -73,6 +73,7 @@ class Count(InWords, AsJson):
         return "\n".join([*lines, f"Counted in {self.seconds:.3f} s"])
 
 
+@restarting_for_chance
 def count(
     game: Game,
     position: PositionLike = None,

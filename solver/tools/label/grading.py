@@ -10,7 +10,6 @@ from games.base.contract import CHANCE
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
-from solver.binding.chance import has_chance
 from solver.graph.expectation_table import margin_of_error
 from solver.support.watch import shows_bars
 from solver.tools.agents import ask
@@ -65,8 +64,7 @@ def grade(
     if not callable(agent) or not isinstance(labels, Labels):
         raise InputError("grade takes a function of a position, and what solver.label returned")
     live = np.flatnonzero(labels.legal.any(axis=1))
-    if has_chance(labels.game):
-        live = live[[_is_valued_choice(labels, row) for row in live.tolist()]]
+    live = live[np.array([_is_valued_choice(labels, row) for row in live.tolist()], bool)]
     if not len(live) or not labels.move_values.size:
         raise InputError(
             "grading needs labels with all_moves, and a position with a move to choose"
@@ -79,8 +77,7 @@ def grade(
         columns[row] = column_of[ask(agent, position)]
 
     regrets = labels.values[live] - labels.move_values[live, columns[live]]
-    if has_chance(labels.game):
-        regrets[regrets <= margin_of_error(labels.game)] = 0
+    regrets[regrets <= margin_of_error(labels.game)] = 0
     worst = [index for index in np.argsort(-regrets, kind="stable")[:shown] if regrets[index]]
     return Grade(
         positions=len(live),

@@ -1,14 +1,11 @@
 """``solver.label``: the proven values of many positions, and of their moves, as arrays."""
 
-import dis
 import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import compress
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -19,21 +16,16 @@ from games.base.contract import Game, State
 from games.base.errors import RulesError
 from games.base.position import Position, checked_game
 from games.base.text import quoted
-from solver.binding.binding import Binding
-from solver.binding.chance import has_chance, refuse_chance
 from solver.core.table import Table
-from solver.engine.claims import Confirmer, Contradicted, Names
-from solver.engine.distributed.jobs import Equipment
-from solver.engine.resources import Resources
+from solver.engine.claims import CONFIRMING
+from solver.engine.methods.base import Batch, Settings
+from solver.engine.methods.chooser import Chooser
 from solver.jit.records import Words
-from solver.solving import Solver
 from solver.support.files import PathLike, Rejection, check_writable, writing
 from solver.support.memory import require_memory
 from solver.support.reports import write_csv
-from solver.support.watch import COMPILING, Watch, checked_threads
-from solver.tools.label.expecting import expected_scores
-from solver.tools.label.inputs import Inputs, Positions, read_batch
-from solver.tools.label.labeller import Findings, Labeller, by_state, joined, label_on_cluster
+from solver.support.watch import COMPILING, Watch
+from solver.tools.label.inputs import Positions, read_batch
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -111,30 +103,14 @@ def label(
     """
     start, watch = time.perf_counter(), Watch(progress=progress)
     inputs, all_moves = read_batch(checked_game(game), positions), bool(all_moves)
-    trusted: Names = ()
-    if cluster is not None:
-        refuse_chance(game, "label on a cluster")
-        equipment = Equipment(table, database, threads)
-        findings, nodes = label_on_cluster(cluster, game, inputs, equipment, all_moves, watch)
-    elif game.repetition:
-        solver = Solver(game, table=table, database=database, threads=threads)
-        findings, nodes, trusted = _one_by_one(solver, game, inputs, all_moves, progress)
-    else:
-        binding, threads = Binding(game, allows_chance=True), checked_threads(threads)
-        resources = Resources(binding, table, database, threads)
-        if has_chance(game):
-            job = partial(expected_scores, game, inputs.states, database is None, watch)
-        else:
-            labeller = Labeller(binding, resources, threads)
-            job = partial(labeller.label, inputs.states, all_moves, watch)
-        findings, nodes = watch.run(job)
-    seconds = time.perf_counter() - start - watch.spent.get(COMPILING, 0.0)
-    if len(inputs.states) and not game.repetition and not has_chance(game):
-        trusted = _confirm(game, inputs.states, findings, all_moves, nodes, watch)
+    chooser = Chooser(game, Settings(table, database, threads, cluster=cluster))
+    findings = chooser.solve_many(Batch(inputs.states, inputs.histories), all_moves, watch)
+    aside = sum(watch.spent.get(activity, 0.0) for activity in (COMPILING, CONFIRMING))
+    seconds = time.perf_counter() - start - aside
 
     rows = np.repeat(np.arange(len(inputs.states)), findings.counts)
     names, columns = _move_columns(game, inputs.states, rows, findings.moves)
-    kind = np.dtype(np.float64 if has_chance(game) else np.int32)
+    kind = np.dtype(np.float64 if findings.values.dtype.kind == "f" else np.int32)
     require_memory((1 + kind.itemsize) * len(inputs.states) * len(names), "the table of moves")
     legal = np.zeros((len(inputs.states), len(names)), bool)
     legal[rows, columns] = True
@@ -152,52 +128,15 @@ def label(
         legal=legal,
         move_values=_in_points(game, move_values),
         rejected=inputs.rejected,
-        trusted=trusted,
+        trusted=findings.trusted,
         _histories=inputs.histories,
-        nodes=nodes,
+        nodes=findings.nodes,
         seconds=seconds,
     )
 
 
 def _in_points(game: Game, scores: NDArray[Any]) -> NDArray[Any]:
     return scores if game.score_scale == 1 else scores / game.score_scale
-
-
-def _one_by_one(
-    solver: Solver, game: Game, inputs: Inputs, all_moves: bool, progress: bool
-) -> tuple[Findings, int, Names]:
-    """For games with a repetition rule: ``solve`` takes a history, and reads stored solutions."""
-    parts, nodes, trusted = [], 0, dict[str, None]()
-    for row, state in enumerate(inputs.states):
-        position = Position(game, state, inputs.histories.get(row, ()))
-        result = solver.solve(position, all_moves=all_moves, progress=progress)
-        moves = {} if position.is_over else position.moves
-        by_move = [round(result.moves.get(name, 0) * game.score_scale) for name in moves]
-        value = round(result.lower * game.score_scale)
-        columns = [value], [len(moves)], [*moves.values()], by_move
-        parts.append(Findings(*(np.array(column, np.int64) for column in columns)))
-        nodes += result.nodes
-        trusted |= dict.fromkeys(result.trusted)
-    return joined(parts), nodes, (*trusted,)
-
-
-def _confirm(
-    game: Game, states: State, findings: Findings, all_moves: bool, nodes: int, watch: Watch
-) -> Names:
-    def label_again(binding: Binding, watch: Watch) -> bool:
-        labeller = Labeller(binding, Resources(binding, None, 0, 1), 1)
-        true, _ = labeller.label(states, all_moves, watch)
-        for state, claimed, found in zip(states, by_state(findings), by_state(true), strict=False):
-            if found and claimed != found:
-                raise Contradicted(Position(game, state), *map(in_words, (claimed, found)))
-        return not watch.stopped
-
-    def in_words(values: list[int]) -> str:
-        return f"{values[0]:+}" + f", with {values[1:]} for its moves" * all_moves
-
-    values = _in_points(game, np.concatenate([findings.values, findings.move_values]))
-    confirmer, root = Confirmer(Binding(game)), Position(game, states[0])
-    return confirmer.confirm(label_again, values, root, nodes, watch)
 
 
 # Giving each legal move a column, by the name that it has in its own position.
@@ -210,10 +149,9 @@ def _move_columns(
 
     Where moves are numbered from 0 and keep their names, a move's number is its column.
     """
-    if _names_ignore_state(game):
-        numbers, kinds = np.unique(moves, return_inverse=True)
-        name_of = Position(game, game.initial).name_of
-        named = [(number, name_of(number)) for number in numbers.tolist()]
+    numbers, kinds = np.unique(moves, return_inverse=True)
+    if (fixed := _names_in_any_state(game, numbers.tolist())) is not None:
+        named = [*zip(numbers.tolist(), fixed, strict=True)]
     else:
         seen: dict[tuple[int, str], int] = {}
         each_move = (
@@ -229,14 +167,26 @@ def _move_columns(
     return tuple(names.tolist()), columns[kinds]
 
 
-def _names_ignore_state(game: Game) -> bool:
-    """Whether ``move_name`` never mentions its first argument, so one call serves every row."""
-    move_name = game.notation.move_name
-    if not isinstance(move_name, FunctionType) or not move_name.__code__.co_argcount:
-        return move_name is None
-    state = move_name.__code__.co_varnames[0]
-    operands = (step.argval for step in dis.get_instructions(move_name))
-    return not any(state in (each if isinstance(each, tuple) else [each]) for each in operands)
+class _Unreadable:
+    """Stands in for a state, and notes any use of it."""
+
+    was_read = False
+
+    def _read(self, *arguments: Any) -> Any:
+        self.was_read = True
+        raise LookupError
+
+    __getattr__ = __getitem__ = __len__ = __iter__ = __bool__ = __eq__ = __repr__ = _read
+
+
+def _names_in_any_state(game: Game, moves: list[int]) -> list[str] | None:
+    """The moves' names, if ``move_name`` gives them without a look at the state."""
+    state: Any = _Unreadable()
+    try:
+        names = [*map(Position(game, state).name_of, moves)]
+    except Exception:
+        return None
+    return None if state.was_read else names
 
 
 def _names_by_number(game: Game, moves: Words) -> tuple[str, ...]:

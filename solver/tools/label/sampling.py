@@ -9,6 +9,7 @@ from games.base.position import MovesLike, PositionLike
 from games.base.reading import read_position
 from games.base.text import big_number, whole_number
 from solver.binding.binding import Binding, set_root
+from solver.binding.chance import restarting_for_chance
 from solver.core import rules
 from solver.core.nodes import finish, list_moves, make_child
 from solver.core.table import SEED, mix
@@ -23,6 +24,7 @@ MAX_SAMPLES = 10**9
 _BATCH, _MAX_TRIES = 1 << 10, 10_000
 
 
+@restarting_for_chance
 def sample(
     game: Game,
     count: int,
@@ -49,7 +51,7 @@ def sample(
         raise InputError(f"{game.name} has no seeds")
     level = game.max_score if seeds is None else whole_number(seeds, "seeds", 0, game.max_score)
     require_memory(2 * count * row_type(game).itemsize, f"a sample of {big_number(count)}")
-    rows, binding = np.zeros(count, row_type(game)), Binding(game, allows_chance=True)
+    rows, binding = np.zeros(count, row_type(game)), Binding(game)
 
     def job() -> None:
         with watch.doing(COMPILING):

@@ -143,6 +143,8 @@ def label(text: str | None, width: int = _MAX_LABEL) -> str:
 class Scale:
     """A game's values: evaluations between -1 and 1, and wins and losses with their ply."""
 
+    NOUN = "value"
+
     def number(self, value: float) -> float:
         if abs(value) >= INFINITY:
             return math.copysign(math.inf, value)
@@ -187,6 +189,8 @@ class ProofScale(Scale):
 
 class ChanceScale(Scale):
     """Expected scores, in points. A search to a depth has ``max_score`` at ``CERTAIN``."""
+
+    NOUN = "expected score"
 
     def __init__(self, game: Game, *, is_estimating: bool) -> None:
         self._game, self._unit = game, CERTAIN / game.max_score if is_estimating else 1

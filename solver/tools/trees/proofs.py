@@ -113,7 +113,7 @@ class ProofRecorder(Recorder):
             visit = self._path[-1]
             visit.kind = SEARCHED if count else END
             visit.moves = work.moves[node.ply, :count].tolist()
-            if count and self.names().get("HAS_CANDIDATES"):
+            if count and self._binding.names().get("HAS_CANDIDATES"):
                 legal = Position(self.game, visit.state).moves.values()
                 visit.excluded = [move for move in legal if move not in visit.moves]
             self._count_branches(count + len(visit.excluded))

@@ -18,10 +18,10 @@ from games.base.errors import InputError, LimitError
 from games.base.position import Position, viewpoint
 from games.tree import MAX_DEPTH
 from solver.binding.binding import Binding
-from solver.binding.chance import has_chance
 from solver.core import nodes, rules
+from solver.core.table import Table
 from solver.core.values import INFINITY
-from solver.core.workspace import Node, Workspace, layout
+from solver.core.workspace import Node, Workspace, layout, new_workspace
 from solver.engine.algorithms import Algorithm
 from solver.jit.snapshot import Snapshot, Substitutes, Traits
 
@@ -78,30 +78,32 @@ class _Wrapping(Snapshot):
         return self._wrap(clone, traits)
 
 
-class Recorder(Binding):
-    """A binding whose entry points keep the visits of their last search, up to ``max_nodes``."""
+class Recorder:
+    """Makes entry points that keep the visits of their last search, up to ``max_nodes``."""
 
     def __init__(
         self, game: Game, heuristic: Heuristic | None, algorithm: Algorithm, max_nodes: int
     ) -> None:
-        super().__init__(game, heuristic, allows_chance=True)
-        self.layout = layout(game, is_compiled=False)
+        self.game, self._binding = game, Binding(game, heuristic)
         self.roots: list[Visit] = []
         self.value: float = 0
         self._algorithm, self._max_nodes = algorithm, max_nodes
         self._nodes = self._branches = 0
         self._path: list[Visit] = []
 
+    def workspace(self, table: Table) -> Workspace:
+        return new_workspace(layout(self.game, is_compiled=False), table)
+
     def trace(self, entry: Callable[..., int]) -> Callable[..., int]:
         own, extras = self._algorithm.own, self._algorithm.checked_extras({})
-        snapshot = _Wrapping(self._wrap, {rules: self.names(own)})
-        plain = self.explained(snapshot.freeze(entry).value, own)
+        snapshot = _Wrapping(self._wrap, {rules: self._binding.names(own)})
+        plain = self._binding.explained(snapshot.freeze(entry).value, own)
 
         def traced(work: Workspace, *numbers: int) -> int:
             self._begin(work)
             with np.errstate(over="ignore"):
                 rounded = int(plain(work, *numbers, *extras))
-            if not has_chance(self.game):  # If it has, ``_note_result`` has kept the fraction.
+            if rounded == self.value:  # Otherwise ``_note_result`` has kept a mean's fraction.
                 self.value = rounded
             self._end(work)
             return rounded
@@ -124,10 +126,8 @@ class Recorder(Binding):
         return self._noted(clone, note) if note else clone
 
     def _is_kernel(self, clone: FunctionType, traits: Traits) -> bool:
-        """Whether its calls are nodes: it recurses, or it plays the root's moves itself."""
-        code = clone.__code__
-        is_top = code is self._algorithm.function.__code__
-        return traits.is_recursive or (is_top and "make_child" in code.co_names)
+        """Whether its calls are nodes."""
+        return traits.is_recursive
 
     def _wrap_kernel(self, kernel: FunctionType) -> Callable[..., Any]:
         signature = inspect.signature(kernel)
@@ -144,7 +144,7 @@ class Recorder(Binding):
                 visit.viewpoint = 0
             result = kernel(*call.args)
             self._path.pop()
-            visit.value = _as_mean(result) if has_chance(self.game) else _as_value(result)
+            visit.value = _as_mean(result) if isinstance(result, float) else _as_value(result)
             if not visit.children and work.table.cutoffs > cutoffs:
                 visit.kind, visit.is_exact = TABLE, bool(node.lower == node.upper)
             return result
@@ -238,6 +238,17 @@ class Recorder(Binding):
 
     def _note_result(self, result: float, *arguments: Any) -> None:
         self.value = float(result)
+
+
+class RootRecorder(Recorder):
+    """For a kernel that plays the root's moves itself, and leaves the rest to a recursive one."""
+
+    def _is_kernel(self, clone: FunctionType, traits: Traits) -> bool:
+        return traits.is_recursive or clone.__code__ is self._algorithm.function.__code__
+
+    def _end(self, work: Workspace) -> None:
+        if not work.nodes and not work.halted:
+            raise NoTreeOfCalls
 
 
 def _move_to(work: Workspace, node: Node) -> int:

@@ -13,12 +13,18 @@ from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
 from solver.binding.binding import Binding, choose_heuristic
-from solver.binding.chance import has_chance, refuse_chance
+from solver.binding.chance import has_chance, restarting_for_chance
 from solver.certificates.strategies import Strategy
 from solver.certificates.trust import Names, refuse_trust
 from solver.core.table import Table
 from solver.core.workspace import needs_horizon
-from solver.engine.algorithms import SOLVE, Algorithm, AlgorithmLike, choose_algorithm
+from solver.engine.algorithms import (
+    SOLVE,
+    Algorithm,
+    AlgorithmLike,
+    choose_algorithm,
+    usual_algorithm,
+)
 from solver.engine.claims import Confirmer
 from solver.engine.search import IterativeDeepening
 from solver.results import resting_on
@@ -45,6 +51,7 @@ from solver.tools.trees.recording import (
     PRUNED,
     NoTreeOfCalls,
     Recorder,
+    RootRecorder,
     TooLarge,
 )
 from solver.tools.trees.svg import draw
@@ -54,6 +61,7 @@ MAX_NODES = 5_000
 _READABLE_NODES = 100
 _TABLE = "16MB"
 _CERTIFICATE = "certificate"
+_SIMPLEST = "alpha-beta"  # Of the searches that prune.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,6 +84,7 @@ class Tree(InWords, AsJson):
     for each strategy."""
     trusted: tuple[str, ...] = ()
     """The user's claims that ``value`` still rests on, as in a ``Result``."""
+    _noun: str = field(default=Scale.NOUN, repr=False)
 
     @property
     def line(self) -> tuple[str, ...]:
@@ -110,9 +119,7 @@ class Tree(InWords, AsJson):
         """What the search found, in words."""
         start = self.roots[0].position
         mover = label(start.game.notation.players[viewpoint(start)])
-        noun, value = "value", written(self.value)
-        if has_chance(start.game):
-            noun, value = "expected score", written(round(self.value, 10))
+        noun, value = self._noun, written(round(self.value, 10))
         if not self.exact:
             value = f"about {written(round(self.value, 3))}"
         if self._is_proof and start.game.is_win_loss and self.value:
@@ -199,8 +206,9 @@ class _Tracer:
         """The picture, and whether no greater depth could change its value."""
         # What a search to a horizon returns is no value, and so must not be drawn as one.
         if not (self.algorithm.proves and needs_horizon(self.start.game)):
-            with contextlib.suppress(NoTreeOfCalls):
-                return self._trace_with(Recorder, depth, max_nodes)
+            for kind in (Recorder, RootRecorder):
+                with contextlib.suppress(NoTreeOfCalls):
+                    return self._trace_with(kind, depth, max_nodes)
         return self._trace_with(VisitRecorder, depth, max_nodes)
 
     def _trace_with(self, kind: type[Recorder], depth: int, max_nodes: int) -> tuple[Tree, bool]:
@@ -221,6 +229,7 @@ class _Tracer:
             exact=result.exact,
             nodes=result.nodes,
             roots=NodeBuilder(self.start, self.scale, max_nodes, False).build(recorder.roots),
+            _noun=self.scale.NOUN,
         )
         if deepening.is_settled and self._keeps_fractions():
             picture = self._in_whole_scores(picture, max_nodes)
@@ -229,7 +238,7 @@ class _Tracer:
     def _keeps_fractions(self) -> bool:
         """Whether it rounds nothing but the scores, which a search to a depth has to scale."""
         is_plain = not (self.algorithm.own or self.algorithm.rounds_means)
-        return has_chance(self.start.game) and is_plain and self.heuristic is not None
+        return isinstance(self.scale, ChanceScale) and is_plain and self.heuristic is not None
 
     def _in_whole_scores(self, picture: Tree, max_nodes: int) -> Tree:
         """A search that met no horizon, made again without a heuristic, which makes it exact."""
@@ -277,13 +286,9 @@ class _Tracer:
         if isinstance(self.scale, LeafScale):
             return "alpha-beta"
         if not self.algorithm.takes_depth:
-            return f"a later position, a smaller game, or {_usual(self.start.game)} to a depth"
+            usual = usual_algorithm(self.start.game, _SIMPLEST).name
+            return f"a later position, a smaller game, or {usual} to a depth"
         return "a smaller depth or a later position"
-
-
-def _usual(game: object) -> str:
-    """The name of the simplest search that prunes."""
-    return "star1" if isinstance(game, Game) and has_chance(game) else "alpha-beta"
 
 
 def _strategy_tree(strategy: Strategy, depth: int, max_nodes: int) -> Tree:
@@ -315,6 +320,7 @@ def _top_of(strategy: Strategy, depth: int | None) -> Tree:
     return picture
 
 
+@restarting_for_chance
 def tree(
     game: object,
     position: PositionLike = None,
@@ -341,16 +347,16 @@ def tree(
     (3, ('1', '1'), 6)
     """
     if certificate is not None:
-        refuse_chance(checked_game(game), "a certificate")
         has_search_options = turns or algorithm not in (None, "alpha-beta") or heuristic is not None
         if has_search_options or moves or position is not None:
             raise InputError("a certificate is drawn from its own position, and takes only a depth")
         depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
         return _top_of(Strategy(checked_game(game), certificate, trust, progress=progress), depth)
     refuse_trust(trust)
-    chosen = choose_algorithm(_usual(game) if algorithm is None else algorithm, or_solve=True)
+    chosen = choose_algorithm(_SIMPLEST if algorithm is None else algorithm, or_solve=True)
     if isinstance(game, Game):
-        _require_suited(game, chosen, turns)
+        chosen = usual_algorithm(game, _SIMPLEST) if algorithm is None else chosen
+        chosen.require_suited(game, turns=turns)
     if chosen.only_solves and (depth is not None or heuristic is not None):
         raise InputError(f"{chosen.name} searches to the end: it takes no depth or heuristic")
     if depth is not None and not chosen.takes_depth:
@@ -378,14 +384,6 @@ def tree(
             picture, trusted=confirmer.confirm_value(start, picture.value, picture.nodes)
         )
     return picture
-
-
-def _require_suited(game: Game, algorithm: Algorithm, turns: bool) -> None:
-    if algorithm is SOLVE:
-        refuse_chance(game, "a picture of solve's proof", "expectiminimax or star1")
-    if turns:
-        refuse_chance(game, "a depth in turns")
-    algorithm.require_suited(game)
 
 
 def _leaf_scale(nested: object) -> LeafScale:

@@ -9,6 +9,7 @@ import dataclasses
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from games.base.contract import Game
@@ -17,6 +18,8 @@ from games.base.position import Position
 from solver.binding.binding import Binding
 from solver.core.table import Table
 from solver.engine.claims import Confirmer
+from solver.engine.methods import base
+from solver.engine.methods.base import Method, Request
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.engine.threads import Team
@@ -33,40 +36,37 @@ _INTERVAL = 0.0005  # Seconds between samples.
 _one_at_a_time = threading.Lock()  # A process has one marker.
 
 
-def solve_with_profile(
-    root: Position,
-    watch: Watch,
-    *,
-    table: Table | int | str | None,
-    database: int | None,
-    threads: int | None,
-    all_moves: bool,
-    outcome_only: bool,
-) -> Result:
-    """Search on one thread, whatever is stored, and fill in the result's ``profile``."""
-    if threads is not None and checked_threads(threads) > 1:
-        raise InputError("a profile is taken on one thread; leave out threads")
-    binding = _MarkedBinding(root.game)
-    resources = _CountingResources(binding, table, database)
-    team, samples = Team(binding, resources, 1), Counter[str]()
+class ProfiledSearch(Method):
+    """The search on one thread, whatever is stored. It fills in the result's ``profile``."""
 
-    def with_profile(result: Result) -> Result:
-        work, counts = team.leader, resources.counts()
-        profile = {
-            "first_move_cutoffs": _share(work.first_move_cutoffs, work.cutoffs),
-            "table_hits": _share(counts["hits"], counts["probes"]),
-            "time": {name: count / samples.total() for name, count in samples.most_common()},
-            "samples": samples.total(),
-        }
-        return dataclasses.replace(result, profile=profile)
+    needs = frozenset({base.PROFILE})
+    allows = frozenset({base.DRAWS_BY_REPETITION, base.OUTCOME, base.DATABASE})
 
-    try:
-        with _one_at_a_time, _sampling(watch, samples):
-            proof = Proof(root, team, watch)
-            result = Confirmer(binding.unmarked).prove(proof, all_moves, outcome_only)
-    except Interrupted as interruption:
-        raise Interrupted(with_profile(interruption.result)) from None
-    return with_profile(result)
+    def solve(self, root: Position, request: Request, watch: Watch) -> Result:
+        settings, binding = self.settings, Binding(self.game)
+        if settings.threads is not None and checked_threads(settings.threads) > 1:
+            raise InputError("a profile is taken on one thread; leave out threads")
+        resources = _CountingResources(binding, settings.table, settings.database)
+        marked = Binding(self.game, is_timed=True).wrapped(partial(_marked, self.game))
+        team, samples = Team(marked, resources, 1), Counter[str]()
+
+        def with_profile(result: Result) -> Result:
+            work, counts = team.leader, resources.counts()
+            profile = {
+                "first_move_cutoffs": _share(work.first_move_cutoffs, work.cutoffs),
+                "table_hits": _share(counts["hits"], counts["probes"]),
+                "time": {name: count / samples.total() for name, count in samples.most_common()},
+                "samples": samples.total(),
+            }
+            return dataclasses.replace(result, profile=profile)
+
+        try:
+            with _one_at_a_time, _sampling(watch, samples):
+                proof = Proof(root, team, watch)
+                result = Confirmer(binding).prove(proof, request.all_moves, request.outcome_only)
+        except Interrupted as interruption:
+            raise Interrupted(with_profile(interruption.result)) from None
+        return with_profile(result)
 
 
 def _share(part: int, whole: int) -> float | None:
@@ -92,23 +92,12 @@ def _sampling(watch: Watch, samples: Counter[str]) -> Iterator[None]:
         sampler.join()
 
 
-class _MarkedBinding(Binding):
-    """A game whose functions set the marker."""
+def _marked(game: Game, name: str, rule: Callable[..., Any]) -> Callable[..., Any]:
+    activity = "play" if name == "successor" else name
+    if activity not in _ACTIVITIES or not getattr(game, activity, None):
+        return rule
+    number = _ACTIVITIES.index(activity)
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game, is_timed=True)
-        self.unmarked = Binding(game)
-        for number, activity in enumerate(_ACTIVITIES):
-            name = "successor" if activity == "play" else activity
-            if getattr(game, activity, None) and name in self._names:
-                self._names[name] = _marked(self._names[name], number)
-
-    def digest(self, *settings: object) -> str:
-        """Marks change no value, so a user's table may serve this and an ordinary solve."""
-        return self.unmarked.digest(*settings)
-
-
-def _marked(rule: Callable[..., Any], number: int) -> Callable[..., Any]:
     def marked(*arguments: Any) -> Any:
         mark(number)
         answer = rule(*arguments)

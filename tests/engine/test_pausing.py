@@ -5,7 +5,8 @@ import pytest
 from engine.test_cyclic_games import cyclic_graphs, minimax
 
 import solver
-from solver.engine import portfolio
+from solver.engine import far_windows
+from solver.engine.methods import retrograde
 from solver.engine.threads import Team
 
 CHESS = solver.load("chess")
@@ -15,8 +16,8 @@ ROOK_MATE = "4k3/8/8/8/3K4/8/8/7R w - - {clock} 1"
 @pytest.fixture
 def early_analysis(monkeypatch):
     """The analysis has its first turn after one node, with room for anything here."""
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_ANALYSIS", 1)
-    monkeypatch.setattr(portfolio, "_BYTES_A_NODE", 1 << 28)
+    monkeypatch.setattr(retrograde, "_NODES_BEFORE_ANALYSIS", 1)
+    monkeypatch.setattr(retrograde, "_BYTES_A_NODE", 1 << 28)
 
 
 def stop_after(nodes, monkeypatch):
@@ -94,7 +95,7 @@ def test_a_users_move_count_is_respected(early_analysis):
 
 
 def test_a_hopeless_analysis_is_no_error(monkeypatch):
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_ANALYSIS", 1000)
+    monkeypatch.setattr(retrograde, "_NODES_BEFORE_ANALYSIS", 1000)
     stop_after(20_000, monkeypatch)
     for moves in ("", "e2e4 e7e5"):
         result = solver.solve(CHESS, moves=moves, threads=1)
@@ -103,8 +104,8 @@ def test_a_hopeless_analysis_is_no_error(monkeypatch):
 
 
 def test_far_windows_close_the_bounds_in(monkeypatch):
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 100_000)
-    monkeypatch.setattr(portfolio, "_FAR_SHARE", 7)
+    monkeypatch.setattr(far_windows, "_NODES_BEFORE_FAR_WINDOWS", 100_000)
+    monkeypatch.setattr(far_windows, "_FAR_SHARE", 7)
     stop_after(110_000, monkeypatch)
     game = solver.load("kalah:6,5")
     result, again = (solver.solve(game, threads=1, database=0, seconds=600) for _ in range(2))
@@ -117,8 +118,8 @@ def test_far_windows_close_the_bounds_in(monkeypatch):
 def test_far_windows_change_no_value(threads, monkeypatch):
     game = solver.load("kalah:4,3")
     alone = solver.solve(game, all_moves=True, database=0)
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 1)
-    monkeypatch.setattr(portfolio, "_FAR_SHARE", 50)  # Enough for them to reach the value.
+    monkeypatch.setattr(far_windows, "_NODES_BEFORE_FAR_WINDOWS", 1)
+    monkeypatch.setattr(far_windows, "_FAR_SHARE", 50)  # Enough for them to reach the value.
     result = solver.solve(game, all_moves=True, database=0, threads=threads)
     assert (result.value, result.moves) == (alone.value, alone.moves)
     assert solver.read_position(game, moves=result.line).score == alone.value
@@ -131,6 +132,6 @@ def test_far_windows_leave_the_main_proof_alone(monkeypatch):
     # With a database Kalah's move order is partly learnt, and any pause then sways the count.
     game, options = solver.load("kalah:4,4"), {"threads": 1, "table": "16MB", "database": 0}
     alone = solver.solve(game, **options)
-    monkeypatch.setattr(portfolio, "_NODES_BEFORE_FAR_WINDOWS", 50_000)
+    monkeypatch.setattr(far_windows, "_NODES_BEFORE_FAR_WINDOWS", 50_000)
     assert alone.nodes < solver.solve(game, **options, seconds=600).nodes < 1.05 * alone.nodes
     assert solver.solve(game, **options).nodes == alone.nodes  # With no time limit they wait.

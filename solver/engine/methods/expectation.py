@@ -1,32 +1,40 @@
-"""``solve`` for a game with chance: every position that can be reached, and then a look-up."""
+"""Expected scores, for a game with chance: every position that can be reached, then a look-up."""
 
 import dataclasses
 
 from games.base.contract import Game, in_points
 from games.base.position import Position
+from solver.binding.check.checks import check_if_new
+from solver.db.endgames import checked_level
+from solver.engine.methods import base
+from solver.engine.methods.base import Batch, Method, Request, Settings
 from solver.graph.expectation import expect
 from solver.graph.expectation_table import ExpectationTable
-from solver.graph.solution_table import sorted_by_hash
+from solver.graph.findings import Findings, look_up
 from solver.results import ExpectedResult, Interrupted, Result
 from solver.support.watch import ANALYSING, COMPILING, Watch
 
 
-class Expecter:
+class Expectation(Method):
     """It keeps its last solution, which answers for the rest of that game."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    needs, allows = frozenset({base.CHANCE}), frozenset({base.DATABASE})
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        super().__init__(game, settings)
+        check_if_new(game)
+        checked_level(game, settings.database or 0)
         self._table: ExpectationTable | None = None
 
-    def solve(self, root: Position, watch: Watch) -> Result:
+    def solve(self, root: Position, request: Request, watch: Watch) -> Result:
         if self._table and (known := self._table.answer(root)):
             return known
         found, counts = list[ExpectationTable](), [0]
 
         def job() -> None:
             with watch.doing(ANALYSING):
-                if expectations := expect(self._game, root.state, watch, counts.append):
-                    found.append(ExpectationTable(self._game, *sorted_by_hash(expectations)))
+                if expectations := expect(self.game, root.state, watch, counts.append):
+                    found.append(ExpectationTable.of(self.game, expectations))
 
         try:
             watch.run(job)
@@ -36,11 +44,20 @@ class Expecter:
             self._table = found[0]
         return self._result(root, found, counts[-1], watch)
 
+    def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings | None:
+        def job() -> Findings | None:
+            with watch.doing(ANALYSING):
+                solved = expect(self.game, batch.states, watch)
+            found = solved and look_up(ExpectationTable.of(self.game, solved), batch.states, watch)
+            return found._replace(nodes=len(solved.rows)) if solved and found else None
+
+        return watch.run(job) if len(batch.states) else None
+
     def _result(
         self, root: Position, found: list[ExpectationTable], positions: int, watch: Watch
     ) -> Result:
         table = found[0] if found else None
-        widest = in_points(self._game, self._game.max_score)
+        widest = in_points(self.game, self.game.max_score)
         result = table and (table.bounds_so_far(root) if watch.stopped else table.answer(root))
         return dataclasses.replace(
             result

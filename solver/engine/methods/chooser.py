@@ -1,0 +1,105 @@
+"""The one place where a method is chosen. To add one, write a ``Method`` and list it here."""
+
+from itertools import combinations
+
+import numpy as np
+
+from games.base.contract import Game
+from games.base.errors import InputError
+from games.base.position import Position, checked_game
+from solver.binding.chance import has_chance, restarting_for_chance
+from solver.binding.check.checks import check_if_new
+from solver.engine.methods import base
+from solver.engine.methods.base import Batch, Method, Request, Settings
+from solver.engine.methods.expectation import Expectation
+from solver.engine.methods.jobs import Jobs
+from solver.engine.methods.profiling import ProfiledSearch
+from solver.engine.methods.retrograde import Retrograde
+from solver.engine.methods.search import Search
+from solver.engine.methods.stored import Stored
+from solver.graph.findings import Findings, joined
+from solver.results import Result
+from solver.support.watch import Watch, checked_threads
+
+METHODS: list[type[Method]] = [Stored, Expectation, Retrograde, Search, ProfiledSearch, Jobs]
+"""Of those that serve a case, any shortcuts are tried in turn, and then the first other."""
+
+
+def case_of(game: Game, settings: Settings, request: Request) -> frozenset[str]:
+    """The game's traits, and the caller's wants."""
+    facts = {
+        base.CHANCE: has_chance(game),
+        base.DRAWS_BY_REPETITION: game.repetition and game.repetition.rule == "draw",
+        base.OUTCOME: request.outcome_only,
+        base.CERTIFICATE: request.is_certified,
+        base.PROFILE: settings.profile,
+        base.CHECKPOINT: settings.checkpoint is not None,
+        base.CLUSTER: settings.cluster is not None,
+        base.DATABASE: settings.database is not None,
+    }
+    return frozenset(name for name, holds in facts.items() if holds)
+
+
+class Chooser:
+    """Solves positions of one game by whichever methods serve, and keeps those between calls."""
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        self.game, self._settings = checked_game(game), settings
+        self._methods: dict[type[Method], Method] = {}
+        checked_threads(settings.threads)
+        if settings.job_nodes is not None and settings.checkpoint is settings.cluster is None:
+            raise InputError("job_nodes needs a checkpoint or a cluster")
+        self.methods_for(Request())  # Faulty rules and settings are refused at once.
+
+    @restarting_for_chance
+    def methods_for(self, request: Request) -> list[Method]:
+        """In the order in which to try them. Only the last is no shortcut."""
+        case = case_of(self.game, self._settings, request)
+        if (last := _first_to_serve(case)) is None:
+            check_if_new(self.game)  # It may be the game that is at fault.
+            raise _refusal(self.game, case)
+        kinds = [*(each for each in METHODS if each.is_shortcut and each.serves(case)), last]
+        for kind in reversed(kinds):  # The last checks the rules, before a shortcut runs them.
+            if kind not in self._methods:
+                self._methods[kind] = kind(self.game, self._settings)
+        return [self._methods[kind] for kind in kinds]
+
+    @restarting_for_chance
+    def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
+        """``None`` only if the request ``is_hurried``."""
+        results = (method.solve(root, request, watch) for method in self.methods_for(request))
+        return next(filter(None, results), None)
+
+    @restarting_for_chance
+    def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings:
+        for method in self.methods_for(Request(all_moves)):
+            if found := method.solve_many(batch, all_moves, watch):
+                return found
+        rows = enumerate(batch.states)
+        positions = (Position(self.game, each, batch.histories.get(row, ())) for row, each in rows)
+        return joined([self._findings_of(each, all_moves, watch.rest()) for each in positions])
+
+    def _findings_of(self, root: Position, all_moves: bool, watch: Watch) -> Findings:
+        result, scale = self.solve(root, Request(all_moves), watch), self.game.score_scale
+        assert result is not None
+        moves = {} if root.is_over else root.moves
+        by_move = [round(result.moves.get(name, 0) * scale) for name in moves]
+        columns = [round(result.lower * scale)], [len(moves)], [*moves.values()], by_move
+        values, counts, numbers, move_values = (np.array(each, np.int64) for each in columns)
+        return Findings(values, counts, numbers, move_values, result.nodes, result.trusted)
+
+
+def _first_to_serve(case: frozenset[str]) -> type[Method] | None:
+    return next((each for each in METHODS if each.serves(case) and not each.is_shortcut), None)
+
+
+def _refusal(game: Game, case: frozenset[str]) -> InputError:
+    """It names two things that no method serves together."""
+    wants = [each for each in base.WANTS if each in case]
+    traits = [each for each in base.TRAITS if each in case]
+    for want, other in combinations([*wants, *traits], 2):
+        if want in wants and not _first_to_serve(frozenset([want, other])):
+            if other in wants:
+                return InputError(f"{want} does not go with {other}")
+            return InputError(f"{want} cannot serve {game.name}, which has {other}")
+    return InputError(f"{game.name} cannot be solved with {' and '.join([*traits, *wants])}")

@@ -21,7 +21,7 @@ from games.base.user_files import run_file
 from solver import kernels
 from solver.binding.binding import Binding, OwnKernel
 from solver.binding.chance import cannot_serve, has_chance
-from solver.core import nodes, ordering, probing, rules
+from solver.core import nodes, ordering, probing, rules, selectivity
 from solver.core.misuse import check_state, refuse_overwriting, seal_of
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry
@@ -113,7 +113,7 @@ class Algorithm:
 
     @cached_property
     def can_be_selective(self) -> bool:
-        return self._mentions("is_selective")
+        return self._calls(selectivity.extension, selectivity.late_move_reduction)
 
     @cached_property
     def rounds_means(self) -> bool:

@@ -144,7 +144,7 @@ class Recorder:
                 visit.viewpoint = 0
             result = kernel(*call.args)
             self._path.pop()
-            visit.value = _as_mean(result) if isinstance(result, float) else _as_value(result)
+            visit.value = _as_mean(result)
             if not visit.children and work.table.cutoffs > cutoffs:
                 visit.kind, visit.is_exact = TABLE, bool(node.lower == node.upper)
             return result
@@ -276,4 +276,5 @@ def _as_value(number: Any) -> int:
 def _as_mean(number: Any) -> float:
     if not isinstance(number, Real):
         raise NoTreeOfCalls
-    return float(np.clip(float(number), -INFINITY, INFINITY))
+    mean = float(np.clip(float(number), -INFINITY, INFINITY))
+    return int(mean) if mean.is_integer() else mean

@@ -164,7 +164,7 @@ class Snapshot:
             rebuilt = self.collection(value, [part.value for part in items])
             return _combine(rebuilt, type(value).__name__, *keys, *items)
         if isinstance(value, type) and issubclass(value, BaseException):
-            return _combine(value, value.__name__)
+            return _combine(value, (value.__module__, value.__name__))  # As it is pickled.
         if library_name := _library_name(value):
             return _combine(value, library_name)
         if isinstance(value, MethodType) and isinstance(value.__func__, FunctionType):

@@ -101,9 +101,10 @@ class Recorder:
 
         def traced(work: Workspace, *numbers: int) -> int:
             self._begin(work)
+            self.value = 0
             with np.errstate(over="ignore"):
                 rounded = int(plain(work, *numbers, *extras))
-            if rounded == self.value:  # Otherwise ``_note_result`` has kept a mean's fraction.
+            if not self.value % 1:  # Otherwise ``_note_result`` has kept a mean's fraction.
                 self.value = rounded
             self._end(work)
             return rounded

@@ -14,6 +14,7 @@ and has a glossary.
 4. Proving a value where play can wander almost for ever: the same, with a horizon.
 5. Games with chance: the textbook's ``expectiminimax``, and ``star1`` for ``solver.search``. Their
    play can cycle, so ``solver.solve`` does not recurse there: see ``graph/expectation.py``.
+6. The entry points of a proof: ``close_bounds`` and ``solve``.
 
 These are plain functions, which ``solver.compile(game)`` binds to a game's rules and compiles. Each
 takes a thread's workspace, ``work``, and a ``node`` in it. The small steps that they are made of
@@ -22,10 +23,12 @@ to ``solver.compile(game).bind``.
 
 Unless it says otherwise, a kernel returns the value for the player to move, on the scale in
 ``core/values.py``. In a game played for a *margin* that is the final score. In a win/loss game a
-proof's win is ``WIN`` less its distance in plies, so that a sooner win is worth more.
+proof's win is ``WIN`` less its distance in plies from the root, so that a sooner win is worth more.
 
 ``visit`` counts a node and says when to halt. While ``work.halted`` is set, every kernel returns at
 once with a value that means nothing, and ``store`` stores nothing. Only ``unwind`` ends a halt.
+
+Names such as ``rules.LEARNS_ORDER`` are constants of the game, so the compiler removes their tests.
 
 Costs are for a tree with b moves in each position and d plies, whose lines meet in n positions.
 """
@@ -66,6 +69,7 @@ from solver.core.ordering import (
 from solver.core.parallel import claim_next_child, unwind
 from solver.core.probing import (
     apply_bounds,
+    beta_for_child,
     bounds_for_parent,
     open_root,
     prefetch_bucket,
@@ -91,7 +95,9 @@ from solver.core.values import (
     MAX_DEPTH,
     PROOF,
     FirstPlayerValue,
+    least_sum,
     next_beta,
+    rounded_mean,
     sign,
 )
 from solver.core.workspace import Node, Workspace
@@ -400,13 +406,30 @@ def mtdf(work: Workspace, root: Node, depth: int) -> int:
 
 
 # 3. Proving a value.
+#
+# Values are integers, so none lies inside the *null window* (beta - 1, beta). A search with it must
+# fail high or low, and so answers one question: is the value at least beta?
+#
+# A child is asked the same question, from its own mover's side. If the turn has passed, a child
+# that is worth v is worth -v to the parent, and
+#
+#     -v >= beta   <=>   v <= -beta   <=>   not v >= 1 - beta.
+#
+# So the child's beta is 1 - beta, and the parent fails high if that child fails low. If the same
+# player moves again, beta stays as it is. ``beta_for_child`` chooses between the two.
+#
+# Each node carries what is proven so far: ``node.lower <= value <= node.upper``. The question is
+# *open* while ``node.lower < beta <= node.upper``. Otherwise the bounds *settle* it.
 
 
 def null_window(work: Workspace, node: Node, beta: int) -> int:
     """Is the value at least ``beta``? Fail-soft alpha-beta to the end, with ``alpha = beta - 1``.
 
     This is the production search. A result at or above ``beta`` is a lower bound on the value, and
-    one below it is an upper bound. The node must have had ``apply_bounds`` and ``prefetch_entry``.
+    one below it is an upper bound.
+
+    The caller must have given the node its first bounds, by ``apply_bounds``, and found its entry,
+    by ``prefetch_entry``. ``enhanced_transposition_cutoffs`` does both for each child.
 
     Cost: with a perfect move order, one move at each of the winner's turns and every move at the
     loser's, less transpositions.
@@ -414,25 +437,25 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
     if not visit(work, node):
         return 0
 
-    # Step 1. Probe the endgame database or the table. Bounds on one side of beta settle the node.
+    # Step 1. Table cutoff: the endgame database or an earlier search may settle the question.
     probe_proof(work, node)
     if not node.lower < beta <= node.upper:
         work.table.cutoffs += 1
         return node.lower if node.lower >= beta else node.upper
 
-    # Step 2. List the moves. With none, the game is over.
+    # Step 2. Move generation, less any moves that the game rules out. With none, the game is over.
     count = list_candidates(work, node)
     if count == 0:
         return score_with_distance(work, node)
 
-    # Step 3. Enhanced transposition cutoffs, and move ordering for the children that are left.
-    best, undecided = enhanced_transposition_cutoffs(work, node, count, beta)
+    # Step 3. Enhanced transposition cutoffs, and move ordering for the children that stay open.
+    best, queued = enhanced_transposition_cutoffs(work, node, count, beta)
 
-    # Step 4. Search those until one fails high. Threads take different ones: see ``parallel.py``.
-    for place in range(undecided):
-        child = claim_next_child(work, node, beta, place, undecided)
-        child_beta = beta if child.sign > 0 else 1 - beta  # (beta - 1, beta), negated.
-        best = max(best, child.sign * null_window(work, child, child_beta))
+    # Step 4. Search those until one reaches beta. It is the *refutation* of the opponent's move.
+    # One thread takes them in order. Several take different ones: see ``core/parallel.py``.
+    for place in range(queued):
+        child = claim_next_child(work, node, beta, place, queued)
+        best = max(best, child.sign * null_window(work, child, beta_for_child(child, beta)))
         if work.halted:
             return unwind(work, node)
         if best >= beta:
@@ -441,7 +464,8 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
                 learning.learn(work, node, child, place)
             break
 
-    # Step 5. Store the new bound, beside the old one on the other side.
+    # Step 5. Table store. One good move gives a lower bound. If every move has failed low, the
+    # greatest of their upper bounds is the node's. The bound on the other side is kept.
     if best >= beta:
         node.lower = best
     else:
@@ -453,36 +477,42 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
 def enhanced_transposition_cutoffs(
     work: Workspace, node: Node, count: int, beta: int
 ) -> tuple[int, int]:
-    """Make and probe all of a node's children before searching any: one may settle it at once.
+    """Make and probe all ``count`` children before searching any: one may settle the node at once.
 
-    If a child is known to reach ``beta``, it becomes ``node.table_move``, and the result is its
-    bound and 0. Otherwise those that might reach it are queued, the most promising first, and the
-    result is the best upper bound among the rest and the length of the queue.
+    Returns ``(best, queued)``, where ``best`` is a value for the node's mover:
+
+    - If a child is known to reach ``beta``, it becomes ``node.table_move``. Then ``best`` is its
+      lower bound, and nothing is queued.
+    - Otherwise the ``queued`` children that might reach it wait in the node's queue, the most
+      promising first. ``best`` is the greatest upper bound of the others, or ``-INFINITY``.
 
     Cost: a move and a probe for each child. Where the order is learnt, ``learning.py`` may also
     list some of the children's moves.
     """
+    # Step 1. Mate-distance pruning: if only the next move can matter, see which moves end the game.
     if rules.LEARNS_ORDER and learning.is_last_ply(node, beta):
         return learning.settle_last_ply(work, node, count, beta), 0
 
+    # Step 2. Make each child, try the game's own bounds on it, and prefetch its entry.
     # Memory is far slower than making a move, so ask for every entry before reading any.
-    best, undecided, awaited = -INFINITY, 0, 0
+    best, queued, awaited = -INFINITY, 0, 0
     for slot in range(count):
         child = make_child(work, node, slot)
         apply_bounds(child)
         lower, upper = bounds_for_parent(child)
-        if lower >= beta:
+        if lower >= beta:  # A cutoff.
             node.table_move = slot
             return lower, 0
-        if upper < beta:
+        if upper < beta:  # It would fail low, so it needs no search.
             best = max(best, upper)
         elif prefetch_entry(work, child):
             work.awaited[awaited] = slot
             awaited += 1
-        else:
-            enqueue(work, node, child, undecided)
-            undecided += 1
+        else:  # Its entry is not worth waiting for.
+            enqueue(work, node, child, queued)
+            queued += 1
 
+    # Step 3. Probe the entries, which have arrived by now, and make the same two tests.
     for place in range(awaited):
         child = work.tree[node.ply + 1, work.awaited[place]]
         probe_proof(work, child)
@@ -493,29 +523,37 @@ def enhanced_transposition_cutoffs(
         if upper < beta:
             best = max(best, upper)
         else:
-            enqueue(work, node, child, undecided)
-            undecided += 1
+            enqueue(work, node, child, queued)
+            queued += 1
+
+    # Step 4. Move ordering. ``enqueue`` has sorted by the game's priority, unless it is learnt.
     if rules.LEARNS_ORDER and is_learnt(work, node):
-        return learning.order_children(work, node, undecided, best, beta)
-    return best, undecided
+        return learning.order_children(work, node, queued, best, beta)
+    return best, queued
 
 
 def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> int:
     """Close ``root.lower`` and ``root.upper`` on the value, by one null window after another.
 
-    ``next_beta`` places each: as MTD(f) does for a margin, and by a search for a win's distance.
-    It ends early once the value is known to be at most ``alpha`` or at least ``beta``. The bounds
-    hold at every moment, so a halted call can be reported or resumed. The result is fail-soft.
+    The root must have had ``open_root``. The search ends when the bounds meet, or show that the
+    value is at most ``alpha`` or at least ``beta``. The result means what ``alpha_beta``'s does.
+    The bounds hold at every moment, so a halted call can be reported or resumed.
 
     Cost: mostly that of the two windows next to the value.
     """
     prefetch_entry(work, root)
     while max(root.lower, alpha) < min(root.upper, beta):
+        # Step 1. Place the window: at the last result for a margin, as MTD(f) does, or else by a
+        # search for the win's distance. Always lower < target <= upper, so either answer is news.
         lower, upper = max(root.lower, alpha), min(root.upper, beta)
         target = next_beta(lower, upper, work.first_guess, work.windows)
+
+        # Step 2. Test it. The table still holds most of what the earlier tests proved.
         bound = null_window(work, root, target)
         if work.halted:
             break
+
+        # Step 3. Move a bound in. The test is fail-soft, so it may prove more than was asked.
         if bound >= target:
             root.lower = max(root.lower, bound)
         else:
@@ -524,8 +562,14 @@ def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> int:
     return root.lower if root.lower >= beta else root.upper
 
 
-# 4. Proving a value with a horizon. Where repetition is forbidden, lines can be hundreds of plies
-# long. So can they where repetition is a draw, unless there is a quickest win to look for first.
+# 4. Proving a value with a horizon.
+#
+# Where repetition is forbidden, or draws a game that is played for a margin, a depth-first search
+# gets lost in lines of hundreds of plies, even if a short proof exists. So lines are cut off at a
+# horizon. A heuristic there would spoil the proof, so such a line just stays open.
+#
+# Each search takes one player's part. This *attacker* tries to prove a bound in their own favour,
+# and the *defender* escapes by any line that is still open at the horizon.
 
 
 def null_window_to_horizon(
@@ -533,13 +577,15 @@ def null_window_to_horizon(
 ) -> int:
     """Like ``null_window``, but no line is followed past the ply ``horizon``.
 
-    ``attacker`` is 1 for the first player or -1 for the second, and gives up on any line that the
-    defender can drag out that far. Such a line is not given a value, so there may be no answer. If
-    there is one, it is in the node's own bounds, which are as true as any others. The result is
-    the lower one.
+    ``attacker`` is 1 for the first player or -1 for the second. The answer is left in the node's
+    bounds, which are proven: yes if ``node.lower >= beta``, no if ``node.upper < beta``, and
+    otherwise unknown at this horizon. The result is ``node.lower``.
+
+    The caller must have prepared the node as for ``null_window``. Only its children are probed.
 
     Cost: a depth-limited search in which only what is settled can be stored.
     """
+    # Step 1. Leaves: a settled node, the horizon, or the game's end.
     if not visit(work, node) or not node.lower < beta <= node.upper or node.ply >= horizon:
         return node.lower
     count = list_candidates(work, node)
@@ -547,15 +593,20 @@ def null_window_to_horizon(
         node.lower = node.upper = score_with_distance(work, node)
         return node.lower
 
-    # The attacker needs a move that is proven good. The defender needs only one not proven bad.
+    # Step 2. Refutation table: the move that last worked here, by whatever path, goes first.
     is_attacker = side(node) == attacker
     recall_refutation(work, node, count, is_attacker)
-    best, undecided = enhanced_transposition_cutoffs(work, node, count, beta)
+
+    # Step 3. Enhanced transposition cutoffs, and move ordering.
+    best, queued = enhanced_transposition_cutoffs(work, node, count, beta)
     if best >= beta:
         node.lower = best
-    for place in range(undecided):
+
+    # Step 4. Search the open children, raising ``best`` to the most that any may be worth. The
+    # attacker stops at a move that is sure to reach beta, and the defender at one that still might.
+    for place in range(queued):
         child = queued_child(work, node, place)
-        null_window_to_horizon(work, child, beta if child.sign > 0 else 1 - beta, attacker, horizon)
+        null_window_to_horizon(work, child, beta_for_child(child, beta), attacker, horizon)
         if work.halted:
             return 0
         lower, upper = bounds_for_parent(child)
@@ -563,6 +614,9 @@ def null_window_to_horizon(
         if (lower if is_attacker else upper) >= beta:
             share_refutation(work, node, child.slot, is_attacker)
             break
+
+    # Step 5. Table store, if the question is settled. Stopping early leaves best >= beta, so a
+    # lower ``best`` covers every move, and is an upper bound.
     if best < beta:
         node.upper = best
     if not node.lower < beta <= node.upper:
@@ -571,16 +625,22 @@ def null_window_to_horizon(
 
 
 def deepen_horizon(work: Workspace, root: Node, alpha: int, beta: int) -> int:
-    """Like ``mtd``, by iterative deepening: each player proves all they can at each horizon.
+    """``mtd``'s contract, by iterative deepening: each player proves all they can at each horizon.
 
-    Cost: two searches for each horizon, and one more for each bound that moves.
+    Cost: two searches for each horizon, and two more whenever a bound moves.
     """
     prefetch_entry(work, root)
     probe_proof(work, root)
     while max(root.lower, alpha) < min(root.upper, beta) and not work.halted:
         lower, upper, mover = max(root.lower, alpha), min(root.upper, beta), side(root)
-        null_window_to_horizon(work, root, lower + 1, mover, work.horizon)  # Sure of more?
-        null_window_to_horizon(work, root, upper, -mover, work.horizon)  # Held to less?
+
+        # Step 1. The mover attacks. A yes to "at least lower + 1?" raises the lower bound.
+        null_window_to_horizon(work, root, lower + 1, mover, work.horizon)
+
+        # Step 2. The opponent attacks. A no to "at least upper?" lowers the upper bound.
+        null_window_to_horizon(work, root, upper, -mover, work.horizon)
+
+        # Step 3. Deepen, once neither bound has moved.
         if root.lower <= lower and root.upper >= upper and not work.halted:
             work.horizon += 1
     return root.lower if root.lower >= beta else root.upper
@@ -620,11 +680,28 @@ def expectiminimax(work: Workspace, node: Node, depth: int) -> float:
 def star1(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int:
     """Ballard's Star1: alpha-beta, with the table and move ordering, that prunes at chance too.
 
-    No outcome is worth more than ``CERTAIN`` either way, so the first few may put the mean outside
-    the window. The result means what ``alpha_beta``'s does. Means are rounded to whole values.
+    The result means what ``alpha_beta``'s does. Means are rounded to whole values.
+
+    Every value lies from ``-CERTAIN`` to ``CERTAIN``. Suppose that the outcomes searched so far
+    have a ``weighted_sum``, the next has the weight ``own`` and the value v, and those after it
+    weigh ``rest``. Then the sum over all of them is within ``rest * CERTAIN`` of
+    ``weighted_sum + own * v``. The rounded mean is at most alpha if that sum is at most
+    ``low_sum``, and at least beta if it is at least ``high_sum``. So whatever the rest are worth,
+    the node::
+
+        fails low  if  v <= (low_sum  - weighted_sum - rest * CERTAIN) / own
+        fails high if  v >= (high_sum - weighted_sum + rest * CERTAIN) / own
+
+    Those two are the outcome's window. As v is whole, the first is rounded down and the second up.
+    A result inside the window is exact. One outside it is only a bound, but it ends the node.
+
+    For example, let ``CERTAIN`` be 10, and a coin be tossed under the window (3, 5). Sums up to 6
+    round to at most 3, and sums from 9 to at least 5. So heads gets the window (6 - 10, 9 + 10).
+    If heads is worth -4 or less, not even a 10 for tails would lift the mean above 3.
 
     Cost: near ``expectiminimax``'s where scores seldom reach their bounds, less transpositions.
     """
+    # Step 1. Leaves, and table cutoffs, as in ``table_alpha_beta``.
     if not visit(work, node):
         return 0
     count = list_moves(work, node)
@@ -636,22 +713,30 @@ def star1(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int
         return node.lower if node.lower >= beta else node.upper
 
     if is_chance(node):
-        rest = total = total_weight(work, node, count)
-        known, slot = total // 2, 0  # The weighted sum so far, plus a half to round the mean.
-        while True:
-            least, most = (known - rest * CERTAIN) // total, (known + rest * CERTAIN) // total
-            if most <= alpha or least >= beta or slot == count or work.halted:
+        # Step 2. Turn the window on the mean into one on the sum.
+        total = total_weight(work, node, count)
+        low_sum, high_sum = least_sum(alpha + 1, total) - 1, least_sum(beta, total)
+        weighted_sum, rest = 0, total
+        for slot in range(count):
+            # Step 3. Star1 cutoff: even the best case fails low, or even the worst fails high.
+            worst_case, best_case = weighted_sum - rest * CERTAIN, weighted_sum + rest * CERTAIN
+            if best_case <= low_sum or worst_case >= high_sum or work.halted:
                 break
+
+            # Step 4. Search the next outcome with its own window, as derived above.
             child, own = make_child(work, node, slot), weight(work, node, slot)
-            slot, rest = slot + 1, rest - own
-            low, high = outcome_window(
-                (alpha + 1) * total - 1 - known, beta * total - known, own, rest
-            )
+            rest -= own
+            low, high = outcome_window(low_sum - weighted_sum, high_sum - weighted_sum, own, rest)
             low, high = window(child, low, high)
             value = child.sign * star1(work, child, child_depth(work, child, depth), low, high)
-            known += own * value
-        best = most if most <= alpha else least
+            weighted_sum += own * value
+
+        # Step 5. The fail-soft result. With no outcome left, both of these are the mean itself.
+        lower = rounded_mean(weighted_sum - rest * CERTAIN, total)
+        upper = rounded_mean(weighted_sum + rest * CERTAIN, total)
+        best = upper if upper <= alpha else lower
     else:
+        # Step 6. Where a player moves instead: alpha-beta with move ordering.
         best = -INFINITY
         for place in range(rank_moves(work, node, count, False)):
             child = make_child(work, node, next_slot(work, node, place, count))
@@ -663,15 +748,20 @@ def star1(work: Workspace, node: Node, depth: int, alpha: int, beta: int) -> int
             if best >= beta or work.halted:
                 note_cutoff(work, node, child, depth)
                 break
+
+    # Step 7. Store the result, as a value or as a bound.
     store(work, node, depth, best, alpha, beta)
     return best
 
 
-# What the engine calls. These choose between parts 3 and 4.
+# 6. The entry points of a proof, which choose between parts 3 and 4.
 
 
 def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> int:
-    """Close the bounds of a root that has had ``open_root``, as ``mtd`` describes."""
+    """``mtd``'s contract, for any game without chance. ``solver.solve`` runs this on each thread.
+
+    It raises a ``RulesError`` if the root's bounds cross, which shows a fault in the game's hooks.
+    """
     if rules.NEEDS_HORIZON:
         value = deepen_horizon(work, root, alpha, beta)
     else:
@@ -681,12 +771,17 @@ def close_bounds(work: Workspace, root: Node, alpha: int, beta: int) -> int:
 
 
 def solve(work: Workspace, root: Node) -> int:
-    """The exact value. In a win/loss game it is 1, 0 or -1, which is cheaper than the distance."""
-    # Where repetition draws, only the search for the quickest win keeps the lines short.
+    """A whole proof: the exact margin, or in a win/loss game 1, 0 or -1 with no distance."""
+    # Step 1. Choose the window. No score is beyond ``MAX_SCORE``, so a bound there is the value.
+    # In a win/loss game that window is (-1, 1), which asks only who wins. But where repetition
+    # draws, only looking for the quickest win keeps lines short, and that takes the whole scale.
     widest = int(INFINITY if rules.REPETITION_DRAWS else rules.MAX_SCORE)
+
+    # Step 2. Start from the game's own bounds, and close them.
     open_root(work, root)
     close_bounds(work, root, -widest, widest)
-    # A window from -1 to 1 ends the search once both bounds have one sign, though they may differ.
+
+    # Step 3. Read the value. A win's bounds may differ on its distance, but they have one sign.
     return sign(root.lower + root.upper) if rules.IS_WIN_LOSS else root.lower
 
 

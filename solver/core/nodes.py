@@ -232,12 +232,13 @@ def total_weight(work: Workspace, node: Node, count: int) -> int:
 
 
 def outcome_window(low_sum: int, high_sum: int, own: int, rest: int) -> tuple[int, int]:
-    """Star1's window for an outcome of weight ``own``, with a weight of ``rest`` still to come.
+    """The window for an outcome of weight ``own``, with a weight of ``rest`` still to come.
 
-    Below it, they add up to at most ``low_sum`` even if the rest are all as good as can be. Above
-    it, they add up to at least ``high_sum`` even if the rest are as bad.
+    The node fails low if these outcomes add at most ``low_sum`` to its weighted sum, and high if
+    they add at least ``high_sum``. ``star1`` in ``kernels.py`` derives the window from that.
     """
-    low, high = (low_sum - rest * CERTAIN) // own, -((-high_sum - rest * CERTAIN) // own)
+    low = (low_sum - rest * CERTAIN) // own  # Rounded down.
+    high = -(-(high_sum + rest * CERTAIN) // own)  # Rounded up.
     return max(low, -INFINITY), min(high, INFINITY)
 
 

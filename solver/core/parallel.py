@@ -10,7 +10,7 @@ of these rules can change a value:
 """
 
 from solver.core.ordering import queued_child
-from solver.core.probing import probe_proof
+from solver.core.probing import beta_for_child, probe_proof
 from solver.core.table import NO_HASH
 from solver.core.values import SPREAD
 from solver.core.workspace import OVERTAKEN, RUNNING, Node, Workspace
@@ -40,7 +40,7 @@ def _claim(work: Workspace, node: Node, place: int) -> bool:
     child = queued_child(work, node, place)
     if child.hash == NO_HASH:  # Nothing that another thread found there could be shared.
         return True
-    claim = child.hash ^ SPREAD * (node.beta if child.sign > 0 else 1 - node.beta)
+    claim = child.hash ^ SPREAD * beta_for_child(child, node.beta)
     address = work.claims + 8 * (claim & CLAIMS_SIZE - 1)
     if load_word(address) == claim:
         return False

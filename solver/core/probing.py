@@ -78,6 +78,11 @@ def bounds_for_parent(child: Node) -> tuple[int, int]:
     return min(first, second), max(first, second)
 
 
+def beta_for_child(child: Node, beta: int) -> int:
+    """The parent's null window as the child's mover sees it. Negated, it is (-beta, 1 - beta)."""
+    return beta if child.sign > 0 else 1 - beta
+
+
 def hash_position(work: Workspace, node: Node) -> None:
     """Hash the game's key, or without one the whole state. ``NO_KEY`` hashes to ``NO_HASH``."""
     if rules.CHECKS_STEPS:

@@ -59,24 +59,36 @@ def window_in_units(alpha: float, beta: float, unit: int) -> tuple[int, int]:
     return math.floor(low), math.ceil(max(1 - INFINITY, min(high, INFINITY)))
 
 
+def rounded_mean(weighted_sum: int, total_weight: int) -> int:
+    """The nearest whole value. A half is rounded up."""
+    return (weighted_sum + total_weight // 2) // total_weight
+
+
+def least_sum(mean: int, total_weight: int) -> int:
+    """The least weighted sum whose ``rounded_mean`` is ``mean``."""
+    return mean * total_weight - total_weight // 2
+
+
 def next_beta(lower: int, upper: int, guess: int, windows: int) -> int:
     """Where to set the next null window: above ``lower``, and at most ``upper``.
 
     For a margin it is at ``guess``, the last result, as in MTD(f). In a win/loss game it first
-    finds out who wins, and then bisects the distance. Without the game's bounds, a distance that is
-    too short costs far more to refute than a long one to prove. So it creeps up from the long side,
-    with a stride that grows with the number of ``windows`` so far. Where play can go round and
-    round, it tries the quickest win or loss that is still possible, so every search is shallow.
+    asks who wins, and then how soon. ``windows`` is how many have been tried.
     """
     if rules.IS_WIN_LOSS and rules.REPETITION_DRAWS:
+        # Play can go round and round. Asking for the quickest win or loss that is still possible
+        # keeps every search shallow.
         guess = upper if upper > -lower else lower + 1
     elif rules.IS_WIN_LOSS:
+        # Bisect the distance. But without the game's bounds, refuting too quick a win costs far
+        # more than proving a slow one. Then stay within a stride of the slow end, and double that
+        # every six windows.
         slowest = max(SLOWEST_WIN, WIN - rules.MAX_PLIES - 1)
         stride = INFINITY if rules.HAS_BOUNDS else 1 << min(windows // 6, 16)
-        if lower > 0:
+        if lower > 0:  # The mover wins.
             guess = min((max(lower, slowest) + upper + 1) // 2, lower + stride)
-        elif upper < 0:
+        elif upper < 0:  # The mover loses.
             guess = max((lower + min(upper, -slowest) + 1) // 2, upper + 1 - stride)
-        else:
+        else:  # Is it a win? If not, the next window is clamped to 0, and asks if it is a draw.
             guess = 1
     return max(lower + 1, min(guess, upper))

@@ -438,9 +438,7 @@ def test_a_users_kernel_never_shares_a_table_with_a_search_that_is_trusted():
 @pytest.mark.slow
 def test_an_edited_proof_misleads_no_true_one(tmp_path):
     source = inspect.getsource(solver.kernels)
-    (tmp_path / "copy.py").write_text(
-        source.replace("range(undecided)", "range(min(1, undecided))")
-    )
+    (tmp_path / "copy.py").write_text(source.replace("range(queued)", "range(min(1, queued))"))
     kernels, oracle = solver.compile(MARGINS), oracles.Oracle()
     hasty = kernels.bind(runpy.run_path(str(tmp_path / "copy.py"))["solve"])
     roots, work = [root(MARGINS, seed) for seed in range(20)], kernels.workspace()

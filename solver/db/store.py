@@ -23,9 +23,9 @@ import platformdirs
 from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_digest
 
+from games.base.atomic import replacing
 from games.base.errors import LimitError, SolverError
 from solver.core.layers import EXACT
-from solver.support.files import replacing
 from solver.support.memory import MB, allocate, format_size
 from solver.support.watch import Watch
 

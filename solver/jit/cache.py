@@ -8,12 +8,13 @@ import functools
 import hashlib
 import os
 import pickle
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+
+from games.base.atomic import replacing
 
 MAX_FILES = 2000
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -40,9 +41,9 @@ def save(fingerprint: str, code: object) -> None:
     folder, payload = directory(), pickle.dumps(code)
     with contextlib.suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        # The checksum catches what a power cut damages, so there is no need to wait for the disk.
+        with replacing(folder / f"{fingerprint}.kernel", mode=0o600, is_durable=False) as file:
             file.write(hashlib.sha256(payload).digest() + payload)
-        os.replace(file.name, folder / f"{fingerprint}.kernel")
         _prune_once(folder)
 
 

@@ -7,12 +7,12 @@ import os
 import re
 import stat
 import sys
-import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from games.base.atomic import partial_beside, replacing
 from games.base.errors import InputError, LimitError
 from games.base.text import quoted, reading
 from solver.support.memory import MB, format_size
@@ -84,33 +84,8 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             with open(path, "wb") as file:
                 yield file
         else:
-            target = _replaceable(path)
-            with replacing(target, _partial_beside(target)) as file:
+            with replacing(_replaceable(path)) as file:
                 yield file
-
-
-@contextlib.contextmanager
-def replacing(target: Path, partial: Path) -> Iterator[BinaryIO]:
-    """Write ``partial``, then rename it to ``target``. After an exception nothing has changed."""
-    try:
-        with open(partial, "xb") as file:
-            _copy_permissions(target, partial)
-            yield file
-            _sync(file)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _sync(file: BinaryIO) -> None:
-    """Wait until the contents would outlast a power cut."""
-    file.flush()
-    os.fsync(file.fileno())
-    if sys.platform == "darwin":  # There, fsync leaves them in the drive's own cache.
-        import fcntl
-
-        with contextlib.suppress(OSError):  # Network file systems refuse.
-            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
 
 
 def check_writable(path: PathLike) -> None:
@@ -118,7 +93,7 @@ def check_writable(path: PathLike) -> None:
     with _write_errors(path):
         # A pipe is not opened, because closing it would tell its reader that all was over.
         if _standard_stream(path) is None and not _is_stream(path):
-            partial = _partial_beside(_replaceable(path))
+            partial = partial_beside(_replaceable(path))
             partial.touch(exist_ok=False)
             partial.unlink()
 
@@ -161,20 +136,3 @@ def _replaceable(path: PathLike) -> Path:
     with contextlib.suppress(FileNotFoundError):
         os.close(os.open(target, os.O_WRONLY))
     return target
-
-
-def _partial_beside(target: Path) -> Path:
-    return target.with_name(f".solver-{uuid.uuid4().hex}.partial")
-
-
-def _copy_permissions(old: Path, new: Path) -> None:
-    """As far as this user and this file system allow."""
-    if not old.exists():
-        return
-    status = old.stat()
-    if sys.platform != "win32":
-        with contextlib.suppress(OSError):
-            os.chown(new, -1, status.st_gid)
-            os.chown(new, status.st_uid, -1)
-    with contextlib.suppress(PermissionError):
-        new.chmod(stat.S_IMODE(status.st_mode))

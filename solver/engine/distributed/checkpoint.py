@@ -17,6 +17,7 @@ from typing import Any
 import filelock
 from xxhash import xxh3_128_hexdigest
 
+from games.base.atomic import replacing
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from games.base.text import quoted
@@ -240,10 +241,9 @@ def _create(folder: Path, header: dict[str, Any]) -> None:
     # The log of a file that was moved away would ruin this one, but may hold that one's answers.
     for log in _logs(folder):
         log.rename(f"{log}-{uuid.uuid4().hex[:8]}")
-    with _connect(partial) as connection:
+    with replacing(folder / _FILE, partial), _connect(partial) as connection:
         connection.execute(_SCHEMA)
         _append(connection, header, None)
-    partial.replace(folder / _FILE)
 
 
 def _logs(folder: Path) -> list[Path]:

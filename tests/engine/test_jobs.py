@@ -135,6 +135,7 @@ def test_jobs_give_what_one_search_gives(tmp_path, name, position, job_nodes):
     assert end.score * (1 - 2 * split.position.player) == split.value
     assert split.plies in (None, len(split.line))
     assert any(record.get("children") for record in records(tmp_path))
+    assert solver.solve(game, position, checkpoint=tmp_path, **options).value == whole.value
 
 
 @pytest.mark.parametrize("kills", [3, pytest.param(20, marks=pytest.mark.slow)])
@@ -220,7 +221,7 @@ def test_a_checkpoint_is_tied_to_the_hooks_that_proofs_trust(tmp_path, game):
             pass
 
     reopen()
-    assert records(tmp_path)[0]["format"] == (1 if game is KALAH else 3)
+    assert records(tmp_path)[0]["format"] == 3
     reopen(priority=lambda state, move: 0, heuristics={}, max_plies=999, max_moves=99)
     for hook in ("bounds", "candidates", "key", "canonical", "banked"):
         with pytest.raises(solver.InputError, match=rf"other hooks \({hook}\)"):
@@ -310,6 +311,20 @@ def test_damage_never_gives_a_wrong_value(tmp_path):
             assert "checkpoint" in str(error) and "\n" not in str(error)
             refused += 1
     assert refused > 30
+
+
+def test_an_unfinished_checkpoint_in_format_1_resumes_with_its_work(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "checkpoint-1", tmp_path / "old")
+    with contextlib.closing(sqlite3.connect(folder / "checkpoint.sqlite")) as connection:
+        connection.execute("DELETE FROM records WHERE id > (SELECT max(id) / 2 FROM records)")
+        connection.commit()
+    before, summary = records(folder), solver.read_checkpoint(folder)
+    assert summary.jobs and summary.lower < summary.upper
+    with open_checkpoint(folder, root := solver.read_position(KALAH)) as journal:
+        assert journal.recall(key_of(root))
+    assert solver.solve(KALAH, checkpoint=folder).value == 6
+    assert records(folder)[: len(before)] == before
+    assert solver.read_checkpoint(folder).lower == 6
 
 
 def test_format_1_always_opens(tmp_path):

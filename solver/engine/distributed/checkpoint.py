@@ -122,7 +122,7 @@ def open_checkpoint(path: PathLike, root: Position) -> Iterator[Checkpoint]:
                 _set_aside(connection, header)
                 records = [header]
         checkpoint = Checkpoint(folder, connection, records)
-        if records[0]["format"] == FORMAT:
+        if records[0]["format"] == FORMAT:  # A built-in game's in format 1 has no sample.
             checkpoint.replay(root, header)
         yield checkpoint
 
@@ -160,19 +160,17 @@ def _folder(path: PathLike) -> Path:
 
 
 def _header(root: Position) -> dict[str, Any]:
-    rules, hooks = rules_of(root.game), hooks_of(root.game)
-    header = {
-        "format": 1,
-        "rules": rules,
+    return {
+        "format": FORMAT,
+        "rules": rules_of(root.game),
         "rules_version": RULES_VERSION,
         "key": key_of(root),
         "position": str(root),
         "max_score": root.game.max_score,
         "score_scale": root.game.score_scale,
+        "hooks": hooks_of(root.game),
+        "sample": sample_of(root),
     }
-    if not hooks and OWN_GAME not in rules:
-        return header  # A built-in game's name says all, so any version can resume its checkpoint.
-    return header | {"format": FORMAT, "hooks": hooks, "sample": sample_of(root)}
 
 
 def _old_names(root: Position, found: dict[str, Any]) -> dict[str, Any]:

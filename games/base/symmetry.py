@@ -24,7 +24,7 @@ _OF_A_SQUARE: dict[str, Callable[[Cells], Cells]] = {
     "diagonal": lambda board: board.swapaxes(-2, -1),
     "anti-diagonal": lambda board: board.swapaxes(-2, -1)[..., ::-1, ::-1],
 }
-_MAX_CELLS = 4096  # As many as the largest state has bytes.
+_MAX_CELLS = 4096  # No state has more bytes than this, so no board has more cells.
 
 
 def symmetry(shape: int | tuple[int, ...], *names: str) -> Callable[[Cells], None]:

@@ -30,7 +30,8 @@ def run_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     file = Path(path).absolute()
     module = ModuleType(_MODULE_NAME)
     module.__file__ = str(file)
-    # Or a message would quote a line as it was before an edit. A notebook's cells have no date.
+    # Drop cached source lines, or an error would quote a line as it was before an edit. A
+    # notebook's cells have no file to read again, so they stay.
     for name in [name for name, entry in linecache.cache.items() if entry[1:2] != (None,)]:
         del linecache.cache[name]
     try:

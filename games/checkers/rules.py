@@ -37,7 +37,9 @@ TOP_ROW, BOTTOM_ROW = 0b1111, 0b1111 << 31
 DIRECTIONS = (4, 5, -4, -5)
 
 MAX_PIECES = 12
-MOVES_LIMIT = 68  # Jumps stay within one of four sets of eight squares, and no set allows over 17.
+# A jump moves two rows and two columns, so a piece stays within one of four sets of eight squares.
+# No set allows more than 17 jumps.
+MOVES_LIMIT = 68
 DRAWN_AT = 80  # Forty moves each.
 
 _ORIGIN, _PATH = 35, 41

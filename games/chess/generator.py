@@ -153,7 +153,8 @@ def _king_targets(state: State, king: int) -> int:
     if not targets:
         return 0
     occupied = state[OWN] | state[OTHER]
-    danger = _attacked(state, occupied ^ bit(king))  # A king cannot hide behind itself.
+    # Lift the king, so that a slider's attack reaches the squares behind it.
+    danger = _attacked(state, occupied ^ bit(king))
     rooks = 0 if state[CHECKERS] else state[RIGHTS]
     if rooks & H1 and not (occupied | danger) & (F1 | G1):
         targets |= G1

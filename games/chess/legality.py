@@ -49,7 +49,8 @@ def check_kings(state: State) -> None:
     mover, waiter = PLAYERS[state[PLAYER]], PLAYERS[1 - state[PLAYER]]
     if attackers(state, king_square(state, OTHER), state[OWN] | state[OTHER]) & state[OWN]:
         raise InputError(f"{waiter} is in check, so it cannot be {mover}'s move")
-    # Of two checks, one was uncovered. Two along one line pass, as published perft tests have them.
+    # A double check needs a discovered check, and so a slider. Two checks along one line are
+    # impossible too, but are allowed because published perft positions have them.
     has_slider = state[CHECKERS] & (state[DIAGONAL] | state[STRAIGHT])
     if popcount(state[CHECKERS]) > (2 if has_slider else 1):
         squares = [square_name(state, n) for n in range(64) if state[CHECKERS] >> n & 1]

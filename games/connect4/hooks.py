@@ -29,12 +29,14 @@ def mirrored(grid: Grid, cells: int) -> int:
 
 def _code(state: State) -> int:
     """A word that identifies the position: a column of height h sums to under 2 ** (h + 1) - 1."""
-    code: int = 2 * state[OWN] + state[OTHER]  # Not int(...), whose mirror would never wrap.
+    # No int(...): mirroring relies on 64-bit wrapping, which Python's integers lack.
+    code: int = 2 * state[OWN] + state[OTHER]
     return code
 
 
 def make_key(grid: Grid) -> Callable[[State], int]:
-    opening = grid.columns * grid.rows // 3  # Later, a search seldom meets both twins.
+    # Only in the opening does a search often meet both a position and its mirror image.
+    opening = grid.columns * grid.rows // 3
 
     def key(state: State) -> int:
         if popcount(state[OWN] | state[OTHER]) > opening:
@@ -96,6 +98,8 @@ def make_bounds(grid: Grid) -> Callable[[State], tuple[int, int]]:
         A column ends early at a threat on an upper cell. If one cell is left over, a threat on a
         lower cell mends that: its column is paired from there instead.
         """
+        # This is the claimeven, or follow-up, strategy. ``win_in(3)`` means that it proves
+        # nothing, since ``bounds`` has already ruled out any quicker win.
         hanging = empty & ~playable(grid, state)
         upper_cells, waiting = hanging & alternate_rows, hanging & state[OTHER_THREATS]
         if popcount(empty) & 1:

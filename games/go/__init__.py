@@ -29,7 +29,8 @@ def go(rows: int = 3, columns: int = 3, komi: float | str = 0) -> Game:
         play=rules.make_play(board),
         score=rules.make_score(board),
         max_moves=points + 1,
-        max_score=max(2, board.scale * points + abs(board.komi)),  # 1 would mean win or loss.
+        # At least 2, since a max_score of 1 declares a win/loss game.
+        max_score=max(2, board.scale * points + abs(board.komi)),
         score_scale=board.scale,
         repetition=Repetition(rule="forbidden", compared=rules.STONE_WORDS),
         canonical=hooks.make_canonical(board),

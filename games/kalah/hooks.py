@@ -35,7 +35,9 @@ def make_key(holes: int) -> Callable[[State], int] | Callable[[State], tuple[int
 
     def packed_sides(state: State) -> int:
         if (state[OWN] | state[OTHER]) & ~kept:
-            return NO_KEY  # A pit this full is rare, and one word makes entries half the size.
+            # A pit this full does not fit in a one-word key. It is rare, so such positions go
+            # without the table, and all other entries are half the size.
+            return NO_KEY
         return extract(state[OWN], kept) << 32 | extract(state[OTHER], kept)
 
     return packed_sides if pit_bits >= _FEWEST_BITS_A_PIT else both_sides

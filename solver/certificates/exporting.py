@@ -51,10 +51,11 @@ def _rows(game: Game, played: Played) -> Iterator[tuple[int, str, str]]:
 
 
 def first_proven(game: Game, rows: list[int]) -> int:
-    """Of the checker's visits to one state, the one that it finished first: that makes progress.
+    """Of the checker's visits to one state, the one whose proof was finished first.
 
-    It comes back to a shared state only while that is still open, so the last visit ends first.
-    Where counters keep it from sharing, no visit is inside another.
+    Its move is the one that makes progress, where another's may go round a circle. The checker
+    visits a shared state again only from inside an unfinished visit, so the last to start finishes
+    first. Where counters stop it sharing states, visits do not nest, and the first finishes first.
     """
     return min(rows) if compared_size(game) < game.initial.size else max(rows)
 

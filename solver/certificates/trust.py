@@ -63,7 +63,7 @@ def refuse_trust(trust: Names) -> None:
 
 
 def as_words(trust: Sequence[str], layers: Sequence[Layer], stop: int) -> Words:
-    """The layers must be exact."""
+    """What is trusted, as the array that ``is_settled`` reads. The layers must not be packed."""
     addresses = (layer.payload.ctypes.data for layer in layers)
     return np.array([stop, BOUNDS in trust, len(layers) - 1, *addresses], np.int64)
 

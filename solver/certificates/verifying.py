@@ -185,7 +185,7 @@ class Replay:
             ) from None
 
     def _needed(self, claim: dict[str, Any]) -> tuple[str, ...]:
-        """What the file says that it leans on. Only the caller can allow that."""
+        """The hooks that the certificate needs trusted. The caller must allow each one."""
         with self._refusing_damage():
             trusted = trust.checked_trust(self._game, claim["trusted"])
             if ENDGAMES in trusted:
@@ -288,7 +288,10 @@ def _compiled(game: Game, trusted: tuple[str, ...], arguments: tuple[Any, ...]) 
 
 
 def _guarded(game: Game) -> Game:
-    """With a user's functions behind their guards. The checker itself minds ``max_score``."""
+    """The game, with a guard round each of a user's functions.
+
+    The guards allow any score, since the checker tests ``max_score`` itself.
+    """
     any_score = replace(game, max_score=SCORE_LIMIT)
     users = functions_of(game, {}, only_users=True)
     called = users.keys() & {"player", "moves", "play", "score", "is_drawn", "canonical"}

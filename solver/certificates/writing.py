@@ -27,7 +27,13 @@ from solver.certificates.trust import BOUNDS, ENDGAMES, KEY, MAX_DATABASE, SYMME
 from solver.core import rules
 from solver.core.layers import EXACT
 from solver.core.nodes import finish, list_legal, make_child
-from solver.core.probing import apply_bounds, bounds_for_parent, open_root, prefetch_entry
+from solver.core.probing import (
+    apply_bounds,
+    beta_for_child,
+    bounds_for_parent,
+    open_root,
+    prefetch_entry,
+)
 from solver.core.table import SEED, mix
 from solver.core.values import INFINITY
 from solver.core.workspace import NO_LIMIT, OUT_OF_NODES, RUNNING, Node, Workspace, set_past
@@ -283,7 +289,7 @@ def _extend(work: Workspace, walk: _Walk) -> None:
             first, count = _choose(work, walk, node, count), 1
             if work.halted:
                 break
-            list_legal(work, node)  # The search has used the list.
+            list_legal(work, node)  # The search has overwritten the list.
             walk.slots[task[CHOSEN]] = first
             task[CHOSEN] += 1
         task[OPENED], task[DEPTH] = task[OPENED] + 1, max(task[DEPTH], top + count)
@@ -315,7 +321,7 @@ def _cost(work: Workspace, walk: _Walk, node: Node) -> int:
 
 
 def _hash(work: Workspace, walk: _Walk, state: State) -> tuple[int, int]:
-    """Of the checker's label and tag. The first word is 0 if the position is not to be shared."""
+    """A hash of a position's label and tag. Its first word is 0 if it may not be shared."""
     task, hashed, tag = walk.task, SEED, int(rules.player(state) == walk.task[PROVER])
     if task[BY_KEY]:
         key = walk.scratch[0]
@@ -332,7 +338,7 @@ def _hash(work: Workspace, walk: _Walk, state: State) -> tuple[int, int]:
 
 
 def _place(seen: Words, hashed: tuple[int, int]) -> int:
-    """That of an entry with the same hash and at least this tag, or else a free one."""
+    """Where ``seen`` has this position, proven for at least this goal, or else a free place."""
     (first, least), place = hashed, multiply_high(hashed[0], len(seen))
     while seen[place, 0]:
         if seen[place, 0] == first and least <= seen[place, 1] <= least | _TAG_MASK:
@@ -404,7 +410,7 @@ def _cost_of_replies(work: Workspace, walk: _Walk, child: Node) -> int:
 def _is_soon_proven(work: Workspace, child: Node, goal: int) -> bool:
     work.next_poll = work.node_limit = work.nodes + _TRIAL_NODES
     prefetch_entry(work, child)
-    bound = child.sign * kernels.null_window(work, child, goal if child.sign > 0 else 1 - goal)
+    bound = child.sign * kernels.null_window(work, child, beta_for_child(child, goal))
     is_proven = not work.halted and bound >= goal
     work.node_limit = NO_LIMIT
     work.halted = RUNNING if work.halted == OUT_OF_NODES else work.halted
@@ -412,7 +418,7 @@ def _is_soon_proven(work: Workspace, child: Node, goal: int) -> bool:
 
 
 def _best_by_analysis(work: Workspace, walk: _Walk, node: Node, count: int) -> int:
-    """The best score, and the soonest."""
+    """The slot of the move that retrograde analysis gives the best score, in the fewest plies."""
     chosen, best = 0, (-INFINITY, 0)
     for slot in range(count):
         score, plies = outcome_in(walk.outcomes, work.tree[1, slot].state)

@@ -6,12 +6,14 @@ each. A *packed* layer has four bits, and puts the even index in a byte's low ha
     bits     0           1            ...    limit - 1    limit
     margin   <= -limit   2 - limit    ...    limit - 2    >= limit
 
-That serves a game whose margins have the parity of the level, as the limit does.
+Only every other margin has a code. That is enough for a game in which a margin always has the
+parity of its level, so the limit is chosen to have that parity too.
 
-A layer's *ceiling* is its level plus its limit. A move that banks ``gain`` lowers the level by as
-much. So under one ceiling a child's limit is wider by ``gain``, and a child at its limit puts the
-move at or past the parent's. Packed layers can therefore be built from packed layers, and each
-entry is still the true margin, clamped. The price is that the limit narrows by one at each level.
+A layer's *ceiling* is its level plus its limit. Layers with one ceiling can be built from each
+other, although their entries are clamped. A move that banks ``gain`` leads to a level that is
+``gain`` lower, whose limit is therefore ``gain`` wider. So if the child's entry was clamped, the
+move's value is at or past the parent's limit, and would have been clamped anyway. The price is that
+the limit narrows by one at each level.
 
 A *place* is an entry's address in half-bytes.
 """
@@ -47,17 +49,17 @@ def ceiling_of(level: int, limit: int) -> int:
 
 
 def lowest_ceiling(layers: Sequence[Layer]) -> int:
-    """No layer that is built on these can have a higher one."""
+    """The lowest of these layers' ceilings. A layer built from them can have none higher."""
     return min((ceiling_of(level, each.limit) for level, each in enumerate(layers)), default=EXACT)
 
 
 def limit_under(ceiling: int, level: int) -> int:
-    """Where four bits cannot reach the ceiling, the layer is exact."""
+    """A level's limit under a ceiling, or ``EXACT`` if that is too wide for four bits."""
     return ceiling - level if ceiling - level <= WIDEST else EXACT
 
 
 def ceiling_for(top: int) -> int:
-    """The lowest that serves layers up to the level ``top``. It packs the last five or six."""
+    """The lowest ceiling for layers up to the level ``top``. It packs the last five or six."""
     return top + NARROWEST + top % 2
 
 

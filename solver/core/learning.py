@@ -1,4 +1,6 @@
-"""A proof's move order from the bare rules, for a game without ``priority`` or one that blends it.
+"""A proof's move order, learnt as it searches.
+
+It serves a game that has no ``priority``, or that sets ``blends_priority`` to add the two.
 
 A child's priority is a sum of signals, in fixed point:
 
@@ -31,10 +33,11 @@ _MOBILITY = 2  # The steps that a move loses for leaving twice the replies.
 _LEARNING_RATE = _ONE // 20
 _MAX_WEIGHT = (1 << 15) - 1
 
-_FAVOURITES = 8  # The policy's first few get a look, and more where subtrees are large.
-_MEMORY = 16  # How many subtrees that is judged by.
-_PATIENCE = 8  # After so many idle looks in a row, a ply looks only from one node in every...
-_RETRY = 32
+# Replies are counted for the policy's first _FAVOURITES children, or for as many as the ply's last
+# _MEMORY refutations took nodes on average, if that is more.
+_FAVOURITES, _MEMORY = 8, 16
+# Once counting has changed nothing _PATIENCE times in a row, a ply counts at one node in _RETRY.
+_PATIENCE, _RETRY = 8, 32
 
 # A move's weights are indexed by features. Those that do not fit wrap round, and share a weight.
 #
@@ -48,7 +51,7 @@ _SMALL = 64  # A cell with a larger value is taken for a bitboard.
 def order_children(
     work: Workspace, node: Node, length: int, best: int, beta: int
 ) -> tuple[int, int]:
-    """Sort a node's queue. This takes up ``enhanced_transposition_cutoffs``, and has its result."""
+    """Sort a node's queue: the last step of ``enhanced_transposition_cutoffs``, with its result."""
     work.kept_end[node.ply + 1] = work.kept_end[node.ply]
     if length < 2:
         return best, length
@@ -89,7 +92,7 @@ def _priority(work: Workspace, node: Node, child: Node, replies: int) -> int:
 
 
 def _log2(number: int) -> int:
-    """In fixed point, and in straight lines between the powers of two."""
+    """The logarithm in fixed point, interpolated linearly between the powers of two."""
     whole = bit_length(number) - 1
     return (whole - 1) * _ONE + (number * _ONE >> whole)
 
@@ -123,7 +126,7 @@ def is_last_ply(node: Node, beta: int) -> bool:
 
 
 def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
-    """A bound on such a node's value. Its children need no hashing, no order and no search."""
+    """A fail-soft bound where ``is_last_ply`` holds. It only sees which moves end the game."""
     best, soonest = -INFINITY, int(WIN - node.ply - 2)
     for slot in range(count):
         child = make_child(work, node, slot)

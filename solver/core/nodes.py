@@ -107,7 +107,7 @@ def list_root_moves(work: Workspace, root: Node) -> int:
 
 
 def keep_list(work: Workspace, node: Node, count: int) -> None:
-    """Keep a node's candidates, if there is room, before a sibling's list takes their place."""
+    """Save a node's move list, if there is room, before a sibling's list overwrites it."""
     start = work.kept_end[node.ply]
     if start + count <= len(work.kept):
         node.kept_start, node.kept_count, work.kept_end[node.ply] = start, count, start + count
@@ -174,7 +174,7 @@ def make_child(work: Workspace, node: Node, slot: int) -> Node:
 
 
 def _stop_if_halted(work: Workspace, node: Node) -> None:
-    """A user's kernel may pay ``visit`` no heed, so it is made to stop at its next move."""
+    """Stop a user's kernel at its next move, since it may ignore what ``visit`` returns."""
     if load_word(work.stop):
         work.halted = STOPPED
     elif node.ply > rules.MAX_PLIES:
@@ -259,7 +259,8 @@ def final_score(work: Workspace, node: Node) -> int:
     score = 0 if node.is_drawn else int(rules.score(node.state))
     if abs(score) > rules.MAX_SCORE:
         work.halted = BAD_SCORE
-    if rules.IS_ESTIMATING and rules.HAS_CHANCE:  # A mean needs scores in proportion.
+    # A mean weighs how much is won, so scale the score and ignore the distance.
+    if rules.IS_ESTIMATING and rules.HAS_CHANCE:
         return round(CERTAIN * score / rules.MAX_SCORE)
     return sign(score) * int(WIN - node.ply) if rules.IS_ESTIMATING else score
 

@@ -21,8 +21,9 @@ from solver.jit.intrinsics import state_word
 
 _TABLE_MOVE = 1 << 50
 _MAX_PRIORITY, _MAX_HISTORY = 1 << 29, 1 << 20
-_WORTH_SELECTING = 12  # Once this many moves have failed low, the rest are likely to.
-_WORTH_LEARNING = 8  # Levels.
+_WORTH_SELECTING = 12  # After this many moves fail low, a cutoff is unlikely, so stop sorting.
+# How many levels above the database a node must be for the learnt order to repay its cost.
+_WORTH_LEARNING = 8
 _IN_USE = 1 << 62  # Marks a refutation, so that an empty entry is not taken for the move 0.
 
 
@@ -139,7 +140,7 @@ def share_refutation(work: Workspace, node: Node, slot: int, is_attacker: bool) 
 
 
 def _refutation_index(work: Workspace, node: Node, is_attacker: bool) -> int:
-    """Proving a bound and holding out to the horizon call for different moves."""
+    """A hash of the position and the mover's role, since attack and defence need other moves."""
     hashed = (SEED[0], int(is_attacker))
     for index in range(rules.STATE_WORDS):
         hashed = mix(hashed, state_word(node.state, index))

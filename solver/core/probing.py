@@ -106,7 +106,11 @@ def hash_position(work: Workspace, node: Node) -> None:
 
 
 def _hash_state(state: State) -> tuple[int, int]:
-    """Mixing is slow, so a board's cells go in eight at a time. Any that lose bits go in again."""
+    """Hash a whole state.
+
+    Mixing is slow, so small cells are packed eight to a word first. If some cell does not fit in
+    its byte, the packing has lost bits, and every cell is then mixed in whole as well.
+    """
     hashed, lost = table.SEED, int(not rules.HAS_SMALL_CELLS)
     for first in range(0, rules.STATE_WORDS if rules.HAS_SMALL_CELLS else 0, 8):
         packed = 0
@@ -122,9 +126,9 @@ def _hash_state(state: State) -> tuple[int, int]:
 def prefetch_entry(work: Workspace, node: Node) -> bool:
     """Work out where the node's database entry or table bucket is, and start fetching it.
 
-    Returns whether its parent should wait for that. With a database in use, subtrees are so small
-    that a child's bucket seldom repays the wait. In the *fringe*, just above the database, they
-    are smaller still, and a node goes without the table.
+    Returns whether the parent should probe that entry before it searches any child. With a database
+    in use, subtrees are so small that only a database entry is worth the wait for memory. In the
+    *fringe*, the levels just above the database, a node does not use the table at all.
     """
     if rules.CHECKS_STEPS:
         check_state(node)
@@ -158,7 +162,7 @@ def probe_proof(work: Workspace, node: Node) -> None:
         node.upper = select(margin < limit, min(node.upper, value), node.upper)
     else:
         _probe_table(work, node, PROOF)
-    # Below the root a first repetition counts as a draw, which true bounds need not allow for.
+    # The search scores a first repetition as a draw, which even a game's true bounds may deny.
     if rules.IS_GUARDED and not rules.REPETITION_DRAWS:
         refuse_crossed_bounds(node)
 
@@ -262,7 +266,10 @@ def _stored_depth(depth: int) -> int:
 
 
 def _to_table(node: Node, value: int) -> int:
-    """An entry must hold however its key is reached, so take out the plies or the score so far."""
+    """Count a win's distance from the node, or take the banked score out of a margin.
+
+    The entry then holds for every path to the position, whatever its length or its score so far.
+    """
     if rules.IS_WIN_LOSS or rules.IS_ESTIMATING:
         return add_distance(value, 0 - node.ply)
     return value - rules.banked(node.state)

@@ -7,9 +7,10 @@ Within a search the first return to a position already counts as a draw. That ch
 value, because whoever can win after going round in a circle could have won without.
 ``work.past`` holds the states from before the root that may not come up again.
 
-That argument fails if the numbers that are not compared may have changed for the better on the
-way round. So with ``COUNTS_APPEARANCES`` only a return of the whole state is cut short, and other
-appearances are counted up to the third. ``work.past`` then holds every state before the root.
+That argument needs the repeated position to be the same in full. A repetition rule may ignore part
+of the state, such as a score, and then going round may have gained something. Such a game has
+``COUNTS_APPEARANCES``: a line is drawn when the whole state returns, or when the compared part
+appears for the third time. ``work.past`` then holds every state before the root.
 """
 
 from games.base.contract import State

@@ -199,7 +199,7 @@ class Table:
 
 
 def reserve(table: Table, role: str, fingerprint: str) -> None:
-    """Keys say nothing of their game, so a table must never serve two."""
+    """Tie the table to one owner, such as a game: one key can mean other things in another."""
     if table._owners.setdefault(role, fingerprint) != fingerprint:
         raise InputError(f"this table has served other {role}; make a new one")
 

@@ -25,7 +25,7 @@ INFINITY = (1 << 19) - 1
 # textbook kernel's do not, so the table must keep them apart.
 TO_THE_END = 254
 PROOF = 255
-USERS_PROOF = 253  # Stands for that under a user's kernel, whose entries no true proof may trust.
+USERS_PROOF = 253  # PROOF as a user's kernel stores it, so that ``solve`` never trusts the entry.
 MAX_DEPTH = 250
 
 FirstPlayerValue = Annotated[int, "for the first player"]

@@ -24,7 +24,9 @@ HISTORY_SIZE = 1 << 13
 REFUTATIONS_SIZE = 1 << 20
 POLICY_MOVES, POLICY_FEATURES = 1 << 9, 1 << 10
 MAX_FEATURES = 128
-_LAYERS_A_FRINGE_LEVEL = 6  # With more seeds about, moves bank sooner and transpose less.
+# The fringe is one level deep for each six layers. In larger positions moves score sooner and
+# transpose less, so the table is of less use.
+_LAYERS_A_FRINGE_LEVEL = 6
 _KEPT_SIZE = 1 << 17
 NO_LIMIT = 1 << 62
 ANY_STATE = np.int64, (1,)
@@ -97,7 +99,7 @@ class Workspace(Record):
     first_guess: int
     """Where MTD(f) sets its first window."""
     windows: int
-    """How many a proof has tried."""
+    """How many null windows the proof has tried."""
 
     # Proofs.
     database_level: int
@@ -117,7 +119,7 @@ class Workspace(Record):
 
     # Depth-limited searches.
     depth: int
-    """The root's."""
+    """The depth that the root is being searched to."""
     evaluations: int
     """How often a value has rested on the heuristic."""
     is_selective: int
@@ -192,7 +194,10 @@ def state_words(game: Game) -> int:
 
 
 def needs_horizon(game: Game) -> bool:
-    """Whether proofs need one. Where repetition draws a win/loss game, the distance serves."""
+    """Whether proofs need a horizon to keep their lines short.
+
+    A win/loss game in which repetition draws needs none: it looks for the quickest win first.
+    """
     repetition = game.repetition
     return repetition is not None and (repetition.rule == "forbidden" or not game.is_win_loss)
 
@@ -206,10 +211,12 @@ def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
     plies = game.max_plies + 2
     parts = {
         "state": (game.initial.dtype, game.initial.shape),
-        # Unsigned spares compiled code the test for a negative index. In Python, sums would wrap.
+        # An unsigned index saves compiled code from testing for a negative one. Plain Python keeps
+        # it signed, since NumPy's unsigned arithmetic would wrap.
         "index": np.uint32 if is_compiled else np.int64,
     }
-    most = _MAX_BYTES // (record_type(Node, **parts).itemsize + 2 * 8)  # With its move and queue.
+    # Each node also has a word in ``moves`` and one in ``queue``.
+    most = _MAX_BYTES // (record_type(Node, **parts).itemsize + 2 * 8)
     if plies * (game.max_moves + 1) > most:
         raise LimitError(
             f"{game.name}: with states of {game.initial.nbytes:,} bytes, max_moves times "
@@ -238,7 +245,7 @@ def open_layout(
 
 
 def new_workspace(kind: np.dtype[Any], table: Table | None) -> Workspace:
-    """One that uses this table, or else the smallest that there can be."""
+    """A workspace that uses this table, or without one a table of a single bucket."""
     owner = Owner(1, kind, allocate(kind.itemsize, "the search's workspace", huge_pages=False))
     owner.stop, owner.busy = np.zeros(1, np.int64), threading.Lock()
     work: Workspace = owner[0]

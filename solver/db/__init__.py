@@ -1,9 +1,9 @@
 """Databases on disk, which ``solve`` finds and uses by itself.
 
-There are two kinds. ``endgames`` holds a layer for each amount of material, and ``kalah`` builds
-those. ``solutions`` holds all that can be reached from some root, as a ``solution_table`` made by
-``retrograde`` analysis. Both are files of the ``store``, under a name from ``identity``.
-A user's solution is believed only after a ``replay``.
+There are two kinds. An endgame database (``endgames.py``) has a layer for each amount of material.
+A solution (``solutions.py``) has every position that can be reached from some root. ``store.py``
+reads and writes their files, and ``identity.py`` names them after the game's rules. A solution of a
+user's game is tested against the rules before it is used, by ``replay.py``.
 """
 
 from solver.db.building import Build, build

@@ -190,7 +190,10 @@ def _chosen_level(game: Game, database: Database, seeds: int | None) -> int:
 
 
 def _ceilings(database: Database, top: int, ceiling: int) -> list[int]:
-    """Each level's, up to ``top``. A layer can be verified only from ones that are as wide."""
+    """The ceiling to store each level under, up to ``top``.
+
+    A layer is verified from those below it, so none may have a lower ceiling than one above it.
+    """
     ceilings = []
     for level in range(database.endgames.max_level, -1, -1):
         ceilings.append(ceiling)
@@ -200,7 +203,7 @@ def _ceilings(database: Database, top: int, ceiling: int) -> list[int]:
 
 
 def _bytes_to_write(database: Database, level: int, ceiling: int) -> int:
-    """Going by the header alone, so that a refusal comes at once."""
+    """The disk space that a layer still needs, judged by its header, so that a refusal is quick."""
     try:
         if ceiling_of(level, database.stored.limit(level)) >= ceiling:
             return 0

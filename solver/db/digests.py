@@ -83,9 +83,14 @@ class Opaque(SolverError):
 
 
 def digest(value: Any, *, is_lasting: bool = True) -> str:
-    """The same in every process. One that need not last holds for this Python, and is quicker."""
+    """A digest that is the same in every process.
+
+    If ``is_lasting``, functions are read as source, so it also survives a change of Python's
+    version. Otherwise they are read as bytecode, which is quicker.
+    """
     names = {"keys"}  # ``dict`` calls it.
-    while True:  # Code that is met late may name a member that was passed over.
+    # Code met late in a walk may use a member that was skipped, so walk until no name is new.
+    while True:
         count = len(names)
         try:
             found = _Walk(names, is_lasting).digest(value)
@@ -116,7 +121,10 @@ class _Walk:
         return self._once(value, self._describe)
 
     def _once(self, value: Any, describe: Callable[[Any], str]) -> str:
-        """What is met again is known by its number. That ends cycles, and keeps ``is`` true."""
+        """Describe an object the first time, and afterwards refer to it by number.
+
+        That ends cycles. It also tells one shared object from two equal ones, as ``is`` would.
+        """
         if (key := (id(value), describe.__name__)) in self._met:
             return f"met {self._met[key][0]}"
         self._met[key] = len(self._met), value
@@ -196,7 +204,7 @@ class _Walk:
         return "__globals__" in self._names or any(value is globals for value in seen.values())
 
     def _compiled(self, function: Any) -> str:
-        """Declared types change what a function does. Those that calls have added do not."""
+        """A Numba function. Declared signatures count, but not those that calls have compiled."""
         if isinstance(function, CFunc):
             return self._combine(("cfunc", str(vars(function)["_sig"])), vars(function)["_pyfunc"])
         if isinstance(function, DUFunc):
@@ -297,7 +305,10 @@ def _owner(method: Any) -> Any:
 
 
 def _in_order(members: list[Any]) -> list[Any]:
-    """A set of integers has the same order in every process, which a rule can see. Others vary."""
+    """A set's members: integers in their own order, which a rule can see, and others sorted.
+
+    Only a set of integers has the same order in every process.
+    """
     return members if all(type(each) is int for each in members) else sorted(members, key=repr)
 
 

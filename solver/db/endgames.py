@@ -32,7 +32,8 @@ from solver.support.watch import BUILDING, COMPILING, Watch
 ENDGAMES = "endgames"
 CHECKING = "checking the database"
 
-DATABASE_SHARE = 0.7  # Of free memory. The rest is for the table, and for scratch space.
+# The database's share of free memory. The rest is for the table and for scratch space.
+DATABASE_SHARE = 0.7
 
 
 class Family(NamedTuple):

@@ -11,7 +11,7 @@ from solver.db.digests import Opaque, digest
 RULES_VERSION = 1  # Raise it if a built-in game's states or values ever change.
 OWN_GAME = "#"
 MAX_NAME = 80
-_NAMING = 2  # The first is in ``old_identity.py``.
+_NAMING = 2  # The version of this naming scheme. Version 1 is in ``old_identity.py``.
 
 # What a proof takes on trust, besides the rules. The other hooks only order moves or estimate.
 TRUSTED_HOOKS = ("bounds", "candidates", "key", "canonical", "banked", "endgames")
@@ -64,7 +64,7 @@ def _are_alike(one: Any, other: Any) -> bool:
 
 
 def _rules(game: Game) -> tuple[Any, ...]:
-    """All that a stored value depends on. Those are in the units of ``score``, not in points."""
+    """All that a stored value depends on. Not ``score_scale``, since values are stored unscaled."""
     functions = game.player, game.moves, game.play, game.score, game.is_drawn, game.weight
     repeats = game.repetition
     repetition = (repeats.rule, repeats.compared, repeats.reversible) if repeats else None

@@ -1,6 +1,7 @@
 """Telling a user's code from that of Python and its libraries, which is known by name alone.
 
-Names stay when versions change. But ``functools.wraps`` copies them, so none is taken at its word.
+A library's names outlast its versions, and its code does not. But ``functools.wraps`` can give a
+user's function a library's name, so each name is looked up to see that it leads to the same object.
 """
 
 import enum

@@ -49,8 +49,9 @@ def _module(*functions: Any, **others: Any) -> ModuleType:
     return module
 
 
-# A digest takes in each member of a module whose name the code uses, even for a helper of its own.
-# So it sees this fixed picture of our package, whose real members come and go as they are loaded.
+# The digest covers each member of a module whose name appears anywhere in the user's code, even as
+# the name of something else. The real members of ``solver`` depend on the version and on what has
+# been imported, so the digest reads these fixed stand-ins.
 _SOLVER_BITS = _module(
     bits.bit, bits.bit_length, bits.lowest_bit, bits.popcount, bits.shift_right, bits.word
 )

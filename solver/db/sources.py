@@ -58,7 +58,8 @@ def source_digest(function: FunctionType) -> str:
     flags = code.co_flags & __future__.annotations.compiler_flag
     for is_cell in (False, True):
         if twins := _definitions(source, flags, is_cell).get(bytecode_digest(code)):
-            # Unlike texts can compile alike, and which do depends on the version. So take its own.
+            # Two functions with different source can have the same bytecode, in some versions of
+            # Python and not in others. So prefer the one at this function's own place in the file.
             _, node = max(twins, key=lambda twin: _places(twin[0]) == _places(code))
             return _tree_digest(node)
     return bytecode_digest(code)
@@ -83,7 +84,8 @@ def _definitions(
     """
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
-        with warnings.catch_warnings(action="ignore"):  # Loading it has given them already.
+        # Python gave the file's warnings when it loaded it.
+        with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
             units = [ast.Module([each], []) for each in tree.body] if is_cell else [tree]
             modules = [compile(unit, "", "exec", flags, dont_inherit=True) for unit in units]
@@ -110,7 +112,7 @@ def _places(code: CodeType) -> list[object]:
 
 @lru_cache(maxsize=4096)
 def _tree_digest(node: Definition) -> str:
-    """Defaults and decorators ran when it was defined, so they count by what they left."""
+    """A digest of a definition, less its defaults and decorators, whose results count instead."""
     given = node.args
     arguments = [given.posonlyargs, given.args, given.vararg, given.kwonlyargs, given.kwarg]
     return _sha256(_plain([arguments, node.body]))
@@ -122,7 +124,8 @@ def _plain(part: object) -> object:
         return [_plain(each) for each in part if not _is_idle(each)]
     if isinstance(part, ast.Constant):
         return _constant(part.value)
-    if isinstance(part, ast.JoinedStr):  # Versions differ on empty texts between the fields.
+    # Some versions put empty strings between an f-string's fields.
+    if isinstance(part, ast.JoinedStr):
         return "f", [_plain(each) for each in part.values if vars(each).get("value") != ""]
     if isinstance(part, ast.AST):
         fields = ((name, each) for name, each in ast.iter_fields(part) if name not in _IDLE_FIELDS)

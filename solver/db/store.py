@@ -29,7 +29,7 @@ from solver.core.layers import EXACT
 from solver.support.memory import MB, allocate, format_size
 from solver.support.watch import Watch
 
-FORMAT = 2  # Only a packed layer needs it. Every other file is written in format 1.
+FORMAT = 2  # The newest. A file is marked 2 only if it is a packed layer, and otherwise 1.
 HEADER_BYTES = 4096
 SUFFIX, PARTIAL_SUFFIX = ".solverdb", ".solverdb-partial"
 

@@ -24,7 +24,7 @@ from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map
 
 SAMPLE = 1 << 20
-_BATCH = 1 << 16  # Few enough to answer Ctrl-C in between.
+_BATCH = 1 << 16  # Entries in one call: few enough to answer Ctrl-C in between.
 
 UNCHECKED = "no entry was checked; give the game, as in `solver db verify GAME.py`"
 
@@ -183,7 +183,8 @@ class Rederiver:
         return None
 
     def _arguments(self, level: int, indices: Words) -> tuple[object, ...]:
-        # Not the start, where a swap may be open, which no entry speaks for.
+        # Start from zeros. The initial state may hold a flag that the database does not cover, such
+        # as the pie rule's open swap.
         state, child = np.zeros_like(self._game.initial), np.zeros_like(self._game.initial)
         moves = np.zeros(self._game.max_moves, np.int64)
         return describe(self._layers), level, indices, state, child, moves

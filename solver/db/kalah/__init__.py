@@ -21,7 +21,8 @@ from solver.support.memory import allocate
 from solver.support.watch import parallel_map
 
 _RELAY_COST = 100
-_SPARE_SCRATCH = 1.25  # Times what a pair needs.
+# A thread keeps its scratch memory until that is this many times what it needs.
+_SPARE_SCRATCH = 1.25
 
 
 def entry_cost(endgames: Endgames) -> int:
@@ -66,8 +67,9 @@ class Builder:
             self._by_rules.fill(layers, own, stop)
 
         def sweep(own: int) -> None:
-            # Fresh pages for each pair would take a fifth longer. But the pairs shrink as the layer
-            # fills, and giving pages back now and then keeps the peak near the database's own size.
+            # Reuse the scratch memory, since allocating it for each pair of blocks takes a fifth
+            # longer. But release it once it is much too large, to keep peak memory near the
+            # database's size.
             size = self._pair_scratch_size(own, level - own)
             if not size <= len(getattr(mine, "memory", ())) <= size * _SPARE_SCRATCH:
                 mine.memory = _new_scratch_memory(size)

@@ -29,7 +29,8 @@ from solver.jit.snapshot import out_of_line
 
 Bytes = NDArray[np.int8]
 WORST, BEST = -128, 127
-_LOOK_AHEAD = 3 * LANES  # Entries. Sixty-four streams are more than the processor follows unaided.
+# How many entries ahead to prefetch. The processor cannot follow 64 streams by itself.
+_LOOK_AHEAD = 3 * LANES
 
 
 class Board(NamedTuple):

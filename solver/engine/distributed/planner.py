@@ -56,6 +56,8 @@ class Edge(NamedTuple):
 
     def test_of_child(self, beta: int) -> "NullWindowTest":
         """The test that decides whether this move is worth ``beta`` to the parent."""
+        # Each branch counts a win's distance from itself, and the child is a ply nearer the end.
+        # Part 3 of ``kernels.py`` derives the 1 - beta.
         beta = add_distance(beta, -1)
         return NullWindowTest(self.child, beta if self.sign > 0 else 1 - beta)
 
@@ -202,11 +204,12 @@ def _path_to(
 def _open_children(
     test: NullWindowTest, expects_cut: bool | None
 ) -> Iterator[tuple[int, NullWindowTest, bool | None]]:
-    """Young Brothers Wait: each open child's test, its speculation and whether it should cut.
+    """For each open child: its speculation, its test, and whether that is expected to fail high.
 
-    One good move makes a test fail high, so the most promising goes before its siblings. Once it
-    has failed, or three have at an expected cut node, this is probably an all node: every child is
-    needed, and they may run together.
+    A *cut node* fails high, and needs only one good move. An *all node* fails low, and needs every
+    move. By Young Brothers Wait the most promising child goes first, and its siblings are
+    speculative. Once it has failed, this is probably an all node, so the rest may run together.
+    Where a cut node was expected, three must fail first. ``None`` is no expectation.
     """
     steps = [(edge, edge.test_of_child(test.beta)) for edge in test.branch.children]
     failed = next((index for index, (_, below) in enumerate(steps) if below.is_open), 0)

@@ -15,7 +15,8 @@ Floats = NDArray[np.float64]
 
 OBJECTIVES = ("score", "win", "lottery")
 _MAX_WEIGHT = 1e9
-_ROUNDING = 1e-13  # Of the total weight: so that 0.1 and 0.2 together tie with 0.3.
+# A margin below this share of the total weight is a tie, so that 0.1 + 0.2 ties with 0.3.
+_ROUNDING = 1e-13
 
 
 class Mixture(NamedTuple):

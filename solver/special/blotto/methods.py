@@ -99,7 +99,11 @@ def _allow(amounts: flows.Amounts, plans: Plans) -> bool:
 
 
 def solve_by_flows(incumbents: Incumbents) -> None:
-    """Try relaxed opponents. Failing that, widen the amounts until no best reply needs another."""
+    """Solve a game whose payoffs add up by field, with the linear programs of ``flows.py``.
+
+    The small programs against a relaxed opponent often close the bounds. If not, solve with only
+    some amounts allowed on each field, add those that the best replies use, and repeat.
+    """
     amounts, watch = start_relaxed(incumbents), incumbents.watch
     for player in incumbents.players:
         if not incumbents.is_over and (
@@ -173,7 +177,10 @@ class _GrowingGame:
         accepted(self._highs.clearSolver())
 
     def drop_idle(self, margin: float) -> None:
-        """Drop the plans that fall short of the value by a margin: each once, so that this ends."""
+        """Drop the plans that fall well short of the value.
+
+        No plan is dropped twice, or the double oracle could cycle.
+        """
         found = self._highs.getSolution()
         sides = (found.col_dual, self._highs.deleteCols), (found.row_value, self._highs.deleteRows)
         for plans, dropped, (shortfalls, delete) in zip(

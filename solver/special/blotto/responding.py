@@ -154,7 +154,10 @@ class _Search:
 
 
 def _half_units(file: PlanFile) -> Integers:
-    """Against whole units, any share between 3 and 4 plays as 3.5 does. Rows are fields."""
+    """The plans in half units, with a row for each field.
+
+    Against whole units, any share between 3 and 4 wins and loses just as 3.5 does.
+    """
     plans = (entry.plan for entry in file.entries)
     return np.array([[math.floor(share) + math.ceil(share) for share in plan] for plan in plans]).T
 
@@ -179,7 +182,7 @@ def draw_steps(chance: np.random.Generator, count: int, board: Scoreboard, units
     fields, opponents = board.crowd.shape
     sources = chance.integers(fields, size=count)
     targets = (sources + chance.integers(1, max(2, fields), count)) % fields
-    # Each order of size is as likely as any other, up to several fields' fair shares.
+    # Step sizes are log-uniform, up to several fields' fair shares.
     amounts = np.exp(chance.uniform(-0.5, np.log(2 + 3 * units / fields), count)).astype(np.int64)
     temperatures = 2 * opponents * np.geomspace(_HOT, _COLD, count)
     return Steps(sources, targets, amounts, temperatures * chance.exponential(size=count))
@@ -224,7 +227,8 @@ class Boxes(NamedTuple):
 
 def all_plans(board: Scoreboard, units: int) -> Boxes:
     fields, opponents = board.crowd.shape
-    # A cut halves a field's span of the ladder, so no box lies under more cuts than this.
+    # A field's *ladder* is the points that each share would win there. A cut halves a box's range
+    # on one ladder, which limits the depth of the stack.
     max_boxes = 1 + fields * (2 * opponents).bit_length()
     require_memory(4 * fields * (2 * max_boxes + units + 1), "the search for a best plan")
     stack = np.zeros((max_boxes, 2, fields), np.int32)

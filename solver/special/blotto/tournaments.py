@@ -22,7 +22,8 @@ from solver.support.watch import Watch
 
 Integers = NDArray[np.signedinteger[Any]]
 
-_NARROW, _WIDE = 1 << 14, 1 << 61  # Twice as much still fits in 16 and in 64 bits.
+# The largest totals for 16-bit and 64-bit margins, which must hold twice the total.
+_NARROW, _WIDE = 1 << 14, 1 << 61
 _SIMPLE_DENOMINATOR = 10**6
 _RANKINGS = ("wins", "points")
 

@@ -100,7 +100,7 @@ class NormalForm(InWords, AsJson):
 
 
 def _power(exponent: float) -> str:
-    """An exponent that may itself need one."""
+    """An exponent as text, itself in powers of ten if it is too long to read."""
     if exponent < 10**6:
         return f"{exponent:,.0f}"
     digits, power = f"{exponent:.1e}".split("e")
@@ -297,7 +297,11 @@ def _counted(root: Position, nodes: list[Decision]) -> NormalForm:
 def _with_matrix(
     game: Game, form: NormalForm, listed: list[tuple[Decision, Position]]
 ) -> NormalForm:
-    """A strategy's number has a digit for each of its player's choices, the root's leading."""
+    """Add the matrix and its saddle point.
+
+    A strategy is numbered in mixed radix, with a digit for each position where its player chooses.
+    The digit nearest the root is the most significant.
+    """
     nodes = [node for node, _ in listed]
     places, counts = [], [1, 1]
     for node in nodes:

@@ -219,7 +219,7 @@ def _stages(first: list[PlayerCards], second: list[PlayerCards]) -> list[Stage]:
 
 
 def _shape(stage: Stage) -> tuple[int, int, int]:
-    """The movers, the waiters, and enough leads for any pair of them."""
+    """A stage's array has an axis for the mover's card, the opponent's card and the lead."""
     mover, waiter = stage
     undecided = mover.room.max() + waiter.room.max()
     possible = mover.best_lead - mover.room.min() + waiter.best_lead - waiter.room.min()

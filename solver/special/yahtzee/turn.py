@@ -34,7 +34,7 @@ _ONE_MORE = np.array(
     [[ROW_OF[tuple(sorted((*keep, face)))] for face in _FACES] for keep in KEEPS[:FIRST_ROLL]],
     np.int16,
 )
-# Cutting beyond a keep's end leaves the keep itself, so each is among its own sources.
+# Each keep with one die removed. The last column removes none, so it is the keep itself.
 _ONE_FEWER = np.array(
     [[ROW_OF[keep[:die] + keep[die + 1 :]] for die in range(DICE + 1)] for keep in KEEPS], np.int16
 )

@@ -98,7 +98,7 @@ class Confirmer:
         found = Result(
             position=root, value=value, lower=value, upper=value, exact=True, outcome=outcome
         )
-        again = partial(self._prove_again, found, False, self._game.is_win_loss)
+        again = partial(self._has_same_values, found, False, self._game.is_win_loss)
         return self._confirm(again, [value], root, nodes, Watch())
 
     def confirm_many(
@@ -198,8 +198,15 @@ class Confirmer:
     def _prove_again(
         self, result: Result, all_moves: bool, outcome_only: bool, binding: Binding, watch: Watch
     ) -> bool:
-        root, team = result.position, self._team(binding)
-        again = Proof(root, team, watch)
+        check_moves = self._keeps_its_bounds if outcome_only else self._keeps_its_value
+        is_finished = self._has_same_values(result, all_moves, outcome_only, binding, watch)
+        return is_finished and check_moves(result, self._team(binding), watch)
+
+    def _has_same_values(
+        self, result: Result, all_moves: bool, outcome_only: bool, binding: Binding, watch: Watch
+    ) -> bool:
+        root = result.position
+        again = Proof(root, self._team(binding), watch)
         again.find(all_moves, outcome_only)
         if watch.stopped:
             return False
@@ -214,9 +221,7 @@ class Confirmer:
                 raise Contradicted(
                     root, _of_move(name, value, claimed), _of_move(name, true.moves[name], found)
                 )
-        if outcome_only:
-            return self._keeps_its_bounds(result, team, watch)
-        return self._keeps_its_value(result, team, watch)
+        return True
 
     def _keeps_its_bounds(self, result: Result, team: Team, watch: Watch) -> bool:
         """Whether an outcome's bounds are seen to hold, and its move to achieve the lower."""

@@ -1,7 +1,7 @@
 """Finding best play once a value is proven. This is compiled with the kernels that it calls."""
 
 from solver.core import rules
-from solver.core.nodes import list_candidates, side
+from solver.core.nodes import beta_for_child, list_candidates, side
 from solver.core.ordering import queued_child
 from solver.core.probing import prefetch_entry, probe_proof
 from solver.core.workspace import Node, Workspace
@@ -20,7 +20,7 @@ def best_move(work: Workspace, node: Node, value: int) -> int:
         return node.table_move
     for place in range(undecided):
         child = queued_child(work, node, place)
-        bound = child.sign * null_window(work, child, value if child.sign > 0 else 1 - value)
+        bound = child.sign * null_window(work, child, beta_for_child(child, value))
         if work.halted:
             break
         if bound >= value:

@@ -1,9 +1,9 @@
 """Finding best play once a value is proven. This is compiled with the kernels that it calls."""
 
 from solver.core import rules
-from solver.core.nodes import beta_for_child, list_candidates, side
+from solver.core.nodes import list_candidates, side
 from solver.core.ordering import queued_child
-from solver.core.probing import prefetch_entry, probe_proof
+from solver.core.probing import beta_for_child, prefetch_entry, probe_proof
 from solver.core.workspace import Node, Workspace
 from solver.kernels import enhanced_transposition_cutoffs, null_window, null_window_to_horizon
 

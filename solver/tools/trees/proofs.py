@@ -126,7 +126,7 @@ class ProofRecorder(Recorder):
 
     def _settle(self, node: Node, kind: str, lower: int, upper: int) -> None:
         """Note a child whose bounds lie on one side of its window."""
-        beta = nodes.beta_for_child(node, self._beta)
+        beta = probing.beta_for_child(node, self._beta)
         if self._is_child(node) and (value := _beside(beta, lower, upper)) is not None:
             visit = self._settled[int(node.slot)] = self._visit(self._work, node, (beta - 1, beta))
             visit.kind, visit.value, visit.is_exact = kind, value, bool(lower == upper)

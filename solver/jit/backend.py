@@ -35,6 +35,8 @@ class Unit(NamedTuple):
     exports: tuple[str, ...]
     imports: tuple[str, ...]
     variables: tuple[str, ...]
+    result: str = ""
+    """What its first export returns, in the letters of the ``struct`` module."""
 
 
 def compile_unit(

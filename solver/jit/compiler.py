@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import numba
@@ -17,8 +17,10 @@ import numpy as np
 
 from games.base.errors import SolverError
 from games.base.text import quoted
-from solver.jit import cache, intrinsics, numba_internals, refereeing
+from solver.jit import backend, cache, intrinsics, numba_calls, numba_internals, refereeing
+from solver.jit.backend import Image, Unit
 from solver.jit.checked import CheckedPipeline
+from solver.jit.numba_calls import ENTRY
 from solver.jit.semantics.pipeline import AdvicePipeline, PythonPipeline
 from solver.jit.snapshot import (
     Dialect,
@@ -28,7 +30,6 @@ from solver.jit.snapshot import (
     Snapshot,
     Substitutes,
     Traits,
-    is_ours,
 )
 
 intrinsics.register()
@@ -41,7 +42,8 @@ _PIPELINES = {
 }
 # Shared by fingerprint, so that a helper is compiled once however many kernels call it.
 _helpers: dict[str, Any] = {}
-_entries: dict[str, Any] = {}
+_units: dict[str, Unit] = {}
+_images: dict[str, Image] = {}
 _listener: ContextVar[Callable[[], None]] = ContextVar("listener", default=lambda: None)
 
 
@@ -64,31 +66,70 @@ def compile_function(
 ) -> Callable[..., Any]:
     """Compile an undecorated function, and all that it calls, for these Numba types alone.
 
-    The result releases the GIL and may not allocate. Its integers wrap, and every function in it
-    that is not the project's own is checked. ``substitutes`` replaces attributes of modules as the
-    code sees them. With ``NUMBA_DISABLE_JIT=1`` the result is the same code as plain Python.
+    The result releases the GIL, and returns nothing, a number or a tuple of numbers. Its integers
+    wrap, and every function in it that is not the project's own is checked. ``substitutes``
+    replaces attributes of modules as the code sees them. With ``NUMBA_DISABLE_JIT=1`` the result
+    is the same code as plain Python.
     """
     if numba_internals.JIT_IS_OFF:
         return np.errstate(over="ignore")(self_contained(function, substitutes))
-    signature = tuple(argument_types)
+    signature = numba.types.Tuple(argument_types)
     with compiling():
         frozen = freeze(function, substitutes or {}, checks_ours)
-        name = hashlib.sha256(f"{frozen.fingerprint}{signature}".encode()).hexdigest()[:32]
-        if name not in _entries:
-            options = _options(Dialect.OURS if is_ours(function) else Dialect.NUMBA)
-            entry = numba.njit(frozen.value.py_func, nogil=True, no_cfunc_wrapper=True, **options)
-            with contextlib.suppress(Exception):  # A cache that fails costs only a compilation.
-                if frozen.cacheable and (serialised := cache.load(name)):
-                    numba_internals.restore(entry, serialised)
-            if not entry.signatures:
-                announce()
-                entry.compile(signature)
-                with contextlib.suppress(Exception):
-                    if frozen.cacheable and (serialised := numba_internals.serialise(entry)):
-                        cache.save(name, serialised)
-            entry.disable_compile()
-            _entries[name] = entry
-        return _entries[name]  # type: ignore[no-any-return]
+        name, unit, _ = unit_of(frozen, ENTRY, signature.types, is_final=True)
+        if name not in _images:
+            _images[name] = Image(numba_internals.target(), [unit])
+        address = _images[name].address_of(ENTRY)
+
+    def call(*arguments: Any) -> Any:
+        return numba_calls.call(address, unit.result, numba_calls.checked(signature, arguments))
+
+    return call
+
+
+class NamedUnit(NamedTuple):
+    name: str
+    unit: Unit
+    is_cacheable: bool
+
+
+def unit_of(
+    function: Frozen,
+    symbol: str,
+    signature: Sequence[Any],
+    returns: Any = None,
+    *,
+    is_final: bool = False,
+) -> NamedUnit:
+    """A function's machine code: from memory, from the cache, or compiled now.
+
+    One that leaves nothing open for the linker ``is_final``, and is optimised in full at once.
+    """
+    name = digest(function.fingerprint, symbol, *signature, returns, is_final)
+    if name not in _units:
+        unit = cached_unit(name) if function.cacheable else None
+        if unit is None:
+            announce()
+            module, exports, result = numba_calls.export(function.value, symbol, signature, returns)
+            unit = backend.compile_unit(
+                numba_internals.target(), [module], exports, is_final=is_final
+            )._replace(result=result)
+            if function.cacheable and numba_calls.is_portable(unit):
+                cache.save(name, unit)
+        _units[name] = unit
+    unit = _units[name]
+    return NamedUnit(name, unit, function.cacheable and numba_calls.is_portable(unit))
+
+
+def cached_unit(name: str) -> Unit | None:
+    unit: Unit | None = cache.load(name)
+    if unit is not None and not backend.can_load(unit):
+        numba_internals.load_runtime()
+    return unit if unit is not None and backend.can_load(unit) else None
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
 def announce() -> None:
@@ -183,8 +224,7 @@ class _Helpers(NumbaSnapshot):
 
     def name_of(self, fingerprint: str) -> str:
         """That of the machine code, which depends on how it is compiled too."""
-        text = f"{fingerprint}{self._checks_ours}{_toolchain()}"
-        return hashlib.sha256(text.encode()).hexdigest()[:32]
+        return digest(fingerprint, self._checks_ours, _toolchain())
 
     def function(self, clone: FunctionType, traits: Traits) -> Any:
         if (name := self.name_of(traits.fingerprint)) not in _helpers:
@@ -212,4 +252,4 @@ def _toolchain() -> str:
     own_source = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     settings = numba_internals.target(), numba_internals.settings()
-    return hashlib.sha256(repr((own_source, versions, settings)).encode()).hexdigest()
+    return digest(own_source, versions, settings)

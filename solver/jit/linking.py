@@ -17,7 +17,6 @@ starts by looking for its specialised twin, so a search changes over between one
 import contextlib
 import ctypes
 import functools
-import hashlib
 import inspect
 import math
 import os
@@ -27,7 +26,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, get_type_hints
@@ -39,9 +38,9 @@ from games.base.errors import InputError
 from games.base.text import quoted
 from solver.jit import backend, cache, compiler, numba_calls, numba_internals
 from solver.jit.backend import OPEN, Image, Unit
+from solver.jit.compiler import NamedUnit, cached_unit, digest, unit_of
 from solver.jit.numba_calls import ENTRY, OpenFunction, ShapedArray
 from solver.jit.numba_internals import TWIN, OpenConstant
-from solver.jit.snapshot import Frozen
 
 SETTING = "SOLVER_SPECIALISE_AFTER"
 _USUAL_PATIENCE = 0.25  # Seconds.
@@ -52,13 +51,7 @@ _SCALARS = {
     type(None): types.void,
     tuple[int, int]: types.UniTuple(types.int64, 2),
 }
-_RESULTS = {
-    types.int64: ctypes.c_int64,
-    types.boolean: ctypes.c_bool,
-    types.float64: ctypes.c_double,
-}
 
-_units: dict[str, Unit] = {}
 _programs: dict[str, "Program"] = {}
 
 
@@ -102,7 +95,7 @@ def link(
     undefined |= {name: library[name] if game.library.is_called else 0 for name in declared}
     with compiler.compiling():
         frozen = compiler.freeze(entry, interface | {game.library.module: declared}, checks_ours)
-        units, constants = [_unit(frozen, ENTRY, signature, returns)], {**game.layout}
+        units, constants = [unit_of(frozen, ENTRY, signature, returns)], {**game.layout}
         for symbol in (symbol for each in units for symbol in each.unit.imports):  # It grows.
             name = symbol.removeprefix(OPEN)
             if name == symbol or name not in undefined:
@@ -114,11 +107,11 @@ def link(
             else:
                 units.append(_unit_of_rule(game, name, value))
 
-        name = _digest([each.name for each in units], sorted(constants.items()))
+        name = digest([each.name for each in units], sorted(constants.items()))
         if name not in _programs:
             is_cacheable = all(each.is_cacheable for each in units)
             parts = [each.unit for each in units]
-            _programs[name] = Program(name if is_cacheable else None, parts, constants, returns)
+            _programs[name] = Program(name if is_cacheable else None, parts, constants)
     if _patience() == 0:
         _programs[name].specialise()
     return _programs[name]
@@ -142,13 +135,7 @@ def _opened(name: str, default: Any) -> OpenConstant | OpenFunction:
     return OpenFunction(OPEN + name, inspect.signature(default), returns)
 
 
-class _Compiled(NamedTuple):
-    name: str
-    unit: Unit
-    is_cacheable: bool
-
-
-def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> _Compiled:
+def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> NamedUnit:
     default = getattr(game.interface, name)
     *hints, result = get_type_hints(default).values()
     any_array = np.dtype((np.int64, (1,)))  # A default reads none, so one unit serves all games.
@@ -156,41 +143,16 @@ def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> _Co
         _SCALARS.get(hint) or ShapedArray(any_array if rule is default else game.arrays[hint])
         for hint in hints
     ]
-    return _unit(compiler.freeze(rule, {}), OPEN + name, signature, _SCALARS[result])
+    return unit_of(compiler.freeze(rule, {}), OPEN + name, signature, _SCALARS[result])
 
 
 def _unit_of_library(
     library: Library, function: FunctionType, interface: Mapping[ModuleType, Mapping[str, Any]]
-) -> _Compiled:
+) -> NamedUnit:
     kinds = {**_SCALARS, **library.records}
     *signature, returns = (kinds[hint] for hint in get_type_hints(function).values())
-    return _unit(compiler.freeze(function, interface), OPEN + function.__name__, signature, returns)
-
-
-def _unit(function: Frozen, symbol: str, signature: Sequence[Any], returns: Any) -> _Compiled:
-    name = _digest(function.fingerprint, symbol, *signature, returns)
-    if name not in _units:
-        unit = _cached(name) if function.cacheable else None
-        if unit is None:
-            compiler.announce()
-            module, exports = numba_calls.export(function.value, symbol, signature, returns)
-            unit = backend.compile_unit(numba_internals.target(), [module], exports, is_final=False)
-            if function.cacheable and numba_calls.is_portable(unit):
-                cache.save(name, unit)
-        _units[name] = unit
-    unit = _units[name]
-    return _Compiled(name, unit, function.cacheable and numba_calls.is_portable(unit))
-
-
-def _cached(name: str) -> Unit | None:
-    unit: Unit | None = cache.load(name)
-    if unit is not None and not backend.can_load(unit):
-        numba_internals.load_runtime()
-    return unit if unit is not None and backend.can_load(unit) else None
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    frozen = compiler.freeze(function, interface)
+    return unit_of(frozen, OPEN + function.__name__, signature, returns)
 
 
 def _patience() -> float:
@@ -205,10 +167,8 @@ def _patience() -> float:
 class Program:
     """An entry point linked with one game. Calling it releases the GIL and checks no argument."""
 
-    def __init__(
-        self, name: str | None, units: list[Unit], constants: Mapping[str, int], returns: Any
-    ) -> None:
-        self._name, self._units, self._result = name, units, _RESULTS.get(returns, ctypes.c_int64)
+    def __init__(self, name: str | None, units: list[Unit], constants: Mapping[str, int]) -> None:
+        self._name, self._units, self._result = name, units, units[0].result
         self._kernels = [symbol for symbol in units[0].exports if symbol != ENTRY]
         self._constants = "".join(
             f'@"{OPEN}{each}" = constant i64 {value}\n' for each, value in constants.items()
@@ -217,7 +177,7 @@ class Program:
         self._specialised: Image | None = None
         self._seconds_run, self._asking = 0.0, threading.Lock()
 
-        if name and (unit := _cached(name)):
+        if name and (unit := cached_unit(name)):
             self._adopt(unit)
         else:
             self._general = Image(numba_internals.target(), units, self._source("global"))
@@ -242,9 +202,7 @@ class Program:
             self._seconds_run += time.perf_counter() - start
 
     def _call(self, arguments: Sequence[Any]) -> Any:
-        result: Any = self._result()
-        numba_calls.call(self._entry, result, [*_words(arguments)])
-        return result.value
+        return numba_calls.call(self._entry, self._result, arguments)
 
     def specialise(self) -> None:
         """Wait for the specialised build, as anything that is to be timed should."""
@@ -315,18 +273,3 @@ def _interpreter() -> str:
     if getattr(sys, "frozen", False) or not (is_installed and is_python):
         raise FileNotFoundError("there is no Python to start")
     return sys.executable
-
-
-def _words(arguments: Sequence[Any]) -> Iterator[int]:
-    """Arguments in the form that ``numba_calls.export`` takes them."""
-    for argument in arguments:
-        if isinstance(argument, np.void):
-            yield argument.base.ctypes.data  # type: ignore[attr-defined]
-        elif isinstance(argument, np.ndarray):
-            yield from (argument.ctypes.data, *argument.shape, *argument.strides)
-        elif isinstance(argument, tuple):
-            yield from _words(argument)
-        elif isinstance(argument, float):
-            yield int(np.float64(argument).view(np.int64))
-        else:
-            yield int(argument)

@@ -8,8 +8,10 @@ read it again before allowing a newer version.
 import ctypes
 import functools
 import inspect
+import operator
 import pickle
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,11 +22,13 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typing import fold_arguments
 from numba.extending import lower_builtin, type_callable
+from numba.np.numpy_support import as_dtype
 
 from solver.jit.backend import Unit
 from solver.jit.numba_internals import NOT_PORTABLE, TWIN, WORD, IRLibrary, array_view
 
 ENTRY = "entry"
+_LETTERS = {types.boolean: "?", types.int64: "q", types.uint64: "Q", types.float64: "d"}
 
 
 class OpenFunction:
@@ -75,8 +79,18 @@ class ShapedArray(NamedTuple):
     """The items' type, with the shape."""
 
 
-def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any, list[str]]:
-    """A function and all that it calls as one LLVM module, and the names that others may use.
+class Exported(NamedTuple):
+    """A function and all that it calls, as one LLVM module."""
+
+    module: Any
+    names: list[str]
+    """Those that other modules may use."""
+    result: str
+    """As in a ``Unit``."""
+
+
+def export(helper: Any, symbol: str, signature: Any, returns: Any = None) -> Exported:
+    """Compile a helper, and give it the name ``symbol``. By default it ``returns`` what it finds.
 
     ``symbol`` takes an array as its address, shape and strides, a tuple item by item, and a float
     as its bits.
@@ -84,6 +98,7 @@ def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any,
     parameters, kinds = helper.fold_argument_types([*map(_numba_type, signature)], {})
     helper.compile(kinds)
     compiled = helper.overloads[kinds]
+    returns = _widened(compiled.signature.return_type) if returns is None else returns
     context = cpu_target.target_context.subtarget(enable_nrt=False)
     library = IRLibrary(context.codegen(), symbol)
     library.add_linking_library(compiled.library)
@@ -114,7 +129,26 @@ def export(helper: Any, symbol: str, signature: Any, returns: Any) -> tuple[Any,
 
     linked = library.link()
     twins = (each.name for each in linked.global_variables if each.name.startswith(TWIN))
-    return linked, [symbol, *(name.removeprefix(TWIN) for name in twins)]
+    names = [symbol, *(name.removeprefix(TWIN) for name in twins)]
+    return Exported(linked, names, _letters(returns))
+
+
+def _widened(kind: Any) -> Any:
+    """The type in which a result crosses the boundary: nothing, a number, or a tuple of them."""
+    kind = types.unliteral(kind)
+    if kind is types.void or kind in _LETTERS:
+        return kind
+    if isinstance(kind, types.Integer | types.Float):
+        return types.int64 if isinstance(kind, types.Integer) else types.float64
+    if isinstance(kind, types.BaseTuple) and len(kind) > 1:
+        return types.Tuple([*map(_widened, kind)])
+    raise TypeError(f"compiled code can return only numbers, not {kind}")
+
+
+def _letters(kind: Any) -> str:
+    if isinstance(kind, types.BaseTuple):
+        return "".join(_LETTERS[item] for item in kind)
+    return "" if kind is types.void else _LETTERS[kind]
 
 
 def _numba_type(parameter: Any) -> Any:
@@ -149,8 +183,9 @@ def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) 
     if isinstance(parameter, types.BaseTuple):
         items = [_assemble(context, builder, item, words) for item in parameter]
         return context.make_tuple(builder, parameter, items)
-    if parameter is types.float64:
-        return builder.bitcast(next(words), ir.DoubleType())
+    if isinstance(parameter, types.Float):
+        real = builder.bitcast(next(words), ir.DoubleType())
+        return context.cast(builder, real, types.float64, parameter)
     return context.cast(builder, next(words), types.int64, parameter)
 
 
@@ -159,24 +194,74 @@ def is_portable(unit: Unit) -> bool:
     return not any(name.startswith(NOT_PORTABLE) for name in unit.variables)
 
 
+# Calls from Python.
+
+
+def call(address: int, result: str, arguments: Sequence[Any]) -> Any:
+    """Call an exported function without the GIL. Arguments of the wrong types would crash it."""
+    words, raised = [*_words(arguments)], ctypes.c_size_t()
+    answer = (ctypes.c_int64 * (len(result) or 1))()
+    if _prototype(len(words))(address)(answer, ctypes.byref(raised), *words) > 0:
+        raise exception_at(raised.value)
+    numbers = struct.unpack_from(result, answer)
+    return numbers if len(numbers) > 1 else next(iter(numbers), None)
+
+
+def _words(arguments: Sequence[Any]) -> Iterator[int]:
+    """Arguments in the form that ``export`` takes them."""
+    for argument in arguments:
+        if isinstance(argument, np.void):
+            yield argument[...].ctypes.data  # type: ignore[call-overload]
+        elif isinstance(argument, np.ndarray):
+            yield from (argument.ctypes.data, *argument.shape, *argument.strides)
+        elif isinstance(argument, tuple):
+            yield from _words(argument)
+        elif isinstance(argument, float):
+            yield int(np.float64(argument).view(np.int64))
+        else:
+            yield int(argument)
+
+
+def checked(kind: Any, argument: Any) -> Any:
+    """An argument that ``call`` may pass for this Numba type, or else a ``TypeError``."""
+    if isinstance(kind, types.BaseTuple):
+        if isinstance(argument, tuple) and len(argument) == len(kind):
+            return (*map(checked, kind.types, argument),)
+    elif isinstance(kind, types.Array):
+        if isinstance(argument, np.ndarray) and _fits(kind, argument):
+            return argument
+    elif isinstance(kind, types.Record):
+        if isinstance(argument, np.void) and argument.dtype == _dtype(kind):
+            return argument
+    elif isinstance(kind, types.Float):
+        return float(argument)
+    else:
+        return bool(argument) if kind is types.boolean else operator.index(argument)
+    raise TypeError(f"this function was compiled for {kind}, and is given something else")
+
+
+def _fits(kind: Any, array: np.ndarray[Any, Any]) -> bool:
+    flags = array.flags
+    is_in_order = {"A": True, "C": flags.c_contiguous, "F": flags.f_contiguous}[kind.layout]
+    is_alike = array.ndim == kind.ndim and array.dtype == _dtype(kind.dtype)
+    return is_alike and is_in_order and (flags.writeable or not kind.mutable)
+
+
+_dtype = functools.cache(as_dtype)
+
+
 class _Raised(ctypes.Structure):
     """The start of Numba's record of an exception."""
 
     _fields_ = (("pickled", ctypes.c_void_p), ("length", ctypes.c_int32))
 
 
-def call(address: int, result: Any, words: list[int]) -> None:
-    """Call an exported function, which writes to ``result`` and raises only constant exceptions."""
-    raised = ctypes.c_size_t()
-    function = _prototype(len(words))(address)
-    if function(ctypes.byref(result), ctypes.byref(raised), *words) > 0:
-        raise exception_at(raised.value)
-
-
 def exception_at(address: int) -> BaseException:
     raised = _Raised.from_address(address)
     kind, arguments, _ = pickle.loads(ctypes.string_at(raised.pickled, raised.length))
-    error: BaseException = kind(*arguments or ())
+    # Where an argument is known only at run time, Numba has pickled a placeholder.
+    known = ("..." if isinstance(each, ir.Value) else each for each in arguments or ())
+    error: BaseException = kind(*known)
     return error
 
 

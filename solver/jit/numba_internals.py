@@ -12,7 +12,6 @@ import ctypes
 import functools
 import importlib.util
 import math
-import pickle
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
@@ -30,7 +29,6 @@ from numba.core import (
     ir_utils,
     lowering,
     rewrites,
-    serialize,
     targetconfig,
     typed_passes,
     untyped_passes,
@@ -453,23 +451,6 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
 def declared_types(dispatcher: Any) -> Declared:
     signatures = () if dispatcher._can_compile else (*dispatcher.nopython_signatures,)
     return Declared(True, signatures, (*sorted(dispatcher.locals.items()),))
-
-
-# A function that Python calls through Numba, as bytes.
-
-
-def serialise(dispatcher: Any) -> bytes | None:
-    """``None`` if the code could not run in another process."""
-    (result,) = dispatcher.overloads.values()
-    return None if result.library.has_dynamic_globals else serialize.dumps(result._reduce())
-
-
-def restore(dispatcher: Any, serialised: bytes) -> None:
-    load_runtime()
-    context = dispatcher.targetctx
-    result = compiler.CompileResult._rebuild(context, *pickle.loads(serialised))
-    context.insert_user_function(result.entry_point, result.fndesc, [result.library])
-    dispatcher.add_overload(result)
 
 
 # What lowering leaves open for the linker.

@@ -260,12 +260,6 @@ def broken(*arguments, **options):
     raise AttributeError("Numba has changed")
 
 
-def test_a_failure_to_serialise_costs_only_the_cache(monkeypatch):
-    monkeypatch.setattr(numba_internals, "serialise", broken)
-    monkeypatch.setattr(numba_internals, "restore", broken)
-    assert compile_function(lambda number: number + 12, [numba.int64])(1) == 13
-
-
 def test_a_failure_of_the_compiler_is_not_blamed_on_the_game(monkeypatch):
     monkeypatch.setattr(numba_internals.Pipeline, "compile_extra", broken)
     game = take_away(3, score=lambda state: 0 * 77)  # No other test has compiled this.

@@ -9,6 +9,7 @@ import pytest
 import solver
 from games.tree import tree
 from solver.core.table import POLICIES
+from solver.jit import linking
 
 import oracles
 import random_games
@@ -138,6 +139,20 @@ def test_a_users_compiled_code_calls_the_kernels():
     expected = [[value, value] for value in (1, 1, 1, 0, 1, 1, 1, 1)]
     assert value_replies(kernels.workspace(), state).tolist() == expected
     assert table.probes > table.hits > 0
+
+
+def test_compiled_code_calls_the_machine_code_that_python_does():
+    kernels = solver.compile(TICTACTOE)
+    work, state = kernels.workspace(), TICTACTOE.initial
+    expected = kernels.alpha_beta(work), kernels.alpha_beta(work, depth=3)
+    programs = {*linking._programs}
+    both = numba.njit(lambda w, s: (kernels.alpha_beta(w, s), kernels.alpha_beta(w, s, depth=3)))
+    assert repr(both(work, state)) == repr(expected) and [*map(type, expected)] == [int, float]
+    assert {*linking._programs} == programs
+    with pytest.raises(solver.InputError, match="shape"):
+        both(work, np.zeros(99, state.dtype))
+    with pytest.raises((numba.TypingError, TypeError)):
+        both(solver.compile(solver.load("kalah:3,2")).workspace(), state)
 
 
 def test_kernels_refuse_bad_arguments():

@@ -67,7 +67,7 @@ from solver.core.workspace import (
 from solver.jit import cache
 from solver.jit.compiler import CompilerError, compile_function, self_contained
 from solver.jit.intrinsics import copy_state
-from solver.jit.linking import Definitions, Library, link
+from solver.jit.linking import Definitions, Library, Program, link
 from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
 from solver.jit.snapshot import fingerprint
 
@@ -179,6 +179,20 @@ class Binding:
         if JIT_IS_OFF:
             plain = compile_function(entry, (), substitutes={rules: self.names(own)})
             return self.explained(plain, own)
+        program = self._link(entry, argument_types, own)
+        if self._is_timed and entry is not play_at_random:
+            program.specialise()
+        return self.explained(program, own) if self._users or own else program
+
+    def compile_for_numba(
+        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
+    ) -> Any:
+        """The same entry point, for a user's own compiled code to call with one tuple."""
+        return self._link(entry, argument_types, own).for_numba()
+
+    def _link(
+        self, entry: Callable[..., Any], argument_types: Sequence[Any], own: OwnKernel | None
+    ) -> Program:
         self.rehearse()
         game, workspace = self.game, _ANY_WORKSPACE
         if own:  # A user may negate a ply, so indices are signed.
@@ -194,21 +208,7 @@ class Binding:
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
         definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
         with self.explaining_refusal(own):
-            program = link(entry, [workspace, *argument_types], definitions, own is not None)
-        if self._is_timed and entry is not play_at_random:
-            program.specialise()
-        return self.explained(program, own) if self._users or own else program
-
-    def compile_for_numba(
-        self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
-    ) -> Callable[..., Any]:
-        """An entry point that a user's own compiled code can call, and that sees real states."""
-        self.rehearse()
-        signature, names = (numba.from_dtype(self.layout), *argument_types), self.names(own)
-        with self.explaining_refusal(own):
-            return compile_function(
-                entry, signature, substitutes={rules: names}, checks_ours=own is not None
-            )
+            return link(entry, [workspace, *argument_types], definitions, own is not None)
 
     @contextlib.contextmanager
     def explaining_refusal(self, own: OwnKernel | None = None) -> Iterator[None]:

@@ -75,14 +75,14 @@ class Kernel:
                 work.stop = watch.stop_address
                 try:
                     set_root(work, position)
-                    return program(work, plies, alpha, beta, extras)
+                    return program(work, plies, alpha, beta, extras, STACK_BYTES)
                 finally:
                     work.stop = owner.stop.ctypes.data
                     set_past(work, ())
 
         result = watch.run(job)
         is_fraction = self._is_estimating(depth is not None) and self._algorithm.scores
-        return result if is_fraction or not float(result).is_integer() else int(result)
+        return float(result) if is_fraction or not float(result).is_integer() else int(result)
 
     def _checked(
         self, listed: tuple[Any, ...], named: dict[str, Any]
@@ -118,7 +118,7 @@ class Kernel:
             self._maker._estimating.reserve(self._maker.table, "any kernel")
         return self._maker._estimating
 
-    def _in_users_units(self, has_depth: bool, stack: int) -> Callable[..., Any]:
+    def _in_users_units(self, has_depth: bool) -> Callable[..., Any]:
         """The search of the root, with its window and its result as the caller counts them."""
         algorithm, is_for_first_player = self._algorithm, self._is_for_first_player
         convert: Callable[[Any], Any]
@@ -128,7 +128,9 @@ class Kernel:
         elif algorithm.proves and self._maker.game.is_win_loss:
             convert = sign
 
-        def search(work: Workspace, depth: int, alpha: float, beta: float, extras: Any) -> Any:
+        def search(
+            work: Workspace, depth: int, alpha: float, beta: float, extras: Any, stack: int
+        ) -> Any:
             work.nodes = work.next_poll = 0
             work.halted, work.depth = RUNNING, depth
             turn = side(work.tree[0, 0]) if is_for_first_player else 1
@@ -140,35 +142,37 @@ class Kernel:
 
     def _program(self, has_depth: bool, extras_type: Any) -> Callable[..., Any]:
         if (has_depth, extras_type) not in self._programs:
-            search = self._in_users_units(has_depth, STACK_BYTES)
-
-            def entry(work: Workspace, depth: int, alpha: float, beta: float, extras: Any) -> float:
-                return float(search(work, depth, alpha, beta, extras))
-
-            kinds = numba.int64, numba.float64, numba.float64, extras_type
             self._programs[has_depth, extras_type] = self._binding(has_depth).compile(
-                entry, *kinds, own=self._algorithm.own
+                self._in_users_units(has_depth), *_types(extras_type), own=self._algorithm.own
             )
         return self._programs[has_depth, extras_type]
 
-    def _machine_code_for(self, has_depth: bool, extras_type: Any) -> Callable[..., Any]:
-        search = self._in_users_units(has_depth, _CALLERS_STACK_BYTES)
+    def _for_compiled_caller(self, has_depth: bool, extras_type: Any) -> Any:
+        """What ``__call__`` does around the program, for Numba to compile with the caller."""
+        binding, like = self._binding(has_depth), self._maker.game.initial
+        program = binding.compile_for_numba(
+            self._in_users_units(has_depth), *_types(extras_type), own=self._algorithm.own
+        )
         least, most = (0, MAX_DEPTH) if has_depth else (TO_THE_END, TO_THE_END)
 
-        def entry(
+        def call(
             work: Workspace, state: State, depth: int, alpha: float, beta: float, extras: Any
         ) -> Any:
+            root = work.tree[0, 0].state
             if not least <= depth <= most:
                 raise InputError("depth must be a whole number from 0 to 250")
             if not alpha < beta:
                 raise InputError("alpha must be a number below beta")
-            _copy_to_root(work, state)
-            return search(work, depth, alpha, beta, extras)
+            if state.shape != root.shape:
+                raise InputError("the state does not have the shape of this game's positions")
+            for index in range(state.size):
+                root.flat[index] = state.flat[index]
+            return program((work, depth, alpha, beta, extras, _CALLERS_STACK_BYTES))
 
-        like = self._maker.game.initial
+        # With these types alone, since the program believes that the workspace is this game's.
         state = numba.types.Array(numba.from_dtype(like.dtype), like.ndim, "A", readonly=True)
-        kinds = state, numba.int64, numba.float64, numba.float64, extras_type
-        return self._binding(has_depth).compile_for_numba(entry, *kinds, own=self._algorithm.own)
+        signature = numba.from_dtype(binding.layout), state, *_types(extras_type)[:-1]
+        return numba.njit([signature], no_cpython_wrapper=True, no_cfunc_wrapper=True)(call)
 
     @cached_property
     def _numba_type(self) -> Any:
@@ -189,7 +193,7 @@ class Kernel:
             kinds = numba.types.Tuple([*map(_type_of_argument, extras_types)])
             plies = f"_int({depth})" if has_depth else TO_THE_END
             call = f"_code(_work, state, {plies}, float({alpha}), float({beta}), ({extras}))"
-            return written_out(call, _code=self._machine_code_for(has_depth, kinds))
+            return written_out(call, _code=self._for_compiled_caller(has_depth, kinds))
 
         stub = written_out("None")
         overload(stub, strict=False)(written_out(f"_choose({depth}, ({extras}))", _choose=choose))
@@ -200,19 +204,16 @@ def _unchanged(result: Any) -> Any:
     return result
 
 
+def _types(extras_type: Any) -> tuple[Any, ...]:
+    """Those of a program's depth, window, extras and limit to the stack."""
+    return numba.int64, numba.float64, numba.float64, extras_type, numba.int64
+
+
 def _type_of_argument(kind: Any) -> Any:
     """While Numba types a call, an argument that is left out is its default value itself."""
     if isinstance(kind, numba.types.Omitted):
         kind = kind.value
     return numba.types.unliteral(kind if isinstance(kind, numba.types.Type) else numba.typeof(kind))
-
-
-def _copy_to_root(work: Workspace, state: State) -> None:
-    root = work.tree[0, 0].state
-    if state.shape != root.shape:
-        raise InputError("the state does not have the shape of this game's positions")
-    for index in range(state.size):
-        root.flat[index] = state.flat[index]
 
 
 class Rule:

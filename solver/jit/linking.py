@@ -88,7 +88,7 @@ def link(
     interface = {game.interface: {**own, **game.values, **opened}}
     library = _own_names(game.library.module)
     declared = {name: _opened(name, value) for name, value in library.items() if callable(value)}
-    returns = _SCALARS[get_type_hints(entry)["return"]]
+    returns = _SCALARS.get(get_type_hints(entry)["return"])  # For ``Any``, Numba finds it.
 
     # A library function that is never called still needs a symbol, so it becomes a constant.
     undefined = {name: game.values.get(name, own[name]) for name in opened}
@@ -209,6 +209,11 @@ class Program:
         if not self._specialised:
             compiler.announce()
             self._specialise_here()
+
+    def for_numba(self) -> Any:
+        """The specialised build, for ``@njit`` code to call with one tuple of arguments."""
+        self.specialise()
+        return numba_calls.function_at(self._entry, self._result)
 
     def _specialise_here(self) -> None:
         unit = backend.optimise_together(*self._job())

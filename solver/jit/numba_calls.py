@@ -21,7 +21,7 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typing import fold_arguments
-from numba.extending import lower_builtin, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
 from numba.np.numpy_support import as_dtype
 
 from solver.jit.backend import Unit
@@ -63,13 +63,18 @@ class OpenFunction:
             else:
                 kinds.append(types.int64)
                 words.append(context.cast(builder, value, kind, types.int64))
-        convention = context.call_conv
-        declared = convention.get_function_type(self._returns, kinds)
+        declared = context.call_conv.get_function_type(self._returns, kinds)
         callee = cgutils.get_or_insert_function(builder.module, declared, self.symbol)
-        status, result = convention.call_function(builder, callee, self._returns, kinds, words)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
+        return _emit_call(context, builder, callee, self._returns, kinds, words)
+
+
+def _emit_call(
+    context: Any, builder: Any, callee: Any, returns: Any, kinds: Any, words: Any
+) -> Any:
+    status, result = context.call_conv.call_function(builder, callee, returns, kinds, words)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
+    return result
 
 
 class ShapedArray(NamedTuple):
@@ -192,6 +197,43 @@ def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) 
 def is_portable(unit: Unit) -> bool:
     """Whether code holds no address in this process, as Numba keeps of a very large array."""
     return not any(name.startswith(NOT_PORTABLE) for name in unit.variables)
+
+
+# Calls from code that Numba compiles in its usual way.
+
+
+def function_at(address: int, result: str) -> Any:
+    """An exported function that returns a number. It takes its arguments as one tuple."""
+    returns = next(kind for kind, letter in _LETTERS.items() if letter == result)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (kind,), (arguments,) = signature.args, values
+        declared = context.call_conv.get_function_type(returns, _parts(kind))
+        # Marked as this process's own, so that ``cache=True`` will not keep the caller.
+        start = context.add_dynamic_addr(builder, address, info="a linked kernel")
+        callee = builder.bitcast(start, declared.as_pointer())
+        words = [*_take_apart(context, builder, kind, arguments)]
+        return _emit_call(context, builder, callee, returns, _parts(kind), words)
+
+    return intrinsic(lambda context, arguments: (returns(arguments), lower))
+
+
+def _take_apart(context: Any, builder: Any, kind: Any, value: Any) -> Iterator[Any]:
+    """The reverse of ``_assemble``."""
+    if isinstance(kind, types.Record):
+        yield builder.bitcast(value, cgutils.voidptr_t)
+    elif isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        yield builder.bitcast(array.data, cgutils.voidptr_t)
+        yield from cgutils.unpack_tuple(builder, array.shape, kind.ndim)
+        yield from cgutils.unpack_tuple(builder, array.strides, kind.ndim)
+    elif isinstance(kind, types.BaseTuple):
+        for place, item in enumerate(kind):
+            yield from _take_apart(context, builder, item, builder.extract_value(value, place))
+    elif isinstance(kind, types.Float):
+        yield builder.bitcast(context.cast(builder, value, kind, types.float64), WORD)
+    else:
+        yield context.cast(builder, value, kind, types.int64)
 
 
 # Calls from Python.

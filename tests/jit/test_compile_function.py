@@ -46,10 +46,10 @@ def test_arguments_are_checked():
 
 def test_other_threads_run_meanwhile():
     def wait(flag):
-        for _ in range(1 << 33):
-            if load_word(flag):
-                return True
-        return False
+        turns = 1 << 33
+        while turns and not load_word(flag):
+            turns -= 1
+        return turns
 
     compiled, flag = compile_function(wait, [numba.int64]), np.zeros(1, np.int64)
     threading.Timer(0.02, flag.fill, [1]).start()

@@ -15,8 +15,8 @@ import oracles
 import random_games
 from helpers import reference
 
-FOR_FIRST_PLAYER = ("minimax", "table_minimax")
-FOR_MOVER = ("negamax", "alpha_beta", "solve")
+FOR_FIRST_PLAYER = ("minimax",)
+FOR_MOVER = ("negamax", "table_minimax", "alpha_beta", "solve")
 TICTACTOE = solver.load("tictactoe")
 
 
@@ -164,6 +164,7 @@ def test_kernels_refuse_bad_arguments():
         lambda: kernels.minimax(work, np.array([1, 1])),
         lambda: kernels.minimax(work, np.zeros(3, np.int64)),
         lambda: kernels.minimax(work, None, 3),
+        lambda: kernels.minimax(work, None, None),
         lambda: kernels.perft(work, None, -1),
     ):
         with pytest.raises(solver.InputError):

@@ -49,9 +49,8 @@ class Kernel:
     Compiled code calls the machine code directly, and must pass a valid state.
     """
 
-    def __init__(self, function: Any, maker: "Kernels", is_for_first_player: bool = False) -> None:
+    def __init__(self, function: Any, maker: "Kernels") -> None:
         self._algorithm, self._maker = (algorithm := Algorithm(function)), maker
-        self._is_for_first_player = is_for_first_player or algorithm.is_for_first_player
         self._defaults = algorithm.defaults | _WIDEST | {"depth": algorithm.defaults.get("depth")}
         self._signature = inspect.Signature([*algorithm.parameters.values()])
         self._programs: dict[object, Callable[..., Any]] = {}
@@ -89,8 +88,6 @@ class Kernel:
     ) -> tuple[int | None, float, float, tuple[Any, ...]]:
         """The depth, the window and the extras."""
         algorithm = self._algorithm
-        if listed[len(algorithm.parameters) :] == (None,):  # A depth, though it takes none.
-            listed = listed[:-1]
         named = {name: v for name, v in named.items() if v is not None or name not in _WIDEST}
         try:
             given = self._defaults | self._signature.bind_partial(*listed, **named).arguments
@@ -120,7 +117,7 @@ class Kernel:
 
     def _in_users_units(self, has_depth: bool) -> Callable[..., Any]:
         """The search of the root, with its window and its result as the caller counts them."""
-        algorithm, is_for_first_player = self._algorithm, self._is_for_first_player
+        algorithm, is_for_first_player = self._algorithm, self._algorithm.is_for_first_player
         convert: Callable[[Any], Any]
         from_root, unit, convert = algorithm.from_root, 1, _unchanged
         if self._is_estimating(has_depth) and algorithm.scores:
@@ -249,7 +246,7 @@ class Kernels:
         self.minimax = self.bind(kernels.minimax)
         self.depth_limited_minimax = self.bind(kernels.depth_limited_minimax)
         self.negamax = self.bind(kernels.negamax)
-        self.table_minimax = Kernel(kernels.table_minimax, self, is_for_first_player=True)
+        self.table_minimax = self.bind(kernels.table_minimax)
         self.alpha_beta = self.bind(kernels.alpha_beta)
         self.table_alpha_beta = self.bind(kernels.table_alpha_beta)
         self.quiesce = self.bind(kernels.quiesce)

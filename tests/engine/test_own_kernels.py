@@ -34,7 +34,7 @@ PROOF_NUMBERS = runpy.run_path(str(EXAMPLES / "proof_numbers.py"))
 proof_numbers = partial(PROOF_NUMBERS["proof_numbers"], pool=PROOF_NUMBERS["new_pool"]())
 
 TICTACTOE = solver.load("tictactoe")
-FOR_FIRST_PLAYER = ("minimax", "depth_limited_minimax", "table_minimax")
+FOR_FIRST_PLAYER = ("minimax", "depth_limited_minimax")
 ESTIMATE_ONLY = ("quiesce", "star1")
 # It is a step of ``null_window``, and searches nothing.
 SEARCHES = [

@@ -66,6 +66,7 @@ from solver.core.workspace import (
 )
 from solver.jit import cache
 from solver.jit.compiler import CompilerError, compile_function, self_contained
+from solver.jit.fields import watched
 from solver.jit.intrinsics import copy_state
 from solver.jit.linking import Definitions, Library, Program, link
 from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
@@ -233,6 +234,8 @@ class Binding:
 
         @functools.wraps(entry, updated=())
         def call(*arguments: Any) -> Any:
+            if own and not isinstance(entry, Program):  # It is plain Python, which nothing typed.
+                arguments = watched(arguments[0]), *arguments[1:]
             try:
                 with self.explaining():
                     return entry(*arguments)

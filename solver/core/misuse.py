@@ -3,29 +3,40 @@
 The steps make these checks only under ``rules.CHECKS_STEPS``, so our own kernels pay nothing.
 """
 
-import dis
 import functools
-from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FunctionType
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from numba.extending import type_callable
 
 from games.base.errors import InputError
 from solver.core import rules
+from solver.core.table import Handle
 from solver.core.values import INFINITY, MAX_DEPTH, SPREAD
 from solver.core.workspace import Node, Workspace
+from solver.jit.fields import protect
 from solver.jit.intrinsics import exact_word, state_word
 
 # The fields that the steps believe: addresses, and what the checks themselves go by. The others
 # are checked where they are used, or can only spoil the kernel's own answer.
-_READ_ONLY = {
-    *("ply", "slot", "listed_count", "is_probed", "state_seal", "kept_count", "kept_start"),
-    *("endgame", "endgame_limit", "database_level", "table", "address", "buckets", "totals"),
-    *("stop", "stack_floor", "claims", "past_length", "root_move_count", "tree"),
-}
-# Whoever can read an array can write in it.
-_HIDDEN = {"layers", "path", "past", "listed_moves", "root_moves", "queue", "kept", "kept_end"}
+protect(Handle, read_only={"address", "buckets", "totals"})
+protect(
+    Node,
+    read_only={
+        *("ply", "slot", "listed_count", "is_probed", "state_seal", "kept_count", "kept_start"),
+        *("endgame", "endgame_limit"),
+    },
+)
+protect(
+    Workspace,
+    read_only={
+        *("database_level", "table", "stop", "stack_floor", "claims", "past_length"),
+        *("root_move_count", "tree"),
+    },
+    # Whoever can read an array can write in it.
+    hidden={"layers", "path", "past", "listed_moves", "root_moves", "queue", "kept", "kept_end"},
+)
 
 
 class Halted(Exception):
@@ -101,33 +112,6 @@ def fit_for_entry(node: Node, lower: int, upper: int) -> tuple[int, int]:
     if node.table_move < 0:
         raise ValueError("a node's table_move is a slot, and cannot be negative")
     return max(-INFINITY, min(lower, INFINITY)), max(-INFINITY, min(upper, INFINITY))
-
-
-def refuse_overwriting(functions: Iterable[FunctionType]) -> None:
-    for function in functions:
-        for name, is_set in _fields_used(function.__code__):
-            if name in _HIDDEN or (is_set and name in _READ_ONLY):
-                raise InputError(
-                    f"{function.__name__} may not {'set' if is_set else 'use'} the field {name}, "
-                    "which the steps rely on; if it is a field of your own, rename it"
-                )
-
-
-def _fields_used(code: CodeType) -> Iterator[tuple[object, bool]]:
-    """Each ``record.name`` and ``record["name"]``, and whether it is set."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "STORE_ATTR":
-            yield step.argval, True
-        elif step.opname == "LOAD_ATTR" and before.opname != "LOAD_GLOBAL":
-            yield step.argval, False
-        elif isinstance(step.argval, CodeType):
-            yield from _fields_used(step.argval)
-        elif step.opname == "LOAD_CONST":
-            # ``record["name"] += 1`` starts by copying the record and the name.
-            is_set = after.opname in ("STORE_SUBSCR", "COPY") or "setattr" in code.co_names
-            if is_set or after.opname.startswith("BINARY_") or "getattr" in code.co_names:
-                yield step.argval, is_set
 
 
 def explain_binding(module: dict[str, Any]) -> None:

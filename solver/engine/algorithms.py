@@ -22,7 +22,7 @@ from solver import kernels
 from solver.binding.binding import Binding, OwnKernel
 from solver.binding.chance import cannot_serve, has_chance
 from solver.core import nodes, ordering, probing, rules, selectivity
-from solver.core.misuse import check_state, refuse_overwriting, seal_of
+from solver.core.misuse import check_state, seal_of
 from solver.core.nodes import finish, side
 from solver.core.probing import open_root, prefetch_entry
 from solver.core.table import NO_HASH, NO_MOVE, Table
@@ -30,7 +30,7 @@ from solver.core.values import SLOWEST_WIN, FirstPlayerValue, sign
 from solver.core.workspace import Node, Workspace
 from solver.jit.intrinsics import stack_address
 from solver.jit.numba_internals import STACK_BYTES
-from solver.jit.snapshot import fingerprint, functions_called, is_in, is_ours, undecorated
+from solver.jit.snapshot import fingerprint, functions_called, is_in, undecorated
 
 AlgorithmLike = str | Callable[..., Any]
 Entry = Callable[[Workspace, int, int, int], int]
@@ -81,7 +81,6 @@ class Algorithm:
         name = self.function.__name__
         if getattr(getattr(kernels, name, None), "py_func", None) is self.function:
             return None
-        refuse_overwriting([each for each in self._functions if not is_ours(each)])
         return OwnKernel(self.name, self._mentions("state"))
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils, compiler_machinery, typed_passes
 
+from solver.jit.fields import check_typed
 from solver.jit.numba_internals import Lower, Pipeline, raise_if, shift
 
 FOLLOWS_NUMBA = "follows Numba"
@@ -29,6 +30,7 @@ class CheckedLower(Lower):
     def init(self) -> None:
         super().init()
         self.metadata[FOLLOWS_NUMBA] = True
+        check_typed(self.func_ir, self.fndesc.typemap)
 
     def lower_getitem(self, kind: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
         if not isinstance(signature.args[0], types.NumpyFlatType):

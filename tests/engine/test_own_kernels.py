@@ -292,14 +292,40 @@ def test_a_mistake_in_a_kernel_is_an_error_and_leaves_no_trace():
         "alias = work.path; alias[0] = 1",
         "work['layers'][0, 0] = 8",
         "(lambda: work.listed_moves.fill(99))()",
+        "getattr(work, 'queue')[0, 0] = 8",
+        "node[0] = 3",
+        "work.tree[1, 0].ply = 7",
     ],
 )
 def test_a_kernel_may_not_write_what_the_steps_rely_on(statement):
     scope = {"steps": steps, "__name__": "mine"}
-    exec(f"def mine(work, node):\n {statement}\n return steps.list_moves(work, node)", scope)
+    exec(f"def mine(work, node):\n {statement}\n return steps.final_score(work, node)", scope)
     kernels = solver.compile(TICTACTOE)
-    with pytest.raises(solver.InputError, match=r"^[^\n]*(may not|count)[^\n]*$"):
+    with pytest.raises(solver.InputError, match=r"^[^\n]*(may not|count|'setattr')[^\n]*$"):
         kernels.bind(scope["mine"])(kernels.workspace())
+    if "node.count" not in statement:  # A picture runs the kernel as plain Python.
+        with pytest.raises(solver.InputError, match=r"^[^\n]*may not[^\n]*$"):
+            solver.tree(TICTACTOE, "XX.OO.XO.", algorithm=scope["mine"])
+
+
+def test_a_helper_may_not_write_them_either():
+    def forget(nodes):
+        nodes["ply"][0, 0] = 9
+
+    kernels = solver.compile(TICTACTOE)
+    with pytest.raises(solver.InputError, match=r"^forget may not set the field ply[^\n]*$"):
+        kernels.bind(lambda work, node: forget(work.tree) or 0)(kernels.workspace())
+
+
+def test_a_users_own_record_may_have_fields_named_as_ours():
+    def noting(work, node, notes):
+        notes[0].ply = node.ply + 4
+        notes[0]["path"][1] = 5
+        return notes[0].ply + notes[0].path[1]
+
+    notes = np.zeros(1, (np.record, [("ply", np.int64), ("path", np.int64, 2)]))
+    kernels = solver.compile(TICTACTOE)
+    assert kernels.bind(noting)(kernels.workspace(), None, notes) == 9
 
 
 def test_a_kernel_may_reorder_its_moves():

@@ -69,7 +69,8 @@ from solver.jit.compiler import CompilerError, compile_function, self_contained
 from solver.jit.fields import watched
 from solver.jit.intrinsics import copy_state
 from solver.jit.linking import Definitions, Library, Program, link
-from solver.jit.numba_internals import JIT_IS_OFF, OpenRecord
+from solver.jit.numba_internals import JIT_IS_OFF
+from solver.jit.open_types import OpenRecord
 from solver.jit.snapshot import fingerprint
 
 Weights = Mapping[str, float]

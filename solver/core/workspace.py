@@ -16,6 +16,7 @@ from games.base.errors import LimitError
 from solver.core.layers import Layer, describe
 from solver.core.table import BUCKET_BYTES, Handle, Table, attach
 from solver.core.values import MAX_DEPTH
+from solver.jit.numba_internals import allow_in_records
 from solver.jit.records import Record, Records, Shorts, Words, record_type
 from solver.support.memory import allocate
 
@@ -208,6 +209,7 @@ def learns_order(game: Game) -> bool:
 
 def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
     """The NumPy type of a workspace for this game."""
+    allow_in_records(game.initial.dtype)
     plies = game.max_plies + 2
     parts = {
         "state": (game.initial.dtype, game.initial.shape),

@@ -9,7 +9,8 @@ from numba import types
 from numba.core import cgutils, compiler_machinery, typed_passes
 
 from solver.jit.fields import check_typed
-from solver.jit.numba_internals import Lower, Pipeline, raise_if, shift
+from solver.jit.numba_internals import raise_if, shift
+from solver.jit.passes import Lower, Pipeline
 
 FOLLOWS_NUMBA = "follows Numba"
 """A key in the metadata of a function that is compiled here."""

@@ -21,6 +21,7 @@ from solver.jit import backend, cache, intrinsics, numba_calls, numba_internals,
 from solver.jit.backend import Image, Unit
 from solver.jit.checked import CheckedPipeline
 from solver.jit.numba_calls import ENTRY
+from solver.jit.passes import Pipeline
 from solver.jit.semantics.pipeline import AdvicePipeline, PythonPipeline
 from solver.jit.snapshot import (
     Dialect,
@@ -35,7 +36,7 @@ from solver.jit.snapshot import (
 intrinsics.register()
 
 _PIPELINES = {
-    Dialect.OURS: numba_internals.Pipeline,
+    Dialect.OURS: Pipeline,
     Dialect.PYTHON: PythonPipeline,
     Dialect.ADVICE: AdvicePipeline,
     Dialect.NUMBA: CheckedPipeline,

@@ -83,7 +83,7 @@ def watched(record: Any) -> Any:
     return record.view((_Watched, record.dtype))
 
 
-class _Watched(np.record):
+class _Watched(np.record):  # type: ignore[misc]
     def __getattribute__(self, name: str) -> Any:
         return _checked(self, name, False).__getattribute__(name)
 

@@ -40,7 +40,7 @@ from solver.jit import backend, cache, compiler, numba_calls, numba_internals
 from solver.jit.backend import OPEN, Image, Unit
 from solver.jit.compiler import NamedUnit, cached_unit, digest, unit_of
 from solver.jit.numba_calls import ENTRY, OpenFunction, ShapedArray
-from solver.jit.numba_internals import TWIN, OpenConstant
+from solver.jit.open_types import TWIN, OpenConstant
 
 SETTING = "SOLVER_SPECIALISE_AFTER"
 _USUAL_PATIENCE = 0.25  # Seconds.

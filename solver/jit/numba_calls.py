@@ -1,8 +1,7 @@
 """Calls between functions that are compiled apart, and into them from Python.
 
 Across that boundary a function has Numba's own calling convention, which passes exceptions on, but
-takes only 64-bit words and pointers. Like ``numba_internals.py``, this uses Numba's private parts:
-read it again before allowing a newer version.
+takes only 64-bit words and pointers.
 """
 
 import ctypes
@@ -25,7 +24,9 @@ from numba.extending import intrinsic, lower_builtin, type_callable
 from numba.np.numpy_support import as_dtype
 
 from solver.jit.backend import Unit
-from solver.jit.numba_internals import NOT_PORTABLE, TWIN, WORD, IRLibrary, array_view
+from solver.jit.ir_library import NOT_PORTABLE, IRLibrary
+from solver.jit.numba_internals import WORD, array_view
+from solver.jit.open_types import TWIN
 
 ENTRY = "entry"
 _LETTERS = {types.boolean: "?", types.int64: "q", types.uint64: "Q", types.float64: "d"}

@@ -26,9 +26,11 @@ from numba.extending import is_jitted
 
 from games.base.errors import RulesError
 from solver.jit.constants import ConstantList, ConstantSet, Lookup, as_constant, python_sum
+from solver.jit.declared import Declared, declared_types
 from solver.jit.intrinsics import NATIVE_FUNCTIONS, Function
 from solver.jit.numba_calls import OpenFunction
-from solver.jit.numba_internals import Declared, FrozenModule, OpenConstant, declared_types
+from solver.jit.open_types import OpenConstant
+from solver.jit.passes import FrozenModule
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}

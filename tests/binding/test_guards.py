@@ -8,7 +8,7 @@ import pytest
 
 import solver
 from solver.bits import bit, shift_right, word
-from solver.jit import numba_internals
+from solver.jit import passes
 from solver.jit.compiler import compile_function
 
 import oracles
@@ -261,7 +261,7 @@ def broken(*arguments, **options):
 
 
 def test_a_failure_of_the_compiler_is_not_blamed_on_the_game(monkeypatch):
-    monkeypatch.setattr(numba_internals.Pipeline, "compile_extra", broken)
+    monkeypatch.setattr(passes.Pipeline, "compile_extra", broken)
     game = take_away(3, score=lambda state: 0 * 77)  # No other test has compiled this.
     with pytest.raises(solver.SolverError, match="The game is not at fault") as refusal:
         solver.solve(game)

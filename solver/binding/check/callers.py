@@ -20,6 +20,7 @@ from solver.binding.faults import TAKE_A_LIST, Mistake, raised_at, raised_by, re
 from solver.binding.guards import FORMS, guarded, key_as_pair, with_child
 from solver.binding.referee import MOVE, MOVE_LIST, RuleFailure, referees_errors
 from solver.jit.compiler import CompilerError, compile_function
+from solver.jit.numba_internals import allow_in_records
 from solver.jit.refereeing import sampling_every_call
 from solver.jit.snapshot import is_ours, things_read
 
@@ -126,6 +127,7 @@ class Compiled:
 
     def __init__(self, game: Game, functions: Mapping[str, Function]) -> None:
         # Arguments come from a record, so that their types are a kernel's.
+        allow_in_records(game.initial.dtype)
         state = game.initial.dtype, game.initial.shape
         fields: list[Any] = [("move", np.int64), ("out", np.int64, (game.max_moves,))]
         layout = np.dtype([*fields, ("state", *state), ("child", *state)], align=True)

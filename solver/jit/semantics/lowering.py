@@ -18,7 +18,8 @@ from games.base import bits
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
-from solver.jit.numba_internals import WORD, IRLibrary, call_external, unrolling
+from solver.jit.ir_library import IRLibrary
+from solver.jit.numba_internals import WORD, call_external, unrolling
 from solver.jit.semantics import library
 from solver.jit.semantics.arithmetic import TOO_NARROW, Number, Use
 from solver.jit.semantics.classes import (

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import compiler_machinery, ir, targetconfig, typed_passes
 
 from solver.jit.checked import CheckedPipeline
-from solver.jit.numba_internals import Lower, keeping_ir
+from solver.jit.passes import Lower, keeping_ir
 from solver.jit.semantics import classes, library
 from solver.jit.semantics.classes import FOLLOWS_PYTHON, Analysis, Call, analyse
 from solver.jit.semantics.lowering import PythonLower

@@ -31,7 +31,7 @@ class CheckedLower(Lower):
     def init(self) -> None:
         super().init()
         self.metadata[FOLLOWS_NUMBA] = True
-        check_typed(self.func_ir, self.fndesc.typemap)
+        check_typed(self.func_ir.func_id.func.__name__, self.blocks, self.fndesc.typemap)
 
     def lower_getitem(self, kind: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
         if not isinstance(signature.args[0], types.NumpyFlatType):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import ir
+from numba.core.registry import CPUDispatcher
 
 from games.base.errors import InputError
 from solver.jit.records import Record
@@ -36,10 +37,15 @@ def _check(function: str, fields: Iterable[str], key: object, is_set: bool) -> N
 # In compiled code.
 
 
-def check_typed(function: Any, kinds: Any) -> None:
-    """``function`` is Numba's IR for it, and ``kinds`` has the type of each variable."""
-    name = function.func_id.func.__name__
-    for block in function.blocks.values():
+def check_typed(name: str, blocks: Any, kinds: Any) -> None:
+    """``blocks`` are Numba's IR for the function, and ``kinds`` has the type of each variable."""
+    for kind in {*kinds.values()}:
+        # An inner function that is passed on is compiled by Numba alone, and so is checked here.
+        if isinstance(kind, types.Dispatcher) and type(kind.dispatcher) is CPUDispatcher:
+            for inner in kind.dispatcher.overloads.values():
+                if inner.type_annotation is not None:
+                    check_typed(name, inner.type_annotation.blocks, inner.fndesc.typemap)
+    for block in blocks.values():
         for owner, key, is_set in _accesses(block, kinds):
             kind = kinds[owner.name]
             kind = kind.type if isinstance(kind, types.Optional) else kind

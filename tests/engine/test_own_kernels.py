@@ -316,6 +316,15 @@ def test_a_helper_may_not_write_them_either():
     with pytest.raises(solver.InputError, match=r"^forget may not set the field ply[^\n]*$"):
         kernels.bind(lambda work, node: forget(work.tree) or 0)(kernels.workspace())
 
+    def apply(function, work):
+        return function(work)
+
+    def passing(work, node):
+        return apply(lambda each: each.path[0], work)
+
+    with pytest.raises(solver.InputError, match="may not use the field path"):
+        kernels.bind(passing)(kernels.workspace())
+
 
 def test_a_users_own_record_may_have_fields_named_as_ours():
     def noting(work, node, notes):

@@ -301,7 +301,7 @@ def test_a_score_is_not_rounded_or_clipped(score):
 
 
 def test_a_false_bounds_hook(path, monkeypatch):
-    monkeypatch.setattr(claims, "hooks_claimed", lambda game, **_: ())  # Or solve would catch it first.
+    monkeypatch.setattr(claims, "hooks_claimed", lambda *_, **__: ())  # Or solve would catch it.
 
     def bounds(state):  # True in the start's own graph, where the solver tries a hook first.
         return (3, 3) if state[0] and state[1] == 2 else (-20, 20)

@@ -70,6 +70,12 @@ class Record:
     def has_moves(self) -> bool:
         return any(token.kind != "remark" for token in self.main_line)
 
+    def lacks_result(self, last_word: str) -> bool:
+        """Whether the tags say how the game ended, and the moves do not."""
+        result = self.tags.get("result", "*")
+        is_ended = last_word == result or _RESULT.fullmatch(last_word)
+        return result != "*" and bool(_RESULT.fullmatch(result)) and not is_ended
+
 
 def holds_records(game: Game, text: str) -> bool:
     """Whether a file is of games. One of positions may have FEN tags, and may number its lines."""
@@ -170,6 +176,11 @@ def replay(record: Record, start: Position, read: Callable[[str], Position]) -> 
         position.game.name not in _STANDARD or (last and last.text.isdigit())
     ):
         raise InputError(f"no move follows the move number {numbering.label}")
+    if last and record.lacks_result(last.text) and not position.is_over:
+        raise InputError(
+            f"the game seems cut short: its Result tag is {quoted(record.tags['result'])}, but its "
+            "moves end with no result; if they are whole, add it"
+        )
     return position
 
 

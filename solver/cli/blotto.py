@@ -163,7 +163,7 @@ def _add_tournament_and_respond(family: Verbs) -> None:
 
 def parse_weights(text: str) -> list[float]:
     """Weights such as ``1,2,3``, ``[0.5 1/3]`` or, with decimal commas, ``0,5;1,5``."""
-    from solver.support.reading.tables import number
+    from solver.support.reading.cells import number
 
     cells = words(text.replace(",", ".") if ";" in text else text)
     weights = [w for w in map(number, cells) if w is not None and 0 <= w <= sys.float_info.max]

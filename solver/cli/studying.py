@@ -180,7 +180,7 @@ def run_tree(options: Options) -> int:
 
 
 def _subject(name: str) -> object:
-    from solver.support.files import read_text
+    from solver.support.reading.text_files import read_text
     from solver.tools.trees.parsing import parse_tree
 
     if re.match(r"\s*([\[{]|\(.*\)[\s,]*$|\w+\s*=\s*[\[{(])", name, re.DOTALL):

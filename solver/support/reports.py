@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import csv
 import os
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TextIO
@@ -12,7 +13,8 @@ from solver.support.files import PathLike, writing
 
 Cell = str | int | float | None
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet that expects another separator ignores our quotes, and may start a cell in a text.
+_FORMULA_START = re.compile(r"""^(?=[ "]*[=+\-@\t\r])|(?<=[;\t\r\n])(?=[ "]*[=+\-@])""")
 
 
 def aligned(rows: Sequence[Sequence[str]], *, text_columns: int = 1) -> str:
@@ -34,7 +36,7 @@ def brief(number: int | Decimal | None) -> str:
 
 
 def write_csv(path: PathLike, rows: Iterable[Sequence[Cell]]) -> None:
-    """``None`` is an empty cell. Text that a spreadsheet would run gets a leading quote mark."""
+    """``None`` is an empty cell. Text that a spreadsheet would run gets a ``'`` before it."""
     with writing(path) as file:
         print_csv(rows, codecs.getwriter("utf-8")(file, "replace"))
 
@@ -50,5 +52,4 @@ def is_same_file(path: PathLike, other: PathLike | None) -> bool:
 
 
 def _defused(cell: Cell) -> Cell:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell

@@ -94,7 +94,6 @@ def test_weights():
         assert weights and all(0 <= weight < np.inf for weight in weights)
 
 
-@pytest.mark.filterwarnings("ignore:.*skipped as a heading")
 def test_files_of_positions(tmp_path):
     table = 'Boards\nname,position\na,X........\n"b, c",XO.......\n'
     samples = [table.encode(encoding) for encoding in ("utf-8", "utf-16")]

@@ -119,8 +119,7 @@ def test_a_damaged_array_is_refused_or_is_another_position():
 def test_a_file_keeps_its_good_lines(tmp_path):
     path = tmp_path / "positions.epd"
     path.write_text(f'My tests\n{ROOKS} w - - id "a, b"; hmvc 3;\n8/8 w - - bm Ra2;\n{BUSY}\n')
-    with pytest.warns(UserWarning, match="line 1: skipped as a heading"):
-        first, bad, last = read_positions(GAME, path)
+    first, bad, last = read_positions(GAME, path)
     assert "8 ranks" in bad.problem
     assert (str(first.position), str(last.position)) == (f"{ROOKS} w - - 3 1", BUSY)
 

@@ -125,8 +125,3 @@ def test_numbered_headings_between_tabs(tmp_path):
         "field 1\tfield 2\tprobability\n3\t0\t0.5\n1\t2\t0.5\n"
     )
     assert [part.tolist() for part in read_mixture(path)] == [[[3, 0], [1, 2]], [0.5, 0.5]]
-
-
-def test_headings_out_of_order_get_a_warning():
-    with pytest.warns(UserWarning, match="out of order"):
-        read_plans([["f3", "f2", "f1"], [1, 2, 7], [5, 5, 0]])

@@ -189,7 +189,7 @@ def test_outcome_zero_pays_nothing(saved):
 def test_labels_are_used_and_totals_are_not(command, saved):
     status, output, errors = command("matrix", saved(",L,R,Total\nUp,2,0,2\nDown,0,1,1\nSum,2,1,3"))
     assert status == 0 and "worth 2/3" in output and "Down  2/3" in output
-    assert "'Total'" in errors and "'Sum'" in errors
+    assert not errors and "Sum" not in output
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,9 @@ def read(tmp_path):
         (KALAH, "id,a,b,s,c,d,t\n7,1,2,0,2,1,1", ["1 2 0 2 1 1"]),
         (KALAH, "a,b,s,c,d,t,value\n1,2,0,2,1,0,2", ["1 2 0 2 1 0"]),
         (KALAH, "position,player\n1 2 0 2 1 0,2", ["1 2 0 2 1 0 2"]),
+        (KALAH, "position,player\n1 2 0 2 1 0,north", [BAD]),
+        (KALAH, "a,b,s,c,d,t,player\n1,2,0,2,1,0,2\n1,2,0,2,1,0,", ["1 2 0 2 1 0 2", BAD]),
+        (C4, 'moves,comment\n3344,"Like\n12"\n22,', ["3344", "22"]),
         (KALAH, "a,1,2,0,2,1,0,2\nb,x,2,0,2,1,0,2\nc,1,,0,2,1,0,2", ["1 2 0 2 1 0 2", BAD, BAD]),
         (TICTACTOE, "board,turn\nXO.......,O\nXO.......,X", ["XO.......:O", "XO......."]),
         (TICTACTOE, "X..\n.O.\n...\nXO.\n...\n...", ["X...O....", "XO......."]),
@@ -70,21 +73,29 @@ def test_two_ways_to_read_a_file_are_refused(read, text):
 
 
 def test_a_total_is_no_position(read):
-    with pytest.warns(UserWarning, match="line 3: skipped as a total"):
-        assert len(read(KALAH, "x,1,2,0,2,1,0\ny,1,2,0,2,1,0\nTotal,2,4,0,4,2,0")) == 2
+    rows = "x,1,2,0,2,1,0\ny,1,2,0,2,1,0\n"
+    assert len(read(KALAH, rows + "Total,2,4,0,4,2,0")) == 2
+    assert [*map(bool, read(KALAH, rows + "Total,2,4,0,4,2,1"))] == [True, True, False]
+    assert [*map(bool, read(KALAH, rows + "Max,1,2,0,2,1,0"))] == [True, True, True]
 
 
 @pytest.mark.parametrize(
-    "names", ["p2,p1,s1,q1,q2,s2", "s1,s2,p1,p2,q1,q2", "store,a,b,c,d,e", "turn,a,b,s,c,d,t"]
+    "names",
+    [
+        "p2,p1,s1,q1,q2,s2",
+        "s1,s2,p1,p2,q1,q2",
+        "store,a,b,c,d,e",
+        "turn,a,b,s,c,d,t",
+        "b1,b2,s,a1,a2,t",
+    ],
 )
 def test_columns_in_another_order_are_refused(read, names):
     with pytest.raises(solver.InputError, match="not in the order"):
         read(KALAH, names + "\n" + ",".join("1" for _ in names.split(",")))
 
 
-def test_a_guessed_heading_is_announced(read):
-    with pytest.warns(UserWarning, match="line 1: skipped as a heading: 'My puzzles'"):
-        assert len(read(TICTACTOE, "My puzzles\nname,board\na,X........")) == 1
+def test_a_title_is_no_position(read):
+    assert len(read(TICTACTOE, "My puzzles\nname,board\na,X........")) == 1
 
 
 @pytest.mark.parametrize("verb", [["label"], ["solve"], ["search", "--depth", 1]])

@@ -13,8 +13,7 @@ from games.base.text import AsJson, big_number
 from solver.special.blotto import replies
 from solver.special.blotto.contest import Contest, Mixture, checked_contest
 from solver.special.blotto.methods import Incumbents, solve_by_double_oracle, solve_by_flows
-from solver.special.blotto.plan_files import read_mixture
-from solver.support.reading.tables import Source
+from solver.special.blotto.plan_files import Source, read_mixture
 from solver.support.watch import COMPILING, Watch
 
 Strategy = tuple[tuple[tuple[int, ...], float], ...]

@@ -4,12 +4,15 @@ A tournament's file holds plans alone, and a row that breaks the rules is set as
 strategy's file each plan is followed by its probability, and any faulty row is an error.
 """
 
+import numbers
+import os
 import re
-import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Context
-from itertools import compress, groupby, takewhile
+from decimal import Context, Decimal
+from itertools import groupby, takewhile
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +21,11 @@ from games.base.errors import InputError, LimitError
 from games.base.text import quoted, whole_number
 from games.blotto import MAX_FIELDS, MAX_UNITS, Plans, checked_size
 from solver.support.files import PathLike, Rejection, writing
-from solver.support.reading.tables import Number, Row, Source, counts_up, read_rows
+from solver.support.reading.cells import Number, Row, decimal_mark, is_number, number, split_cells
+from solver.support.reading.tables import LABEL, SUMMARY, counts_up, plain, split_heading, summaries
+from solver.support.reading.text_files import read_text
+
+Source = PathLike | Iterable[Iterable[object]]
 
 MAX_PLANS = 1_000_000
 _DIGITS_SHOWN = Context(prec=40)
@@ -26,11 +33,11 @@ _DIGITS_SHOWN = Context(prec=40)
 _TOLERANCE = 0.02  # For probabilities that were rounded.
 _FLOAT_TOLERANCE = 1e-12  # Within this, scaling would only disturb the last bits.
 
-_NUMBERED_HEADING = re.compile(r"[^0-9]*([0-9]{1,4})")
-_OTHER_HEADING = re.compile(
-    r"#|(row|entry|plan|player)?[ _]?(id|index|no\.?|number)|name|player|entry|row|rank|year|round"
-    r"|total.*|sum|wins|ties|losses|score|mean.points|line|unnamed.*",
-    re.IGNORECASE,
+_NUMBERED = re.compile(r"([^0-9]*)([0-9]{1,4})")
+_PROBABILITY = re.compile(r"prob(ability)?|chance")
+_NO_FIELD = re.compile(
+    rf"{LABEL.pattern}|{SUMMARY.pattern}|total.*|player|entry|line|rank|year|round"
+    r"|wins|ties|losses|score|mean.points"
 )
 
 
@@ -52,7 +59,8 @@ class PlanFile:
 def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
     """The rows that share out exactly ``units``, which by default is the commonest total."""
     budget: Number | None = None if units is None else whole_number(units, "units", 0, MAX_UNITS)
-    columns, rows = _find_columns(read_rows(source))
+    table = _read_table(source)
+    rows, columns = table.rows, table.columns
     if not rows:
         raise InputError("found no plans; each line should be like 3,0,2,5")
     if len(rows) > MAX_PLANS or len(columns) > MAX_FIELDS:
@@ -60,10 +68,8 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
             f"{len(rows):,} plans of {len(columns):,} fields are over the limit of "
             f"{MAX_PLANS:,} plans of {MAX_FIELDS:,} fields"
         )
-    readings = [_numbers_in(row, columns) for row in rows]
-    if _starts_with_ids([plan for plan in readings if not isinstance(plan, str)]):
-        columns = columns[1:]
-        readings = [_numbers_in(row, columns) for row in rows]
+    table = table._replace(columns=_fields(table))
+    readings = [*map(table.numbers, rows)]
     totals = Counter(sum(plan) for plan in readings if not isinstance(plan, str))
     if budget is None:
         budget = max(totals, key=totals.__getitem__, default=0)
@@ -78,25 +84,33 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
             reason = f"the total is {_shown(total)}, not {_shown(budget)}"
             rejected.append(Rejection(row.line, reason))
         else:
-            entries.append(Entrant(row.line, _name(row, columns), tuple(plan)))
+            entries.append(Entrant(row.line, table.name(row), tuple(plan)))
     if not entries:
         raise InputError(f"no row is a valid plan; {rejected[0]}")
-    return PlanFile(entries, tuple(rejected), budget, len(columns))
+    return PlanFile(entries, tuple(rejected), budget, len(table.columns))
 
 
-def _starts_with_ids(plans: list[list[Number]]) -> bool:
-    """Whether the first numbers all differ, and only without them do most totals agree."""
-    if len(plans) < 3 or len(plans[0]) < 3 or len({plan[0] for plan in plans}) < len(plans):
-        return False
-    whole, rest = (max(Counter(sum(plan[n:]) for plan in plans).values()) for n in (0, 1))
-    return 2 * whole <= len(plans) < 2 * rest
+def _fields(table: "_Table") -> list[int]:
+    """The columns of numbers, less any that the plans' totals show to be no fields."""
+    columns, numbered = table.columns, _numbered(table.heading, table.columns)
+    readings = [plan for plan in map(table.numbers, table.rows) if not isinstance(plan, str)]
+    plans = [dict(zip(columns, plan, strict=True)) for plan in readings]
 
+    def totals_agree(fields: list[int]) -> bool:
+        totals = Counter(sum(plan[at] for at in fields) for plan in plans)
+        return 2 * max(totals.values(), default=0) > len(plans)
 
-def _name(row: Row, columns: range) -> str:
-    """The nearest text before the plan, on one line, with nothing that a terminal would obey."""
-    before = zip(row.cells[: columns.start], row.numbers, strict=False)
-    name = ["", *(cell for cell, number in before if cell and number is None)][-1]
-    return " ".join("".join(c if c.isprintable() else " " for c in name).split())
+    if numbered and numbered != columns and totals_agree(numbered):
+        if totals_agree(columns):
+            other = quoted(next(table.heading[at] for at in columns if at not in numbered))
+            raise InputError(f"the column {other} could be a field or not; number it, or delete it")
+        return numbered
+    if len(plans) < 3 or len(columns) < 3:
+        return columns
+    if not table.heading and all(sum(plan[:-1]) == plan[-1] for plan in readings):
+        raise InputError("the last number on each line could be a field or a total; add a heading")
+    are_ids = len({plan[0] for plan in readings}) == len(plans) and not totals_agree(columns)
+    return columns[1:] if are_ids and totals_agree(columns[1:]) else columns
 
 
 def _shown(total: Number) -> str:
@@ -107,14 +121,14 @@ def read_mixture(
     path_or_rows: Source, *, units: int | None = None
 ) -> tuple[Plans, NDArray[np.float64]]:
     """The plans, one a row, and their probabilities, scaled to sum to 1."""
-    columns, rows = _find_columns(read_rows(path_or_rows))
-    if len(columns) < 2:
+    table = _read_table(path_or_rows)
+    if len(table.columns) < 2 or not table.rows:
         raise InputError("found no mixed strategy; each line should be like 3,0,2,0.25")
     if units is not None:
         units = whole_number(units, "units", 0, MAX_UNITS)
     plans, chances = [], []
-    for row in rows:
-        plan, chance = _plan_and_probability(row, columns)
+    for row in table.rows:
+        plan, chance = _plan_and_probability(table, row)
         units = sum(plan) if units is None else units
         if sum(plan) != units:
             raise InputError(f"line {row.line}: the plan uses {sum(plan)} units, not {units}")
@@ -134,17 +148,18 @@ def write_mixture(path: PathLike, plans: ArrayLike, probabilities: ArrayLike) ->
         file.write(text.encode())
 
 
-def _plan_and_probability(row: Row, columns: range) -> tuple[list[int], Number]:
-    numbers = _numbers_in(row, columns)
-    if isinstance(numbers, str):
-        raise InputError(f"line {row.line}: {numbers}")
-    *shares, chance = numbers
-    for share, cell in zip(shares, row.cells[columns.start :], strict=False):
+def _plan_and_probability(table: "_Table", row: Row) -> tuple[list[int], Number]:
+    if isinstance(found := table.numbers(row), str):
+        raise InputError(f"line {row.line}: {found}")
+    *shares, chance = found
+    for share, cell in zip(shares, map(row.cell, table.columns), strict=False):
         if share.denominator != 1 or share > MAX_UNITS:
             span = f"a whole number from 0 to {MAX_UNITS:,}"
             raise InputError(f"line {row.line}: a field's units must be {span}, not {quoted(cell)}")
     if chance > 100:
-        raise InputError(f"line {row.line}: {quoted(row.cells[columns[-1]])} is no probability")
+        raise InputError(
+            f"line {row.line}: {quoted(row.cell(table.columns[-1]))} is no probability"
+        )
     return [*map(int, shares)], chance
 
 
@@ -159,121 +174,137 @@ def _normalised(chances: list[Number]) -> NDArray[np.float64]:
 # Finding the plans in a table.
 
 
-def _find_columns(rows: list[Row]) -> tuple[range, list[Row]]:
-    """The columns that hold numbers in most rows, and the rows below any titles and headings."""
-    rows = _without_spacers(rows)
-    runs = Counter(filter(None, map(_longest_run, rows)))
+class _Table(NamedTuple):
+    heading: list[str]
+    rows: list[Row]
+    columns: list[int]
+    """In the order of the fields."""
+    mark: str
+    doubts: dict[int, str]
+    """By line, for the rows that may be totals."""
+    width: int | None
+    """A number beyond this many columns is a fault. ``None`` if other columns follow the plans."""
+
+    def numbers(self, row: Row) -> list[Number] | str:
+        """A row's numbers, none negative, or else what is wrong with the row."""
+        if row.line in self.doubts:
+            return self.doubts[row.line]
+        found = []
+        for place, at in enumerate(self.columns, start=1):
+            if at >= len(row.cells):
+                break
+            if not (cell := row.cells[at]):
+                return f"number {place} is missing"
+            if (value := number(cell, self.mark)) is None or value < 0:
+                return f"{quoted(cell)} is {'negative' if value else 'not a number'}"
+            found.append(value)
+        beyond = row.cells[self.width :] if self.width else []
+        count = len(found) + len([*takewhile(is_number, beyond)])
+        wanted = len(self.columns)
+        return found if count == wanted else f"it has {count} numbers, not {wanted}"
+
+    def name(self, row: Row) -> str:
+        """The cell headed ``name``, or the nearest text before the plan, safe for a terminal."""
+        texts = [cell for cell in row.cells[: min(self.columns)] if cell and not is_number(cell)]
+        name = row.cell(self.heading.index("name")) if "name" in self.heading else ["", *texts][-1]
+        return " ".join("".join(c if c.isprintable() else " " for c in name).split())
+
+
+def _read_table(source: Source) -> _Table:
+    rows, mark = _read_rows(source)
+    heading, rows = split_heading(rows)
+    used = sorted({at for row in rows for at, cell in enumerate(row.cells) if cell})
+    runs = Counter(filter(None, (_longest_run(row, used) for row in rows)))
     if not runs:
-        return range(0), []
+        return _Table([], [], [], mark, {}, None)
     # Weighing by length keeps a title with a year in it from outvoting a lone plan.
-    columns = max(runs, key=lambda run: runs[run] * len(run))
-    first = _first_plan(rows, columns)
-    heading = rows[first - 1].cells if first else []
-    body = [row for row in rows[first:] if row.cells != heading]
-    columns = _without_extras(columns, heading)
-    _warn_if_shuffled(heading[columns.start : columns.stop])
-    has_comments = 2 * sum(_has_text_after(row, columns) for row in body) > len(body)
-    if len(heading) > columns.stop or has_comments:
-        # The next column holds something else, such as comments, so a number there is no fault.
-        body = [Row(row.line, row.cells, row.numbers[: columns.stop]) for row in body]
-    return columns, body
+    run = max(runs, key=lambda run: runs[run] * len(run))
+    if not heading and _numbers_the_columns(rows, used, mark):
+        heading, rows = rows[0].cells, rows[1:]
+    has_comments = 2 * sum(_has_text(row, run[-1] + 1) for row in rows) > len(rows)
+    width = None if has_comments or len(heading) > run[-1] + 1 else run[-1] + 1
+    heading = [*map(plain, heading)] if len(heading) > run[-1] else []
+    totals = summaries([row.cells for row in rows], mark)
+    doubts = {rows[at].line: doubt for at, doubt in totals.items() if doubt}
+    rows = [row for at, row in enumerate(rows) if at not in totals or row.line in doubts]
+    return _Table(heading, rows, _by_heading(heading, [*run]), mark, doubts, width)
 
 
-def _warn_if_shuffled(headings: list[str]) -> None:
-    """A field is known by its place, whatever number its heading gives it."""
-    labels = [int(found[1]) for each in headings if (found := _NUMBERED_HEADING.fullmatch(each))]
-    if counts_up(sorted(labels)) and not counts_up(labels):
-        warnings.warn(
-            f"the headings {quoted(', '.join(headings))} are out of order; "
-            "the fields are numbered and weighted from left to right all the same",
-            stacklevel=2,
-        )
+def _by_heading(heading: list[str], run: list[int]) -> list[int]:
+    """Numbered fields go by their numbers, a probability goes last, and labels are left out."""
+    if not heading:
+        return run
+    kept = [at for at in run if heading[at] and not _NO_FIELD.fullmatch(heading[at])] or run
+    numbered = _numbered(heading, kept)
+    others = [at for at in kept if at not in numbered]
+    before = [at for at in others if at < min(numbered, default=0)]
+    columns = before + numbered + others[len(before) :]
+    chances = [at for at in columns if _PROBABILITY.fullmatch(heading[at])]
+    return sorted(columns, key=chances.__contains__)
 
 
-def _numbers_in(row: Row, columns: range) -> list[Number] | str:
-    """A row's numbers in these columns, none negative, or else what is wrong with the row."""
-    cells, numbers = _within(row, columns)
-    found = [number for number in numbers if number is not None]
-    for cell, number in zip(cells, numbers, strict=True):
-        if number is None and cell:
-            return f"{quoted(cell)} is not a number"
-        if number is not None and number < 0:
-            return f"{quoted(cell)} is negative"
-    count = len(found) + len([*takewhile(_is_given, row.numbers[columns.stop :])])
-    if len(found) < len(columns) and not all(cells):
-        return f"number {cells.index('') + 1} is missing"
-    return found if count == len(columns) else f"it has {count} numbers, not {len(columns)}"
+def _numbered(heading: list[str], columns: list[int]) -> list[int]:
+    """The columns headed like ``f1`` and ``f2`` in order of number, if there is one such series."""
+    found = {at: match for at, name in enumerate(heading) if (match := _NUMBERED.fullmatch(name))}
+    stems = {found[at][1] for at in columns if at in found}
+    series = [at for at in found if {found[at][1]} == stems]
+    return sorted(series, key=lambda at: int(found[at][2])) if series[1:] else []
 
 
-def _within(row: Row, columns: range) -> tuple[list[str], list[Number | None]]:
-    return row.cells[columns.start : columns.stop], row.numbers[columns.start : columns.stop]
+def _has_text(row: Row, column: int) -> bool:
+    return bool(row.cell(column)) and not is_number(row.cell(column))
 
 
-def _without_spacers(rows: list[Row]) -> list[Row]:
-    """Drop the columns that are empty in every row."""
-    used = {index for row in rows for index, cell in enumerate(row.cells) if cell}
-    if len(used) > max(used, default=-1):
-        return rows
-    keep = [index in used for index in range(max(used) + 1)]
-    return [Row(r.line, [*compress(r.cells, keep)], [*compress(r.numbers, keep)]) for r in rows]
+def _longest_run(row: Row, columns: list[int]) -> tuple[int, ...]:
+    runs = groupby(columns, lambda at: is_number(row.cell(at)))
+    return max((tuple(run) for are_numbers, run in runs if are_numbers), key=len, default=())
 
 
-def _first_plan(rows: list[Row], columns: range) -> int:
-    """Where the plans start: below any titles, and below the first row that heads every column.
-
-    A row of words further down is a faulty plan, to be reported.
-    """
-    first = next(index for index, row in enumerate(rows) if not _is_heading(row, columns))
-    if _numbers_the_columns(rows[first], rows[first + 1 :], columns):
-        return first + 1
-    filled = [sum(map(bool, _within(row, columns)[0])) for row in rows[:first]]
-    return filled.index(len(columns)) + 1 if len(columns) in filled else first
-
-
-def _is_given(number: Number | None) -> bool:
-    return number is not None
-
-
-def _has_text_after(row: Row, columns: range) -> bool:
-    return len(row.cells) > columns.stop and row.numbers[columns.stop] is None
-
-
-def _longest_run(row: Row) -> range:
-    longest, start = range(0), 0
-    for are_numbers, cells in groupby(row.numbers, _is_given):
-        run = range(start, start := start + len([*cells]))
-        if are_numbers and len(run) > len(longest):
-            longest = run
-    return longest
-
-
-def _is_heading(row: Row, columns: range) -> bool:
-    """Whether a row is words. A mistyped plan is mostly numbers, or cells such as ``2p``."""
-    cells, numbers = _within(row, columns)
-    numeric = sum(
-        number is not None or bool(re.fullmatch(r"-?[0-9]+(?!st|nd|rd|th)[^0-9].?", cell))
-        for cell, number in zip(cells, numbers, strict=True)
-    )
-    # Splitting at spaces turns "Field 1 Field 2" into words that alternate with numbers.
-    has_split_labels = len(_longest_run(row)) == 1 < len(columns) <= len(row.cells) // 2
-    is_wordy = 2 * numeric < len(columns) or has_split_labels
-    return is_wordy and any(map(str.isalpha, "".join(row.cells)))
-
-
-def _numbers_the_columns(row: Row, below: list[Row], columns: range) -> bool:
-    """Whether a row is a heading such as ``1,2,3,4``: it counts, and no row shares its total."""
-    run = _longest_run(row)
-    labels = row.numbers[run.start : run.stop]
-    if len(run) < 3 or run.stop != columns.stop or not counts_up(labels):
+def _numbers_the_columns(rows: list[Row], used: list[int], mark: str) -> bool:
+    """Whether the first row is a heading such as ``1,2,3``: it counts, and its total is its own."""
+    run = _longest_run(rows[0], used)
+    if len(run) < 3 or not counts_up([*map(rows[0].cell, run)]):
         return False
-    plans = (_numbers_in(other, run) for other in below)
-    totals = {sum(plan) for plan in plans if not isinstance(plan, str)}
-    return bool(totals) and sum(filter(None, labels)) not in totals
+    first, *others = (sum(number(row.cell(at), mark) or 0 for at in run) for row in rows)
+    return bool(others) and first not in others
 
 
-def _without_extras(columns: range, headings: list[str]) -> range:
-    """Drop the columns at either end that are headed as row numbers, totals and the like."""
-    if len(headings) < columns.stop or sum(map(bool, headings)) < 2:
-        return columns
-    kept = [i for i in columns if headings[i] and not _OTHER_HEADING.fullmatch(headings[i])]
-    return range(kept[0], kept[-1] + 1) if kept else columns
+def _read_rows(source: Source) -> tuple[list[Row], str]:
+    """The rows of a file or of a list of lists, and their decimal mark."""
+    if isinstance(source, str | os.PathLike):
+        lines = read_text(source).split("\n")
+        rows, separator = split_cells(lines, lambda cell: is_number(_bare(cell)))
+        rows = [Row(line, _tidied(cells, separator)) for line, cells in rows]
+        return rows, decimal_mark(rows, separator)
+    try:
+        rows = [Row(line, _as_cells(row)) for line, row in enumerate(source, start=1)]
+    except (TypeError, ValueError):
+        raise InputError("give a file's path, or a list of rows that are lists") from None
+    return [row for row in rows if row.cells], "."
+
+
+def _as_cells(row: Iterable[object]) -> list[str]:
+    """A float stands for the decimal that it prints as, so 0.1 and 0.2 make 0.3."""
+    if isinstance(row, str | bytes):
+        raise TypeError
+    printable = str | numbers.Real | Decimal
+    cells = ("" if cell is None else cell for cell in row)
+    return [str(cell).strip() if isinstance(cell, printable) else repr(cell) for cell in cells]
+
+
+def _tidied(cells: list[str], separator: str) -> list[str]:
+    """Open out a plan that was left in one cell, and join a name that was split at its spaces."""
+    cells = [*map(_bare, cells)]
+    if not any(cells[1:]) and not is_number(cells[0]):
+        parts = re.findall(r"[^\s;|()\[\]]+" if ";" in cells[0] else r"[^\s,|()\[\]]+", cells[0])
+        return parts if parts and all(map(is_number, parts)) else cells
+    words = next((at for at, cell in enumerate(cells) if is_number(cell)), 0)
+    return [" ".join(cells[:words]), *cells[words:]] if words and separator == " " else cells
+
+
+def _bare(cell: str) -> str:
+    """A cell without a bracket that belongs to a list of cells."""
+    if cell.isdigit():
+        return cell
+    opens, closes = (any(bracket in cell for bracket in kind) for kind in ("([{", ")]}"))
+    return cell if opens == closes else cell.lstrip("([{ ").rstrip(")]} ")

@@ -20,7 +20,7 @@ from games.base.errors import InputError
 from games.base.text import AsJson
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
-from solver.special.blotto.plan_files import PlanFile, read_plans
+from solver.special.blotto.plan_files import PlanFile, Source, read_plans
 from solver.special.blotto.tournaments import (
     Integers,
     Scoreboard,
@@ -31,7 +31,6 @@ from solver.special.blotto.tournaments import (
 )
 from solver.support.files import Rejection
 from solver.support.memory import require_memory
-from solver.support.reading.tables import Source
 from solver.support.watch import Watch
 
 _SEED = 0

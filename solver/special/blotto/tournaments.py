@@ -15,9 +15,9 @@ from games.base.text import AsJson, quoted
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
 from solver.special.blotto.contest import checked_weights
-from solver.special.blotto.plan_files import PlanFile, read_plans
+from solver.special.blotto.plan_files import PlanFile, Source, read_plans
 from solver.support.files import Rejection
-from solver.support.reading.tables import Number, Source
+from solver.support.reading.cells import Number
 from solver.support.watch import Watch
 
 Integers = NDArray[np.signedinteger[Any]]

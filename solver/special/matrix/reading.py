@@ -1,13 +1,10 @@
 """Reading a constant-sum game's payoffs exactly, from an array, a CSV file or a Gambit file."""
 
-import functools
 import os
 import re
-import warnings
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from itertools import takewhile
 from numbers import Rational
 from typing import Any
 
@@ -16,16 +13,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from games.base.errors import InputError, LimitError
 from games.base.text import big_number, quoted, whole_number
-from solver.support.files import PathLike, read_text
+from solver.support.files import PathLike
 from solver.support.memory import require_memory
+from solver.support.reading.cells import Row, decimal_mark, is_number, number, split_cells
 from solver.support.reading.tables import (
-    TextRow,
+    LABEL,
+    SUMMARY,
     counts_up,
-    decimal_mark,
-    is_number,
-    number,
-    split_cells,
+    has_no_numbers,
+    is_numeric,
+    plain,
+    split_heading,
+    summaries,
 )
+from solver.support.reading.text_files import read_text
 
 Exact = int | Fraction
 Labels = tuple[str, ...]
@@ -39,12 +40,9 @@ _RATIONAL = re.compile(r"[+-]?([0-9]+/0*[1-9][0-9]*|([0-9]+\.?[0-9]*|\.[0-9]+)([
 _LONGEST_NUMBER = 400
 
 # What heads a column of labels. It is all that can tell labels which are numbers from payoffs.
-_CORNER = re.compile(r"(?i)|strateg(y|ies)|rows?|names?|labels?|id|payoffs?|#|\D.*[/\\]\s*\D.*")
-_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|row min\w*|col(umn)? max\w*):?")
-_FAILED_NUMBER = re.compile(r"(?i)[+-]?(nan|inf\w*|[\d.]+e[+-]?\d+)|#\S+|[\d./]+")
+_CORNER = re.compile(rf"|{LABEL.pattern}|strateg(y|ies)|payoffs?|\D.*[/\\]\s*\D.*")
+_FOOTNOTE = re.compile(r":|\w \w+ \w")
 _PAIR = re.compile(r"\(?\s*[+-]?[\d./]+\s*[,;]\s*[+-]?[\d./]+\s*\)?")
-_NO_CURRENCY = str.maketrans("", "", "$\u20ac\u00a3")
-_DEBIT = re.compile(r"^\((\d+(\.\d+)?)\)$")  # Accountants write (2) for -2.
 _NO_PAIRS = (
     "give only the row player's payoff, or use an .nfg file; general-sum games are not solved"
 )
@@ -100,14 +98,14 @@ def exact_number(given: object) -> Exact | None:
             return int(text)
         if len(text) > _LONGEST_NUMBER or not _RATIONAL.fullmatch(text):
             return None
-        number: Exact = Fraction(text)
+        value: Exact = Fraction(text)
     elif isinstance(given, int | np.integer | np.bool_):
-        number = int(given)
+        value = int(given)
     elif isinstance(given, Rational):
-        number = Fraction(given)
+        value = Fraction(given)
     else:
         return None
-    return number if abs(number.numerator) <= MAX_PAYOFF * number.denominator else None
+    return value if abs(value.numerator) <= MAX_PAYOFF * value.denominator else None
 
 
 def _from_array(given: Any) -> Matrix:
@@ -138,126 +136,117 @@ def _from_array(given: Any) -> Matrix:
 
 
 def _read_csv(text: str) -> Matrix:
-    rows, delimiter = _split_csv(text)
-    header, body = _header_and_body(_without_margins(rows))
-    if not body:
-        hint = f": if its cells are pairs, {_NO_PAIRS}" if _PAIR.search(text[:1000]) else ""
-        raise InputError(f"the file holds no rows of numbers{hint}")
-    row_labels: Labels = ()
-    width = max(len(row.cells) for row in body)
-    has_corner = len(header) == width and _CORNER.fullmatch(header[0])
-    if width > 1 and (has_corner or not any(_is_numeric(row.cells[0]) for row in body)):
-        body = [row for row in body if not _is_summary(row.cells[0])] or body
-        row_labels = tuple(row.cells[0] for row in body)
-        body = [TextRow(line, cells[1:]) for line, cells in body]
-        header, width = header[len(header) >= width :], width - 1
-    if len(header) != width:
-        header = []
-    while len(header) > 1 and (_is_summary(header[-1]) or _holds_notes(body, width - 1)):
-        header, width = header[:-1], width - 1
-    _require_room(len(body), width)
-    body = [TextRow(line, (cells + [""] * width)[:width]) for line, cells in body]
-    return Matrix(np.array(_payoffs(body, delimiter), object), row_labels, tuple(header))
-
-
-def _split_csv(text: str) -> tuple[list[TextRow], str]:
     if re.match(r"\s*\[\s*\[", text):  # A list of lists, as Python or NumPy prints it.
         text = re.sub(r"[\[\]]", "", re.sub(r"\][ ,]*\[", "\n", text))
-    rows, delimiter = split_cells(text, _cell_payoff)
-    return [row for row in rows if not row.cells[0].startswith("sep=")], delimiter
+    rows, separator = split_cells(text.split("\n"))
+    header, body = _header_and_body(rows)
+    if all(map(has_no_numbers, body)):
+        hint = f": if its cells are pairs, {_NO_PAIRS}" if _PAIR.search(text[:1000]) else ""
+        raise InputError(f"the file holds no rows of numbers{hint}")
+    header, body = _labelled(header, body)
+    mark = decimal_mark([Row(line, cells[1:]) for line, cells in body], separator)
+    rows, columns = _without_summaries(header, body, mark)
+    _require_room(len(rows), len(columns))
+    cells = (row.cells[at] for row in rows for at in columns)
+    if separator != ";" and all(re.fullmatch(r"-?\d+,-?\d", cell) for cell in cells):
+        raise InputError(
+            f"line {rows[0].line}: {quoted(rows[0].cells[1])} could be a decimal or a pair of "
+            f"payoffs: write a decimal point, or else {_NO_PAIRS}"
+        )
+    payoffs = np.array([[_payoff(row, at, mark) for at in columns] for row in rows], object)
+    return Matrix(payoffs, tuple(row.cells[0] for row in rows), tuple(header[at] for at in columns))
 
 
-@functools.lru_cache(4096)
-def _cell_payoff(cell: str, mark: str) -> Exact | None:
-    """A payoff, which may be a sum of money."""
-    if (mark == "." or "." not in cell) and (plain := exact_number(cell)) is not None:
-        return plain
-    return exact_number(number(_DEBIT.sub(r"-\1", cell.translate(_NO_CURRENCY).strip()), mark))
-
-
-def _without_margins(rows: list[TextRow]) -> list[TextRow]:
-    """Drop the empty cells that end a row, and the empty columns that start the sheet."""
-    margin = min((_blanks(row.cells) for row in rows), default=0)
-    return [
-        TextRow(line, cells[margin : len(cells) - _blanks(cells[::-1])]) for line, cells in rows
-    ]
-
-
-def _blanks(cells: list[str]) -> int:
-    return next(index for index, cell in enumerate(cells) if cell)
-
-
-def _is_numeric(cell: str) -> bool:
-    """Whether a cell was meant as a number, and so must not pass for a label."""
-    return is_number(cell, _cell_payoff) or bool(_FAILED_NUMBER.fullmatch(cell))
-
-
-def _is_text(row: TextRow) -> bool:
-    return not any(map(_is_numeric, row.cells))
-
-
-def _header_and_body(rows: list[TextRow]) -> tuple[list[str], list[TextRow]]:
-    """The header, which may be empty, and the rows under it."""
-    while rows and _is_text(rows[-1]) and re.search(r":|\w \w+ \w", " ".join(rows[-1].cells)):
-        rows = rows[:-1]  # A footnote.
-    width = len(rows[-1].cells) if rows else 0
-    # A title may hold a number, as in "Season, 2024", if it is narrower than a header below it.
-    above = takewhile(lambda row: _is_text(row) or _may_be_title(row, width), rows)
-    start = max((n for n, row in enumerate(above, start=1) if _is_text(row)), default=0)
-    header, body = rows[start - 1].cells if start else [], rows[start:]
-    is_whole = len(header) == width and all(header[1:])
-    if not is_whole and len(body) > 1 and _is_numbered_header(body[0].cells):
+def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The header, which may be empty, and the rows under it, without an empty margin."""
+    while rows and has_no_numbers(rows[-1]) and _FOOTNOTE.search(" ".join(rows[-1].cells)):
+        rows = rows[:-1]
+    header, body = split_heading(rows)
+    lines = filter(None, [header, *(row.cells for row in body)])
+    margin = min(([*map(bool, cells)].index(True) for cells in lines), default=0)
+    header, body = header[margin:], [Row(line, cells[margin:]) for line, cells in body]
+    if not (header and all(header[1:])) and len(body) > 1 and _is_numbered_header(body[0].cells):
         return body[0].cells, body[1:]
     return header, body
-
-
-def _may_be_title(row: TextRow, width: int) -> bool:
-    return len(row.cells) < width and not _is_numeric(row.cells[0])
 
 
 def _is_numbered_header(cells: list[str]) -> bool:
     """Whether a row of numbers names the columns, as its first cell must show."""
     corner, *labels = cells
     if "/" in corner:  # "A/B" could also be a row's name, so the numbers must count up.
-        return counts_up(labels)
-    return bool(_CORNER.fullmatch(corner)) and len({*labels}) == len(labels) > 1
+        return not is_numeric(corner) and counts_up(labels)
+    return bool(_CORNER.fullmatch(plain(corner))) and len({*labels}) == len(labels) > 1
 
 
-def _is_summary(label: str) -> bool:
-    if is_summary := bool(_SUMMARY.fullmatch(label)):
-        warnings.warn(f"{quoted(label)} is taken for a summary, and left out", stacklevel=1)
-    return is_summary
+def _labelled(header: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:
+    """The table as a full rectangle whose first column holds the rows' labels, even if empty."""
+    width = max(len(row.cells) for row in body)
+    has_corner = len(header) >= width and _CORNER.fullmatch(plain(header[0]))
+    if width == 1 or not (has_corner or not any(is_numeric(row.cells[0]) for row in body)):
+        _refuse_counting(header, body, width)
+        body, width = [Row(line, ["", *cells]) for line, cells in body], width + 1
+        header = ["", *header]
+    elif len(header) == width - 1 and header and header[0]:  # R writes no corner.
+        header = ["", *header]
+    header = header if len(header) >= width else [""] * width
+    return header, [Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in body]
 
 
-def _holds_notes(body: list[TextRow], column: int) -> bool:
-    cells = [row.cells[column] for row in body if column < len(row.cells)]
-    return not any(_is_numeric(cell) or cell[:1].isdigit() for cell in cells)
-
-
-def _payoffs(body: list[TextRow], delimiter: str) -> list[list[Exact]]:
-    cells = (cell for row in body for cell in row.cells)
-    if delimiter != ";" and all(re.fullmatch(r"-?\d+,-?\d", cell) for cell in cells):
+def _refuse_counting(header: list[str], body: list[Row], width: int) -> None:
+    """Data frames number their columns from 0, and people number a square's rows or columns."""
+    top, left = body[0].cells, [row.cells[0] for row in body]
+    may_be_header = top[0] == "0" or len(body) == width + 1 > 3
+    if not header and len(body) > 2 and counts_up(top) and may_be_header:
         raise InputError(
-            f"line {body[0].line}: {quoted(body[0].cells[0])} could be a decimal or a pair of "
-            f"payoffs: write a decimal point, or else {_NO_PAIRS}"
+            f"line {body[0].line}: {quoted(','.join(top))} could be the columns' numbers, or "
+            "payoffs; delete it, or else put a row of names above it"
         )
-    mark = decimal_mark(body, delimiter, _cell_payoff)
-    return [[_payoff(row, column, mark) for column in range(len(row.cells))] for row in body]
+    if counts_up(left) and width == len(body) + 1 > 3:
+        raise InputError(
+            "the first column could be the rows' numbers, or payoffs; head it 'row', or else put "
+            "a column of names before it"
+        )
 
 
-def _payoff(row: TextRow, column: int, mark: str) -> Exact:
+def _without_summaries(
+    header: list[str], body: list[Row], mark: str
+) -> tuple[list[Row], list[int]]:
+    """The rows and the columns that hold payoffs, and not totals or notes."""
+    columns = [*range(1, len(header))]
+    while columns[1:] and header[columns[-1]] and _holds_notes(body, columns[-1]):
+        columns.pop()
+    # A corner under a column of minima and beside a row of maxima summarises neither.
+    plain_rows = [row for row in body if not SUMMARY.fullmatch(plain(row.cells[0]))] or body
+    by_column = summaries(
+        [[header[at], *(r.cells[at] for r in plain_rows)] for at in columns], mark
+    )
+    columns = [column for at, column in enumerate(columns) if at not in by_column]
+    by_row = summaries([[row.cells[at] for at in (0, *columns)] for row in body], mark)
+    doubts = [f"line {body[at].line}: {doubt}" for at, doubt in by_row.items() if doubt]
+    doubts += [f"the column {doubt}" for doubt in by_column.values() if doubt]
+    if doubts:
+        raise InputError(doubts[0])
+    return [row for at, row in enumerate(body) if at not in by_row], columns
+
+
+def _holds_notes(body: list[Row], column: int) -> bool:
+    cells = [row.cells[column] for row in body]
+    return not any(is_numeric(cell) or cell[:1].isdigit() for cell in cells)
+
+
+def _payoff(row: Row, column: int, mark: str) -> Exact:
     cell = row.cells[column]
-    if (payoff := _cell_payoff(cell, mark)) is not None:
+    if (payoff := exact_number(number(cell, mark))) is not None:
         return payoff
     if not cell:
-        problem = f"it is missing; each row needs {len(row.cells)}"
-    elif is_number(cell, _cell_payoff):
+        problem = f"it is missing; each row needs {len(row.cells) - 1}"
+    elif is_number(cell) and number(cell, mark) is None:
         problem = f"{quoted(cell)} does not use the decimal mark {quoted(mark)} of other cells"
     elif _PAIR.fullmatch(cell):
         problem = f"{quoted(cell)} is a pair: {_NO_PAIRS}"
     else:
         problem = f"{quoted(cell)} is not {_PAYOFF_RULE}"
-    raise InputError(f"line {row.line}, payoff {column + 1}: {problem}")
+    raise InputError(f"line {row.line}, payoff {column}: {problem}")
 
 
 # Gambit's .nfg files, in both the payoff form and the outcome form.
@@ -299,18 +288,18 @@ class _Tokens:
         return found
 
     def payoff(self) -> Exact:
-        if (number := exact_number(self.next)) is None:
+        if (value := exact_number(self.next)) is None:
             raise self.unexpected(_PAYOFF_RULE)
         self.take()
-        return number
+        return value
 
     def whole(self, what: str, lowest: int, highest: int) -> int:
         try:
-            number = whole_number(self.next, what, lowest, highest)
+            value = whole_number(self.next, what, lowest, highest)
         except InputError:
             raise self.unexpected(f"{what} from {lowest} to {highest:,}") from None
         self.take()
-        return number
+        return value
 
 
 def _is_gambit(text: str) -> bool:

@@ -1,163 +1,38 @@
-"""Splitting a table into rows, cells and exact numbers, however it was typed or saved."""
+"""Telling a table's data from its titles, its heading and its totals."""
 
-import csv
-import numbers
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import islice
-from typing import NamedTuple
+from itertools import takewhile
+from statistics import mean, median, median_low
+from typing import Any
 
-from games.base.errors import InputError
 from games.base.text import quoted
-from solver.support.files import PathLike, read_text
-from solver.support.memory import require_memory
+from solver.support.reading.cells import Number, Row, is_number, number
 
-Number = int | Fraction
-Source = PathLike | Iterable[Iterable[object]]
-NumberReader = Callable[[str, str], Number | None]  # From a cell and a decimal mark.
-
-_SEPARATORS = ";\t,| "
-_ROWS_SAMPLED = 200
-_LONGEST_NUMBER = 100
-_BYTES_A_CHARACTER = 40
-_DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?", re.IGNORECASE)
-_GROUPED = {
-    mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{marks}][0-9]{{3}})+({point}[0-9]*)?")
-    for mark, marks, point in ((".", ",'\u2019\\s", r"\."), (",", ".'\u2019\\s", ","))
+# Headings of columns that label or describe a row, and are no part of its data.
+LABEL = re.compile(
+    r"#|((row|entry|plan|player) ?)?(id|index|no\.?|number)|rows?|names?|labels?|unnamed.*"
+)
+SUMMARY = re.compile(
+    r"((?P<scope>grand|sub|row|col|column)[ -]?)?"
+    r"(?P<kind>total|sum|mean|average|avg|median|min|max)(s|imum|ima)?[:.]?"
+)
+_SUMMARIES: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("total", "sum"), sum),
+    **dict.fromkeys(("mean", "average", "avg"), mean),
+    "median": median,
+    "min": min,
+    "max": max,
 }
-_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789+-./%"}
-_TO_ASCII = str.maketrans("\u2212\u2013", "--", "\u200b\u200e\u200f") | _FULL_WIDTH
-_COMMENT = re.compile(r"\s*(#(?![A-Z]\S*[/!?])([ #]|[^,;\t]*$)|```)")  # Not a cell such as #N/A.
+_FAILED_NUMBER = re.compile(r"(?i)[+-]?(nan|inf|infinity|[\d.]+e[+-]?\d+)|#[A-Z]\S*[/!?]A?|[\d./]+")
+_ROWS_SAMPLED = 40
 
 
-class TextRow(NamedTuple):
-    """The number of the line where a row starts, from 1, and the row's cells."""
-
-    line: int
-    cells: list[str]
-
-
-class Row(NamedTuple):
-    """A ``TextRow`` with each cell's number, where it is one."""
-
-    line: int
-    cells: list[str]
-    numbers: list[Number | None]
-
-
-def read_rows(source: Source) -> list[Row]:
-    """The rows of a file, or of a list of lists, without blank lines and ``#`` comments."""
-    if isinstance(source, str | os.PathLike):
-        return split_rows(read_text(source))
-    try:
-        records = [TextRow(n, [*map(_as_text, _listed(row))]) for n, row in enumerate(source, 1)]
-    except (TypeError, ValueError):
-        raise InputError("give a file's path, or a list of rows that are lists") from None
-    return _with_numbers(records, ".")
-
-
-def split_rows(text: str) -> list[Row]:
-    """Rows of names and numbers, in which brackets only group the cells."""
-    records, separator = split_cells(text, number, _bare)
-    records = [TextRow(line, _unpacked(cells)) for line, cells in records]
-    if separator == " ":
-        records = [TextRow(line, _with_whole_name(cells)) for line, cells in records]
-    return _with_numbers(records, decimal_mark(records, separator, number))
-
-
-def split_cells(
-    text: str, read: NumberReader, tidy: Callable[[str], str] = str.strip
-) -> tuple[list[TextRow], str]:
-    """The whole text is split one way: by the separator that makes the most of its first rows."""
-    require_memory(_BYTES_A_CHARACTER * len(text), "reading this table")
-    lines = text.split("\n")
-
-    def fit(separator: str) -> tuple[int, int]:
-        is_used = any(separator in line for line in lines[: 10 * _ROWS_SAMPLED])
-        return _fit(_records(lines, separator, tidy), read) if is_used else (0, 0)
-
-    separator = max(_SEPARATORS, key=fit)
-    if separator == " " and "\t" in lines[0] and any(map(str.isalpha, lines[0])):
-        # Headings such as "Field 1" are no reason to split at spaces what tabs have split already.
-        separator = max("\t ", key=lambda each: _fit(_records(lines[1:], each, tidy), read))
-    return [*_records(lines, separator, tidy)], separator
-
-
-def number(text: str, mark: str = ".") -> Number | None:
-    """The exact value of a whole number, decimal, ratio or percentage, or else ``None``.
-
-    >>> number("12.5%"), number("1/3"), number("1.000,5", ","), number("2p")
-    (Fraction(1, 8), Fraction(1, 3), Fraction(2001, 2), None)
-    """
-    if len(text) > _LONGEST_NUMBER:
-        return None
-    text = text.translate(_TO_ASCII).strip()
-    above, is_ratio, below = text.removesuffix("%").partition("/")
-    value, divisor = _decimal(above, mark), _decimal(below, mark) if is_ratio else 1
-    if value is None or not divisor:
-        return None
-    value /= divisor * (100 if text.endswith("%") else 1)
-    return value.numerator if value.denominator == 1 else value
-
-
-def _decimal(text: str, mark: str) -> Fraction | None:
-    text = text.strip()
-    if text.endswith(","):  # That comma separates it from the next number.
-        return None
-    if _GROUPED[mark].fullmatch(text):
-        text = re.sub(f"[^0-9{mark}-]", "", text)
-    text = text.replace(mark, ".")
-    return Fraction(text) if _DECIMAL.fullmatch(text) else None
-
-
-def _listed(row: Iterable[object]) -> Iterable[object]:
-    if isinstance(row, str | bytes):
-        raise TypeError
-    return row
-
-
-def _as_text(cell: object) -> str:
-    """A float stands for the decimal that it prints as, so 0.1 and 0.2 make 0.3."""
-    is_plain = isinstance(cell, str | numbers.Real | Decimal)
-    return str(cell).strip() if is_plain else "" if cell is None else repr(cell)
-
-
-def _records(lines: list[str], separator: str, tidy: Callable[[str], str]) -> Iterator[TextRow]:
-    """Each record's first line and cells. A stray quote spoils its own line and no other."""
-    start = 0
-    while start < len(lines):
-        line, length = lines[start], 1
-        if _COMMENT.match(line):
-            cells = []
-        elif '"' not in line:
-            cells = line.split(None if separator == " " else separator)
-        else:
-            rest = (lines[index].rstrip(" ") + "\n" for index in range(start, len(lines)))
-            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-            try:
-                cells, length = next(reader), reader.line_num
-            except csv.Error:
-                cells = line.replace('"', "").split(None if separator == " " else separator)
-        cells = [*map(tidy, cells)]
-        if any(cells):
-            yield TextRow(start + 1, cells)
-        start += length
-
-
-def _bare(cell: str) -> str:
-    """A cell without spaces, or a bracket that belongs to a list of cells."""
-    cell = cell.strip()
-    if cell.isdigit():
-        return cell
-    opens, closes = (any(bracket in cell for bracket in kind) for kind in ("([{", ")]}"))
-    return cell if opens == closes else cell.lstrip("([{ ").rstrip(")]} ")
-
-
-def is_number(cell: str, read: NumberReader = number) -> bool:
-    return cell.isdecimal() or read(cell, ".") is not None or read(cell, ",") is not None
+def plain(heading: str) -> str:
+    """A heading in lower case, with single spaces between its words."""
+    return " ".join(heading.lower().replace("_", " ").split())
 
 
 def counts_up(labels: Sequence[object]) -> bool:
@@ -166,61 +41,97 @@ def counts_up(labels: Sequence[object]) -> bool:
     return len(labels) > 1 and [*map(str, labels)] in (counting[:-1], counting[1:])
 
 
-def _fit(records: Iterator[TextRow], read: NumberReader) -> tuple[int, int]:
-    """How well a separator suits the first rows, as characters that turn out to be in numbers.
+def is_numeric(cell: str) -> bool:
+    """Whether a cell was meant as a number, and so must not pass for a label."""
+    return is_number(cell) or bool(_FAILED_NUMBER.fullmatch(cell))
 
-    The first count is for rows with several filled cells. The second, which breaks ties, is for
-    rows with one filled cell among empty ones.
+
+def has_no_numbers(row: Row) -> bool:
+    return not any(map(is_numeric, row.cells))
+
+
+def is_known(row: Row, known: re.Pattern[str]) -> bool:
+    """Whether a row has a known heading. A "no" is as likely to be an answer as a row's number."""
+    return any(known.fullmatch(name) for name in map(plain, row.cells) if name != "no")
+
+
+def split_heading(
+    rows: list[Row],
+    is_words: Callable[[Row], bool] = has_no_numbers,
+    known: re.Pattern[str] = LABEL,
+) -> tuple[list[str], list[Row]]:
+    """The heading, which may be empty, and the rows of data.
+
+    The heading is the fullest row of words above the data, and what is above it is a title. A row
+    of words below it is faulty data, which is kept so that it is reported.
     """
-    accompanied = alone = 0
-    for _, row in islice(records, _ROWS_SAMPLED):
-        cells = row[:_ROWS_SAMPLED]
-        size = sum(len(cell) + 1 for cell in cells if is_number(cell, read))
-        if sum(map(bool, cells)) > 1:
-            accompanied += size
-        elif len(cells) > 1:
-            alone += size
-    return accompanied, alone
+    data = [row for row in rows[:_ROWS_SAMPLED] if not is_words(row)] or rows[-1:]
+    if not data:
+        return [], []
+    width = median_low(len(row.cells) for row in data[len(data) // 2 :])
+    numbers = median_low(sum(map(is_number, row.cells)) for row in data[len(data) // 2 :])
+
+    def may_be_title(row: Row) -> bool:  # It may hold a number, as "Season, 2024" does.
+        return is_words(row) or (len(row.cells) < width and not is_numeric(row.cells[0]))
+
+    def fullness(row: Row) -> tuple[int, bool]:
+        has_corner = not row.cells[0]
+        return min(width, sum(map(bool, row.cells)) + has_corner), is_known(row, known)
+
+    above = [*filter(is_words, takewhile(may_be_title, rows))]
+    if not above:
+        return [], rows
+    heading = max(above, key=fullness)
+    if len(heading.cells) < numbers or not (heading.cells[1:] or is_known(heading, known)):
+        heading = above[-1]
+    body = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
+    return heading.cells if len(heading.cells) >= numbers else [], body
 
 
-def _unpacked(cells: list[str]) -> list[str]:
-    """A row of numbers that was left in one cell: quoted whole, or typed with other separators."""
-    if any(cells[1:]) or is_number(cells[0]):
-        return cells
-    parts = re.findall(r"[^\s;|()\[\]]+" if ";" in cells[0] else r"[^\s,|()\[\]]+", cells[0])
-    return parts if parts and all(map(is_number, parts)) else cells
+def summaries(rows: Sequence[list[str]], mark: str) -> dict[int, str]:
+    """The rows named like totals, by index: with ``""`` if they are, or else with the doubt.
+
+    A row's name is its first text. One that is named ``Max``, or ``Sum`` with rows below it, is
+    data if its numbers are no such thing. For columns, pass the table transposed.
+    """
+    names = [next((c for c in cells if c and not is_number(c)), "") for cells in rows]
+    matches = (SUMMARY.fullmatch(plain(name)) for name in names)
+    named = {at: found for at, found in enumerate(matches) if found}
+    others = [at for at in range(len(rows)) if at not in named]
+    if not named or not others:
+        return {}
+    data, uses, verdicts = [rows[at] for at in others], Counter(names), {}
+    is_varied = len({tuple(filter(is_number, cells)) for cells in data}) > 1
+    for at, found in named.items():
+        kind, is_below = found["kind"], at > others[-1]
+        is_explicit = kind == "total" or bool(found["scope"])
+        may_be_name = not is_explicit and (uses[names[at]] > 1 or kind in ("min", "max"))
+        agrees = uses[names[at]] == 1 and _agrees(rows[at], data, _SUMMARIES[kind], mark)
+        agrees = agrees and (is_varied or not may_be_name)
+        if agrees and (is_explicit or is_below):
+            verdicts[at] = ""
+        elif agrees or is_explicit or (is_below and not may_be_name):
+            verdicts[at] = (
+                f"{quoted(names[at])} could be a summary of the others, or data; "
+                "delete it, or else rename it"
+            )
+    return verdicts
 
 
-def _with_whole_name(cells: list[str]) -> list[str]:
-    """Join the words before a row's numbers, which splitting at spaces took apart."""
-    length = next((index for index, cell in enumerate(cells) if is_number(cell)), 0)
-    return [" ".join(cells[:length]), *cells[length:]] if length else cells
+def _agrees(
+    cells: list[str], data: list[list[str]], summarise: Callable[[Any], Any], mark: str
+) -> bool:
+    """Whether each number in a row summarises its column, to the digits that it shows."""
+    given = {at: n for at, cell in enumerate(cells) if (n := number(cell, mark)) is not None}
+    for at, value in given.items():
+        column = [*_numbers((row[at] for row in data if at < len(row)), mark)]
+        digits = min(len(cells[at].partition(mark)[2]), 12)
+        is_exact = not digits and summarise is not mean
+        slack = 0 if is_exact else Fraction(1, 2 * 10**digits)
+        if not column or abs(summarise(map(Fraction, column)) - value) > slack:
+            return False
+    return bool(given)
 
 
-def decimal_mark(records: list[TextRow], separator: str, read: NumberReader) -> str:
-    """Whether 1,234 is a little over one, or over a thousand, going by the other cells."""
-    marked = {c: line for line, cells in records[::-1] for c in cells if "," in c or "." in c}
-    readings = {cell: (read(cell, "."), read(cell, ",")) for cell in marked}
-    commas = sum(point is None and comma is not None for point, comma in readings.values())
-    points = sum(
-        point is not None and (comma is None or (point == comma and "." in cell))
-        for cell, (point, comma) in readings.items()
-    )
-    if commas != points:
-        return "," if commas > points else "."
-    for cell, (point, comma) in readings.items():
-        if None not in (point, comma) and point != comma and separator != ",":
-            if "," in cell and separator == ";":
-                return ","
-            if "," in cell or separator == ";":
-                raise InputError(
-                    f"line {marked[cell]}: {quoted(cell)} could be decimal or group thousands; "
-                    "drop the mark if it is for thousands, or else add a 0"
-                )
-    return "."
-
-
-def _with_numbers(records: list[TextRow], mark: str) -> list[Row]:
-    distinct = {cell for _, cells in records for cell in cells}
-    values = {cell: number(cell, mark) for cell in distinct}
-    return [Row(line, cells, [values[cell] for cell in cells]) for line, cells in records]
+def _numbers(cells: Iterable[str], mark: str) -> Iterable[Number]:
+    return (value for cell in cells if (value := number(cell, mark)) is not None)

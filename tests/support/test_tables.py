@@ -55,6 +55,8 @@ def test_what_is_not_text_is_refused(saved, content):
         ",L,R,Mean\nU,4,-1,1.5\nD,-3,2,-0.5\nTotal,1,1,1",
         "L,R,Total\n4,-1,3\n-3,2,-1",
         "4,-1,\n-3,2,",
+        "| |L|R|\n|-|-|-|\n|U|4|-1|\n|D|-3|2|",
+        ",Bob,Bob\n,L,R\nU,4,-1\nD,-3,2",
         "Payoffs\n\n,,L,R\n,U,4,-1\n,D,-3,2",
     ],
 )
@@ -86,6 +88,8 @@ def test_payoffs_may_count_up(saved, text):
     "text",
     [
         PLANS + "Average,3,2,4",
+        PLANS.replace("f1,f2,f3", "min,mid,max"),
+        PLANS.replace("f1,f2,f3", "Castle 1 (1 pt),Castle 2 (2 pt),Castle 3 (3 pt)"),
         PLANS + "Total,9,6,12\nMax,6,3,6",
         "name,f3,f1,f2\nann,0,6,3\nbob,6,0,3\ncy,6,3,0",
         "f1,f2,name,f3\n6,3,ann,0\n0,3,bob,6\n3,0,cy,6",

@@ -22,7 +22,7 @@ from games.base.text import quoted, whole_number
 from games.blotto import MAX_FIELDS, MAX_UNITS, Plans, checked_size
 from solver.support.files import PathLike, Rejection, writing
 from solver.support.reading.cells import Number, Row, decimal_mark, is_number, number, split_cells
-from solver.support.reading.tables import LABEL, SUMMARY, counts_up, plain, split_heading, summaries
+from solver.support.reading.tables import LABEL, counts_up, plain, split_heading, summaries
 from solver.support.reading.text_files import read_text
 
 Source = PathLike | Iterable[Iterable[object]]
@@ -36,7 +36,7 @@ _FLOAT_TOLERANCE = 1e-12  # Within this, scaling would only disturb the last bit
 _NUMBERED = re.compile(r"([^0-9]*)([0-9]{1,4})")
 _PROBABILITY = re.compile(r"prob(ability)?|chance")
 _NO_FIELD = re.compile(
-    rf"{LABEL.pattern}|{SUMMARY.pattern}|total.*|player|entry|line|rank|year|round"
+    rf"{LABEL.pattern}|sum|total.*|player|entry|line|rank|year|round"
     r"|wins|ties|losses|score|mean.points"
 )
 
@@ -68,8 +68,11 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
             f"{len(rows):,} plans of {len(columns):,} fields are over the limit of "
             f"{MAX_PLANS:,} plans of {MAX_FIELDS:,} fields"
         )
-    table = table._replace(columns=_fields(table))
     readings = [*map(table.numbers, rows)]
+    fields = _fields(table, [plan for plan in readings if not isinstance(plan, str)])
+    if fields != columns:
+        table = table._replace(columns=fields)
+        readings = [*map(table.numbers, rows)]
     totals = Counter(sum(plan) for plan in readings if not isinstance(plan, str))
     if budget is None:
         budget = max(totals, key=totals.__getitem__, default=0)
@@ -87,13 +90,12 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
             entries.append(Entrant(row.line, table.name(row), tuple(plan)))
     if not entries:
         raise InputError(f"no row is a valid plan; {rejected[0]}")
-    return PlanFile(entries, tuple(rejected), budget, len(table.columns))
+    return PlanFile(entries, tuple(rejected), budget, len(fields))
 
 
-def _fields(table: "_Table") -> list[int]:
+def _fields(table: "_Table", readings: list[list[Number]]) -> list[int]:
     """The columns of numbers, less any that the plans' totals show to be no fields."""
     columns, numbered = table.columns, _numbered(table.heading, table.columns)
-    readings = [plan for plan in map(table.numbers, table.rows) if not isinstance(plan, str)]
     plans = [dict(zip(columns, plan, strict=True)) for plan in readings]
 
     def totals_agree(fields: list[int]) -> bool:

@@ -59,7 +59,8 @@ def number(text: str, mark: str = ".") -> Number | None:
     value, divisor = _decimal(above, mark), _decimal(below, mark) if is_ratio else 1
     if value is None or not divisor:
         return None
-    value /= divisor * (100 if text.endswith("%") else 1)
+    if is_ratio or text.endswith("%"):
+        value /= divisor * (100 if text.endswith("%") else 1)
     return value.numerator if value.denominator == 1 else value
 
 
@@ -112,12 +113,18 @@ def split_cells(
     if 2 * sum("\t" in line for line in sample) > len(sample) and " " in used:
         used.remove(" ")  # A name such as "Team 1" is no reason to split again what tabs have.
 
-    def fit(separator: str) -> int:
+    def fit(separator: str) -> float:
         rows = [row.cells[:_SAMPLED] for row in islice(_rows(lines, separator), _SAMPLED)]
-        return sum(len(cell) + 1 for cells in rows if cells[1:] for cell in cells if is_value(cell))
+        return sum(_weight([*filter(None, cells)], is_value) for cells in rows if cells[1:])
 
     separator = max(used, key=fit, default=",")
     return [*_rows(lines, separator)], separator
+
+
+def _weight(cells: list[str], is_value: Callable[[str], bool]) -> float:
+    """The characters in a row's values. Those that stand among many words count for less."""
+    values = [*filter(is_value, cells)]
+    return sum(len(value) + 1 for value in values) * len(values) / max(len(cells), 1)
 
 
 def _has_cells(line: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 from statistics import multimode
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from games.base.records import Record, holds_records, replay, split_records
 from games.base.text import quoted, words
 from solver.support.files import PathLike
 from solver.support.reading import drawn_boards
-from solver.support.reading.cells import SPREADSHEET_ERROR, Row, is_number, split_cells
+from solver.support.reading.cells import SPREADSHEET_ERROR, Row, is_number, number, split_cells
 from solver.support.reading.drawn_boards import Numbered
 from solver.support.reading.tables import (
     LABEL,
@@ -57,7 +57,7 @@ _IGNORED = re.compile(rf'[\s,;"]*{_BREAK.pattern}')
 _MOVER = re.compile(r"(?i)\b[xory]\W+(to move|to play|s turn|turn)|(move|turn|next) ?[:=]")
 _GAP = re.compile(r"[0-9]([,;])\1[0-9]")
 _MARK = re.compile(r"""[\[(']*(.?|-1|None|null)[\])',]*""")
-_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?")
+_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?(E[+-][0-9]+)?", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -88,9 +88,10 @@ class _Reading(NamedTuple):
     def part(self, entry: _Entry) -> str:
         if not self.columns:
             return entry.text.strip().strip('"')
-        # A spreadsheet or a data frame may save 3 as 3.0 or 3,0.
-        decimals = r"^(-?[0-9]+)[.,]0+$" if self.columns[1:] else r"^([0-9]+)\.0$"
-        part = " ".join(re.sub(decimals, r"\1", entry.row.cell(at)) for at in self.columns).strip()
+        cells = [*map(entry.row.cell, self.columns)]
+        # A data frame may save 3344 as 3344.0, but 3.344E+03 may have lost some of its moves.
+        cells = [*map(_whole, cells)] if cells[1:] else [re.sub(r"^(\d+)\.0$", r"\1", cells[0])]
+        part = " ".join(cells).strip()
         if part and self.turn is not None and self.turn not in self.columns:
             return f"{part} {entry.row.cell(self.turn)} to move"
         return part
@@ -106,7 +107,8 @@ class _Reading(NamedTuple):
         row, part = entry.row, self.part(entry).strip()
         if not part:
             raise InputError("there is no position where the other lines have theirs")
-        if _GAP.search(part):
+        starts_empty = not (self.columns or row.cell(0)) and is_number(row.cell(2))
+        if starts_empty or _GAP.search(part):
             raise InputError("a cell is empty")
         if self.turn is not None and not row.cell(self.turn):
             raise InputError(f"column {self.turn + 1} is empty; it must say who moves")
@@ -129,6 +131,12 @@ class _Reading(NamedTuple):
         return f"column {first}" if first == last else f"columns {first} to {last}"
 
 
+def _whole(cell: str) -> str:
+    """A spreadsheet may save 3 as 3.0, 3,0 or 3E+00."""
+    cell = re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", cell)
+    return str(value) if "e" in cell.lower() and isinstance(value := number(cell), int) else cell
+
+
 def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
     """Each game of a PGN or PDN file, each of a file's drawn boards, or each line's position."""
     content = read_text(path)
@@ -141,7 +149,7 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
         for paragraph in paragraphs:
             yield from _read_boards(game, paragraph)
     else:
-        kept = {number for each in paragraphs for number, _ in each}
+        kept = {n for each in paragraphs for n, _ in each}
         lines = [text if n in kept and not _IGNORED.fullmatch(text) else "" for n, text in numbered]
         yield from _read_lines(game, path, lines)
 
@@ -281,7 +289,7 @@ def _named_reading(game: Game, sample: list[_Entry], names: list[str]) -> _Readi
             reading = _Reading((column, turn), len(names), turn)
             if not _has_fields(game) and movers & {"X", "O"}:
                 reading = named._replace(turn=turn)
-            elif not _has_fields(game) or not movers:
+            elif not _has_fields(game) or not (movers or lacks_mover):
                 continue
             if lacks_mover or any(reading.positions(game, sample)):
                 return reading
@@ -330,9 +338,11 @@ def _readings(game: Game, sample: list[_Entry], names: list[str], separator: str
     if has_fields and separator == " " and not others:
         readings = [_Reading((0,))]  # Spaces part a position's own fields, and not columns.
     elif has_fields or _are_spelt_out([row[len(others) :] for row in rows]):
-        spans, turns = _numeric_columns(rows, others), _columns(names, _TURN)
-        with_turn = [each._replace(turn=at) for each in spans for at in turns if at in each.columns]
-        readings += with_turn or spans
+        spans = _numeric_columns(rows, others)
+        for span, turn in product(spans, _columns(names, _TURN) if has_fields else []):
+            if span.columns[-1] in (turn, turn - 1):
+                return [_Reading(tuple(sorted({*span.columns, turn})), len(names), turn)]
+        readings += spans
     return readings if others and readings else [_Reading(), *readings]
 
 

@@ -27,6 +27,7 @@ _SUMMARIES: dict[str, Callable[[Any], Any]] = {
     "max": max,
 }
 _FAILED_NUMBER = re.compile(r"(?i)[+-]?(nan|inf|infinity|[\d.]+e[+-]?\d+)|#[A-Z]\S*[/!?]A?|[\d./]+")
+_RULE = re.compile(r"[-=:+]+")  # Drawn under a heading, as in Markdown.
 _ROWS_SAMPLED = 40
 
 
@@ -76,7 +77,7 @@ def split_heading(
 
     def fullness(row: Row) -> tuple[int, bool]:
         has_corner = not row.cells[0]
-        return min(width, sum(map(bool, row.cells)) + has_corner), is_known(row, known)
+        return min(width, len({*row.cells} - {""}) + has_corner), is_known(row, known)
 
     above = [*filter(is_words, takewhile(may_be_title, rows))]
     if not above:
@@ -85,6 +86,8 @@ def split_heading(
     if len(heading.cells) < numbers or not (heading.cells[1:] or is_known(heading, known)):
         heading = above[-1]
     body = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
+    if body and is_words(body[0]) and _RULE.fullmatch("".join(body[0].cells)):
+        body = body[1:]
     return heading.cells if len(heading.cells) >= numbers else [], body
 
 
@@ -94,7 +97,7 @@ def summaries(rows: Sequence[list[str]], mark: str) -> dict[int, str]:
     A row's name is its first text. One that is named ``Max``, or ``Sum`` with rows below it, is
     data if its numbers are no such thing. For columns, pass the table transposed.
     """
-    names = [next((c for c in cells if c and not is_number(c)), "") for cells in rows]
+    names = [next((cell for cell in cells if cell[:1].isalpha()), "") for cells in rows]
     matches = (SUMMARY.fullmatch(plain(name)) for name in names)
     named = {at: found for at, found in enumerate(matches) if found}
     others = [at for at in range(len(rows)) if at not in named]
@@ -105,7 +108,8 @@ def summaries(rows: Sequence[list[str]], mark: str) -> dict[int, str]:
     for at, found in named.items():
         kind, is_below = found["kind"], at > others[-1]
         is_explicit = kind == "total" or bool(found["scope"])
-        may_be_name = not is_explicit and (uses[names[at]] > 1 or kind in ("min", "max"))
+        is_remark = uses[names[at]] > 1 or next(filter(None, rows[at])) != names[at]
+        may_be_name = not is_explicit and (is_remark or kind in ("min", "max"))
         agrees = uses[names[at]] == 1 and _agrees(rows[at], data, _SUMMARIES[kind], mark)
         agrees = agrees and (is_varied or not may_be_name)
         if agrees and (is_explicit or is_below):

@@ -104,7 +104,7 @@ class Result(InWords, AsJson):
         return f"What might help: {'; '.join(ways)}; or search, for an estimate."
 
     def _verdict(self) -> str:
-        game, mover = self.position.game, self.position.player
+        game, mover = self.position.game, viewpoint(self.position)
         names = game.notation.players
         if self.outcome is None:
             verdict = "the outcome is not proven"

@@ -95,7 +95,15 @@ def solve(
     >>> solve(load("tictactoe"), "XO.......").outcome
     'win'
     """
-    settings = Settings(table, database, threads, checkpoint, cluster, job_nodes, profile)
+    settings = Settings(
+        table=table,
+        database=database,
+        threads=threads,
+        checkpoint=checkpoint,
+        cluster=cluster,
+        job_nodes=job_nodes,
+        profile=profile,
+    )
     return solver_with(game, settings).solve(
         position,
         moves=moves,

@@ -21,6 +21,7 @@ from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from solver import kernels
 from solver.binding.binding import Binding
+from solver.binding.chance import restarting_for_chance
 from solver.certificates import checker, trust
 from solver.certificates.checker import UNSHARED
 from solver.certificates.trust import BOUNDS, ENDGAMES, KEY, MAX_DATABASE, SYMMETRY
@@ -66,6 +67,7 @@ _FALSE_PROOF = (
 )
 
 
+@restarting_for_chance
 def certify(
     root: Position,
     chooser: Chooser,

@@ -245,13 +245,10 @@ class Searcher:
         self._is_users_table = isinstance(table, Table)
         size = _TABLE if table is None else table
         self._table = size if isinstance(size, Table) else Table(size)
+        self._selective, self._reuse = selective, reuse
         self._bind()
-        chosen = self._algorithm
-        if selective and not chosen.can_be_selective:
-            raise InputError(f"only pvs and mtdf can be selective, and {chosen.name} cannot")
         if reuse is not None and reuse not in REUSES:
             raise InputError(f"reuse must be same or deeper, not {quoted(reuse)}")
-        self._selective, self._reuse = selective, reuse
         self._busy, self._scope = threading.Lock(), Scope()
 
     @restarting_for_chance
@@ -259,11 +256,19 @@ class Searcher:
         game, choice = self._game, self._choice
         chosen = usual_algorithm(game) if choice is None else choose_algorithm(choice)
         chosen.require_suited(game, turns=self._turns, rounds=True)
+        if self._selective and not chosen.can_be_selective:
+            raise InputError(f"only pvs and mtdf can be selective, and {chosen.name} cannot")
         self._algorithm = chosen
         self._binding = Binding(game, None if chosen.only_solves else self._evaluate)
         self._work = self._binding.workspace(self._table)
         self._work.counts_turns = self._turns
         self._was_selective: bool | None = None
+
+    def _bind_with_chance(self) -> None:
+        """Values then have another scale, so nothing that was compiled or stored will do."""
+        vars(self).pop("_entry", None)
+        forget_game(self._table)
+        self._bind()
 
     @restarting_for_chance
     def search(
@@ -281,6 +286,8 @@ class Searcher:
         watch = Watch(seconds=seconds, progress=progress, stop=stop)
         if on_depth is not None and not callable(on_depth):
             raise InputError(f"on_depth must be a function of a result, not {quoted(on_depth)}")
+        if self._algorithm.objection(self._game):  # Some other job has come upon chance.
+            self._bind_with_chance()
         algorithm = self._algorithm
         if depth is None and seconds is None and algorithm.takes_depth:
             raise InputError("a search needs a depth, a number of seconds, or both")
@@ -306,9 +313,7 @@ class Searcher:
         except KeyboardInterrupt:
             raise Interrupted(deepening.result()) from None
         except ChanceFound:
-            vars(self).pop("_entry", None)
-            forget_game(self._table)
-            self._bind()
+            self._bind_with_chance()
             raise
         result = deepening.result()
         # What is proven at one depth holds at every greater one.

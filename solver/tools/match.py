@@ -16,7 +16,7 @@ from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, random_moves, roll
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
-from solver.binding.chance import has_chance, restarting_for_chance
+from solver.binding.chance import ChanceFound, has_chance, restarting_for_chance
 from solver.binding.scouting import is_ever_to_move
 from solver.results import signed
 from solver.support.watch import shows_bars
@@ -268,7 +268,8 @@ def match(
     )
     with bar:
         for number, (opening, dice, side) in zip(bar, schedule, strict=False):
-            records.append(_play(entrants, opening, random.Random(dice), side, max_plies, number))
+            rolls = random.Random(dice) if has_dice else None
+            records.append(_play(entrants, opening, rolls, side, max_plies, number))
     return Match(
         position=start,
         first=entrants[0].name,
@@ -293,7 +294,7 @@ def _name(spec: str | Agent) -> str:
 def _play(
     entrants: Sequence[_Entrant],
     opening: Opening,
-    dice: random.Random,
+    dice: random.Random | None,
     side: int,
     max_plies: int,
     number: int,
@@ -305,6 +306,8 @@ def _play(
         forget(entrant.agent)
     while len(moves) < max_plies and not position.is_over:
         if position.player == CHANCE:
+            if dice is None:
+                raise ChanceFound.of(position.game)
             moves.append(roll(position, dice))
         else:
             moves.append(_move_of(entrants[position.player != side], position, number))

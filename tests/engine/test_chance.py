@@ -395,6 +395,20 @@ def test_so_is_its_stored_solution(monkeypatch):
     entries = solver.db.build(late_chance()).entries
     assert solver.solve(late_chance()).nodes == 0
     assert solver.db.verify(late_chance()).rederived == entries
+    with pytest.raises(solver.InputError, match="outcome only cannot serve"):
+        solver.solve(late_chance(), outcome_only=True)
+
+
+def test_every_agent_learns_of_late_chance(monkeypatch):
+    monkeypatch.setattr(chance, "BRIEF", 8)
+    monkeypatch.setattr(checks, "_QUICK_EFFORT", 8)
+    searcher = solver.Searcher(game := late_chance())
+    solver.solve(game)
+    assert searcher.search(depth=10).value == pytest.approx(0.5, abs=1e-5)
+    with pytest.raises(solver.InputError, match="a certificate cannot serve"):
+        solver.solve(late_chance(), certificate="unused")
+    with pytest.raises(solver.InputError, match="size"):
+        solver.solve(PIG, table="junk")
 
 
 @pytest.mark.parametrize("noise", [0, 1])

@@ -71,7 +71,11 @@ class Method:
         return cls.needs <= case <= cls.needs | cls.allows
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
-        """``None`` passes the position on. Ctrl-C raises ``Interrupted``, with what is proven."""
+        """The value and a best move, and if asked every move's value. ``None`` passes it on.
+
+        Work runs by ``watch.run``, and ends when the watch stops, with the bounds proven so far.
+        Ctrl-C raises ``Interrupted``, which holds those.
+        """
         raise NotImplementedError
 
     def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings | None:

@@ -83,7 +83,7 @@ class Chooser:
         result, scale = self.solve(root, Request(all_moves), watch), self.game.score_scale
         assert result is not None
         moves = {} if root.is_over else root.moves
-        by_move = [round(result.moves.get(name, 0) * scale) for name in moves]
+        by_move = [round(result.moves[name] * scale) if all_moves else 0 for name in moves]
         columns = [round(result.lower * scale)], [len(moves)], [*moves.values()], by_move
         values, counts, numbers, move_values = (np.array(each, np.int64) for each in columns)
         return Findings(values, counts, numbers, move_values, result.nodes, result.trusted)

@@ -5,6 +5,7 @@ import dataclasses
 from games.base.contract import Game, in_points
 from games.base.position import Position
 from solver.binding.check.checks import check_if_new
+from solver.core.table import Table
 from solver.db.endgames import checked_level
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
@@ -12,6 +13,7 @@ from solver.graph.expectation import expect
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.findings import Findings, look_up
 from solver.results import ExpectedResult, Interrupted, Result
+from solver.support.memory import parse_size
 from solver.support.watch import ANALYSING, COMPILING, Watch
 
 
@@ -23,7 +25,9 @@ class Expectation(Method):
     def __init__(self, game: Game, settings: Settings) -> None:
         super().__init__(game, settings)
         check_if_new(game)
-        checked_level(game, settings.database or 0)
+        checked_level(game, settings.database or 0)  # It needs neither, but a slip is a slip.
+        if settings.table is not None and not isinstance(settings.table, Table):
+            parse_size(settings.table)
         self._table: ExpectationTable | None = None
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result:

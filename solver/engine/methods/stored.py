@@ -6,6 +6,7 @@ from functools import partial
 
 from games.base.contract import Game
 from games.base.position import Position
+from solver.binding.chance import ChanceFound
 from solver.core.values import sign
 from solver.db.replay import Contradicted, replay_line
 from solver.db.solutions import StoredSolution
@@ -13,7 +14,7 @@ from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
 from solver.graph.findings import Findings, look_up
 from solver.graph.solved import SolvedPositions
-from solver.results import Result
+from solver.results import ExpectedResult, Result
 from solver.support.watch import Watch
 
 _LINES_REPLAYED = 20  # Of a batch.
@@ -33,6 +34,8 @@ class Stored(Method):
     def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
         table = self._borne_out_by([root])
         known = table.answer(root, request.all_moves) if table else None
+        if isinstance(known, ExpectedResult) and request.outcome_only:
+            raise ChanceFound.of(self.game)  # Only the file has shown it.
         if known and request.outcome_only:
             signs = {move: sign(value) for move, value in known.moves.items()}
             return dataclasses.replace(known, moves=signs, move_plies={})

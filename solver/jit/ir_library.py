@@ -12,6 +12,7 @@ from numba.core import cgutils, codegen
 from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 
+from solver.jit.backend import OPEN
 from solver.jit.numba_internals import WORD
 
 _UNRESOLVED, NOT_PORTABLE = ".numba.unresolved$", "numba.dynamic.globals"
@@ -61,7 +62,10 @@ class IRLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         if self._homes.get(name) is not self:
             return 0
         if not self._is_emitted:
-            self.link()
+            module = self.link()
+            symbols = (*module.functions, *module.global_variables)
+            if any(each.is_declaration and each.name.startswith(OPEN) for each in symbols):
+                return 0  # Only our linker defines these, so LLVM would abort.
             self._optimize_final_module()
             self._finalize_final_module()
             self._is_emitted = True

@@ -374,7 +374,7 @@ def test_a_faulty_kernel(command, tmp_path, body, options, complaint):
 def test_it_compiles_nothing(tmp_path):
     script = (
         "import solver, solver.jit.compiler as c; "
-        "print(solver.tree(solver.load('connect4')).depth, len(c._entries), len(c._helpers))"
+        "print(solver.tree(solver.load('connect4')).depth, len(c._units), len(c._helpers))"
     )
     assert run_python("-c", script, NUMBA_CACHE_DIR=tmp_path).split() == ["2", "0", "0"]
 

@@ -4,6 +4,7 @@ import copy
 import functools
 import operator
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -327,6 +328,12 @@ class PythonLower(DoubtingLower):
             if not library.agrees(function, kinds, named, result) or library.is_inexact(result):
                 self._doubt_unless(library.never)
             self._doubt_unless(library.condition_on(function, kinds), *given[:1])
+        if function in (min, max) and all(map(is_integer, kinds)):
+            for pair in combinations(given, 2):  # They compare, which NumPy may refuse.
+                ends = outcome(operator.lt, *map(self._found.classes, pair))
+                self._arithmetic.apply(
+                    operator.lt, [*map(self._number, pair)], ends, Use(False, False)
+                )
         if library.name_of(function) in ("fill", "full", "full_like") and len(given) > 1:
             cell = library.item_type(kinds[0] if function == "fill" else result)
             self._require_numbas_reading(given[1], cell)

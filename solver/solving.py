@@ -46,15 +46,17 @@ class Solver:
         progress: bool = True,
     ) -> Result:
         """Prove the value of a position. The options are those of ``solver.solve``."""
-        watch = Watch(seconds=seconds, progress=progress)
-        root = read_position(self._chooser.game, position, moves=moves)
-        request = Request(bool(all_moves), bool(outcome_only), certificate is not None)
-        if certificate is not None:
-            return certify(root, self._chooser, request, certificate, trust, watch)
-        refuse_trust(trust)
-        result = self._chooser.solve(root, request, watch)
-        assert result is not None
-        return result
+        return solve_with(
+            self._chooser,
+            position,
+            moves=moves,
+            all_moves=all_moves,
+            outcome_only=outcome_only,
+            seconds=seconds,
+            certificate=certificate,
+            trust=trust,
+            progress=progress,
+        )
 
 
 def solve(
@@ -104,7 +106,8 @@ def solve(
         job_nodes=job_nodes,
         profile=profile,
     )
-    return solver_with(game, settings).solve(
+    return solve_with(
+        Chooser(game, settings),
         position,
         moves=moves,
         all_moves=all_moves,
@@ -116,8 +119,24 @@ def solve(
     )
 
 
-def solver_with(game: Game, settings: Settings) -> Solver:
-    """One that may also have the settings which only ``solve`` and the command offer."""
-    solver = Solver.__new__(Solver)
-    solver._chooser = Chooser(game, settings)
-    return solver
+def solve_with(
+    chooser: Chooser,
+    position: PositionLike,
+    *,
+    moves: MovesLike = (),
+    all_moves: bool,
+    outcome_only: bool,
+    seconds: float | None,
+    certificate: PathLike | None,
+    trust: Names,
+    progress: bool = True,
+) -> Result:
+    watch = Watch(seconds=seconds, progress=progress)
+    root = read_position(chooser.game, position, moves=moves)
+    request = Request(bool(all_moves), bool(outcome_only), certificate is not None)
+    if certificate is not None:
+        return certify(root, chooser, request, certificate, trust, watch)
+    refuse_trust(trust)
+    result = chooser.solve(root, request, watch)
+    assert result is not None
+    return result

@@ -3,9 +3,7 @@
 import contextlib
 import copy
 import functools
-import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from numbers import Real
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numba
@@ -26,7 +24,6 @@ from games.base.contract import (
 from games.base.errors import InputError, RulesError, SolverError
 from games.base.position import Position, PositionLike, checked_game
 from games.base.reading import read_position
-from games.base.text import quoted
 from games.base.user_files import describe_error
 from solver.binding.chance import ChanceFound, has_chance
 from solver.binding.check.callers import functions_of, has_users_rules
@@ -72,10 +69,6 @@ from solver.jit.linking import Definitions, Library, Program, link
 from solver.jit.numba_internals import JIT_IS_OFF
 from solver.jit.open_types import OpenRecord
 from solver.jit.snapshot import fingerprint
-
-Weights = Mapping[str, float]
-_MAX_WEIGHT = 1e9
-
 
 _ANY_WORKSPACE = OpenRecord(*open_layout())
 _RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
@@ -462,36 +455,3 @@ def _estimating(game: Game, heuristic: Heuristic) -> dict[str, Any]:
         **({"HAS_BOUNDS": False} if values_ends(heuristic) or is_claim else {}),
         **_hooks(game, "has_move", "is_noisy", "is_forced"),
     }
-
-
-def choose_heuristic(
-    game: Game, choice: str | Heuristic | None, weights: Weights | None = None, turns: bool = False
-) -> Heuristic:
-    """A function, or one of the game's by name: by default its first, or else 0 everywhere.
-
-    Courses that count depth in ``turns`` also play for the margin, so then that is the default.
-    """
-    if turns and choice is None:
-        choice = next((name for name, each in game.heuristics.items() if values_ends(each)), None)
-    if callable(choice):
-        if weights:
-            raise InputError("weights go with a heuristic's name, not with a function")
-        return choice
-    if choice is not None and (not isinstance(choice, str) or choice not in game.heuristics):
-        known = ", ".join(game.heuristics) or "none"
-        raise InputError(f"unknown heuristic {quoted(choice)}; {game.name} has {known}")
-    name = choice or next(iter(game.heuristics), "")
-    return _weighted(game, name, weights) if weights else game.heuristics.get(name, rules.heuristic)
-
-
-def _weighted(game: Game, name: str, weights: Weights) -> Heuristic:
-    known = inspect.signature(game.weighted[name]).parameters if name in game.weighted else {}
-    if not isinstance(weights, Mapping):
-        raise InputError(f"weights must map names to numbers, not be {quoted(weights)}")
-    for weight, value in weights.items():
-        if weight not in known:
-            listed = ", ".join(known) or "none"
-            raise InputError(f"unknown weight {quoted(weight)}; this heuristic has {listed}")
-        if not isinstance(value, Real) or not abs(value) <= _MAX_WEIGHT:
-            raise InputError(f"the weight {weight} must be a number, not {quoted(value)}")
-    return game.weighted[name](**{weight: float(value) for weight, value in weights.items()})

@@ -34,7 +34,8 @@ def add_solve(verbs: Verbs) -> None:
 
 def run_solve(options: Options) -> int:
     from solver.engine.methods.base import Settings
-    from solver.solving import solver_with
+    from solver.engine.methods.chooser import Chooser
+    from solver.solving import solve_with
 
     for name in ("certificate", "checkpoint", "cluster") if options.input is not None else ():
         if getattr(options, name) is not None:
@@ -43,9 +44,8 @@ def run_solve(options: Options) -> int:
     settings = Settings(*(getattr(options, name) for name in Settings._fields))
     names = ("all_moves", "outcome_only", "seconds", "certificate", "trust")
     request = {name: getattr(options, name) for name in names}
-    return shared.report_results(
-        options, game, partial(solver_with(game, settings).solve, **request)
-    )
+    solve = partial(solve_with, Chooser(game, settings), **request)
+    return shared.report_results(options, game, solve)
 
 
 def add_verify(verbs: Verbs) -> None:

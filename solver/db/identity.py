@@ -29,13 +29,18 @@ def rules_of(game: Game) -> str:
 
 
 def hooks_of(game: Game) -> dict[str, str]:
-    """A digest of each hook that proofs trust, unless it is as in the built-in game, or absent."""
+    """A digest of each of the ``own_hooks``."""
+    return {name: _name(game, getattr(game, name)) for name in own_hooks(game)}
+
+
+def own_hooks(game: Game) -> list[str]:
+    """The hooks that proofs trust, but for those that are as in the built-in game, or absent."""
     built_in = _built_in_with_rules_of(game)
-    return {
-        name: _name(game, getattr(game, name))
+    return [
+        name
         for name in TRUSTED_HOOKS
         if not _are_alike(getattr(game, name), getattr(built_in, name, None))
-    }
+    ]
 
 
 def _name(game: Game, part: Any) -> str:

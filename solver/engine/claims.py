@@ -20,7 +20,7 @@ from solver.binding.binding import Binding
 from solver.binding.check.callers import functions_of, has_users_rules
 from solver.binding.check.contract import value_in_words
 from solver.core.values import INFINITY, add_distance
-from solver.db.identity import hooks_of
+from solver.db.identity import own_hooks
 from solver.engine.labeller import Labeller
 from solver.engine.proof import Proof
 from solver.engine.resources import Resources
@@ -61,9 +61,15 @@ def hooks_claimed(game: Game, *, by_jobs: bool = False) -> Names:
     unused = "canonical" if game.key and not by_jobs else None  # Twins share a job.
     names = [name for name in used if getattr(game, name) and name != unused]
     if not has_users_rules(game):
-        names = [name for name in names if name in hooks_of(game)]
-    is_reversible = "reversible" in functions_of(game, {}, only_users=not has_users_rules(game))
-    return (*names, *["reversible"] * is_reversible)
+        own = own_hooks(game)
+        names = [name for name in names if name in own]
+    return (*names, *claim_of_reversible(game))
+
+
+def claim_of_reversible(game: Game) -> Names:
+    """It is the one claim that a depth-limited search believes too."""
+    functions = functions_of(game, {}, only_users=not has_users_rules(game))
+    return ("reversible",) if "reversible" in functions else ()
 
 
 class Confirmer:

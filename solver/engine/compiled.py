@@ -17,8 +17,9 @@ from games.base.position import PositionLike
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number
 from solver import kernels
-from solver.binding.binding import Binding, choose_heuristic, set_root
+from solver.binding.binding import Binding, set_root
 from solver.binding.chance import restarting_for_chance
+from solver.binding.heuristics import choose_heuristic
 from solver.core.layers import Layer
 from solver.core.nodes import side
 from solver.core.table import Table

@@ -12,14 +12,15 @@ from games.base.errors import InputError
 from games.base.position import MovesLike, Position, PositionLike, checked_game, viewpoint
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number
-from solver.binding.binding import Binding, Weights, choose_heuristic, set_root
+from solver.binding.binding import Binding, set_root
 from solver.binding.chance import ChanceFound, has_chance, restarting_for_chance
+from solver.binding.heuristics import Weights, choose_heuristic
 from solver.core.nodes import NODES_A_POLL
 from solver.core.table import Table, forget_game
 from solver.core.values import CERTAIN, INFINITY, MAX_DEPTH, as_fraction, sign
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace, reset
 from solver.engine.algorithms import AlgorithmLike, Entry, choose_algorithm, usual_algorithm
-from solver.engine.claims import hooks_claimed
+from solver.engine.claims import claim_of_reversible
 from solver.results import ExpectedResult, Interrupted, Result, outcome_of
 from solver.support.watch import COMPILING, SEARCHING, Watch, checked_seconds
 
@@ -194,7 +195,7 @@ class IterativeDeepening:
             best_move=line[0] if line else None,
             line=tuple(line),
             plies=WIN - abs(best.value) if best and exact and is_timed else None,
-            trusted=("reversible",) * (exact and "reversible" in hooks_claimed(position.game)),
+            trusted=claim_of_reversible(position.game) if exact else (),
             depth=best.depth if best else 0,
             lead=_lead(position, viewpoint(self._position)) if best else None,
             nodes=self._nodes(),

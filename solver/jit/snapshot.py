@@ -7,7 +7,6 @@ bytecode, constants, arrays, closure and, through theirs, every function that it
 
 import builtins
 import contextlib
-import dis
 import enum
 import hashlib
 import inspect
@@ -16,9 +15,9 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +30,7 @@ from solver.jit.intrinsics import NATIVE_FUNCTIONS, Function
 from solver.jit.numba_calls import OpenFunction
 from solver.jit.open_types import OpenConstant
 from solver.jit.passes import FrozenModule
+from solver.jit.scopes import DottedName, outer_values, read_code
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
@@ -40,7 +40,6 @@ _OPERATORS = {f"__{name.rstrip('_')}__" for name in operator.__all__}
 _OPERATORS |= {"__bool__", "__int__", "__iter__", "__len__", "__reversed__", "__array_ufunc__"}
 
 Substitutes = Mapping[ModuleType, Mapping[str, Any]]
-DottedName = tuple[str, ...]
 
 
 _out_of_line: set[Callable[..., Any]] = set()
@@ -191,7 +190,7 @@ class Snapshot:
             return Frozen(method, uuid.uuid4().hex, cacheable=False)
         own_name, *names = function.__code__.co_varnames[: function.__code__.co_argcount]
         with self._visiting(method):
-            paths = _below(own_name, _read_code(function.__code__)[1])
+            paths = _below(own_name, read_code(function.__code__)[1])
             scope = {"_method": function, "_owner": self._freeze_attributes(method.__self__, paths)}
         parameters, scope["__name__"] = ", ".join(names), _home(function)
         bound = eval(f"lambda {parameters}: _method(_owner, {parameters})", scope)
@@ -227,7 +226,7 @@ class Snapshot:
 
     def _clone(self, function: FunctionType, declared: Declared) -> Frozen:
         code = function.__code__
-        seen, (loaded, paths, bytecode) = _outer_values(function), _read_code(code)
+        seen, (loaded, paths, bytecode) = outer_values(function), read_code(code)
         is_users = not is_ours(function) or function is python_sum
         dialect = self._dialect if is_users else Dialect.OURS
         if dialect in (Dialect.PYTHON, Dialect.ADVICE) and "sum" in loaded:
@@ -354,8 +353,8 @@ def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
     for each in functions:  # The list grows as it is read.
         if not hasattr(each, "__code__") or is_ours(each):
             continue
-        scope = _outer_values(each)
-        for first, *attributes in sorted(_read_code(each.__code__)[1]):
+        scope = outer_values(each)
+        for first, *attributes in sorted(read_code(each.__code__)[1]):
             name, value = first, scope.get(first)
             while attributes and (isinstance(value, ModuleType) or _is_users_object(value)):
                 name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
@@ -365,17 +364,6 @@ def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
                 _library_name(helper) or helper in functions
             ):
                 functions.append(helper)
-
-
-def _outer_values(function: Any) -> dict[str, Any]:
-    """The globals and the closure's variables that a function reads, and a method's object."""
-    if isinstance(function, MethodType):
-        own_name = function.__code__.co_varnames[0]
-        return _outer_values(function.__func__) | {own_name: function.__self__}
-    code, scope = function.__code__, function.__globals__
-    values = {name: scope[name] for name in _read_code(code)[0] if name in scope}
-    cells = map(_contents, function.__closure__ or ())
-    return values | dict(zip(code.co_freevars, cells, strict=True))
 
 
 def _below(name: str, paths: frozenset[DottedName]) -> frozenset[DottedName]:
@@ -394,13 +382,6 @@ def undecorated(value: Any) -> Any:
     return getattr(value, "py_func", value) if is_jitted(value) or is_own_wrapper else value
 
 
-def _contents(cell: CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:  # Never assigned: the compiler complains if it matters.
-        return None
-
-
 def _library_name(value: Any) -> str | None:
     name = getattr(value, "__name__", None)
     home = name if isinstance(value, ModuleType) else getattr(value, "__module__", None)
@@ -414,56 +395,3 @@ def _library_name(value: Any) -> str | None:
 @cache
 def _source_digest(function: Callable[..., Any]) -> str:
     return hashlib.sha256(Path(inspect.getfile(function)).read_bytes()).hexdigest()
-
-
-@lru_cache(maxsize=4096)
-def _read_code(code: CodeType) -> tuple[list[str], frozenset[DottedName], str]:
-    """The globals that code loads, the dotted names that it reads, and a digest of it."""
-    blocks = list(_blocks(code))
-    steps = [step for block in blocks for step in dis.get_instructions(block)]
-    loaded = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
-    behaviour = [
-        (
-            (block.co_code, block.co_exceptiontable, block.co_argcount, block.co_flags),
-            (block.co_names, block.co_varnames, block.co_freevars),
-            [_constant_text(constant) for constant in block.co_consts],
-        )
-        for block in blocks
-    ]
-    return loaded, _dotted_names(steps), hashlib.sha256(repr(behaviour).encode()).hexdigest()
-
-
-def _dotted_names(steps: list[dis.Instruction]) -> frozenset[DottedName]:
-    """Such as ``("solver", "bits", "bit")``.
-
-    An outer name that is read whole may be given an alias, as in ``b = solver.bits``. So whatever
-    is read from a local variable counts as read from each outer name too.
-    """
-    outer, local, chain = list[list[str]](), list[list[str]](), list[str]()
-    for step in steps:
-        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-            chain.append(step.argval)
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
-            outer.append(chain := [step.argval])
-        elif "LOAD_FAST" in step.opname:  # Newer Pythons load two names in one step.
-            local.append(
-                chain := [step.argval[-1] if isinstance(step.argval, tuple) else step.argval]
-            )
-        elif step.opname != "EXTENDED_ARG":
-            chain = []
-    endings = {(), *(tuple(name[1:]) for name in local)}
-    return frozenset([*map(tuple, local), *((*name, *end) for name in outer for end in endings)])
-
-
-def _blocks(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _blocks(constant)
-
-
-def _constant_text(constant: object) -> str:
-    """The same text in every process, which a code object's or a set's ``repr`` is not."""
-    if isinstance(constant, frozenset):
-        return repr(sorted(map(repr, constant)))
-    return "code" if isinstance(constant, CodeType) else repr(constant)

@@ -15,7 +15,7 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
-from solver.binding.binding import choose_heuristic
+from solver.binding.heuristics import choose_heuristic
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm

@@ -14,7 +14,7 @@ from games.base.errors import InputError, LimitError
 from games.base.position import checked_game
 from games.base.reading import read_position
 from games.base.text import InWords, whole_number
-from solver.binding.binding import choose_heuristic
+from solver.binding.heuristics import choose_heuristic
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm

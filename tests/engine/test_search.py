@@ -9,7 +9,8 @@ import pytest
 
 import solver
 from games.base.contract import WIN
-from solver.binding.binding import Binding, choose_heuristic, set_root
+from solver.binding.binding import Binding, set_root
+from solver.binding.heuristics import choose_heuristic
 from solver.core.table import POLICIES
 from solver.core.values import CERTAIN
 from solver.engine.algorithms import ALGORITHMS

@@ -38,9 +38,9 @@ class Jobs(Method):
         runner: Runner
         with contextlib.ExitStack() as stack:
             if settings.cluster is None:
-                threads = checked_threads(settings.threads)
-                resources = Resources(binding, settings.table, settings.database, threads)
-                runner = Worker(binding, resources, threads)
+                table, database, threads = self._equipment
+                threads = checked_threads(threads)
+                runner = Worker(binding, Resources(binding, table, database, threads), threads)
             journal = Journal()
             if settings.checkpoint is not None:
                 journal = stack.enter_context(open_checkpoint(settings.checkpoint, root))

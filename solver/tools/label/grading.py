@@ -11,6 +11,7 @@ from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
 from solver.graph.expectation_table import margin_of_error
+from solver.jit.records import Words
 from solver.support.watch import shows_bars
 from solver.tools.agents import ask
 from solver.tools.label.labels import Labels
@@ -63,8 +64,7 @@ def grade(
     """
     if not callable(agent) or not isinstance(labels, Labels):
         raise InputError("grade takes a function of a position, and what solver.label returned")
-    live = np.flatnonzero(labels.legal.any(axis=1))
-    live = live[np.array([_is_valued_choice(labels, row) for row in live.tolist()], bool)]
+    live = _valued_choices(labels)
     if not len(live) or not labels.move_values.size:
         raise InputError(
             "grading needs labels with all_moves, and a position with a move to choose"
@@ -95,7 +95,8 @@ def grade(
     )
 
 
-def _is_valued_choice(labels: Labels, row: int) -> bool:
-    """Whether a player is to move, and the bounds have met on the position and all its moves."""
-    is_valued = not np.isnan([labels.values[row], *labels.move_values[row]]).any()
-    return is_valued and Position(labels.game, labels.states[row]).player != CHANCE
+def _valued_choices(labels: Labels) -> Words:
+    """The rows where a player is to move, and the bounds have met on the position and its moves."""
+    is_open = np.isnan(labels.values) | np.isnan(labels.move_values).any(axis=1)
+    rows = np.flatnonzero(labels.legal.any(axis=1) & ~is_open)
+    return rows[[Position(labels.game, state).player != CHANCE for state in labels.states[rows]]]

@@ -12,8 +12,9 @@ from games.base.position import MovesLike, Position, PositionLike, checked_game,
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number
 from games.tree import MAX_DEPTH, flatten
-from solver.binding.binding import Binding, choose_heuristic
+from solver.binding.binding import Binding
 from solver.binding.chance import has_chance, restarting_for_chance
+from solver.binding.heuristics import choose_heuristic
 from solver.certificates.strategies import Strategy
 from solver.certificates.trust import Names, refuse_trust
 from solver.core.table import Table

@@ -40,6 +40,8 @@ class Result(InWords, AsJson):
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
     trusted: tuple[str, ...] = ()
     """The user's claims that the value still rests on, such as ``key``."""
+    analysed: int = 0
+    """How many positions retrograde analysis valued on the way, if that is what found the value."""
     depth: int | None = None
     """From ``search``: how many moves ahead it looked. Its values run from -1 to 1."""
     lead: float | None = None
@@ -80,6 +82,11 @@ class Result(InWords, AsJson):
         if self.trusted:
             lines.append(resting_on(self.trusted))
         lines += [self._effort(), *self._profile()]
+        if self.analysed:
+            lines.append(
+                f"Solved all {self.analysed:,} positions from here. To keep them for later, run "
+                "`solver db build` with the same game and position"
+            )
         if self.outcome is None and self.depth is None and self.value is None:
             lines.append(self._advice())
         return "\n".join(lines)

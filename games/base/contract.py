@@ -166,6 +166,8 @@ class Game:
     """
     canonical: Callable[[State], None] | None = None
     """Turn a position, in place, into the one that stands for all its symmetric twins."""
+    swap_players: Callable[[State], None] | None = None
+    """Turn a position, in place, into the same one with the players exchanged."""
     banked: Callable[[State], int] | None = None
     """The lead that the mover already has, which ``key`` may then leave out."""
     bounds: Callable[[State], tuple[int, int]] | None = None

@@ -53,7 +53,7 @@ def _check(entries: list[Entry], case: Case) -> None:
     """Hold every run to the known answers, or else to the first contestant's."""
     expected = case.expected
     for entry in entries:
-        for run in entry.runs:
+        for run in filter(attrgetter("is_comparable"), entry.runs):
             expected = run.answers if expected is None else expected
             if difference := _difference(run.answers, expected, case.tolerance):
                 entry.status, entry.note = "disagrees", difference

@@ -6,6 +6,7 @@ import pickle
 import re
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -15,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from benchmarks.suite import Contestant, Failed, Measurement
+from benchmarks.suite import Contestant, Failed, Measurement, Missing
 
 Outcome = TypeVar("Outcome")
 Job = Callable[[], Measurement]
@@ -38,11 +39,16 @@ class Finished:
 
 
 def run(
-    *command: object, feed: str | bytes = "", cwd: Path | str = "", **environment: str
+    *command: object,
+    feed: str | bytes = "",
+    cwd: Path | str = "",
+    patience: float = threading.TIMEOUT_MAX,
+    **environment: str,
 ) -> Finished:
     """Run a program in an empty folder, where it finds no opening book and no stored database.
 
-    One that must find what an earlier run wrote gets a ``cwd`` instead.
+    One that must find what an earlier run wrote gets a ``cwd`` instead. After ``patience``
+    seconds it is killed.
     """
     with TemporaryDirectory() as folder:
         given, output, errors = (Path(folder, name) for name in ("input", "output", "errors"))
@@ -61,8 +67,14 @@ def run(
                 cwd=cwd or folder,
                 env={**os.environ, **own, **environment},
             )
-            peak_bytes = _wait(process)
+            (alarm := threading.Timer(patience, process.kill)).start()
+            try:
+                peak_bytes = _wait(process)
+            finally:
+                alarm.cancel()
             seconds = time.perf_counter() - start
+        if seconds >= patience:
+            raise Missing(f"unfinished after {seconds:.0f} s, in {peak_bytes / 2**30:.1f} GB")
         if process.returncode:
             last_words = errors.read_text(errors="replace").strip().splitlines()[-1:]
             raise Failed(": ".join([f"status {process.returncode}", *last_words]))

@@ -23,6 +23,8 @@ class Measurement:
     seconds: float
     nodes: int | None = None
     peak_bytes: int | None = None
+    is_comparable: bool = True
+    """Whether its answers are to the case's question, and so can be checked."""
 
 
 @dataclass(frozen=True)

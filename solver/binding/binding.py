@@ -36,6 +36,7 @@ from solver.binding.check.checks import (
 )
 from solver.binding.faults import UNFORESEEN, refusal
 from solver.binding.guards import (
+    FORMS,
     guarded,
     is_wide_key,
     key_as_pair,
@@ -123,7 +124,7 @@ class Binding:
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
         for name in self._users:
             if (place := "successor" if name == "play" else name) in self._names:
-                copies = name in ("play", "canonical")
+                copies = FORMS[name].answer is None
                 self._names[place] = guarded(game, name, self._names[place], copies=copies)
         if with_chance:
             self._names |= _chance(self._names["player"])
@@ -142,11 +143,15 @@ class Binding:
             names |= {"MAX_SCORE": self.game.max_score + 1, "IS_WIN_LOSS": False}
         return other
 
+    def with_values(self, **values: Any) -> "Binding":
+        """The same game, with these in some of the places in ``rules``."""
+        other = copy.copy(self)
+        other._names = self._names | values
+        return other
+
     def wrapped(self, wrap: Callable[[str, Any], Any]) -> "Binding":
         """The same game, with ``wrap(name, function)`` in place of each of its functions."""
-        other = copy.copy(self)
-        other._names = {n: wrap(n, v) if callable(v) else v for n, v in self._names.items()}
-        return other
+        return self.with_values(**{n: wrap(n, v) for n, v in self._names.items() if callable(v)})
 
     def rehearse(self) -> None:
         """Compare a new game's machine code with its Python, before any work is done with it."""
@@ -330,15 +335,11 @@ def _cells(state: State) -> dict[str, Any]:
 
 
 def _required(game: Game) -> dict[str, Any]:
-    words, play, canonical = state_words(game), game.play, game.canonical
+    words, play = state_words(game), game.play
 
     def successor(state: State, move: int, child: State) -> None:
         copy_state(child, state, words)
         play(child, move)
-
-    def least_twin(state: State, twin: State) -> None:
-        copy_state(twin, state, words)
-        canonical(twin)  # type: ignore[misc]
 
     return {
         "MAX_MOVES": game.max_moves,
@@ -353,7 +354,10 @@ def _required(game: Game) -> dict[str, Any]:
         "score": game.score,
         "bounds": game.bounds or rules.bounds,
         "is_drawn": game.is_drawn or rules.is_drawn,
-        "canonical": least_twin if canonical else rules.canonical,
+        **{
+            name: _on_a_copy(hook, words)
+            for name, hook in _hooks(game, "canonical", "swap_players").items()
+        },
         **(_counters(game) if game.counters else {}),
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
@@ -361,6 +365,14 @@ def _required(game: Game) -> dict[str, Any]:
         **(_priority(game.priority) if game.priority else {}),
         **(_repetition(game, game.repetition) if game.repetition else {}),
     }
+
+
+def _on_a_copy(change: Callable[[State], None], words: int) -> Callable[[State, State], None]:
+    def make_twin(state: State, twin: State) -> None:
+        copy_state(twin, state, words)
+        change(twin)
+
+    return make_twin
 
 
 def _chance(player: Callable[[State], int]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ FORMS = {
     "priority": Form((STATE, MOVE, STATE), int, is_advice=True),
     "heuristic": Form((STATE,), float, is_advice=True),
     "play": Form((STATE, MOVE), None),
-    "canonical": Form((STATE,), None),
+    **dict.fromkeys(("canonical", "swap_players"), Form((STATE,), None)),
 }
 
 

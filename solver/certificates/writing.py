@@ -43,8 +43,9 @@ from solver.engine.methods.base import Request
 from solver.engine.methods.chooser import Chooser
 from solver.engine.methods.search import Search
 from solver.engine.proof import Proof
-from solver.graph.position_sets import Rows, row_type, whole_rows
-from solver.graph.solution_table import Outcomes, SolutionTable, no_outcomes, outcome_in
+from solver.graph.outcomes import Outcomes, merit_in, outcomes_of
+from solver.graph.solution_table import SolutionTable
+from solver.graph.state_space import Rows, row_type, rows_of
 from solver.jit.intrinsics import copy_state, multiply_high, state_word
 from solver.jit.records import Words
 from solver.results import Interrupted, Result, signed
@@ -173,8 +174,10 @@ class Certifier:
         trusted: Sequence[str],
         watch: Watch,
     ) -> None:
-        self._binding, self._game, self._work, self._watch = binding, binding.game, work, watch
-        self._outcomes = solution.outcomes() if solution else no_outcomes(self._game)
+        (part,) = solution.parts if solution else [None]
+        self._binding = binding.with_values(**part.packing.constants) if part else binding
+        self._game, self._work, self._watch = binding.game, work, watch
+        self._outcomes = outcomes_of(part)
         layers = work.base.layers if ENDGAMES in trusted else ()
         layers = [*takewhile(lambda layer: layer.limit == EXACT, layers)]
         sizes = np.cumsum([len(layer.payload) for layer in layers])
@@ -236,7 +239,7 @@ class Certifier:
         task[TOP] = -1 if game.is_win_loss and goal == -1 else 0
         return _Walk(
             task,
-            whole_rows(game, root.state),
+            rows_of(game, root.state),
             np.zeros(1, np.int64),
             np.zeros((0, 2), np.int64),
             np.zeros(_BATCH, np.uint16),
@@ -372,7 +375,7 @@ def _choose(work: Workspace, walk: _Walk, node: Node, count: int) -> int:
         if costs[slot] == 0:
             return slot
     if rules.REPETITION_DRAWS:
-        if len(walk.outcomes.hashes):
+        if len(walk.outcomes.palette):
             return _best_by_analysis(work, walk, node, count)
         open_root(work, node)
         value = kernels.close_bounds(work, node, int(-INFINITY), int(INFINITY))
@@ -420,12 +423,14 @@ def _is_soon_proven(work: Workspace, child: Node, goal: int) -> bool:
 
 
 def _best_by_analysis(work: Workspace, walk: _Walk, node: Node, count: int) -> int:
-    """The slot of the move that retrograde analysis gives the best score, in the fewest plies."""
-    chosen, best = 0, (-INFINITY, 0)
+    """The slot of the move that retrograde analysis gives the best merit."""
+    chosen = best = 0
     for slot in range(count):
-        score, plies = outcome_in(walk.outcomes, work.tree[1, slot].state)
-        if ((1 - 2 * node.player) * score, -plies) > best:
-            chosen, best = slot, ((1 - 2 * node.player) * score, -plies)
+        child = work.tree[1, slot].state
+        merit = merit_in(work, walk.outcomes, child)
+        merit = merit if rules.player(child) == rules.player(node.state) else -merit
+        if slot == 0 or merit > best:
+            chosen, best = slot, merit
     return chosen
 
 

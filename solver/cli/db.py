@@ -21,10 +21,11 @@ def add_db(verbs: Verbs) -> None:
     building.add_argument("--seeds", metavar="N", help="default: the most that fit in 256 MB")
     building.add_argument("--packed", action="store_true", help="in about half the space")
     shared.add_threads(building)
+    shared.add_cluster(building)
 
     verifying = shared.add_verb(family, "verify", verify, "check a database's files and entries")
     verifying.add_argument("target", metavar="PATH", help=_TARGET)
-    verifying.add_argument("--every-entry", action="store_true", help="do not sample large layers")
+    verifying.add_argument("--every-entry", action="store_true", help="and not a sample")
     shared.add_threads(verifying)
 
     shared.add_verb(family, "list", list_databases, "list the stored databases")
@@ -42,12 +43,17 @@ def build(options: Options) -> int:
         seeds=options.seeds,
         packed=options.packed,
         threads=options.threads,
+        cluster=options.cluster,
     )
     done = f"Built in {built.seconds:.2f} s" if built.new_entries else "Already stored"
     words = f"{done}: {_contents(built)}\n  {built.path}"
     if built.draws is not None:
         wins = f"The first player wins {built.first_wins:,} and the second {built.second_wins:,}"
         words += f"\n  {wins}; {built.draws:,} are drawn. The most plies: {built.longest_plies}."
+    if built.trusted:
+        from solver.results import resting_on
+
+        words += f"\n  {resting_on(built.trusted)}"
     return shared.report(options, _fields(built), words)
 
 

@@ -52,6 +52,7 @@ def add_count(verbs: Verbs) -> None:
     parser.add_argument("--samples", metavar="N", help="estimate the tree from N random games")
     parser.add_argument("--seed", default=0, metavar="N", help="for those games")
     parser.add_argument("--legal", action="store_true", help="count a Go board's legal positions")
+    shared.add_threads(parser)
 
 
 def run_count(options: Options) -> int:
@@ -66,6 +67,7 @@ def run_count(options: Options) -> int:
         symmetry=options.symmetry,
         samples=options.samples,
         seed=options.seed,
+        threads=options.threads,
     )
     return shared.report(options, found.as_dict(), found)
 

@@ -17,6 +17,11 @@ CELLS = 0
 CELL_BITS = 0
 CELL_VALUES = 0
 """How many values of a cell the learnt policy tells apart: a power of two."""
+PACKED_WORDS = 1
+TWINS = 1
+"""With the next two flags, these say how positions are packed. See ``graph/packing.py``."""
+CALLS_CANONICAL = False
+SWAPS_PLAYERS = False
 
 IS_GUARDED = False
 """Whether any of the functions is a user's. See ``guards.py``."""
@@ -85,6 +90,10 @@ def key(state: State) -> tuple[int, int]:
 
 def canonical(state: State, twin: State) -> None:
     """Make ``twin`` the position that stands for all of the state's symmetric twins."""
+
+
+def swap_players(state: State, twin: State) -> None:
+    """Make ``twin`` the same position with the players exchanged."""
 
 
 def banked(state: State) -> int:

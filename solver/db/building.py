@@ -3,11 +3,12 @@
 import contextlib
 import sys
 import time
-import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,17 +19,23 @@ from games.base.reading import read_position
 from games.base.text import whole_number
 from solver.binding.chance import restarting_for_chance
 from solver.core.layers import EXACT, ceiling_of
-from solver.db import store
+from solver.db import layered, store
 from solver.db.endgames import Database, endgames_of, is_packable
-from solver.db.replay import Contradicted, replay_line
-from solver.db.solutions import StoredSolution, tabulate
+from solver.db.solution_files import StoredSolution
 from solver.db.store import HEADER_BYTES, TooNew, Unusable
-from solver.graph.retrograde import Analysis
-from solver.graph.solved import SolvedPositions
-from solver.support.memory import MB, format_size, require_memory
+from solver.graph.cluster_space import ClusterSpace
+from solver.graph.position_sets import in_words
+from solver.graph.solved import Part
+from solver.graph.state_space import StateSpace
+from solver.support.cluster.connecting import connect
+from solver.support.memory import MB, format_size, free_memory, require_memory
 from solver.support.watch import COMPILING, Watch, checked_threads
 
 _USUAL_SIZE, _WORTH_A_NOTICE = 256 * MB, 16 * MB
+_WORTH_A_FORECAST = 512 * MB
+# Positions. Layers make every move twice, and in return need far less memory.
+_WORTH_LAYERS, _WORTH_LAYERS_UNASKED = 50_000, 100_000_000
+_TALLY = "first_wins", "second_wins", "draws", "longest_plies"
 _WAITING, _NEWER_ADVICE = "waiting for another build in", "upgrade, or see `solver db remove`"
 
 
@@ -48,6 +55,8 @@ class Build:
     second_wins: int | None = None
     draws: int | None = None
     longest_plies: int | None = None
+    trusted: tuple[str, ...] = ()
+    """The user's symmetries that a solution rests on."""
 
 
 @restarting_for_chance
@@ -59,6 +68,7 @@ def build(
     seeds: int | None = None,
     packed: bool = False,
     threads: int | None = None,
+    cluster: Any = None,
     progress: bool = True,
 ) -> Build:
     """Store a database for every later ``solve`` to use.
@@ -66,11 +76,15 @@ def build(
     Given a position, or a game that has no endgame database, it holds all that can be reached.
     Otherwise it holds the endgames of up to ``seeds``: by default, the most that fit in 256 MB.
     With ``packed`` its largest layers take four bits an entry. What is sound is kept and what is
-    damaged replaced. ``progress`` allows notices and a bar.
+    damaged replaced. ``progress`` allows notices and a bar. A ``cluster``, as for ``solve``, shares
+    the work on a game that falls into layers.
     """
     is_endgames = seeds is not None or packed
     if not is_endgames and (position is not None or moves or not checked_game(game).endgames):
-        return _build_solution(read_position(game, position, moves=moves), progress)
+        root = read_position(game, position, moves=moves)
+        return _build_solution(root, checked_threads(threads), cluster, progress)
+    if cluster is not None:
+        raise InputError("endgames are built on this machine; leave out the cluster")
     if position is not None or moves:
         raise InputError("give either a position to solve from or a number of seeds, not both")
     return _build_endgames(game, seeds, packed, threads, progress)
@@ -81,63 +95,80 @@ def _say(progress: bool, notice: str) -> None:
         print(f"solver: {notice}", file=sys.stderr, flush=True)
 
 
-def _build_solution(root: Position, progress: bool) -> Build:
+def _build_solution(root: Position, threads: int, cluster: Any, progress: bool) -> Build:
     stored, watch = StoredSolution(root.game), Watch(progress=progress)
     say = partial(_say, progress)
 
-    def job() -> tuple[SolvedPositions | None, int]:
+    def job() -> tuple[list[Part], int]:
         inherited = stored.inherit(watch)
-        old = solution = inherited or _sound_solution(stored, root, watch)
-        if not old or old.row_of(root) is None:
-            solution = tabulate(root, watch, old)
-        if not solution or (solution is old and not inherited):
-            return old, 0
-        if (size := stored.header(len(solution)).size) >= _WORTH_A_NOTICE:
-            say(f"writing {format_size(size)} to {stored.folder}")
-        stored.write(solution, watch)
-        return solution, len(solution) - len(old or ())
+        for level, part in enumerate(inherited.parts if inherited else ()):
+            stored.write(level, part, watch)
+        try:
+            parts = stored.sound_parts(root, watch)
+        except TooNew as fault:
+            raise LimitError(f"{fault.path} {fault}; {_NEWER_ADVICE}") from None
+        old = stored.kind(root.game, parts)
+        if not watch.stopped and not old.has(root):
+            with watch.side_job(_Forecaster(watch, say)):
+                space = StateSpace(root.game, watch, threads=threads)
+                _add_root(stored, parts, root, space, cluster)
+        return parts, len(old)
 
     try:
         with store.changing(stored.folder, partial(say, f"{_WAITING} {stored.folder}")):
             start = time.perf_counter()
-            solution, new_entries = watch.run(job)
+            parts, old_entries = watch.run(job)
+            size = sum(file.stat().st_size for file in store.finished_files(stored.folder))
     finally:
         store.discard_if_empty(stored.folder)
-    assert solution is not None  # Only Ctrl-C stops it, and that is raised.
+    table, tallies = stored.kind(root.game, parts), np.array([part.tally for part in parts])
+    tally = [*tallies[:, :3].sum(axis=0), tallies[:, 3].max()] if tallies.size else []
     return Build(
         path=stored.folder,
         seeds=None,
-        entries=len(solution),
-        bytes=HEADER_BYTES + stored.header(len(solution)).size,
-        new_entries=new_entries,
+        entries=len(table),
+        bytes=size,
+        new_entries=len(table) - old_entries,
         seconds=time.perf_counter() - start - watch.spent.get(COMPILING, 0.0),
-        **(_tally(solution.analysis) if isinstance(solution.analysis, Analysis) else {}),
+        trusted=table.trusted,
+        **dict(zip(_TALLY, map(int, tally), strict=False)),
     )
 
 
-def _sound_solution(stored: StoredSolution, root: Position, watch: Watch) -> SolvedPositions | None:
-    """What is stored already, unless it has to be replaced."""
-    try:
-        if (table := stored.read(watch)) and stored.is_users:
-            replay_line(table, root)
-        return table
-    except TooNew as fault:
-        raise LimitError(f"{stored.path} {fault}; {_NEWER_ADVICE}") from None
-    except Contradicted:
-        notice = f"replacing {stored.path}, which is wrong for these rules"
-        warnings.warn(notice, RuntimeWarning, stacklevel=1)
-    except Unusable:
-        pass
-    return None
+def _add_root(
+    stored: StoredSolution, parts: list[Part], root: Position, space: StateSpace, cluster: Any
+) -> None:
+    """Solve and store all that a root leads to, and add that to the ``parts``."""
+    game, watch = root.game, space.watch
+    folding = stored.kind.folding_from(root, space)
+    size = layered.size_in_layers(space, root, folding)
+    if cluster is not None and not size:
+        raise InputError(f"{game.name} does not fall into layers, so a cluster cannot share it")
+    is_expected = game.is_layered or cluster is not None
+    least = _WORTH_LAYERS if is_expected else min(_WORTH_LAYERS_UNASKED, free_memory() // 100)
+    if size > least or layered.is_begun(stored, root):
+        with contextlib.nullcontext() if cluster is None else connect(cluster) as client:
+            space = ClusterSpace(game, watch, space.threads, client) if client else space
+            layered.Layers(stored, parts, root, space, folding).solve()
+    elif table := stored.kind.solved_from(root, space, folding, stored.kind(game, parts)):
+        watch.activity = "writing the solution"
+        stored.write(len(parts), table.parts[-1], watch)
+        parts.append(table.parts[-1])
 
 
-def _tally(analysis: Analysis) -> dict[str, int]:
-    return {
-        "first_wins": int((analysis.scores > 0).sum()),
-        "second_wins": int((analysis.scores < 0).sum()),
-        "draws": int((analysis.scores == 0).sum()),
-        "longest_plies": max(0, int(analysis.plies.max())),
-    }
+class _Forecaster:
+    """Says what a large job will need as soon as that can be told, and again if it changes much."""
+
+    def __init__(self, watch: Watch, say: Callable[[str], None]) -> None:
+        self._watch, self._say, self._said = watch, say, 0
+
+    def __call__(self, work: int) -> None:
+        expected = self._watch.forecast
+        if not expected or max(expected.bytes, self._said) < _WORTH_A_FORECAST:
+            return
+        if not self._said / 3 < expected.bytes < self._said * 3:
+            self._say(f"expecting {in_words(expected)} of memory")
+            self._said = expected.bytes
 
 
 def _build_endgames(

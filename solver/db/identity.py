@@ -28,6 +28,13 @@ def rules_of(game: Game) -> str:
     return f"{game.name[:MAX_NAME]}{OWN_GAME}{_NAMING}-{_name(game, _rules(game))}"
 
 
+def twins_of(game: Game) -> str:
+    """What follows the rules in a solution's name, where a user's hooks say which twins merge."""
+    hooks = game.canonical, game.swap_players
+    is_as_built_in = not game.swap_players and "canonical" not in own_hooks(game)
+    return "" if is_as_built_in else f"{OWN_GAME}twins-{_name(game, hooks)}"
+
+
 def hooks_of(game: Game) -> dict[str, str]:
     """A digest of each of the ``own_hooks``."""
     return {name: _name(game, getattr(game, name)) for name in own_hooks(game)}

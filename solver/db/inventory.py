@@ -12,7 +12,7 @@ from games.base.errors import InputError
 from games.base.text import quoted
 from solver.db import store
 from solver.db.endgames import ENDGAMES, StoredLayers
-from solver.db.solutions import StoredSolution
+from solver.db.solution_files import StoredSolution
 from solver.db.store import Header, Subject, Unusable
 from solver.support.files import PathLike
 
@@ -44,7 +44,7 @@ def stored() -> tuple[Summary, ...]:
 def remove(target: Target) -> Summary:
     """Delete a database, or one file of it, and say what it held. No other file is touched.
 
-    A game's solution goes together with any copy under its old name, which would take its place.
+    A game's solution goes together with any copy under another name, which would take its place.
     """
     first, *copies = map(_remove, locate(target))
     return replace(first, bytes=first.bytes + sum(copy.bytes for copy in copies))
@@ -66,7 +66,7 @@ def locate(target: Target) -> list[Path]:
         return [found]
     if found.endgames and store.own_files(folder := StoredLayers(found.endgames).folder):
         return [folder]
-    solutions = filter(None, (new := StoredSolution(found), new.under_old_name()))
+    solutions = (new := StoredSolution(found)), *new.under_other_names()
     if folders := [each.folder for each in solutions if store.own_files(each.folder)]:
         return folders
     raise InputError(f"no database is stored for {found.name}; see `solver db list`")

@@ -1,10 +1,10 @@
-"""Replaying a stored solution: each row must follow from its children, by today's rules.
+"""Replaying a stored solution: each entry must follow from its children, by today's rules.
 
-It runs the user's own functions as plain Python, so it rests on neither a name nor the compiler.
+It makes the moves by the user's own functions, as plain Python, so it rests on neither a name nor
+their machine code.
 """
 
 import random
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from solver.db.store import Unusable
 from solver.graph.solved import SolvedPositions
 
 _SAMPLE = 500  # Positions, counting children. Few enough to take a few tens of milliseconds.
+_LONGEST_LINE = 1000
 
 
 class Contradicted(Unusable):
@@ -23,39 +24,43 @@ class Contradicted(Unusable):
 
 
 def replay_sample(table: SolvedPositions) -> None:
-    """The same rows every time, so that a failure repeats."""
-    left = _SAMPLE
-    for row in random.Random(0).sample(range(len(table)), min(len(table), _SAMPLE)):
-        children, _ = _replay(table, row)
-        if (left := left - 1 - len(children)) <= 0:
+    """The same positions every time, so that a failure repeats."""
+    left, chance = _SAMPLE, random.Random(0)
+    pieces = [*table.pieces(_SAMPLE)] if _SAMPLE else []
+    states = [state for piece in pieces for state in table.states_at(*piece)]
+    for state in chance.sample(states, len(states)):
+        children, _ = _replay(table, Position(table.game, state.copy()))
+        if (left := left - 1 - children) <= 0:
             break
 
 
 def replay_line(table: SolvedPositions, root: Position) -> None:
     """A position and its best line, if the table has it."""
-    row, seen = table.row_of(root), set[int]()
-    while row is not None and row not in seen:
-        seen.add(row)
-        _, row = _replay(table, row)
+    position = _alone(root) if table.has(root) else None
+    seen = set[bytes]()
+    while position and position.state.tobytes() not in seen and len(seen) < _LONGEST_LINE:
+        seen.add(position.state.tobytes())
+        _, position = _replay(table, position)
 
 
-def _replay(table: SolvedPositions, row: int) -> tuple[list[int], int | None]:
-    """Check a row. Return those of its children, and the best of them if a player is to move."""
-    position = Position(table.game, table.analysis.rows["state"][row].copy())
+def _replay(table: SolvedPositions, position: Position) -> tuple[int, Position | None]:
+    """Check a position. Count its children, and give the best of them if a player is to move."""
     try:
         with np.errstate(over="ignore"):
-            children = [*_children(table, position)]
-            holds, best = table.follows(row, position, children)
+            is_drawn = table.game.is_drawn and table.game.is_drawn(position.state)
+            children = [_alone(position.after(move)) for move in listed_moves(position)]
+            holds, best = table.follows(position, [] if is_drawn else children)
+    except Unusable:
+        raise
     except Exception as error:  # Other rules may never reach this position, and fail in it.
         raise Contradicted from error
     if not holds:
         raise Contradicted
-    return children, best
+    return len(children), None if best is None else children[best]
 
 
-def _children(table: SolvedPositions, position: Position) -> Iterator[int]:
-    is_drawn = table.game.is_drawn
-    for move in [] if is_drawn and is_drawn(position.state) else listed_moves(position):
-        if (row := table.row_of(position.after(move))) is None:
-            raise Contradicted
-        yield row
+def _alone(position: Position) -> Position:
+    """With no history, and its counters at zero."""
+    state = position.state.copy()
+    state.reshape(-1)[state.size - position.game.counters :] = 0
+    return Position(position.game, state)

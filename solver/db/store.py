@@ -29,9 +29,11 @@ from solver.core.layers import EXACT
 from solver.support.memory import MB, allocate, format_size
 from solver.support.watch import Watch
 
-FORMAT = 2  # The newest. A file is marked 2 only if it is a packed layer, and otherwise 1.
+Payload = NDArray[np.int8]
+
+FORMAT = 3  # The newest, which only a bundle has. A packed layer has 2, and any other file 1.
 HEADER_BYTES = 4096
-SUFFIX, PARTIAL_SUFFIX = ".solverdb", ".solverdb-partial"
+SUFFIX, PARTIAL_SUFFIX, FRONTIER_SUFFIX = ".solverdb", ".solverdb-partial", ".solverdb-frontier"
 
 # Every later format must keep the magic, the version and the header's checksum where they are.
 # That is how a newer file is told from a damaged one.
@@ -41,6 +43,7 @@ _CHECKED_BYTES = HEADER_BYTES - 16
 
 _CHUNK = 32 * MB  # Little enough to answer Ctrl-C in between.
 _WORTH_MAPPING = MB  # Each mapping holds a file descriptor.
+_WORTH_WAITING_FOR = 32 * MB
 _WORTH_PINNING = 128 * MB  # On Windows, a mapped file can be neither replaced nor removed.
 _IN_USE = 32  # Windows' ERROR_SHARING_VIOLATION.
 
@@ -50,6 +53,10 @@ _ADVICE = "SOLVER_CACHE_DIR moves the databases"
 
 class Unusable(SolverError):
     """A file cannot be trusted. The message is a predicate, such as "is cut short"."""
+
+    def __init__(self, predicate: str, path: Path | None = None) -> None:
+        super().__init__(predicate)
+        self.path = path
 
 
 class TooNew(Unusable):
@@ -72,19 +79,22 @@ class Header(NamedTuple):
     """The bytes in the payload."""
     limit: int = EXACT
     """Of a packed layer."""
+    is_bundle: bool = False
+    """See ``bundles.py``."""
 
 
 class _Stopped(Exception):
     """The watch stopped a write, so the file is not whole."""
 
 
-def write(path: Path, header: Header, payload: NDArray[np.int8], watch: Watch) -> None:
+def write(path: Path, header: Header, payload: Payload | list[Payload], watch: Watch) -> None:
     """Put a whole file at ``path``. After a stop or an error, nothing has changed."""
+    pieces = payload if isinstance(payload, list) else [payload]
     partial = path.with_name(f"{path.stem}-{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     checksum = xxh3_128()
     with contextlib.suppress(_Stopped), replacing(path, partial) as file:
         file.seek(HEADER_BYTES)
-        for chunk in _chunks(payload, watch):
+        for chunk in (chunk for piece in pieces for chunk in _chunks(piece, watch)):
             checksum.update(chunk)
             file.write(chunk)
         if watch.stopped:
@@ -100,14 +110,26 @@ def read_header(path: Path) -> Header:
 
 
 def read(
-    path: Path, expected: Header, watch: Watch, *, may_be_replaced: bool = False
-) -> NDArray[np.int8] | None:
-    """A file's checked payload, read-only and, if large, mapped. ``None`` after a stop."""
+    path: Path,
+    expected: Header,
+    watch: Watch,
+    *,
+    may_be_replaced: bool = False,
+    is_lazy: bool = False,
+) -> Payload | None:
+    """A file's checked payload, read-only and, if large, mapped. ``None`` after a stop.
+
+    If it ``is_lazy``, a payload that would take a while to check is left to the caller.
+    """
     with _opened(path) as file:
         header, stored_checksum = _unpack(file)
         require_match(header, expected)
         is_mapped = _is_worth_mapping(header.size, may_be_replaced)
-        payload = _mapped(file) if is_mapped else _copied(file, header.size, watch)
+        is_lazy &= header.size > _WORTH_WAITING_FOR
+        is_mapped |= is_lazy
+        payload = _mapped(file, is_lazy) if is_mapped else _copied(file, header.size, watch)
+    if is_lazy:
+        return payload
     checksum = xxh3_128()
     for chunk in _chunks(payload, watch):
         checksum.update(chunk)
@@ -138,8 +160,8 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def _pack(header: Header, checksum: bytes) -> bytes:
-    (kind, rules, version), *numbers, limit = header
-    file_format, limit = (1, 0) if limit == EXACT else (FORMAT, limit)
+    (kind, rules, version), *numbers, limit, is_bundle = header
+    file_format, limit = (3 if is_bundle else 1, 0) if limit == EXACT else (2, limit)
     fields = _FIELDS.pack(
         _MAGIC, file_format, version, *numbers, checksum, kind.encode(), rules.encode(), limit
     )
@@ -164,7 +186,8 @@ def _unpack(file: BinaryIO) -> tuple[Header, bytes]:
     if excess := os.fstat(file.fileno()).st_size - HEADER_BYTES - size:
         raise Unusable("is too long" if excess > 0 else "is cut short")
     kind, rules = (text.rstrip(b"\0").decode(errors="replace") for text in texts)
-    return Header(Subject(kind, rules, version), level, entries, size, limit or EXACT), checksum
+    subject = Subject(kind, rules, version)
+    return Header(subject, level, entries, size, limit or EXACT, file_format == 3), checksum
 
 
 def _is_worth_mapping(size: int, may_be_replaced: bool) -> bool:
@@ -181,10 +204,10 @@ def _copied(file: io.BufferedReader, size: int, watch: Watch) -> NDArray[np.int8
     return payload
 
 
-def _mapped(file: BinaryIO) -> NDArray[np.int8]:
+def _mapped(file: BinaryIO, is_sparse: bool) -> NDArray[np.int8]:
     pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     # Linux then reads the file into huge pages, which makes both loading and probing faster.
-    if hasattr(mmap, "MADV_HUGEPAGE"):
+    if hasattr(mmap, "MADV_HUGEPAGE") and not is_sparse:
         with contextlib.suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, np.int8, offset=HEADER_BYTES)
@@ -220,13 +243,17 @@ def in_cache() -> list[Path]:
     return [path for path in _contents(root()) if os.path.isdir(path) and own_files(path)]
 
 
+def finished_in_cache() -> list[Path]:
+    return [file for folder in in_cache() for file in finished_files(folder)]
+
+
 def finished_files(path: Path) -> list[Path]:
     return _files(path, SUFFIX)
 
 
 def own_files(path: Path) -> list[Path]:
-    """The finished files, and those that a build is writing or was killed while writing."""
-    return _files(path, SUFFIX) + _files(path, PARTIAL_SUFFIX)
+    """The finished files, and those that a build is writing, or has left to go on from."""
+    return _files(path, SUFFIX) + _files(path, FRONTIER_SUFFIX) + _files(path, PARTIAL_SUFFIX)
 
 
 def disk_use(path: Path) -> int:

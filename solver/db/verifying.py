@@ -17,8 +17,9 @@ from solver.db.deriving import make_derive
 from solver.db.endgames import CHECKING, ENDGAMES, FAMILIES, StoredLayers, endgames_of
 from solver.db.identity import OWN_GAME
 from solver.db.inventory import Summary, Survey, Target, game_or_path, locate
-from solver.db.solutions import EXPECTATIONS, SOLUTION, StoredSolution, confirm
+from solver.db.solution_files import EXPECTATIONS, SOLUTION, StoredSolution, confirm
 from solver.db.store import Subject, Unusable
+from solver.graph.state_space import StateSpace
 from solver.jit.compiler import compile_function
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch, checked_threads, parallel_map
@@ -47,8 +48,8 @@ def verify(
     """Check a database's checksums, and work out its entries again from their children.
 
     ``target`` is a game, a game's name, or the path of a database or of any file in it. Of a
-    large layer about a million entries are worked out, unless ``every_entry`` is set. The entries
-    of a user's game are worked out only if the game is given, and it cannot pass otherwise.
+    large layer or solution about a million entries are worked out, unless ``every_entry`` is set.
+    Those of a user's game are worked out only if the game is given, and it cannot pass otherwise.
     """
     given = game_or_path(target)
     game = given if isinstance(given, Game) else None
@@ -110,20 +111,19 @@ class _Verifier:
         return [payload for payload in wanted if payload is not None]
 
     def _check_solution(self, subject: Subject, payloads: Payloads) -> None:
-        """Solve its positions again. A user's own game cannot be found from its name."""
-        if not payloads or (self._game is None and OWN_GAME in subject.rules):
+        """A user's own game cannot be found from its name."""
+        if self._survey.problems or (self._game is None and OWN_GAME in subject.rules):
             return
-        stored = StoredSolution(self._game or load_built_in(subject.rules))
-        if (old := stored.under_old_name()) and old.folder == self._survey.path:
-            stored = old
-        file = store.layer_path(self._survey.path, 0)
-        header = self._survey.headers[file]
+        game, watch = self._game or load_built_in(subject.rules), self._watch
+        own = StoredSolution(game)
+        named = (each for each in own.under_other_names() if each.folder == self._survey.path)
+        stored = next(named, own).at(self._survey.path)
         try:
-            store.require_match(header, stored.header(header.entries))
-            confirm(table := stored.unpack(payloads[0]), self._watch)
-            self.rederived = len(table)
+            table = stored.kind(game, [*stored.parts(watch, is_lazy=True)])
+            space = StateSpace(game, watch, threads=self._threads)
+            self.rederived = confirm(table, space, None if self._every_entry else SAMPLE)
         except Unusable as fault:
-            self._survey.reject(file, fault)
+            self._survey.reject(fault.path or store.layer_path(self._survey.path, 0), fault)
 
     def _check_endgames(self, subject: Subject, payloads: Payloads) -> None:
         survey, watch, game = self._survey, self._watch, load_built_in(subject.rules)

@@ -18,10 +18,10 @@ from solver.core.nodes import finish, list_moves, make_child
 from solver.core.workspace import NO_LIMIT, RUNNING, Workspace
 from solver.engine.resources import Resources
 from solver.graph.findings import PENDING, Findings, joined
-from solver.graph.position_sets import Rows, row_type
+from solver.graph.state_space import Rows, row_type
 from solver.jit.intrinsics import copy_state, fetch_add
 from solver.jit.records import Words
-from solver.support.watch import COMPILING, SEARCHING, Watch, parallel_map
+from solver.support.watch import COMPILING, SEARCHING, Watch, parallel_do
 
 _BLOCK_CELLS = 1 << 21
 _FIRST_ROUND_NODES = 1 << 17
@@ -87,7 +87,7 @@ class Labeller:
             jobs = (
                 partial(kernel, w, rows, todo, cursor, sheet, all_moves) for w in self._workspaces
             )
-            list(parallel_map(operator.call, jobs, len(self._workspaces)))
+            parallel_do(operator.call, jobs, len(self._workspaces))
         is_move = np.arange(self._game.max_moves) < sheet.counts[:, None]
         return Findings(*sheet[:2], sheet.moves[is_move], sheet.move_values[is_move])
 

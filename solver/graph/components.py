@@ -21,7 +21,7 @@ class Graph(NamedTuple):
     """Those of row ``n`` lie from ``starts[n]`` to ``starts[n + 1]``."""
     weights: Integers
     """One for each of the children."""
-    movers: Integers
+    movers: NDArray[np.int8]
 
 
 def find_components(

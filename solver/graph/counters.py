@@ -15,14 +15,10 @@ from games.base.errors import RulesError
 from games.base.position import Position
 from solver.core import rules
 from solver.core.nodes import finish
-from solver.core.workspace import RUNNING, Workspace
-from solver.graph.position_sets import (
-    PositionSet,
-    Rows,
-    StateSpace,
-    breadth_first,
-    whole_rows,
-)
+from solver.core.workspace import Workspace
+from solver.graph.packing import Packing
+from solver.graph.position_sets import PositionSet, breadth_first
+from solver.graph.state_space import Rows, StateSpace, rows_of
 from solver.jit.intrinsics import copy_state
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch
@@ -57,42 +53,49 @@ class CounterAudit:
 
     def __init__(self, game: Game, watch: Watch) -> None:
         with watch.doing(COMPILING):
-            self._space = space = StateSpace(game, keeps_counters=True)
+            self._space = space = StateSpace(game, watch, keeps_counters=True)
             self._compare = space.binding.compile(_compare, space.rows_type, numba.int64[::1])
-        self._game, self.watch = game, watch
+        self._game = game
         self._passed: PositionSet | None = None
         self._has_met_a_draw = False
 
-    def require_sound(self, root: State, depth: int | None = None) -> Rows:
+    def obey(self, watch: Watch) -> None:
+        self._space.watch = watch
+
+    def require_sound(self, root: State, depth: int | None = None) -> PositionSet:
         """Raise a ``RulesError`` at any misuse within reach. Returns the states that passed."""
-        seen, self._passed = self._passed or PositionSet(self._space), None
+        seen, self._passed = self._passed or self._new_set(root), None
         is_whole, first_draw = self._walk(
             root, self._game.max_plies if depth is None else depth, seen
         )
         self._has_met_a_draw |= first_draw is not None
         if is_whole:  # All that these lead to has passed too, so a later root may stop at them.
             self._passed = seen
-        return seen.rows
+        return seen
 
     def can_draw_within(self, root: State, plies: int | None) -> bool:
         """Whether counters draw any line from a sound root within ``plies``, or else ever."""
         if not self._has_met_a_draw:
             return False
         depth = self._game.max_plies if plies is None else plies
-        return self._walk(root, depth, PositionSet(self._space))[1] is not None
+        return self._walk(root, depth, self._new_set(root))[1] is not None
 
     def misuse_among(self, states: State) -> Misuse | None:
-        return _first_misuse(self._verdicts(whole_rows(self._game, states)))
+        return _first_misuse(self._verdicts(rows_of(self._game, states)))
+
+    def _new_set(self, root: State) -> PositionSet:
+        return PositionSet(self._space, Packing.of(self._game, root))
 
     def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
         """Audit all in reach. Returns whether it ran out of states, and the first draw's ply."""
-        roots, plies, first_draw = self._space.rows_of(root), 0, None
-        for layer in breadth_first(self._space, roots, depth, self.watch, seen):
+        first, plies, first_draw = len(seen), 0, None
+        seen.add_states(root)
+        for layer in breadth_first(seen, depth, first=first):
             plies += 1
             for batch in layer.batches:
-                if self._has_draw(batch.parents) and first_draw is None:
+                if self._has_draw(seen.rows(batch.rows)) and first_draw is None:
                     first_draw = layer.ply
-        return plies <= depth and not self.watch.stopped, first_draw
+        return plies <= depth and not self._space.watch.stopped, first_draw
 
     def _has_draw(self, rows: Rows) -> bool:
         verdicts = self._verdicts(rows)
@@ -103,7 +106,8 @@ class CounterAudit:
 
     def _verdicts(self, rows: Rows) -> Words:
         verdicts = np.empty(len(rows), np.int64)
-        self._compare(self._space.work, rows, verdicts)
+        with self._space.workspace() as work:
+            self._compare(work, rows, verdicts)
         return verdicts
 
 
@@ -114,7 +118,6 @@ def _first_misuse(verdicts: Words) -> Misuse | None:
 
 def _compare(work: Workspace, rows: Rows, verdicts: Words) -> None:
     state, twin = work.tree[0, 0].state, work.scratch.state
-    work.halted = RUNNING
     for row in range(len(rows)):
         copy_state(state, rows[row].state, rules.STATE_WORDS)
         copy_state(twin, state, rules.STATE_WORDS)

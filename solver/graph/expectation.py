@@ -11,24 +11,23 @@ the best. Every mean is rounded outwards. So the two enclose the value at every 
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import CHANCE, FIRST, Game
+from games.base.contract import CHANCE, FIRST, SECOND
 from games.base.errors import LimitError
-from solver.core import rules
-from solver.core.nodes import finish
-from solver.core.workspace import Workspace
+from solver.core.workspace import TOO_LONG
 from solver.graph.components import EPSILON, Floats, Graph, find_components
 from solver.graph.leaping import VECTORS, Leap, leap
-from solver.graph.position_sets import Rows, StateSpace
-from solver.graph.retrograde import Integers, describe, explore
+from solver.graph.position_sets import PositionSet, breadth_first
+from solver.graph.retrograde import Integers
+from solver.graph.state_space import EVERYTHING
+from solver.graph.twins import Spotter
 from solver.jit.compiler import compile_function
 from solver.jit.intrinsics import load_word
-from solver.jit.records import Words
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch
 
@@ -44,113 +43,85 @@ _SPARE_WORK = (
 )
 _LEAST_LEAP = 800  # Sweeps.
 
+_EXTRA_BYTES = 70  # For each position, roughly, besides its place in the set.
+
 _INTEGERS, _FLOATS, _WORDS = numba.int32[::1], numba.float64[::1], numba.int64[::1]
+_SHORTS = numba.int16[::1]
 
 
-class Expectations(NamedTuple):
-    rows: Rows
+class Bounds(NamedTuple):
     lower: Floats
     """The first player can be sure of expecting this much."""
     upper: Floats
     """The second can hold the first to this."""
-    best: Words
+    best: NDArray[np.int16]
     """The slot of a move that achieves the mover's bound."""
 
 
-class _Bounds(NamedTuple):
-    lower: Floats
-    upper: Floats
-    best: Words
-
-
-_GRAPH = numba.types.NamedTuple([_WORDS, _INTEGERS, _INTEGERS, _INTEGERS], Graph)
-_BOUNDS = numba.types.NamedTuple([_FLOATS, _FLOATS, _WORDS], _Bounds)
-
-
-def _ignore(positions: int) -> None:
-    pass
+_GRAPH = numba.types.NamedTuple([_WORDS, _INTEGERS, _INTEGERS, numba.int8[::1]], Graph)
+_BOUNDS = numba.types.NamedTuple([_FLOATS, _FLOATS, _SHORTS], Bounds)
 
 
 def expect(
-    game: Game,
-    roots: NDArray[np.generic],
-    watch: Watch,
-    on_found: Callable[[int], object] = _ignore,
-) -> Expectations | None:
-    """Value all that these states lead to. A stop leaves wider bounds, or at first ``None``.
+    found: PositionSet, spotter: Spotter, on_found: Callable[[int], object] = int
+) -> tuple[Bounds, Graph] | None:
+    """Value all that a set's positions lead to. A stop leaves wider bounds, or at first ``None``.
 
     ``on_found`` is told the number of positions, even then.
     """
-    solved = _solve(game, roots, watch, on_found)
-    return solved and solved[0]
-
-
-def is_sound(game: Game, stored: Expectations, watch: Watch) -> bool:
-    """Whether solving these positions again confirms their bounds and their best moves."""
-    if not (solved := _solve(game, stored.rows["state"], watch, _ignore)) or watch.stopped:
-        return True
-    (rows, lower, upper, _), graph = solved
-    if not np.array_equal(rows, stored.rows):
-        return False
-    degrees = np.diff(graph.starts)
-    choosers = np.flatnonzero((graph.movers != CHANCE) & (degrees > 0))
-    slots = stored.best[choosers]
-    if ((slots < 0) | (slots >= degrees[choosers])).any():
-        return False
-    chosen, is_first = (
-        graph.children[graph.starts[choosers] + slots],
-        graph.movers[choosers] == FIRST,
-    )
-    regret = np.where(is_first, lower[choosers] - lower[chosen], upper[chosen] - upper[choosers])
-    errors = stored.lower - lower, stored.upper - upper, regret
-    return all((abs(error) <= TOLERANCE * game.max_score).all() for error in errors)
-
-
-def _solve(
-    game: Game, roots: NDArray[np.generic], watch: Watch, on_found: Callable[[int], object]
-) -> tuple[Expectations, Graph] | None:
+    game, watch = found.space.game, found.space.watch
     with watch.doing(COMPILING):
-        space = StateSpace(game)
-        describe_rows = space.binding.compile(describe, space.rows_type, _INTEGERS, _INTEGERS)
-        weigh = space.binding.compile(_weigh, space.rows_type, _INTEGERS, _INTEGERS)
         list_components, _ = _graph_kernels()
+        found.space.compile_for(found.packing)
     watch.start_clock()
 
     # Step 1. Go forwards, to find every position and move.
     try:
-        rows, links = explore(space, space.rows_of(roots), watch, game.max_plies)
-        on_found(len(rows))
-        moves = sum(len(each.children) for each in links)
-        require_memory(8 * moves + 120 * len(rows), f"solving {len(rows):,} positions")
+        graph, scores = _explore(found, spotter)
     except LimitError as error:
         advice = "start from a later position, or use search for an estimate"
         raise LimitError(f"{game.name} does not fit: {error}; {advice}") from None
-    starts, (movers, scores) = np.zeros(len(rows) + 1, np.int64), np.zeros((2, len(rows)), np.int32)
-    graph, move = Graph(starts, np.empty(moves, np.int32), np.empty(moves, np.int32), movers), 0
-    for first, degrees, children in links:
-        if watch.stopped:
-            return None
-        part, edges = slice(first, first + len(degrees)), slice(move, move := move + len(children))
-        starts[1:][part], graph.children[edges] = degrees, children
-        describe_rows(space.work, rows[part], movers[part], scores[part])
-        weigh(space.work, rows[part], degrees, graph.weights[edges])
-    links.clear()
-    is_over, widest = starts[1:] == 0, float(game.max_score)
-    np.cumsum(starts, out=starts)
-
-    # Step 2. Go backwards from the finished games, one component at a time.
-    lower, upper = np.where(is_over, scores, -widest), np.where(is_over, scores, widest)
-    bounds = _Bounds(lower, upper, np.zeros(len(rows), np.int64))
-    (order, ends), scratch = np.empty((2, len(rows)), np.int32), np.zeros((5, len(rows)), np.int32)
-    ends = ends[: list_components(graph, order, ends, scratch, watch.stop_address)]
+    on_found(len(found))
     if watch.stopped:
         return None
+
+    # Step 2. Go backwards from the finished games, one component at a time.
+    watch.activity, size = "working back from the ends", len(found)
+    (order, ends), scratch = np.empty((2, size), np.int32), np.zeros((5, size), np.int32)
+    ends = ends[: list_components(graph, order, ends, scratch, watch.stop_address)]
+    del scratch
+    if watch.stopped:
+        return None
+    is_over, widest = np.diff(graph.starts) == 0, float(game.max_score)
+    lower, upper = np.where(is_over, scores, -widest), np.where(is_over, scores, widest)
+    bounds = Bounds(lower, upper, np.zeros(size, np.int16))
     _tighten(graph, bounds, order, ends, widest * EPSILON, watch)
-    return Expectations(rows, *bounds), graph
+    return bounds, graph
+
+
+def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
+    """With the first player's score in each finished game."""
+    watch, pieces, ply = found.space.watch, list[list[Any]](), 0
+    watch.activity, watch.unit = "finding every position", "positions"
+    watch.report = lambda: (len(found), f"ply {ply}")
+    for layer in breadth_first(found, wanted=EVERYTHING, extra_bytes=_EXTRA_BYTES):
+        if (ply := layer.ply) > found.space.game.max_plies:
+            raise LimitError(TOO_LONG)
+        for batch in layer.batches:
+            spotter.watch_over(found, batch)
+            _, (degrees, movers, scores, _, weights, *_), children = batch
+            scores = np.where(movers == SECOND, -scores, scores)
+            pieces.append([degrees, children.view(np.int32), weights.copy(), movers, scores])
+    found.members.drop_index()
+    require_memory(_EXTRA_BYTES * len(found), f"solving {len(found):,} positions")
+    columns = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 5
+    del pieces
+    degrees, children, weights, movers, scores = (np.concatenate(columns.pop(0)) for _ in range(5))
+    return Graph(np.r_[0, np.cumsum(degrees)], children, weights, movers), scores
 
 
 def _tighten(
-    graph: Graph, bounds: _Bounds, order: Integers, ends: Integers, negligible: float, watch: Watch
+    graph: Graph, bounds: Bounds, order: Integers, ends: Integers, negligible: float, watch: Watch
 ) -> None:
     """Iterate each component. Leap where that is slow, and if that fails, iterate a while more."""
     _, iterate = _graph_kernels()
@@ -175,7 +146,7 @@ def _tighten(
 class _Leaper:
     """Few games need it, so it takes no memory and compiles nothing until one does."""
 
-    def __init__(self, graph: Graph, bounds: _Bounds, toll: float, watch: Watch) -> None:
+    def __init__(self, graph: Graph, bounds: Bounds, toll: float, watch: Watch) -> None:
         self._graph, self._bounds, self._toll, self._watch = graph, bounds, toll, watch
 
     def settle(self, rows: Integers, sweeps: int) -> bool:
@@ -207,7 +178,7 @@ class _Leaper:
         kinds = [_GRAPH, _INTEGERS, real, _FLOATS, _FLOATS, _INTEGERS, real[:, ::1], whole]
         with self._watch.doing(COMPILING):
             task = numba.types.NamedTuple(kinds, Leap)
-            return compile_function(leap, [task, _WORDS, real, real, whole])
+            return compile_function(leap, [task, _SHORTS, real, real, whole])
 
 
 @functools.cache
@@ -221,23 +192,9 @@ def _graph_kernels() -> tuple[Callable[..., int], Callable[..., int]]:
     )
 
 
-def _weigh(work: Workspace, rows: Rows, degrees: Integers, weights: Integers) -> None:
-    """Write the weight of each move of each position. A player's moves have none."""
-    moves, edge = work.moves[0], 0
-    for row in range(len(rows)):
-        state = rows[row].state
-        is_chance = rules.is_chance(state)
-        if is_chance:
-            rules.moves(state, moves)
-        for slot in range(degrees[row]):
-            weights[edge] = rules.weight(state, moves[slot]) if is_chance else 0
-            edge += 1
-    finish(work, 0)
-
-
 def _interval_iteration(
     graph: Graph,
-    bounds: _Bounds,
+    bounds: Bounds,
     order: Integers,
     ends: Integers,
     start: int,
@@ -267,14 +224,14 @@ def _interval_iteration(
     return len(ends)
 
 
-def _widest_gap(bounds: _Bounds, rows: Integers) -> float:
+def _widest_gap(bounds: Bounds, rows: Integers) -> float:
     gap = 0.0
     for row in rows:
         gap = max(gap, bounds.upper[row] - bounds.lower[row])
     return gap
 
 
-def _update(graph: Graph, bounds: _Bounds, row: int) -> float:
+def _update(graph: Graph, bounds: Bounds, row: int) -> float:
     """Tighten a position's bounds from its children's, and return by how much."""
     first, end = graph.starts[row], graph.starts[row + 1]
     if first == end:
@@ -291,7 +248,7 @@ def _update(graph: Graph, bounds: _Bounds, row: int) -> float:
     return float(max(rise, fall))
 
 
-def _mean(graph: Graph, bounds: _Bounds, first: int, end: int) -> tuple[float, float]:
+def _mean(graph: Graph, bounds: Bounds, first: int, end: int) -> tuple[float, float]:
     """The weighted means of the outcomes' bounds, widened by all that rounding can have lost."""
     lower = upper = total = 0.0
     least, most = np.inf, -np.inf
@@ -305,7 +262,7 @@ def _mean(graph: Graph, bounds: _Bounds, first: int, end: int) -> tuple[float, f
 
 
 def _choose(
-    graph: Graph, sure: Floats, hoped: Floats, best: Words, row: int, side: float
+    graph: Graph, sure: Floats, hoped: Floats, best: NDArray[np.int16], row: int, side: float
 ) -> tuple[float, float]:
     """The most that the mover is sure of, and can hope for, as the first player counts them.
 

@@ -3,70 +3,159 @@
 import itertools
 import time
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import CHANCE, SECOND, Game
+from games.base.contract import CHANCE, FIRST, SECOND, Game, State
 from games.base.errors import InputError
 from games.base.position import Position, listed_moves, viewpoint
-from solver.graph.expectation import TOLERANCE, Expectations, expect, is_sound
-from solver.graph.solved import SolvedPositions
-from solver.jit.records import Words
+from solver.graph.expectation import TOLERANCE, expect
+from solver.graph.key_tables import KeyTable
+from solver.graph.packing import Packing
+from solver.graph.position_sets import PositionSet
+from solver.graph.solved import Found, Part, SolvedPositions, is_new, states_of
+from solver.graph.state_space import Rows, StateSpace, rows_of
+from solver.graph.twins import Folding, Spotter, confirmed_folding
 from solver.results import NEVER_MEET, ExpectedResult, Result, outcome_of
 from solver.support.watch import ANALYSING, Watch
 
 
 class ExpectationTable(SolvedPositions):
-    """Positions with bounds on their expected scores."""
+    """Positions with bounds on their expected scores, as ``expectation.Bounds`` describes them."""
 
-    KIND, COLUMNS, TYPES = "expectations", Expectations, (np.float64, np.float64, np.int64)
-    analysis: Expectations
+    KIND, VALUE = "expectations", np.dtype([("lower", "<f8"), ("upper", "<f8"), ("best", "<i2")])
 
     @classmethod
-    def solved_from(cls, root: Position, watch: Watch) -> Self | None:
-        with watch.doing(ANALYSING):
-            found = expect(root.game, root.state, watch)
-        return cls.of(root.game, found) if found and not watch.stopped else None
+    def solved_from(
+        cls,
+        root: Position,
+        space: StateSpace,
+        folding: Folding,
+        old: Self | None = None,
+    ) -> Self | None:
+        table = cls.bounded_from(root.state, space, old, folding)
+        return None if space.watch.stopped else table
 
-    def is_right(self, watch: Watch) -> bool:
-        return is_sound(self.game, self.analysis, watch)
+    @classmethod
+    def bounded_from(
+        cls,
+        roots: State,
+        space: StateSpace,
+        old: Self | None = None,
+        folding: Folding | None = None,
+        on_found: Callable[[int], object] = int,
+    ) -> Self | None:
+        """A stop leaves wider bounds, or at first ``None``. ``on_found`` is told the positions."""
+        with space.watch.doing(ANALYSING):
+            folding = folding or confirmed_folding(space, roots)
+            found = PositionSet.of(space, roots, folding.symmetries)
+            solved = expect(found, Spotter(folding), on_found)
+            if solved is None:
+                return None
+            bounds, pieces = solved[0], []
+            del solved
+            for rows in found.members.blocks():
+                keys = found.members.keys(rows)
+                values = cls._values([column[rows.start : rows.stop] for column in bounds])
+                kept = is_new(old, found.packing, keys)
+                pieces.append((keys[kept], values[kept]))
+            del bounds
+            table = KeyTable.of(found.packing.widths, pieces, space.threads, Watch())
+        part = Part(packing=found.packing, table=table, trusted=folding.trusted)
+        return cls(space.game, [*(old.parts if old else ()), part])
 
-    def follows(self, row: int, position: Position, children: list[int]) -> tuple[bool, int | None]:
+    @classmethod
+    def part_of_columns(cls, space: StateSpace, rows: Rows, columns: Sequence[Any]) -> Part:
+        packing = Packing.of(space.game, rows["state"])
+        piece = space.pack(packing, rows).keys, cls._values(columns)
+        return Part(packing=packing, table=KeyTable.of(packing.widths, [piece], 1, space.watch))
+
+    @classmethod
+    def _values(cls, columns: Sequence[Any]) -> NDArray[Any]:
+        values = np.empty(len(columns[0]), cls.VALUE)
+        values["lower"], values["upper"], values["best"] = columns
+        return values
+
+    def confirm(self, space: StateSpace, most: int | None) -> int | None:
+        """Round a cycle, wrong bounds can follow from each other. So all are solved again."""
+        return len(self) if all(self._is_right(part, space) for part in self.parts) else None
+
+    def _is_right(self, part: Part, space: StateSpace) -> bool:
+        found, rows = PositionSet(space, part.packing), range(len(part.table))
+        found.members.add(part.table.keys(rows))
+        if not (solved := expect(found, Spotter(Folding((), ())))) or space.watch.stopped:
+            return True
+        ((lower, upper, _), graph), stored = solved, part.values(rows)
+        others = range(len(rows), len(found))
+        if others and not self.look_up_keys(found.packing, found.members.keys(others)).is_whole:
+            return False
+        degrees = np.diff(graph.starts[: len(rows) + 1])
+        choosers = np.flatnonzero((graph.movers[: len(rows)] != CHANCE) & (degrees > 0))
+        slots = stored["best"][choosers]
+        if ((slots < 0) | (slots >= degrees[choosers])).any():
+            return False
+        chosen, is_first = graph.children[graph.starts[choosers] + slots], graph.movers == FIRST
+        regret = np.where(
+            is_first[choosers], lower[choosers] - lower[chosen], upper[chosen] - upper[choosers]
+        )
+        errors = stored["lower"] - lower[: len(rows)], stored["upper"] - upper[: len(rows)], regret
+        return all((abs(error) <= TOLERANCE * self.game.max_score).all() for error in errors)
+
+    def follows(self, position: Position, children: list[Position]) -> tuple[bool, int | None]:
         """A bound may claim no more than the children's do, and the best move must achieve it."""
-        found, best = self.analysis, None
-        lowers, uppers, slot = found.lower[children], found.upper[children], found.best[row]
+        found, best = self.look_up(states_of(position, *children)), None
+        own, lowers, uppers = found.values[0], found.values["lower"][1:], found.values["upper"][1:]
         if not children:
-            return found.lower[row] == found.upper[row] == position.score, None
+            return own["lower"] == own["upper"] == position.score, None
         if position.player == CHANCE:
             weigh = self.game.weight or (lambda state, move: 1)
             weights = [float(weigh(position.state, move)) for move in listed_moves(position)]
             lower, upper = (np.average(each, weights=weights) for each in (lowers, uppers))
-        elif not 0 <= slot < len(children):
+        elif (best := self._best_slot(position)) is None:
             return False, None
         elif position.player == SECOND:
-            lower, upper, best = lowers.min(), uppers[slot], children[slot]
+            lower, upper = lowers.min(), uppers[best]
         else:
-            lower, upper, best = lowers[slot], uppers.max(), children[slot]
+            lower, upper = lowers[best], uppers.max()
         error = TOLERANCE * self.game.max_score
-        return found.lower[row] <= lower + error and found.upper[row] >= upper - error, best
+        holds = own["lower"] <= lower + error and own["upper"] >= upper - error
+        return found.is_whole and holds, best
 
-    def scores_at(self, rows: Words) -> NDArray[Any]:
+    def _best_slot(self, position: Position) -> int | None:
+        """The stored one is of the normal form, whose moves may be listed in another order."""
+        found, moves = self.look_up(position.state), listed_moves(position)
+        if not found.is_whole or not 0 <= (slot := int(found.values["best"][0])) < len(moves):
+            return None
+        if not (packing := self.parts[found.parts[0]].packing).symmetries:
+            return slot
+        form = Position(self.game, self.normal_forms(packing, position.state)[0])
+        children = form.after(listed_moves(form)[slot]), *map(position.after, moves)
+        wanted, *twins = self.normal_forms(packing, states_of(*children))
+        return next((at for at, twin in enumerate(twins) if np.array_equal(twin, wanted)), None)
+
+    def normal_forms(self, packing: Packing, states: State) -> State:
+        forms: State = self.space.pack(packing, rows_of(self.game, states)).forms["state"]
+        return forms
+
+    def scores_of(self, found: Found) -> NDArray[Any]:
         """Rounded as ``answer`` rounds them. Not a number where the bounds have not met."""
-        (distinct, places), scale = np.unique(rows, return_inverse=True), self.game.score_scale
-        ends = ((each[distinct] / scale).tolist() for each in self.analysis[1:3])
+        pairs, scale = found.values["lower"] + 1j * found.values["upper"], self.game.score_scale
+        distinct, places = np.unique(pairs, return_inverse=True)
+        ends = ((each / scale).tolist() for each in (distinct.real, distinct.imag))
         points = [value_between(self.game, *bounds) for bounds in zip(*ends, strict=True)]
         if None in points:
             self._warn()
         return np.array(points, np.float64)[places] * scale
 
-    def scores(self) -> NDArray[Any]:
-        game, (_, lower, upper, _) = self.game, self.analysis
+    def points_of(self, found: Found) -> NDArray[Any]:
+        game, lower, upper = self.game, found.values["lower"], found.values["upper"]
         have_met = upper - lower <= TOLERANCE * game.max_score
         return np.where(have_met, (lower + upper) / 2 / game.score_scale, np.nan)
 
-    def plies(self) -> NDArray[np.int32]:
+    def plies_of(self, found: Found) -> NDArray[np.int32]:
         raise InputError(f"a solution's plies cannot serve {self.game.name}, which has chance")
 
     def _warn(self) -> None:
@@ -80,14 +169,12 @@ class ExpectationTable(SolvedPositions):
 
     def bounds_so_far(self, root: Position) -> Result | None:
         start, game, player = time.perf_counter(), self.game, viewpoint(root)
-        if self.row_of(root) is None:
+        legal = {} if root.is_over else root.moves
+        if not (found := self.look_up(states_of(root, *map(root.after, legal.values())))).is_whole:
             return None
-        lower, upper = self._bounds(root, player)
+        (lower, upper), *by_move = (self._in_points(each, player) for each in found.values)
         value, line = value_between(game, lower, upper), self._best_line(root)
-        moves = {
-            name: value_between(game, *self._bounds(root.after(move), player))
-            for name, move in ({} if root.is_over else root.moves).items()
-        }
+        moves = {n: value_between(game, *each) for n, each in zip(legal, by_move, strict=True)}
         # Short of a sure win or loss, a good expectation does not say how the game will end.
         is_sure = root.is_over or (game.is_win_loss and lower == upper != 0 and abs(lower) == 1)
         return ExpectedResult(
@@ -100,24 +187,24 @@ class ExpectationTable(SolvedPositions):
             best_move=line[0] if line else None,
             line=line,
             moves={name: worth for name, worth in moves.items() if worth is not None},
+            trusted=self.trusted,
             seconds=time.perf_counter() - start,
         )
 
-    def _bounds(self, position: Position, player: int) -> tuple[float, float]:
-        """In points, for a player."""
-        row, scale = self.row_of(position), self.game.score_scale
-        lower, upper = (float(each[row]) for each in (self.analysis.lower, self.analysis.upper))
+    def _in_points(self, entry: Any, player: int) -> tuple[float, float]:
+        """Its bounds, for a player."""
+        lower, upper, scale = float(entry["lower"]), float(entry["upper"]), self.game.score_scale
         lower, upper = (0 - upper, 0 - lower) if player else (lower, upper)
         return lower / scale, upper / scale
 
     def _best_line(self, position: Position) -> tuple[str, ...]:
         """As far as the next chance move."""
-        line, seen = [], set[int | None]()
+        line, seen = [], set[bytes]()
         while position.player != CHANCE and not position.is_over:
-            if (row := self.row_of(position)) in seen:
+            if position.state.tobytes() in seen or (slot := self._best_slot(position)) is None:
                 break
-            seen.add(row)
-            move = listed_moves(position)[self.analysis.best[row]]
+            seen.add(position.state.tobytes())
+            move = listed_moves(position)[slot]
             line.append(position.name_of(move))
             position = position.after(move)
         return tuple(line)

@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import State
-from solver.core import rules
-from solver.core.nodes import finish
-from solver.core.workspace import Workspace
-from solver.graph.position_sets import Rows, StateSpace
+from games.base.contract import SECOND, State
 from solver.graph.solved import SolvedPositions
+from solver.graph.state_space import rows_of
 from solver.jit.records import Words
-from solver.support.watch import COMPILING, Watch
+from solver.support.watch import Watch
 
 PENDING = -1
 """In place of a count of moves: a stop came before the state was solved."""
@@ -47,31 +43,15 @@ def joined(parts: list[Findings]) -> Findings:
 
 def look_up(table: SolvedPositions, states: State, watch: Watch) -> Findings | None:
     """``None`` if the table lacks any of the states, or after a stop. History plays no part."""
-    with watch.doing(COMPILING):
-        space = StateSpace(table.game)
-        list_moves = space.binding.compile(_list_moves, space.rows_type, *[numba.int64[::1]] * 3)
-    waiting, parts = space.rows_of(states), list[Findings]()
+    waiting, parts = rows_of(table.game, states), list[Findings]()
     while len(waiting) and not watch.stopped:
-        degrees, children = space.successors(waiting, plays=True)
-        parents, waiting = waiting[: len(degrees)], waiting[len(degrees) :]
-        parent_rows, child_rows = table.rows_of(parents), table.rows_of(children)
-        if (parent_rows < 0).any() or (child_rows < 0).any():
+        degrees, moves, rows = table.space.successors(waiting)
+        parents = table.look_up(waiting["state"][: len(degrees)])
+        children = table.look_up(rows["state"])
+        if not (parents.is_whole and children.is_whole):
             return None
-        sides, moves = np.empty(len(parents), np.int64), np.empty(len(children), np.int64)
-        list_moves(space.work, parents, degrees, sides, moves)
-        values = sides * table.scores_at(parent_rows) + 0  # Adding 0 turns -0.0 into 0.0.
-        move_values = np.repeat(sides, degrees) * table.scores_at(child_rows) + 0
-        parts.append(Findings(values, degrees.copy(), moves, move_values))
+        sides, waiting = np.where(parents.movers == SECOND, -1, 1), waiting[len(degrees) :]
+        values = sides * table.scores_of(parents) + 0  # Adding 0 turns -0.0 into 0.0.
+        move_values = np.repeat(sides, degrees) * table.scores_of(children) + 0
+        parts.append(Findings(values, degrees.copy(), moves.copy(), move_values, 0, table.trusted))
     return None if watch.stopped else joined(parts)
-
-
-def _list_moves(work: Workspace, rows: Rows, degrees: Words, sides: Words, moves: Words) -> None:
-    """Write each position's moves, and 1 if its value is the first player's or else -1."""
-    listed, edge = work.moves[0], 0
-    for row in range(len(rows)):
-        sides[row] = 1 - 2 * rules.player(rows[row].state)
-        rules.moves(rows[row].state, listed)
-        for slot in range(degrees[row]):
-            moves[edge] = listed[slot]
-            edge += 1
-    finish(work, 0)

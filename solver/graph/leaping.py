@@ -12,12 +12,12 @@ upper bound is found as a lower bound on the second player's score.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from games.base.contract import CHANCE, FIRST
 from solver.graph.components import EPSILON, Floats, Graph
 from solver.graph.retrograde import Integers
 from solver.jit.intrinsics import load_word
-from solver.jit.records import Words
 
 VECTORS = 8
 _HELD = -1  # In place of a move: the row keeps the bound that it had.
@@ -44,7 +44,7 @@ class Leap(NamedTuple):
     stop: int
 
 
-def leap(task: Leap, best: Words, boldness: float, toll: float, sweeps: int) -> bool:
+def leap(task: Leap, best: NDArray[np.int16], boldness: float, toll: float, sweeps: int) -> bool:
     """Tighten the bound, within so many sweeps. The first guess goes ``boldness`` of the way."""
     graph, side, guess, step = task.graph, task.side, task.vectors[0], task.vectors[2]
     for row in task.rows:

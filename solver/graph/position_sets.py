@@ -1,153 +1,88 @@
-"""Visiting every reachable position: a game's state space, an exact set, and breadth-first search.
+"""Visiting every reachable position: an exact set of packed positions, and breadth-first search.
 
-Counting, retrograde analysis and the audit of counters are all loops over ``breadth_first``.
-
-A set keeps its states whole, in the order of their arrival. An open-addressing index finds them,
-and each of its slots is a word, or 0 if it is free::
-
-    63                40                0
-     | part of the hash | the row + 1  |
+Counting, retrograde analysis, expectation and the audit of counters loop over ``breadth_first``.
+Threads make the moves, and look the children up. Only the new ones are added by one thread, in a
+fixed order, so every position gets the same row on any number of threads.
 """
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from games.base.contract import Game, State
+from games.base.contract import State
 from games.base.errors import LimitError
 from games.base.position import Position
 from games.base.text import big_number
-from solver.binding.binding import Binding
-from solver.core import rules
-from solver.core.nodes import finish
-from solver.core.repetition import are_identical
-from solver.core.table import SEED, mix
-from solver.core.workspace import TOO_LONG, TOO_MANY_MOVES, Workspace, state_words
-from solver.jit.intrinsics import copy_state, multiply_high, prefetch, state_word
+from solver.core.workspace import TOO_LONG
+from solver.graph.key_sets import ABSENT, INDEX_BYTES, MAX_KEYS, KeySet, Numbers
+from solver.graph.packing import Keys, Packing, Symmetries
+from solver.graph.state_space import CHILDREN, DEGREES, Expansion, Rows, StateSpace, rows_of
 from solver.jit.records import Words
-from solver.support.memory import allocate, format_size, free_memory
-from solver.support.watch import Watch
+from solver.support.memory import MB, format_size, free_memory, require_memory
+from solver.support.watch import Forecast, parallel_map
 
-Rows = NDArray[Any]
-"""States, each a record with the one field ``state``, padded with zeros to whole words."""
-
-BATCH = 1 << 15  # Few enough rows to stay in the processor's cache.
-_ROW_BITS = 40
-_ROW_MASK = (1 << _ROW_BITS) - 1
-_SLOTS_A_ROW = 1.5
-_LOOK_AHEAD = 16
 MAX_BOUND = 10**12
-_WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 20
-
-
-def row_type(game: Game) -> np.dtype[Any]:
-    field = (game.initial.dtype, game.initial.shape)
-    layout: Any = {"names": ["state"], "formats": [field], "itemsize": 8 * state_words(game)}
-    kind: np.dtype[Any] = np.dtype((np.record, np.dtype(layout, align=True)))
-    return kind
-
-
-def rows_of(game: Game, states: State) -> Rows:
-    """One state or an array of them, with the move counters zeroed."""
-    cells = states.reshape(-1, game.initial.size).copy()
-    cells[:, game.initial.size - game.counters :] = 0
-    return whole_rows(game, cells)
-
-
-def whole_rows(game: Game, states: State) -> Rows:
-    """One state or an array of them, counters and all."""
-    rows = np.zeros(states.size // game.initial.size, row_type(game))
-    rows["state"] = states.reshape(-1, *game.initial.shape)
-    return rows
-
-
-def words_of(rows: Rows) -> Words:
-    return rows.view(np.int64).reshape(len(rows), -1)
-
-
-class StateSpace:
-    """A game's positions as a graph. History is ignored, and counters are zeroed unless kept."""
-
-    def __init__(
-        self,
-        game: Game,
-        *,
-        symmetry: bool = False,
-        keeps_counters: bool = False,
-        is_timed: bool = False,
-    ) -> None:
-        self.game, self._keeps_counters = game, keeps_counters
-        self._symmetry = symmetry and game.canonical is not None
-        self.row_type = row_type(game)
-        self._children = np.zeros(BATCH + game.max_moves, self.row_type)
-        self._degrees = np.zeros(BATCH, np.int64)
-        self.rows_type = numba.typeof(self._children)
-
-        self.binding = binding = Binding(game, is_timed=is_timed)
-        self.work = binding.workspace()
-        rows, numbers, flag = self.rows_type, numba.int64[::1], numba.boolean
-        self._successors = binding.compile(_successors, rows, rows, numbers, flag, flag, flag)
-        self.insert = binding.compile(_insert, rows, numbers, numba.int64, rows, numbers)
-
-    def rows_of(self, states: State) -> Rows:
-        rows = (whole_rows if self._keeps_counters else rows_of)(self.game, states)
-        if self._symmetry and self.game.canonical:
-            with np.errstate(over="ignore"):
-                self.game.canonical(rows["state"][0])
-        return rows
-
-    def analysis_bytes(self, positions: int, moves: int) -> int:
-        """The memory that retrograde analysis needs for so many. Its time is in proportion."""
-        return positions * (3 * self.row_type.itemsize + 100) + 8 * moves
-
-    def successors(self, parents: Rows, plays: bool) -> tuple[Words, Rows]:
-        """How many children each of the first few parents has, and the children if ``plays``.
-
-        Both arrays are overwritten by the next call.
-        """
-        options = plays, self._symmetry, self._keeps_counters
-        done = self._successors(self.work, parents[:BATCH], self._children, self._degrees, *options)
-        degrees = self._degrees[:done]
-        return degrees, self._children[: degrees.sum() if plays else 0]
+_LEAST_BATCH, _LARGEST_BATCH, _BATCHES = 1 << 9, 1 << 15, 16  # Positions, and batches to a layer.
+_ROOM_TO_GO_ON, _MOVES_A_CHECK = 256 * MB, 1 << 22
+_WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 4
 
 
 class PositionSet:
-    """Distinct states, each of which keeps the row that it was first given."""
+    """Distinct positions, each of which keeps its row, even as the packing widens."""
 
-    def __init__(self, space: StateSpace, capacity: int = 0) -> None:
-        self._space, self._size = space, 0
-        self._allocate(capacity)
+    def __init__(self, space: StateSpace, packing: Packing) -> None:
+        self.space, self.packing = space, packing
+        self.members = KeySet(packing.words, space.threads)
 
     def __len__(self) -> int:
-        return self._size
+        return len(self.members)
 
-    @property
-    def rows(self) -> Rows:
-        return self._rows[: self._size]
-
-    @staticmethod
-    def bytes_a_row(space: StateSpace) -> float:
-        return space.row_type.itemsize + 8 * _SLOTS_A_ROW
-
-    def add(self, rows: Rows) -> Words:
-        """Add the states that are new, and return every state's row in the set."""
-        if self._size + len(rows) > len(self._rows):
-            old, self._size = self.rows, 0
-            self._allocate(2 * len(old) + len(rows))
-            for first in range(0, len(old), BATCH):
-                self.add(old[first : first + BATCH])
-        found, space = np.empty(len(rows), np.int64), self._space
-        self._size = space.insert(space.work, self._rows, self._slots, self._size, rows, found)
+    @classmethod
+    def of(
+        cls, space: StateSpace, roots: State, symmetries: Symmetries = (), plies: int | None = None
+    ) -> Self:
+        """These states, packed to suit what lies within so many plies of them."""
+        met = np.concatenate([each["state"] for each in space.random_play(roots, plies)])
+        found = cls(space, Packing.of(space.game, met, symmetries, space.has_chance))
+        found.add_states(roots)
         return found
 
-    def _allocate(self, capacity: int) -> None:
-        kind, capacity = self._space.row_type, capacity + BATCH
-        self._slots = allocate(8 * int(_SLOTS_A_ROW * capacity), "counting").view(np.int64)
-        self._rows = allocate(capacity * kind.itemsize, "counting").view(kind)
+    @property
+    def bytes_each(self) -> int:
+        return 8 * self.packing.words + INDEX_BYTES
+
+    def rows(self, rows: range) -> Rows:
+        """The normal forms of some of them."""
+        return self.space.unpack(self.packing, self.members.keys(rows))
+
+    def add_states(self, states: State) -> Numbers:
+        rows = rows_of(self.space.game, states)
+        while not (packed := self.space.pack(self.packing, rows)).fits.all():
+            self.widen(self.packing.covering(packed.forms["state"]))
+        return self.members.add(packed.keys)
+
+    def widen(self, packing: Packing) -> None:
+        if packing == self.packing:
+            return
+        space, narrow, members = self.space, self.packing, self.members
+        members.drop_index()
+        wide = KeySet(packing.words, space.threads)
+        wide.reindex(len(members))
+
+        def repack(rows: range) -> Keys:
+            return space.repack(members.keys(rows), narrow, packing)
+
+        for keys in parallel_map(repack, batches(0, len(self)), space.threads, ahead=_BATCHES):
+            wide.add(keys)
+        self.packing, self.members = packing, wide
+
+
+def batches(first: int, end: int) -> list[range]:
+    """Rows, in pieces that depend on nothing else."""
+    size = min(max(_LEAST_BATCH, (end - first) // _BATCHES), _LARGEST_BATCH)
+    return [range(start, min(start + size, end)) for start in range(first, end, size)]
 
 
 def is_vast(root: Position) -> bool:
@@ -157,14 +92,12 @@ def is_vast(root: Position) -> bool:
 
 
 class Batch(NamedTuple):
-    """Some consecutive positions of a layer, with their moves. It lasts until the next batch."""
+    """Some consecutive positions of a layer, with their moves."""
 
-    first: int
-    """The row of the first parent, in the set that holds the layer."""
-    parents: Rows
-    degrees: Words
-    """How many moves each parent has: 0 if its game is over."""
-    children: Words
+    rows: range
+    """In the set that holds the layer."""
+    moves: Expansion
+    children: Numbers
     """Each move's child, as a row of the set that holds the next layer. Empty at the last ply."""
 
 
@@ -172,118 +105,115 @@ class Frontier(NamedTuple):
     """One layer: the distinct positions at a ply. Reading its batches makes the next layer."""
 
     ply: int
+    positions: PositionSet
     size: int
     batches: Iterator[Batch]
 
 
 def breadth_first(
-    space: StateSpace, roots: Rows, depth: int | None, watch: Watch, seen: PositionSet | None = None
+    found: PositionSet,
+    depth: int | None = None,
+    *,
+    first: int = 0,
+    is_by_ply: bool = False,
+    wanted: int = CHILDREN,
+    extra_bytes: int = 0,
 ) -> Iterator[Frontier]:
-    """The layers from ``roots`` to ``depth`` or the game's end, until the watch stops.
+    """The layers from the rows ``first`` on, to ``depth`` or the game's end, until the watch stops.
 
-    Given ``seen``, that one set holds every layer, so a position is visited once: at its first
-    ply, or not at all if it was there already. Otherwise each layer has a set to itself, and a
-    position is visited at every ply where it occurs.
+    ``found`` holds every layer, so a position is visited once, at its first ply. But if it
+    ``is_by_ply``, each layer has a set to itself, and a position is visited at every ply where it
+    occurs. ``extra_bytes`` are what the caller will need for each position.
     """
-
-    def batches(layer: Rows, first: int, following: PositionSet, plays: bool) -> Iterator[Batch]:
-        while len(layer) and not watch.stopped:
-            degrees, children = space.successors(layer, plays)
-            known, rows = len(following), following.add(children)
-            watch.spend(space.analysis_bytes(len(following) - known, len(children)))
-            yield Batch(first, layer[: len(degrees)], degrees, rows)
-            layer, first = layer[len(degrees) :], first + len(degrees)
-
-    found = PositionSet(space, len(roots)) if seen is None else seen
-    first, sizes = len(found), list[int]()
-    found.add(roots)
-    while len(layer := found.rows[first:]) and not watch.stopped:
+    space, sizes = found.space, list[int]()
+    last_ply = space.game.max_plies if depth is None else depth
+    while len(layer := range(first, len(found))) and not space.watch.stopped:
         ply = len(sizes)
         sizes.append(len(layer))
-        if seen is None and ply > space.game.max_plies:
+        if is_by_ply and ply > space.game.max_plies:
             raise LimitError(TOO_LONG)
-        _refuse_runaway(space, sizes, (space.game.max_plies if depth is None else depth) - ply)
-        if seen is None:
-            found = PositionSet(space, 0 if ply == depth else _next_size(sizes))
-        following_first = len(found)
-        yield Frontier(ply, len(layer), batches(layer, first, found, ply != depth))
-        first = following_first
+        each = found.bytes_each + extra_bytes
+        space.watch.forecast = foresee(sizes, last_ply - ply, each, is_by_ply)
+        following = PositionSet(space, found.packing) if is_by_ply else found
+        if is_by_ply:
+            found.members.drop_index()
+            following.members.reindex(0 if ply == depth else _next_size(sizes))
+        first, task = len(following), DEGREES if ply == depth else wanted
+        yield Frontier(ply, found, len(layer), _expanded(found, layer, following, task))
+        found = following
+
+
+def _expanded(
+    parents: PositionSet, layer: range, following: PositionSet, wanted: int
+) -> Iterator[Batch]:
+    space, waiting, unchecked = parents.space, batches(layer.start, layer.stop)[::-1], 0
+
+    forecast = space.watch.forecast
+    expected = MAX_KEYS if forecast is None else forecast.positions if parents is following else 0
+
+    def expand(rows: range) -> tuple[Expansion, Numbers, Words, Keys]:
+        packing, keys = following.packing, parents.members.keys(rows)
+        keys = space.repack(keys, parents.packing, packing)
+        moves = space.delegate(StateSpace.expand, packing, keys, wanted)
+        children = following.members.find(moves.children)
+        new = np.flatnonzero(children == ABSENT)
+        return moves._replace(children=keys[:0]), children, new, moves.children.take(new, 0)
+
+    while waiting and not space.watch.stopped:
+        space.compile_for(following.packing)
+        expansions = parallel_map(expand, waiting[::-1], space.tasks, ahead=2 * space.tasks + 2)
+        for moves, children, new, keys in expansions:
+            if len(moves.misfits) or space.watch.stopped:
+                expansions.close()
+                break
+            children[new] = following.members.add(keys, expected)
+            yield Batch(waiting.pop(), moves, children)
+            space.watch.spend(len(moves.degrees) + len(children))
+            if (unchecked := unchecked + len(children)) > _MOVES_A_CHECK:
+                unchecked = 0
+                _require_room(following)
+        if len(moves.misfits):
+            following.widen(following.packing.covering(moves.misfits["state"]))
+
+
+def _require_room(found: PositionSet) -> None:
+    what = f"going on from {len(found):,} positions"
+    if expected := found.space.watch.forecast:
+        what += f", on the way to {in_words(expected)},"
+    require_memory(_ROOM_TO_GO_ON, what)
+
+
+def in_words(expected: Forecast) -> str:
+    positions = big_number(int(float(f"{expected.positions:.2g}")))
+    return f"roughly {positions} positions in {format_size(expected.bytes)}"
 
 
 def _next_size(sizes: list[int]) -> int:
     """A guess at the next layer's size, so that its set seldom has to grow."""
-    return min(sizes[-1] ** 2 // max(sizes[-2:-1] or [1]), 32 * sizes[-1])
+    return min(sizes[-1] ** 2 // max(sizes[-2:-1] or [1]), 4 * sizes[-1])
 
 
-def _refuse_runaway(space: StateSpace, sizes: list[int], plies_left: int) -> None:
-    """Project the growth, slowing twice as fast as it has been, and stop if that is hopeless."""
-    if len(sizes) < 5 or sizes[-1] < _WORTH_PROJECTING or sizes[-1] <= sizes[-3]:
-        return
+def foresee(sizes: list[int], plies_left: int, each: int, is_by_ply: bool) -> Forecast | None:
+    """From the layers so far, if their growth goes on slowing as it has. Too few give ``None``.
+
+    A position takes ``each`` bytes. It raises if the job is hopeless even with the growth slowing
+    twice as fast.
+    """
+    if len(sizes) < 5 or sum(sizes) < _WORTH_PROJECTING:
+        return None
     growth, before = (math.log(sizes[end] / sizes[end - 2]) / 2 for end in (-1, -3))
-    slowing, size = max(before - growth, growth / 20), float(sizes[-1])
-    for step in range(1, plies_left + 1):
-        size *= math.exp(max(0, growth - slowing * step))
-    if (needed := size * PositionSet.bytes_a_row(space)) > _SURELY_TOO_MUCH * free_memory():
+    slowing = max((before - growth) / 2, abs(growth) / 10)
+
+    def projected(slowing: float) -> Forecast:
+        steps = growth - slowing * np.arange(1, plies_left + 1)
+        layers = np.r_[sizes, sizes[-1] * np.exp(np.cumsum(steps).clip(max=100))]
+        held = 2 * layers.max() if is_by_ply else layers.sum()
+        return Forecast(int(layers.sum()), int(held * each))
+
+    is_growing = sizes[-1] >= _WORTH_PROJECTING and growth > 0
+    if is_growing and (least := projected(2 * slowing).bytes) > _SURELY_TOO_MUCH * free_memory():
         raise LimitError(
             f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate "
-            f"the later ones need over {format_size(int(needed))} of memory"
+            f"the later ones need over {format_size(least)} of memory"
         )
-
-
-def _successors(
-    work: Workspace,
-    parents: Rows,
-    children: Rows,
-    degrees: Words,
-    plays: bool,
-    symmetry: bool,
-    keeps_counters: bool,
-) -> int:
-    """Make the children of as many parents as there is room for, and return how many that is."""
-    moves, parent, made = work.moves[0], 0, 0
-    while parent < len(parents) and made < BATCH:
-        state = work.scratch.state
-        copy_state(state, parents[parent].state, rules.STATE_WORDS)
-        count = 0 if rules.is_drawn(state) else rules.moves(state, moves)
-        if not 0 <= count <= rules.MAX_MOVES:
-            work.halted, count = TOO_MANY_MOVES, 0
-        for slot in range(count * plays):
-            child = children[made].state
-            rules.successor(state, moves[slot], child)
-            if not keeps_counters:
-                rules.zero_counters(child)
-            if symmetry:
-                rules.canonical(child, work.tree[0, 0].state)
-                copy_state(child, work.tree[0, 0].state, rules.STATE_WORDS)
-            made += 1
-        degrees[parent] = count
-        parent += 1
-    return finish(work, parent)
-
-
-def _insert(work: Workspace, rows: Rows, slots: Words, size: int, new: Rows, found: Words) -> int:
-    """Put each new state's row in ``found``, and return the set's new size. There must be room."""
-    # Hash them all first, into ``found``, so that slots can be fetched ahead of their turn.
-    for index in range(len(new)):
-        hashed = SEED
-        for word in range(rules.STATE_WORDS):
-            hashed = mix(hashed, state_word(new[index].state, word))
-        found[index] = hashed[0]
-
-    for index in range(len(new)):
-        coming = found[min(index + _LOOK_AHEAD, len(new) - 1)]
-        prefetch(slots.ctypes.data + 8 * multiply_high(coming, len(slots)))
-        state, tag = new[index].state, found[index] << _ROW_BITS
-        slot = multiply_high(found[index], len(slots))
-        while slots[slot] and not _holds(rows, slots[slot] ^ tag, state):
-            slot = slot + 1 if slot + 1 < len(slots) else 0
-        if not slots[slot]:
-            copy_state(rows[size].state, state, rules.STATE_WORDS)
-            size += 1
-            slots[slot] = tag | size
-        found[index] = (slots[slot] & _ROW_MASK) - 1
-    return size
-
-
-def _holds(rows: Rows, untagged: int, state: State) -> bool:
-    return not untagged & ~_ROW_MASK and are_identical(rows[untagged - 1].state, state)
+    return projected(slowing)

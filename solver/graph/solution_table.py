@@ -1,117 +1,210 @@
 """The table that retrograde analysis fills, and probing it for a result."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.bits import shift_right, word
-from games.base.contract import SECOND, Game, State, compared_size, compares_in_part, in_points
+from games.base.contract import (
+    FIRST,
+    SECOND,
+    State,
+    compared_size,
+    compares_in_part,
+    in_points,
+)
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position
 from games.base.text import big_number
 from solver.binding.check.checks import has_unproven_counters
-from solver.core import rules
-from solver.core.repetition import are_identical
-from solver.core.values import SPREAD
 from solver.graph.counters import CounterAudit
-from solver.graph.position_sets import Rows, is_vast, row_type
-from solver.graph.retrograde import ENDLESS, Analysis, Integers, analyse
-from solver.graph.solved import SolvedPositions
-from solver.jit.intrinsics import exact_word, state_word
+from solver.graph.key_sets import KeySet
+from solver.graph.key_tables import KeyTable
+from solver.graph.merits import ENDLESS, backed_up, merit_of, plies_of, score_of
+from solver.graph.packing import Keys, Packing, Symmetries
+from solver.graph.position_sets import PositionSet, is_vast
+from solver.graph.retrograde import Retrograde
+from solver.graph.solved import Found, Part, SolvedPositions, is_new, states_of
+from solver.graph.state_space import Rows, StateSpace
+from solver.graph.twins import Folding, Spotter
 from solver.jit.records import Words
 from solver.results import Result, outcome_of
-from solver.support.watch import ANALYSING, Watch
-
-_TOP_BIT = word(1 << 63)
+from solver.support.watch import ANALYSING, Watch, parallel_map
 
 Outcome = tuple[int, int]
 """A value for the player to move, and its distance."""
 
 
-class Outcomes(NamedTuple):
-    """A solution table as compiled code probes it."""
+class Piece(NamedTuple):
+    """Some solved positions, on their way into a part."""
 
-    hashes: Words
-    """With the top bit flipped, so that they are in order as signed words."""
-    rows: Rows
-    scores: Integers
-    plies: Integers
+    keys: Keys
+    palette: Words
+    codes: NDArray[np.unsignedinteger]
+    """Each one's merit, as its place in the palette."""
+    tally: tuple[int, int, int]
+
+    @classmethod
+    def of(cls, keys: Keys, merits: Words, movers: NDArray[Any], kept: Any = slice(None)) -> Self:
+        keys, merits, is_first = keys[kept], merits[kept], movers[kept] == FIRST
+        codes = (distinct := KeySet(1)).add(merits[:, None])
+        palette = distinct.keys(range(len(distinct))).flatten() if len(distinct) else merits
+        draws = len(merits) - int(np.count_nonzero(merits))
+        firsts = int(np.count_nonzero(((merits > 0) == is_first) & (merits != 0)))
+        tally = firsts, len(merits) - firsts - draws, draws
+        return cls(keys, palette, codes.astype(np.min_scalar_type(len(palette))), tally)
+
+
+def _analysed(found: PositionSet, folding: Folding, old: SolvedPositions | None) -> list[Piece]:
+    """All that some positions lead to, unless an old table has it. A stop gives nothing."""
+    (analysis := Retrograde(found, Spotter(folding))).run()
+    if found.space.watch.stopped:
+        return []
+    movers = analysis.movers()
+
+    def piece(rows: range) -> Piece:
+        keys, own = found.members.keys(rows), movers[rows.start : rows.stop]
+        return Piece.of(keys, analysis.merits(rows), own, is_new(old, found.packing, keys))
+
+    return [*parallel_map(piece, found.members.blocks(), found.space.threads)]
+
+
+def part_of(
+    space: StateSpace, packing: Packing, pieces: Iterable[Piece], trusted: Symmetries = ()
+) -> Part:
+    pieces = [*pieces]
+    space.watch.activity = "indexing the solution"
+    palette = np.unique(np.concatenate([[0], *(each.palette for each in pieces)]))
+    tally = *map(int, np.sum([each.tally for each in pieces], axis=0)), int(plies_of(palette).max())
+
+    def in_palette(index: int) -> tuple[Keys, NDArray[Any]]:
+        (keys, own, codes, _), kind = pieces[index], np.min_scalar_type(len(palette) - 1)
+        pieces[index] = pieces[index]._replace(codes=codes[:0].copy())
+        return keys, palette.searchsorted(own).astype(kind).take(codes)
+
+    coded = [*parallel_map(in_palette, range(len(pieces)), space.threads)]
+    table = KeyTable.of(packing.widths, coded, space.threads, space.watch)
+    return Part(packing=packing, table=table, trusted=trusted, palette=palette, tally=tally)
 
 
 class SolutionTable(SolvedPositions):
-    """Positions with their values. A ``Solution`` shows one to users, and a file can hold one.
+    """Positions with their merits. A ``Solution`` shows one to users, and files can hold one.
 
     The values were found with no history and with the move counters at 0. So most of this class
     decides whether a draw rule could change the value of the position that is asked about.
     """
 
-    KIND, COLUMNS, TYPES = "solution", Analysis, (np.int32, np.int32)
-    analysis: Analysis
+    KIND, VALUE = "solution", np.dtype(np.int64)
 
     @classmethod
-    def solved_from(cls, root: Position, watch: Watch) -> Self | None:
-        """It is refused where it is hopeless, or would be unsound."""
+    def folding_from(cls, root: Position, space: StateSpace) -> Folding:
         game = root.game
         if is_vast(root):
             bound = big_number(game.position_bound or 0)
             raise LimitError(f"{game.name} may have {bound} positions; start from a later one")
+        if game.repetition and game.repetition.rule == "forbidden":
+            raise InputError(f"a position of {game.name} has no value apart from its history")
+        if has_unproven_counters(game):
+            CounterAudit(game, space.watch).require_sound(root.state)
+        return super().folding_from(root, space)
+
+    @classmethod
+    def solved_from(
+        cls,
+        root: Position,
+        space: StateSpace,
+        folding: Folding,
+        old: Self | None = None,
+    ) -> Self | None:
+        game, watch = root.game, space.watch
         with watch.doing(ANALYSING):
-            if has_unproven_counters(game):
-                CounterAudit(game, watch).require_sound(root.state)
-            analysis = analyse(game, root.state, watch)
-        if analysis and _wins_may_repeat(game, analysis):
+            found = PositionSet.of(space, root.state, folding.symmetries)
+            pieces = _analysed(found, folding, old)
+            if watch.stopped:
+                return None
+            part = part_of(space, found.packing, pieces, folding.trusted)
+        if watch.stopped:
+            return None
+        table = cls(game, [*(old.parts if old else ()), part])
+        if table._is_ambiguous:
             raise InputError(
                 f"{game.name}: three won positions match in the numbers that its repetition has "
                 "compared, so their values may depend on history; use solve"
             )
-        return cls.of(game, analysis) if analysis else None
+        return table
 
-    def is_right(self, watch: Watch) -> bool:
-        again = analyse(self.game, self.analysis.rows["state"], watch)
-        return again is None or all(map(np.array_equal, again, self.analysis))
+    @classmethod
+    def part_of_columns(cls, space: StateSpace, rows: Rows, columns: Sequence[Any]) -> Part:
+        packing = Packing.of(space.game, rows["state"])
+        keys, _, movers, _ = space.pack(packing, rows)
+        scores, plies = (each.astype(np.int64) for each in columns)
+        merits = merit_of(np.where(movers == SECOND, -scores, scores), plies)
+        return part_of(space, packing, [Piece.of(keys, merits, movers)])
 
-    def follows(self, row: int, position: Position, children: list[int]) -> tuple[bool, int | None]:
-        """The best score comes first. Then the winner hurries, and the loser delays."""
-        scores, plies = self.analysis.scores, self.analysis.plies
+    def from_children(self, space: StateSpace, packing: Packing, keys: Keys) -> Any:
+        """These positions' merits and movers, or ``None`` if any of their children is absent."""
+        moves = space.expand(packing, keys)
+        if len(moves.misfits) or space.watch.stopped:
+            return None
+        children = self.look_up_keys(packing, moves.children)
+        return (backed_up(moves, children.values), moves.movers) if children.is_whole else None
+
+    def confirm(self, space: StateSpace, most: int | None) -> int | None:
+        """If each entry follows from its children's, then all are right, by their distances."""
+
+        def check(piece: tuple[Part, range]) -> int | None:
+            part, rows = piece
+            found = self.from_children(space, part.packing, part.table.keys(rows))
+            return len(rows) if found and np.array_equal(found[0], part.values(rows)) else None
+
+        checked = 0
+        space.watch.report = lambda: (checked, "")
+        for part in self.parts:
+            space.compile_for(part.packing)
+        for count in parallel_map(check, self.pieces(most), space.threads):
+            if space.watch.stopped:
+                break
+            if count is None:
+                return None
+            checked += count
+        return checked
+
+    def follows(self, position: Position, children: list[Position]) -> tuple[bool, int | None]:
+        found, side = self.look_up(states_of(position, *children)), 1 - 2 * position.player
         if not children:
-            score = position.score
-            return scores[row] == score and plies[row] == (0 if score else ENDLESS), None
+            return found.values[0] == merit_of((position.score or 0) * side, 0), None
+        signs = [1 if child.player == position.player else -1 for child in children]
+        best = int(np.argmax(worth := signs * found.values[1:]))
+        return found.is_whole and found.values[0] == worth[best] - np.sign(worth[best]), best
 
-        def merit(child: int) -> tuple[int, int]:
-            value = int(scores[child]) * (-1 if position.player == SECOND else 1)
-            return value, -np.sign(value) * plies[child]
+    def scores_of(self, found: Found) -> NDArray[Any]:
+        scores = score_of(found.values)
+        return np.where(found.movers == SECOND, -scores, scores).astype(np.int32)
 
-        best = max(children, key=merit)
-        distance = plies[best] + 1 if scores[best] else ENDLESS
-        return scores[row] == scores[best] and plies[row] == distance, best
-
-    def scores_at(self, rows: Words) -> NDArray[Any]:
-        return self.analysis.scores[rows]
-
-    def scores(self) -> NDArray[Any]:
-        scores, scale = self.analysis.scores, self.game.score_scale
+    def points_of(self, found: Found) -> NDArray[Any]:
+        scores, scale = self.scores_of(found), self.game.score_scale
         return scores if scale == 1 else scores / scale
 
-    def plies(self) -> Integers:
-        return self.analysis.plies
-
-    def outcomes(self) -> Outcomes:
-        return Outcomes(self.hashes.view(np.int64) ^ _TOP_BIT, *self.analysis)
+    def plies_of(self, found: Found) -> NDArray[np.int32]:
+        plies: NDArray[np.int32] = plies_of(found.values).astype(np.int32)
+        return plies
 
     def answer(self, root: Position, all_moves: bool) -> Result | None:
         """``None`` if the root is absent, or its history or counters might change its value."""
         start = time.perf_counter()
         if (found := self.outcome(root, Watch())) is None:
             return None
-        (value, plies), names = found, [] if root.is_over or not all_moves else [*root.moves]
-        outcomes = {name: _after(root, name, self._value) for name in names}
-        if None in outcomes.values():
+        (value, plies), line = found, self.principal_variation(root)
+        outcomes = {
+            name: _for_parent(root, child, self._value(child, stored))
+            for name, child, stored in (self._children(root) if all_moves else ())
+        }
+        if line is None or None in outcomes.values():
             return None
-        line, points = self.principal_variation(root), in_points(self.game, value)
+        points = in_points(self.game, value)
         ends = {name: end for name, end in outcomes.items() if end}
         distances = {name: 1 + end[1] if end[0] else None for name, end in ends.items()}
         return Result(
@@ -126,44 +219,53 @@ class SolutionTable(SolvedPositions):
             moves={name: in_points(self.game, end[0]) for name, end in ends.items()},
             move_plies=distances if self.game.is_win_loss else {},
             plies=plies if value and self.game.is_win_loss else None,
+            trusted=self.trusted,
             seconds=time.perf_counter() - start,
         )
 
     def outcome(self, root: Position, watch: Watch) -> Outcome | None:
         """As ``answer``, without the moves. ``None`` too if the watch stops a test of counters."""
-        if self.row_of(root) is None:
+        if (stored := self._stored([root])[0]) is None:
             return None
         if self._audit:
-            self._audit.watch = watch
-        found = self._value(root) if self._has_sound_counters(root) else None
+            self._audit.obey(watch)
+        found = self._value(root, stored) if self._has_sound_counters(root) else None
         return None if watch.stopped else found
 
-    def principal_variation(self, position: Position) -> tuple[str, ...]:
-        """Best play, to the end or until a draw starts going round.
+    def principal_variation(self, position: Position) -> tuple[str, ...] | None:
+        """Best play, to the end or until a draw starts going round. ``None`` if a part is missing.
 
         The caller has shown that no draw rule changes the root's value, so none cuts a win short.
         """
-        line, seen = [], set[int | None]()
-        while not position.is_over and (row := self.row_of(position)) not in seen:
-            seen.add(row)
-            value, plies = self._stored(position) or (0, ENDLESS)
-            wanted = value, plies - 1 if value else ENDLESS
-            line.append(
-                next(n for n in position.moves if _after(position, n, self._stored) == wanted)
-            )
-            position = position.play(line[-1])
+        line, seen, (outcome,) = [], set[bytes](), self._stored([position])
+        size = position.state.size - self.game.counters
+        while not position.is_over and (name := position.state.flat[:size].tobytes()) not in seen:
+            seen.add(name)
+            value, plies = outcome or (0, ENDLESS)
+            if not value and len(line) >= self.game.max_plies:
+                break
+            wanted, children = (value, plies - 1 if value else ENDLESS), self._children(position)
+            best = [each for each in children if _for_parent(position, *each[1:]) == wanted]
+            if not best:
+                return None
+            move, position, outcome = best[0]
+            line.append(move)
         return tuple(line)
 
-    def _stored(self, position: Position) -> Outcome | None:
-        """As the analysis found it, with no counters and no history."""
-        if (row := self.row_of(position)) is None:
-            return None
-        score, plies = int(self.analysis.scores[row]), int(self.analysis.plies[row])
-        return score * (1 - 2 * position.player), plies
+    def _children(self, position: Position) -> list[tuple[str, Position, Outcome | None]]:
+        moves = {} if position.is_over else position.moves
+        children = [*map(position.after, moves.values())]
+        return [*zip(moves, children, self._stored(children), strict=True)]
 
-    def _value(self, position: Position) -> Outcome | None:
+    def _stored(self, positions: list[Position]) -> list[Outcome | None]:
+        """As the analysis found them, with no counters and no history."""
+        parts, merits, _ = self.look_up(states_of(*positions))
+        outcomes = zip(score_of(merits).tolist(), plies_of(merits).tolist(), strict=True)
+        return [None if part < 0 else each for part, each in zip(parts, outcomes, strict=True)]
+
+    def _value(self, position: Position, found: Outcome | None) -> Outcome | None:
         """The stored outcome, unless a draw rule might get in the way."""
-        if (found := self._stored(position)) is None:
+        if found is None:
             return None
         if position.moves and position.is_over:
             return 0, ENDLESS
@@ -215,69 +317,45 @@ class SolutionTable(SolvedPositions):
         if self._is_ambiguous:
             return True
         size = compared_size(self.game)
-        for state in position.history:
-            rows = self._rows_like(state)
-            gains = (self.analysis.scores[rows] - score) * np.sign(score)
-            distances = self.analysis.plies[rows]
-            is_ahead = (gains > 0) | (gains == 0) & (distances < plies)
+        for state, like in zip(position.history, self._like(position.history), strict=True):
+            gains = (self.scores_of(like) - score) * np.sign(score)
+            is_ahead = (gains > 0) | (gains == 0) & (self.plies_of(like) < plies)
             is_here = np.array_equal(state.flat[:size], position.state.flat[:size])
             if position.appearances(state) + is_here + is_ahead.sum() >= 3:
                 return True
         return False
 
+    def _like(self, states: Sequence[State]) -> Iterable[Found]:
+        """For each state, the entries that would count as a repetition of it."""
+        if compares_in_part(self.game):
+            compared, found = self._everything
+            picks = ((compared == each.flat[: compared.shape[1]]).all(axis=1) for each in states)
+        else:
+            found = self.look_up(np.array(states))
+            picks = ([at] * int(part >= 0) for at, part in enumerate(found.parts))
+        return (Found(*(column[pick] for column in found)) for pick in picks)
+
+    @cached_property
+    def _everything(self) -> tuple[NDArray[Any], Found]:
+        """Each position's numbers that a repetition must match, and its entry."""
+        states = self.states()
+        return states.reshape(len(states), -1)[:, : compared_size(self.game)], self.look_up(states)
+
     @cached_property
     def _is_ambiguous(self) -> bool:
-        return _wins_may_repeat(self.game, self.analysis)
+        """Whether one winning line might pass through three rows that count as one position."""
+        if not compares_in_part(self.game):
+            return False
+        compared, found = self._everything
+        _, likeness = np.unique(compared, axis=0, return_inverse=True)
+        scores, plies = self.scores_of(found), self.plies_of(found)
+        # A line never has two rows of the same score and distance, and its last is no repetition.
+        columns = np.column_stack([likeness.ravel(), np.sign(scores), scores, plies])
+        stages = np.unique(columns[plies > 0], axis=0)
+        _, counts = np.unique(stages[:, :2], axis=0, return_counts=True)
+        return bool((counts >= 3).any())
 
-    def _rows_like(self, state: State) -> Words:
-        """The rows that would count as a repetition of a state."""
-        if compares_in_part(self.game):
-            wanted = state.ravel()[: compared_size(self.game)]
-            return np.flatnonzero((_compared(self.game, self.analysis) == wanted).all(axis=1))
-        row = self.row_of(Position(self.game, state))
-        return np.array([] if row is None else [row], np.int64)
 
-
-def _after(
-    position: Position, name: str, probe: Callable[[Position], Outcome | None]
-) -> Outcome | None:
+def _for_parent(parent: Position, child: Position, found: Outcome | None) -> Outcome | None:
     """A move's outcome for the player who makes it."""
-    child = position.after(position.moves[name])
-    if (found := probe(child)) is None or child.player == position.player:
-        return found
-    return -found[0], found[1]
-
-
-def _compared(game: Game, analysis: Analysis) -> NDArray[Any]:
-    """Each row's numbers that a repetition must match."""
-    return analysis.rows["state"].reshape(len(analysis.rows), -1)[:, : compared_size(game)]
-
-
-def _wins_may_repeat(game: Game, analysis: Analysis) -> bool:
-    """Whether one winning line might pass through three rows that count as the same position."""
-    if not compares_in_part(game):
-        return False
-    _, likeness = np.unique(_compared(game, analysis), axis=0, return_inverse=True)
-    columns = likeness.ravel(), np.sign(analysis.scores), analysis.scores, analysis.plies
-    # A line never has two rows of the same score and distance, and its last is no repetition.
-    stages = np.unique(np.column_stack(columns)[analysis.plies > 0], axis=0)
-    _, counts = np.unique(stages[:, :2], axis=0, return_counts=True)
-    return bool((counts >= 3).any())
-
-
-def no_outcomes(game: Game) -> Outcomes:
-    none = np.zeros(0, np.int32)
-    return Outcomes(np.zeros(0, np.int64), np.zeros(0, row_type(game)), none, none)
-
-
-def outcome_in(outcomes: Outcomes, state: State) -> tuple[int, int]:
-    """For compiled code: the first player's score and its distance. It zeroes the counters."""
-    rules.zero_counters(state)
-    hashed = 0
-    for index in range(rules.STATE_WORDS):
-        hashed = (hashed ^ state_word(state, index)) * SPREAD
-        hashed ^= shift_right(hashed, 32)
-    for row in range(np.searchsorted(outcomes.hashes, hashed ^ _TOP_BIT), len(outcomes.hashes)):
-        if are_identical(outcomes.rows[row].state, state):
-            return exact_word(outcomes.scores[row]), exact_word(outcomes.plies[row])
-    return 0, ENDLESS
+    return found if found is None or child.player == parent.player else (-found[0], found[1])

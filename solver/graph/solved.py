@@ -1,100 +1,188 @@
-"""What every table of solved positions has: rows in the order of their hashes, and a look-up."""
+"""What every table of solved positions has: parts that hold keys and values, and a look-up."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import Game
+from games.base.contract import Game, State
 from games.base.position import Position
-from solver.core.values import SPREAD
-from solver.graph.position_sets import Rows, rows_of, words_of
+from solver.graph.key_tables import KeyTable
+from solver.graph.packing import Keys, Packing, Symmetries
+from solver.graph.position_sets import batches
+from solver.graph.state_space import Rows, StateSpace, rows_of
+from solver.graph.twins import Folding, confirmed_folding
 from solver.jit.records import Words
 from solver.results import Result
-from solver.support.watch import Watch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """Positions that were solved together. Their children are in it, or in the parts before it."""
+
+    packing: Packing
+    table: KeyTable
+    trusted: Symmetries = ()
+    palette: Words = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Unless it is empty, the table has only a value's place in this."""
+    tally: tuple[int, ...] = ()
+    """The first player's wins, the second's, the draws, and the most plies. Empty with chance."""
+    layer: tuple[Any, ...] = ()
+    """If it is one ply of a larger solve: a name for the root, and the ply."""
+
+    def values(self, rows: Sequence[int] | Words) -> NDArray[Any]:
+        stored = self.table.values(rows)
+        return self.palette[stored] if len(self.palette) else stored
+
+
+class Found(NamedTuple):
+    parts: Words
+    """Which has each position, or -1 if none does."""
+    values: NDArray[Any]
+    movers: NDArray[np.int8]
+
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.parts >= 0).all())
 
 
 class SolvedPositions:
-    """A subclass says what its columns are, how they are found, and what they mean."""
+    """A subclass says what its values are, how they are found, and what they mean."""
 
     KIND: ClassVar[str]
     """Its name in a file's header."""
-    COLUMNS: ClassVar[Any]
-    """A named tuple of arrays, whose first is ``rows``."""
-    TYPES: ClassVar[tuple[type, ...]]
-    """Those of the others."""
+    VALUE: ClassVar[np.dtype[Any]]
 
-    def __init__(self, game: Game, hashes: NDArray[np.uint64], columns: Sequence[Any]) -> None:
-        self.game, self.hashes = game, hashes
-        self.analysis: Any = self.COLUMNS(*columns)
+    def __init__(self, game: Game, parts: Sequence[Part], space: StateSpace | None = None) -> None:
+        self.game, self.parts, self._space = game, [*parts], space
+        self._likeliest = len(parts) - 1
 
-    @classmethod
-    def of(cls, game: Game, *analyses: Sequence[Any]) -> Self:
-        """All the positions of some ``COLUMNS``. Of two alike, the first is kept."""
-        rows, *others = zip(*analyses, strict=True)
-        words = np.concatenate([*map(words_of, rows)])
-        hashes = hashes_of(words)
-        order = np.argsort(hashes, kind="stable" if len(analyses) > 1 else None)
-        if len(analyses) > 1:
-            order = order[np.r_[True, (words[order[1:]] != words[order[:-1]]).any(axis=1)]]
-        in_order = words.take(order, axis=0).view(rows[0].dtype).ravel()
-        return cls(game, hashes[order], [in_order, *(np.concatenate(c)[order] for c in others)])
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.game, self.parts)
+
+    def __bool__(self) -> bool:
+        return bool(self.parts)
 
     def __len__(self) -> int:
-        return len(self.hashes)
+        return sum(len(part.table) for part in self.parts)
 
-    def row_of(self, position: Position) -> int | None:
-        (row,) = self.rows_of(rows_of(self.game, position.state)).tolist()
-        return None if row < 0 else row
+    @cached_property
+    def space(self) -> StateSpace:
+        return self._space or StateSpace(self.game)
 
-    def rows_of(self, wanted: Rows) -> Words:
-        """Each one's row, or -1 if it is absent."""
-        hashes, found = hashes_of(wanted), np.full(len(wanted), -1)
-        rows, ends = (self.hashes.searchsorted(hashes, side) for side in ("left", "right"))
-        while len(left := np.flatnonzero((rows < ends) & (found < 0))):  # Hashes may collide.
-            held = words_of(self.analysis.rows)[rows[left]]
-            same = left[(held == words_of(wanted)[left]).all(axis=1)]
-            found[same] = rows[same]
-            rows = rows + 1
+    @property
+    def trusted(self) -> Symmetries:
+        return (*dict.fromkeys(name for part in self.parts for name in part.trusted),)
+
+    def pieces(self, most: int | None = None) -> Iterator[tuple[Part, range]]:
+        """Every row of every part, or else about so many. Being hashed, those are a fair sample."""
+        stride = 1 if most is None else max(1, -(-len(self) // most))
+        for part in self.parts:
+            for rows in batches(0, -(-len(part.table) // stride)):
+                yield part, range(rows.start * stride, rows.stop * stride, stride)
+
+    def states(self) -> State:
+        """Of twins, only the normal form."""
+        return np.concatenate([self.states_at(*piece) for piece in self.pieces()])
+
+    def states_at(self, part: Part, rows: Sequence[int]) -> State:
+        states: State = self.space.unpack(part.packing, part.table.keys(rows))["state"]
+        return states
+
+    def has(self, position: Position) -> bool:
+        return self.look_up(position.state).is_whole
+
+    def look_up(self, states: State) -> Found:
+        """One state, or an array of them. Their counters are ignored."""
+        rows = rows_of(self.game, states)
+        return self._look_up(len(rows), lambda left: rows[left])
+
+    def look_up_keys(self, packing: Packing, keys: Keys) -> Found:
+        """The ``movers`` are not found."""
+        return self._look_up(
+            len(keys), lambda left: self.space.unpack(packing, keys[left]), {packing: keys}
+        )
+
+    def _look_up(
+        self,
+        count: int,
+        rows_at: Callable[[Words], Rows],
+        packed: dict[Packing, Keys] | None = None,
+    ) -> Found:
+        found = Found(np.full(count, -1), np.zeros(count, self.VALUE), np.zeros(count, np.int8))
+        # Play goes from one layer to the next, so start beside the part that last answered.
+        order = sorted(range(len(self.parts)), key=lambda index: abs(index - self._likeliest + 0.1))
+        left = np.arange(count)
+        for index in order:
+            if not len(left):
+                break
+            part = self.parts[index]
+            if (keys := (packed or {}).get(part.packing)) is not None:
+                rows = part.table.find(keys if len(left) == count else keys[left])
+            else:
+                keys, fits, found.movers[left], _ = self.space.pack(part.packing, rows_at(left))
+                rows = np.where(fits, part.table.find(keys), -1)
+            is_here = rows >= 0
+            here = slice(None) if len(left) == count and is_here.all() else left[is_here]
+            found.parts[here], found.values[here] = index, part.values(rows[is_here])
+            left, self._likeliest = left[~is_here], index if is_here.any() else self._likeliest
         return found
 
     # What a subclass provides.
 
     @classmethod
-    def solved_from(cls, root: Position, watch: Watch) -> Self | None:
-        """All that a root leads to. ``None`` after a stop."""
+    def folding_from(cls, root: Position, space: StateSpace) -> Folding:
+        """How twins may be merged from a root. It raises if the root cannot be solved at all."""
+        return confirmed_folding(space, root.state)
+
+    @classmethod
+    def solved_from(
+        cls,
+        root: Position,
+        space: StateSpace,
+        folding: Folding,
+        old: Self | None = None,
+    ) -> Self | None:
+        """All that a root leads to, in one more part than ``old`` has. ``None`` after a stop."""
         raise NotImplementedError
 
-    def is_right(self, watch: Watch) -> bool:
-        """Whether solving all its positions again confirms it. A stop finds no fault."""
+    @classmethod
+    def part_of_columns(cls, space: StateSpace, rows: Rows, columns: Sequence[Any]) -> Part:
+        """From a file in format 1."""
+        raise NotImplementedError
+
+    def confirm(self, space: StateSpace, most: int | None) -> int | None:
+        """Check up to so many entries, and count them. ``None`` if any is wrong."""
         raise NotImplementedError
 
     def answer(self, root: Position, all_moves: bool) -> Result | None:
         """``None`` if it cannot value the root."""
         raise NotImplementedError
 
-    def scores_at(self, rows: Words) -> NDArray[Any]:
+    def scores_of(self, found: Found) -> NDArray[Any]:
         """The first player's, in the units of ``Game.score``."""
         raise NotImplementedError
 
-    def follows(self, row: int, position: Position, children: list[int]) -> tuple[bool, int | None]:
-        """Whether a row follows from its children's, and the best of those if a player moves."""
+    def follows(self, position: Position, children: list[Position]) -> tuple[bool, int | None]:
+        """Whether its entry follows from its children's, and which is best if a player moves."""
         raise NotImplementedError
 
-    def scores(self) -> NDArray[Any]:
+    def points_of(self, found: Found) -> NDArray[Any]:
         """As ``Solution.scores``."""
         raise NotImplementedError
 
-    def plies(self) -> NDArray[np.int32]:
+    def plies_of(self, found: Found) -> NDArray[np.int32]:
         """As ``Solution.plies``."""
         raise NotImplementedError
 
 
-def hashes_of(rows: NDArray[Any]) -> NDArray[np.uint64]:
-    """What a table is sorted by. It is part of the stored format."""
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in words_of(rows).T if len(rows) else ():
-        hashes = (hashes ^ column.view(np.uint64)) * np.int64(SPREAD).view(np.uint64)
-        hashes ^= hashes >> 32
-    return hashes
+def states_of(*positions: Position) -> State:
+    return np.array([position.state for position in positions])
+
+
+def is_new(old: SolvedPositions | None, packing: Packing, keys: Keys) -> Any:
+    """An index that selects those of the keys which an old table lacks."""
+    return old.look_up_keys(packing, keys).parts < 0 if old else slice(None)

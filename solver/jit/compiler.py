@@ -88,6 +88,12 @@ def compile_function(
     return call
 
 
+@functools.cache
+def compiled(function: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+    """``compile_function``, for a function of ours that is wanted often and knows no game."""
+    return compile_function(function, argument_types)
+
+
 class NamedUnit(NamedTuple):
     name: str
     unit: Unit

@@ -181,6 +181,20 @@ def fetch_or(address: int, bits: int) -> int:
     return before
 
 
+def _emit_fetch_add_item(builder: Any, array: Any, index: Any, amount: Any) -> Any:
+    item, step = item_pointer(builder, array, index, _INT), builder.trunc(amount, _INT)
+    return builder.sext(builder.atomic_rmw("add", item, step, "monotonic"), WORD)
+
+
+@native(_emit_fetch_add_item)
+def fetch_add_item(array: NDArray[np.int32], index: int, amount: int) -> int:
+    """As ``fetch_add``, for a 32-bit item of an array."""
+    with _ONE_STEP:
+        before = int(array[index])
+        array[index] += np.int32(amount)
+    return before
+
+
 @native(lambda b, address: b.sext(b.load(_at(b, address), typ=_BYTE), WORD))
 def load_byte(address: int) -> int:
     """Read a signed byte."""
@@ -246,6 +260,39 @@ def state_word(state: NDArray[Any], index: int) -> int:
     return int.from_bytes(state.tobytes()[8 * index : 8 * index + 8], "little", signed=True)
 
 
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
+
+
+def _emit_unequal_words(builder: Any, state: Any, other: Any, first: Any) -> Any:
+    places = (item_pointer(builder, each, first) for each in (state, other))
+    words = (builder.load(place, align=8, typ=ir.VectorType(WORD, 4)) for place in places)
+    return _as_bits(builder, builder.icmp_signed("!=", *words))
+
+
+@native(_emit_unequal_words)
+def unequal_words(state: NDArray[Any], other: NDArray[Any], first: int) -> int:
+    """A bit for each of four words in which two states differ. It may read past their ends."""
+    words = range(first, first + 4)
+    return sum((state_word(state, at) != state_word(other, at)) << at - first for at in words)
+
+
+def _emit_bytes_equal_to(builder: Any, address: Any, byte: Any) -> Any:
+    kind = ir.VectorType(_BYTE, 16)
+    first = builder.insert_element(kind(ir.Undefined), builder.trunc(byte, _BYTE), _INT(0))
+    wanted = builder.shuffle_vector(first, first, ir.VectorType(_INT, 16)(None))
+    held = builder.load(_at(builder, address), align=16, typ=kind)
+    held.__class__ = _VolatileLoad
+    return _as_bits(builder, builder.icmp_signed("==", held, wanted))
+
+
+@native(_emit_bytes_equal_to)
+def bytes_equal_to(address: int, byte: int) -> int:
+    """A bit for each of 16 aligned bytes that has this value."""
+    held = ctypes.string_at(int(address), 16)
+    return sum(1 << place for place in range(16) if held[place] == byte)
+
+
 _FEW_WORDS = 16
 
 
@@ -300,6 +347,25 @@ def _emit_extract(builder: Any, word: Any, mask: Any) -> Any:
         found = builder.and_(builder.lshr(word, place), wanted)
         builder.store(builder.or_(builder.shl(builder.load(packed), wanted), found), packed)
     return builder.load(packed)
+
+
+def _emit_deposit(builder: Any, code: Any, mask: Any) -> Any:
+    if has_feature("bmi2"):
+        return call_external(builder, "llvm.x86.bmi.pdep.64", WORD, code, mask)
+    spread, rest = variable(builder, WORD(0)), variable(builder, code)
+    with for_range(builder, WORD(64)) as loop:
+        wanted = builder.and_(builder.lshr(mask, loop.index), WORD(1))
+        found = builder.shl(builder.and_(builder.load(rest), wanted), loop.index)
+        builder.store(builder.or_(builder.load(spread), found), spread)
+        builder.store(builder.lshr(builder.load(rest), wanted), rest)
+    return builder.load(spread)
+
+
+@native(_emit_deposit)
+def deposit(code: int, mask: int) -> int:
+    """The reverse of ``bits.extract``: spread the low bits over those that ``mask`` selects."""
+    places = (place for place in range(64) if int(mask) >> place & 1)
+    return word(sum((int(code) >> index & 1) << place for index, place in enumerate(places)))
 
 
 def _emit_select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:

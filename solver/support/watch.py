@@ -10,10 +10,11 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -35,7 +36,7 @@ _TICK, _EVENT_TICK = 0.1, 0.01  # Seconds between looks at the clock, or at a ca
 _BRIEF = 0.07  # Seconds. Longer than this, the job was loading or compiling its kernels.
 _QUIET_SECONDS = 0.5  # A job this short shows no bar.
 _PATIENCE = 0.25  # How long Ctrl-C waits for the job, which cannot stop while it is compiling.
-_stack_lock = threading.Lock()
+_THREAD_NAME, _stack_lock = "solver", threading.Lock()
 
 
 def checked_threads(threads: int | None) -> int:
@@ -52,7 +53,7 @@ def start_thread(job: Callable[[], Answer]) -> Future[Answer]:
     with _stack_lock:
         usual = threading.stack_size(_STACK_BYTES)
         try:
-            threading.Thread(target=_settle, args=(future, job), name="solver").start()
+            threading.Thread(target=_settle, args=(future, job), name=_THREAD_NAME).start()
         except RuntimeError:
             raise LimitError("the system has no room for another thread; use fewer") from None
         finally:
@@ -61,30 +62,53 @@ def start_thread(job: Callable[[], Answer]) -> Future[Answer]:
 
 
 def parallel_map(
-    job: Callable[[Item], Answer], items: Iterable[Item], threads: int
-) -> Iterator[Answer]:
+    job: Callable[[Item], Answer], items: Iterable[Item], threads: int, *, ahead: float = math.inf
+) -> Generator[Answer, None, None]:
     """Like ``map``, on up to ``threads`` threads. Items start, and answers come, in order.
 
-    If a job raises or the caller stops reading, the items not yet started are dropped, and those
-    that are running are waited for.
+    No more than ``ahead`` answers are made before the caller takes them. If a job raises or the
+    caller stops reading, the items not yet started are dropped, and those that are running are
+    waited for.
     """
-    tasks = [(Future[Answer](), partial(job, item)) for item in items]
-    untaken = iter(tasks)  # The threads share it, so each task goes to just one of them.
+    unstarted = deque((Future[Answer](), partial(job, item)) for item in items)
+    unread, lock, idle = deque(future for future, _ in unstarted), threading.Lock(), threads
+    if len(unstarted) == 1 and threading.current_thread().name == _THREAD_NAME:
+        _settle(*unstarted.pop())  # This thread's stack is as good as a new one's.
 
-    def take_tasks() -> None:
-        for future, task in untaken:
-            _settle(future, task)
+    def has_work() -> bool:
+        return bool(unstarted) and len(unread) - len(unstarted) < ahead
+
+    def work() -> None:
+        """It ends rather than wait, so that a caller who never comes back leaves no thread."""
+        nonlocal idle
+        while True:
+            with lock:
+                if not has_work():
+                    idle += 1
+                    return
+                task = unstarted.popleft()
+            _settle(*task)
 
     workers = []
     try:
-        for _ in range(min(threads, len(tasks))):
-            workers.append(start_thread(take_tasks))
-        for future, _task in tasks:
-            yield future.result()
+        while unread:
+            with lock:
+                wanted = min(idle, len(unstarted)) * has_work()
+                idle -= wanted
+            for _ in range(wanted):
+                workers.append(start_thread(work))
+            yield unread[0].result()
+            with lock:
+                unread.popleft()
     finally:
-        for future, _task in tasks:
-            future.cancel()
+        with lock:
+            unstarted.clear()
         wait(workers)
+
+
+def parallel_do(job: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
+    """For jobs that have no answer."""
+    deque(parallel_map(job, items, threads), maxlen=0)
 
 
 def _settle(future: Future[Answer], job: Callable[[], Answer]) -> None:
@@ -122,8 +146,9 @@ class Signal(Protocol):
     def is_set(self) -> bool: ...
 
 
-class OverAllowance(Exception):
-    """A side job needs more than it was allowed."""
+class Forecast(NamedTuple):
+    positions: int
+    bytes: int
 
 
 class Watch:
@@ -145,13 +170,15 @@ class Watch:
         self._stop = np.zeros(1, np.int64)
         self._wake = threading.Event()
         self._bar: Any = None
-        self._allowance = math.inf
+        self._on_spend: Callable[[int], object] = int
         self._processor_limit, self._processor_start, self._is_compiling = math.inf, 0.0, False
         self._condition: Callable[[], bool] = bool
         self.activity = "starting"
         self.unit = "nodes"
         self.report: Callable[[], tuple[int, str]] = _nothing_to_report
         """Gives the work done and a remark, such as the bounds so far, for the bar."""
+        self.forecast: Forecast | None = None
+        """What a job that visits every position expects to need, once it can tell."""
         self.spent: dict[str, float] = {}
         """The seconds spent on each activity."""
 
@@ -222,18 +249,18 @@ class Watch:
             self.activity = outer
 
     @contextlib.contextmanager
-    def side_job(self, allowance: int) -> Iterator[None]:
-        """Within the block, only so much may be spent. Afterwards the bar is as it was."""
-        unit, report, self._allowance = self.unit, self.report, allowance
+    def side_job(self, on_spend: Callable[[int], object]) -> Iterator[None]:
+        """Within the block, ``on_spend`` hears of each piece of work. It may do other work in
+        between, or raise to end the job. Afterwards the bar is as it was.
+        """
+        before, self._on_spend = (self.unit, self.report, self._on_spend), on_spend
         try:
             yield
         finally:
-            self.unit, self.report, self._allowance = unit, report, math.inf
+            self.unit, self.report, self._on_spend = before
 
     def spend(self, work: int) -> None:
-        self._allowance -= work
-        if self._allowance < 0:
-            raise OverAllowance
+        self._on_spend(work)
 
     def run(self, job: Callable[[], Answer]) -> Answer:
         """Run the job and wait for it. Ctrl-C stops it, and is then raised again."""

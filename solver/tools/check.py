@@ -19,6 +19,8 @@ from solver.binding.check.playtest import Playtest, Step
 from solver.binding.faults import Check, Fault, Mistake
 from solver.graph.counters import CounterAudit
 from solver.graph.expectation_table import margin_of_error
+from solver.graph.state_space import StateSpace
+from solver.graph.twins import FalseTwin, confirmed_folding
 from solver.solving import Solver
 from solver.support.watch import Watch
 
@@ -41,12 +43,25 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
     if found.fault:
         return found
     try:
+        if fault := _twin_fault(game, playtest, progress):
+            return dataclasses.replace(found, fault=fault)
         if has_chance(game):
             return _check_expectations(game, found, playtest, progress)
         fault = _counter_fault(game, playtest, progress) or _search_fault(game, playtest, progress)
     except RulesError as error:
         fault = playtest.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
     return dataclasses.replace(found, fault=fault)
+
+
+def _twin_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:
+    watch = Watch(progress=progress)
+    try:
+        if game.swap_players:
+            watch.run(lambda: confirmed_folding(StateSpace(game, watch), game.initial))
+    except FalseTwin as error:
+        message = str(error).removeprefix(f"{game.name}: ")
+        return playtest.fault(Mistake("swap_players", "swap_players", message))
+    return None
 
 
 def _counter_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:

@@ -18,7 +18,8 @@ from solver.binding.heuristics import choose_heuristic
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
 from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
-from solver.graph.position_sets import StateSpace
+from solver.graph.position_sets import PositionSet
+from solver.graph.state_space import StateSpace
 from solver.results import resting_on
 from solver.support.files import PathLike
 from solver.support.reports import Cell, aligned, brief, write_csv
@@ -220,9 +221,9 @@ def _count_reachable(game: Game, depth: int | None, watch: Stopwatch) -> int | N
     """The distinct positions within ``depth`` plies, unless time or memory runs out."""
 
     def job() -> int | None:
-        counting = partial(
-            count_positions, StateSpace(game, is_timed=True), game.initial, depth, watch
-        )
+        start = PositionSet.of(StateSpace(game, watch, is_timed=True), game.initial, (), depth)
+        start.space.compile_for(start.packing)
+        counting = partial(count_positions, start.space, game.initial, depth)
         tally, _ = watch.measure(counting)
         return None if watch.stopped else tally.total
 

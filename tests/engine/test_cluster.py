@@ -14,8 +14,9 @@ import psutil
 import pytest
 
 import solver
-from solver.engine.distributed.cluster import ClusterRunner, Remote, connect, submit
+from solver.engine.distributed.cluster import ClusterRunner, Remote
 from solver.engine.distributed.jobs import Equipment
+from solver.support.cluster.connecting import connect, submit
 
 KALAH, CONNECT4 = solver.load("kalah:6,3"), solver.load("connect4")
 OPENING = "32164625"

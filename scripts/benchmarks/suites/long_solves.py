@@ -7,7 +7,7 @@ from typing import Any
 import solver
 from benchmarks.processes import call
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite
-from solver.engine.distributed.cluster import connect
+from solver.support.cluster.connecting import connect
 
 _POSITION, _DATABASE = "5 4 4 4 4 4 0 5 4 4 4 4 4 0", 16
 _QUICK_POSITION, _QUICK_DATABASE = "3 3 3 3 3 3 0 3 3 3 3 3 3 0", 12

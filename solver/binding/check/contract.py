@@ -86,7 +86,15 @@ class Contract:
             facts.key = self._key(state)
         if game.canonical:
             facts.twin = self._changed("canonical", state)
+        if game.swap_players and facts.player != CHANCE:
+            self._check_exchange(self._changed("swap_players", state), facts.player)
         return facts
+
+    def _check_exchange(self, twin: State, mover: int) -> None:
+        """That the twin plays the same is for ``graph/twins.py`` to test."""
+        if self._player(twin) != 1 - mover:
+            message = "swap_players must give the turn to the other player"
+            raise Mistake("swap_players", "swap_players", message)
 
     def _player(self, state: State) -> int:
         player = self._ask("player", state)

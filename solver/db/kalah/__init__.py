@@ -18,7 +18,7 @@ from solver.db.kalah.moves import Side, tabulate
 from solver.db.kalah.sweep import Board, Bytes, Scratch, sweep_pair
 from solver.jit.compiler import compile_function
 from solver.support.memory import allocate
-from solver.support.watch import parallel_map
+from solver.support.watch import parallel_do
 
 _RELAY_COST = 100
 # A thread keeps its scratch memory until that is this many times what it needs.
@@ -85,7 +85,7 @@ class Builder:
             fill_run(layers[-1], layer_size(self._holes, level) - count, count, leftovers)
         # The pair that tabulates a new side goes first, then the largest, to balance the threads.
         order = sorted(range(level // 2, 0, -1), key=lambda own: own != 1)
-        list(parallel_map(fill_by_rules if self._relays else sweep, order, threads))
+        parallel_do(fill_by_rules if self._relays else sweep, order, threads)
 
     def _count(self, total: int) -> int:
         return side_count(self._holes, total)

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from games.base.contract import State
-from solver.engine.distributed.cluster import Remote, Stop, connect, new_stop, set_stop, submit
+from solver.db import store
+from solver.engine.distributed.cluster import Remote, Stop, new_stop, set_stop
 from solver.engine.labeller import Labeller
 from solver.graph.findings import Findings, joined
+from solver.support.cluster.connecting import connect, submit
 from solver.support.watch import Watch
 
 _SHARES, _MAX_A_SHARE = 256, 20_000
@@ -20,7 +22,7 @@ def label_on_cluster(
 ) -> Findings:
     count = len(states)
     shares = np.array_split(states, max(1, min(count, _SHARES), count // _MAX_A_SHARE))
-    with connect(cluster) as client:
+    with connect(cluster, store.finished_in_cache()) as client:
         running, stop = list[Future[Findings]](), new_stop()
         watch.unit, watch.report = "tasks", lambda: (sum(each.done() for each in running), "")
 

@@ -9,12 +9,12 @@ from solver.core.table import Table
 from solver.db.endgames import checked_level
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
-from solver.graph.expectation import expect
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.findings import Findings, look_up
+from solver.graph.state_space import StateSpace
 from solver.results import ExpectedResult, Interrupted, Result
 from solver.support.memory import parse_size
-from solver.support.watch import ANALYSING, COMPILING, Watch
+from solver.support.watch import ANALYSING, COMPILING, Watch, checked_threads
 
 
 class Expectation(Method):
@@ -28,6 +28,7 @@ class Expectation(Method):
         checked_level(game, settings.database or 0)  # It needs neither, but a slip is a slip.
         if settings.table is not None and not isinstance(settings.table, Table):
             parse_size(settings.table)
+        self._threads = checked_threads(settings.threads)
         self._table: ExpectationTable | None = None
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result:
@@ -36,9 +37,9 @@ class Expectation(Method):
         found, counts = list[ExpectationTable](), [0]
 
         def job() -> None:
-            with watch.doing(ANALYSING):
-                if expectations := expect(self.game, root.state, watch, counts.append):
-                    found.append(ExpectationTable.of(self.game, expectations))
+            space = StateSpace(self.game, watch, threads=self._threads)
+            if table := ExpectationTable.bounded_from(root.state, space, on_found=counts.append):
+                found.append(table)
 
         try:
             watch.run(job)
@@ -50,10 +51,10 @@ class Expectation(Method):
 
     def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings | None:
         def job() -> Findings | None:
-            with watch.doing(ANALYSING):
-                solved = expect(self.game, batch.states, watch)
-            found = solved and look_up(ExpectationTable.of(self.game, solved), batch.states, watch)
-            return found._replace(nodes=len(solved.rows)) if solved and found else None
+            space = StateSpace(self.game, watch, threads=self._threads)
+            table = ExpectationTable.bounded_from(batch.states, space)
+            found = look_up(table, batch.states, watch) if table else None
+            return found._replace(nodes=len(table)) if table and found else None
 
         return watch.run(job) if len(batch.states) else None
 

@@ -7,9 +7,10 @@ from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import whole_number
 from solver.binding.binding import Binding
+from solver.db import store
 from solver.engine.claims import Confirmer
 from solver.engine.distributed.checkpoint import Journal, open_checkpoint
-from solver.engine.distributed.cluster import ClusterRunner, Remote, connect
+from solver.engine.distributed.cluster import ClusterRunner, Remote
 from solver.engine.distributed.coordinator import Coordinator
 from solver.engine.distributed.jobs import Equipment, Runner, Worker
 from solver.engine.distributed.shares import label_on_cluster
@@ -19,6 +20,7 @@ from solver.engine.proof import Proof
 from solver.engine.resources import Resources
 from solver.graph.findings import Findings
 from solver.results import Result
+from solver.support.cluster.connecting import connect
 from solver.support.watch import Watch, checked_threads
 
 
@@ -46,7 +48,8 @@ class Jobs(Method):
                 journal = stack.enter_context(open_checkpoint(settings.checkpoint, root))
             if settings.cluster is not None:
                 remote = Remote(self.game, self._equipment)
-                runner = ClusterRunner(stack.enter_context(connect(settings.cluster)), remote)
+                client = stack.enter_context(connect(settings.cluster, store.finished_in_cache()))
+                runner = ClusterRunner(client, remote)
             proof = Proof(root, Coordinator(binding, runner, journal, nodes), watch)
             confirmer = Confirmer(binding, by_jobs=True)
             return confirmer.prove(proof, request.all_moves, request.outcome_only)

@@ -1,26 +1,36 @@
 """Retrograde analysis, in turn with the search. Whichever finishes first answers.
 
 Where repetition draws, a search may never prove a draw, since it meets each position by countless
-paths. The analysis meets each once, but must hold them all.
+paths. The analysis meets each once, but must hold them all. So its share of the turns depends on
+its forecast: small until it looks like fitting in memory, and large from then on.
 """
 
 import contextlib
+import dataclasses
+from collections.abc import Iterator
 from functools import cached_property
 
 from games.base.contract import WIN, State
 from games.base.errors import SolverError
 from games.base.position import Position
 from solver.core.values import sign
+from solver.db.solution_files import StoredSolution
 from solver.engine.methods import base
+from solver.engine.methods.base import Request
 from solver.engine.methods.search import Search
 from solver.engine.pausing import PausingSearch
+from solver.engine.threads import Team
 from solver.graph.solution_table import SolutionTable
-from solver.support.memory import GB, free_memory
-from solver.support.watch import OverAllowance, Watch
+from solver.graph.solved import SolvedPositions
+from solver.graph.state_space import StateSpace
+from solver.graph.twins import FalseTwin
+from solver.results import Result
+from solver.support.memory import free_memory
+from solver.support.watch import SEARCHING, Watch
 
-_NODES_BEFORE_ANALYSIS = 1 << 19
-_BYTES_A_NODE = 64  # The positions and moves that the analysis may find, for each node searched.
-_LARGEST_ANALYSIS, _ANALYSIS_SHARE = 2 * GB, 0.25  # The share is of free memory.
+_NODES_BEFORE_ANALYSIS, _TURN_GROWTH = 1 << 18, 1.25
+_MOVES_A_NODE, _MOVES_A_NODE_IF_IT_FITS = 4, 64  # A node takes as long as 5 to 50 moves.
+_MEMORY_SHARE = 0.75  # Of what is free when the analysis starts.
 
 
 class Retrograde(Search):
@@ -31,59 +41,104 @@ class Retrograde(Search):
 
     @cached_property
     def prover(self) -> "_WithAnalysis":
-        return _WithAnalysis(self.team)
+        return _WithAnalysis(self.team, self._threads)
+
+    def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
+        prover = self.prover
+        if request.is_certified and prover.solution is None:
+            prover.solution = StoredSolution(self.game).ask([root], _if_whole)
+        before, prover.has_answered = prover.solution, False
+        result = super().solve(root, request, watch)
+        if result is None or prover.solution is None or not prover.has_answered:
+            return result
+        return dataclasses.replace(
+            result,
+            trusted=result.trusted + prover.solution.trusted,
+            analysed=0 if prover.solution is before else len(prover.solution),
+        )
 
     def analysis(self, watch: Watch) -> SolutionTable | None:
         if not self.prover.is_analysed:
-            self.prover.analyse(_NODES_BEFORE_ANALYSIS * _BYTES_A_NODE, watch)
+            self.prover.analyse(iter(()), watch)
         return self.prover.solution if self.prover.is_analysed else None
 
 
+def _if_whole(table: SolvedPositions) -> SolutionTable | None:
+    """A certificate can be read from a stored solution that is in one part."""
+    if not isinstance(table, SolutionTable) or len(table.parts) > 1:
+        return None
+    table.parts[0].table.check()
+    return table
+
+
+class _Overtaken(Exception):
+    """The search has finished, or the analysis has had all that it may."""
+
+
 class _WithAnalysis(PausingSearch):
-    solution: SolutionTable | None = None
+    def __init__(self, team: Team, threads: int) -> None:
+        super().__init__(team)
+        self.threads, self.has_answered = threads, False
+        self.solution: SolutionTable | None = None
 
     @property
     def is_analysed(self) -> bool:
         return self.proven[0] == self.proven[1]
 
     def close_bounds(self, alpha: int, beta: int, watch: Watch) -> None:
-        """At each pause the analysis starts afresh, with twice the allowance."""
-        if self._covers_root():
-            self.analyse(_NODES_BEFORE_ANALYSIS * _BYTES_A_NODE, watch)
-        for nodes in self.pauses(alpha, beta, watch, _NODES_BEFORE_ANALYSIS, growth=2):
-            allowance = nodes * _BYTES_A_NODE
-            room = int(min(_LARGEST_ANALYSIS, _ANALYSIS_SHARE * free_memory()))
-            if not self.analyse(min(allowance, room), watch) or allowance >= room:
-                break
+        turns = self.pauses(alpha, beta, watch, _NODES_BEFORE_ANALYSIS, _TURN_GROWTH)
+        if self._covers_root() or next(turns, None):
+            self.analyse(turns, watch)
         if self.is_open(alpha, beta, watch):
             self.team.close_bounds(alpha, beta, watch)
 
     def principal_variation(
         self, value: int, max_moves: int, watch: Watch
     ) -> list[tuple[State, int]]:
-        if self.solution is None or not self.is_analysed:
+        position, line = self.root, []
+        names = self.solution and self.is_analysed and self.solution.principal_variation(position)
+        if not isinstance(names, tuple):
             return self.team.principal_variation(value, max_moves, watch)
-        position: Position = self.root
-        line = []
-        for name in self.solution.principal_variation(position):
+        for name in names:
             line.append((position.state, position.moves[name]))
             position = position.play(name)
         return line
 
     def _covers_root(self) -> bool:
-        return self.solution is not None and self.solution.row_of(self.root) is not None
+        return self.solution is not None and self.solution.has(self.root)
 
-    def analyse(self, allowance: int, watch: Watch) -> bool:
-        """Try to value the root. Returns whether another turn is worth having."""
+    def analyse(self, turns: Iterator[int], watch: Watch) -> None:
+        """Try to value the root. Each of the ``turns`` runs the search, and gives its nodes."""
+        free, nodes, earned = free_memory(), _NODES_BEFORE_ANALYSIS, _NODES_BEFORE_ANALYSIS
+        credit = 0
+
+        def take_turns(moves: int) -> None:
+            nonlocal credit, nodes, earned
+            credit -= moves
+            while credit < 0:
+                if not earned:
+                    with watch.doing(SEARCHING):
+                        earned = next(turns, nodes) - nodes
+                    nodes += earned
+                if not earned or free_memory() < (1 - _MEMORY_SHARE) * free:
+                    raise _Overtaken
+                fits = watch.forecast and watch.forecast.bytes < _MEMORY_SHARE * free
+                credit += earned * (_MOVES_A_NODE_IF_IT_FITS if fits else _MOVES_A_NODE)
+                earned = 0
+
         try:
-            with watch.side_job(allowance), contextlib.suppress(OverAllowance):
+            with watch.side_job(take_turns), contextlib.suppress(_Overtaken):
                 if not self._covers_root():
-                    self.solution = SolutionTable.solved_from(self.root, watch) or self.solution
+                    space = StateSpace(self.root.game, watch, threads=self.threads)
+                    folding = SolutionTable.folding_from(self.root, space)
+                    solved = SolutionTable.solved_from(self.root, space, folding)
+                    self.solution = solved or self.solution
                 if self.solution and (outcome := self.solution.outcome(self.root, watch)):
                     value, plies = outcome
                     if self.root.game.is_win_loss:
                         value = sign(value) * (WIN - plies)
-                    self.proven = value, value
+                    self.proven, self.has_answered = (value, value), True
+        except FalseTwin:
+            raise
         except (SolverError, MemoryError):  # The search reports any fault that bears on the value.
-            return False
-        return True
+            pass

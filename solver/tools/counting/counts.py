@@ -15,8 +15,10 @@ from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import has_unproven_counters
 from solver.binding.scouting import can_cycle
 from solver.graph.counters import CounterAudit
-from solver.graph.position_sets import PositionSet, StateSpace, is_vast
-from solver.support.watch import COMPILING, Watch
+from solver.graph.position_sets import PositionSet, is_vast
+from solver.graph.state_space import StateSpace
+from solver.graph.twins import symmetries_of
+from solver.support.watch import COMPILING, Watch, checked_threads
 from solver.tools.counting.exact import count_lines, count_positions, divide_lines, perft_by_ply
 from solver.tools.counting.sampling import estimate
 
@@ -84,6 +86,7 @@ def count(
     symmetry: bool = False,
     samples: int | None = None,
     seed: int = 0,
+    threads: int | None = None,
     progress: bool = True,
 ) -> Count:
     """Count the distinct positions that can be reached, within ``depth`` plies if that is given.
@@ -98,7 +101,7 @@ def count(
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     depth = None if depth is None else whole_number(depth, "depth", 0, game.max_plies)
     seed = whole_number(seed, "the seed", 0, 2**64 - 1)
-    tree, symmetry = bool(tree), bool(symmetry)
+    tree, symmetry, cores = bool(tree), bool(symmetry), checked_threads(threads)
     if symmetry and (tree or samples is not None):
         raise InputError("symmetry merges positions, so it does not apply to a tree")
     is_whole_tree = depth is None and (tree or samples is not None)
@@ -122,7 +125,8 @@ def count(
         if tree and depth is not None and not game.is_layered:
             by_ply, by_move = perft_by_ply(root, depth, watch)
             return {"by_ply": tuple(by_ply), "total": sum(by_ply), "by_move": by_move}
-        return _counted(root, depth, tree, symmetry, watch)
+        space = StateSpace(game, watch, threads=cores, keeps_counters=tree)
+        return _counted(space, root, depth, tree, symmetry)
 
     watch.unit, start = "positions", time.perf_counter()
     with watch.doing("counting"):
@@ -137,15 +141,16 @@ def _estimated(root: Position, depth: int, samples: int, seed: int, watch: Watch
     return found._asdict() | whole
 
 
-def _audit_counters(root: Position, depth: int | None, watch: Watch) -> None:
+def _audit_counters(space: StateSpace, root: Position, depth: int | None) -> None:
     """Refuse a count that zeroing the counters would make wrong."""
-    audit = CounterAudit(root.game, watch)
-    states = audit.require_sound(root.state, depth)["state"]
+    audit = CounterAudit(root.game, space.watch)
+    passed = audit.require_sound(root.state, depth)
     if not audit.can_draw_within(root.state, depth):
         return
-    space = StateSpace(root.game)
-    (reached := PositionSet(space)).add(space.rows_of(states))
-    if count_positions(space, root.state, depth, watch).total > len(reached):
+    reached = PositionSet.of(space, root.state, (), 0)
+    for rows in passed.members.blocks():
+        reached.add_states(passed.rows(rows)["state"])
+    if count_positions(space, root.state, depth).total > len(reached):
         raise RulesError(
             f"{root.game.name}: a draw by its counters puts some positions out of reach, "
             "which a count cannot allow for; set counters=0 to make them part of the position"
@@ -153,19 +158,17 @@ def _audit_counters(root: Position, depth: int | None, watch: Watch) -> None:
 
 
 def _counted(
-    root: Position, depth: int | None, tree: bool, symmetry: bool, watch: Watch
+    space: StateSpace, root: Position, depth: int | None, tree: bool, symmetry: bool
 ) -> dict[str, Any]:
     if not tree and has_unproven_counters(root.game):
-        _audit_counters(root, depth, watch)
-    with watch.doing(COMPILING):
-        # Twins have trees of one size, so merging them only saves work, if they really are twins.
-        symmetry |= tree and is_built_in(root.game)
-        space = StateSpace(root.game, symmetry=symmetry, keeps_counters=tree)
+        _audit_counters(space, root, depth)
+    # Twins have trees of one size, so merging them only saves work, if they really are twins.
+    twins = symmetries_of(space) if symmetry or (tree and is_built_in(root.game)) else ()
     by_move: Mapping[str, int] | None = {} if tree and depth is not None else None
     if tree and depth and not root.is_over:
-        tally, by_move = divide_lines(space, root, depth, watch)
+        tally, by_move = divide_lines(space, root, depth, twins)
     else:
-        tally = (count_lines if tree else count_positions)(space, root.state, depth, watch)
+        tally = (count_lines if tree else count_positions)(space, root.state, depth, twins)
     ends = sum(tally.ends)
     return {
         "by_ply": tuple(tally.nodes),

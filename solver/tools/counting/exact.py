@@ -19,7 +19,9 @@ from solver import kernels
 from solver.binding.binding import Binding, set_root
 from solver.core.nodes import finish
 from solver.core.workspace import Workspace
-from solver.graph.position_sets import PositionSet, StateSpace, breadth_first
+from solver.graph.packing import Symmetries
+from solver.graph.position_sets import PositionSet, breadth_first
+from solver.graph.state_space import StateSpace
 from solver.jit.records import Words
 from solver.support.watch import COMPILING, Watch
 from solver.tools.counting.sampling import estimate
@@ -45,63 +47,69 @@ class Tally:
     """The moves of the ``live`` positions."""
 
 
-def count_positions(space: StateSpace, root: State, depth: int | None, watch: Watch) -> Tally:
+def count_positions(
+    space: StateSpace, root: State, depth: int | None, symmetries: Symmetries = ()
+) -> Tally:
     """Without a ``depth``, a position that can come at several plies counts at the first only."""
-    tally, seen, earlier = Tally(), None, None
-    if not space.game.is_layered and depth is None:
-        seen = PositionSet(space)
-    elif not space.game.is_layered:
-        earlier = PositionSet(space)  # It counts at each of its plies, but once in the total.
-    watch.report = lambda: (tally.total, f"ply {len(tally.nodes)}")
-    for layer in breadth_first(space, space.rows_of(root), depth, watch, seen):
+    tally, found, earlier = Tally(), PositionSet.of(space, root, symmetries, depth), None
+    if not space.game.is_layered and depth is not None:
+        earlier = PositionSet(space, found.packing)  # It counts at each ply, but once in the total.
+    space.watch.report = lambda: (tally.total, f"ply {len(tally.nodes)}")
+    is_by_ply = space.game.is_layered or depth is not None
+    for layer in breadth_first(found, depth, is_by_ply=is_by_ply):
         tally.nodes.append(layer.size)
         tally.ends.append(0)
-        for _, parents, degrees, _ in layer.batches:
+        for rows, (degrees, *_), _ in layer.batches:
             tally.ends[-1] += len(degrees) - int(np.count_nonzero(degrees))
             if earlier is not None:
+                earlier.widen(layer.positions.packing)
                 known = len(earlier)
-                degrees = degrees[earlier.add(parents) >= known]
+                degrees = degrees[earlier.members.add(layer.positions.members.keys(rows)) >= known]
             tally.total += len(degrees)
             tally.live += int(np.count_nonzero(degrees))
             tally.moves += int(degrees.sum())
     return tally
 
 
-def count_lines(space: StateSpace, root: State, depth: int | None, watch: Watch) -> Tally:
+def count_lines(
+    space: StateSpace, root: State, depth: int | None, symmetries: Symmetries = ()
+) -> Tally:
     """The whole tree, by carrying with each position the number of lines that reach it."""
     tally, positions, sums = Tally(), 0, np.ones((1, 1), np.int64)
-    watch.report = lambda: (positions, f"ply {len(tally.nodes)}")
-    for layer in breadth_first(space, space.rows_of(root), depth, watch):
+    space.watch.report = lambda: (positions, f"ply {len(tally.nodes)}")
+    found = PositionSet.of(space, root, symmetries, depth)
+    for layer in breadth_first(found, depth, is_by_ply=True):
         positions += layer.size
         lines = _carried(sums[:, : layer.size])
         sums = np.zeros_like(lines)  # For the next layer, and widened as that grows.
         tally.nodes.append(_joined(lines))
         tally.ends.append(0)
-        for first, _, degrees, children in layer.batches:
-            own = lines[:, first : first + len(degrees)]
+        for rows, (degrees, *_), children in layer.batches:
+            own = lines[:, rows.start : rows.stop]
             tally.ends[-1] += _joined(own[:, degrees == 0])
             tally.moves += _joined(own * degrees)
             if not len(children):
                 continue
-            if (needed := children.max() + 1) > sums.shape[1]:
+            if (needed := int(children.max()) + 1) > sums.shape[1]:
                 sums = np.pad(sums, [(0, 0), (0, needed)])
             for limb_sums, limbs in zip(sums, own, strict=True):
-                np.add.at(limb_sums, children, np.repeat(limbs, degrees))
+                np.add.at(limb_sums, children.astype(np.intp), np.repeat(limbs, degrees))
     tally.total, tally.live = sum(tally.nodes), sum(tally.nodes) - sum(tally.ends)
     return tally
 
 
 def divide_lines(
-    space: StateSpace, root: Position, depth: int, watch: Watch
+    space: StateSpace, root: Position, depth: int, symmetries: Symmetries
 ) -> tuple[Tally, ByMove]:
     """``count_lines`` of a game that goes on, as a sum over its first moves."""
     whole, by_move = Tally([1], [0], 1, 1, len(root.moves)), ByMove()
-    twins: dict[bytes, Tally] = {}
-    for name, move in root.moves.items():
-        child = root.after(move).state
-        if (twin := space.rows_of(child).tobytes()) not in twins:
-            twins[twin] = count_lines(space, child, depth - 1, watch)
-        part = twins[twin]
+    children = np.array([root.after(move).state for move in root.moves.values()])
+    twins = PositionSet.of(space, children, symmetries, 0).add_states(children)
+    parts: dict[int, Tally] = {}
+    for name, child, twin in zip(root.moves, children, twins.tolist(), strict=True):
+        if twin not in parts:
+            parts[twin] = count_lines(space, child, depth - 1, symmetries)
+        part = parts[twin]
         by_move[name] = sum(part.nodes[depth - 1 :])
         whole.nodes = [*map(sum, zip_longest(whole.nodes, [0, *part.nodes], fillvalue=0))]
         whole.ends = [*map(sum, zip_longest(whole.ends, [0, *part.ends], fillvalue=0))]

@@ -1,6 +1,5 @@
 """``solver.sizes``: how large well-known games are, and what visiting it all would take here."""
 
-import math
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -9,7 +8,8 @@ from games import blotto
 from games.base.catalog import load
 from games.base.text import AsJson, InWords
 from games.yahtzee import two_player_positions
-from solver.graph.position_sets import PositionSet, StateSpace
+from solver.graph.position_sets import PositionSet
+from solver.graph.state_space import StateSpace
 from solver.support.memory import format_size
 from solver.support.reports import aligned, brief
 from solver.tools.counting.counts import count
@@ -67,10 +67,11 @@ class Sizes(InWords, AsJson):
 def sizes() -> Sizes:
     """The table of sizes. It takes about a second to measure this machine's rate."""
     game = load(_MEASURED_GAME)
-    space = StateSpace(game, is_timed=True)  # The counts then find its build ready.
-    counts = [count(game) for _ in range(_MEASUREMENTS)]
+    start = PositionSet.of(StateSpace(game, is_timed=True), game.initial)
+    start.space.compile_for(start.packing)  # The counts then find its build ready.
+    counts = [count(game, threads=1) for _ in range(_MEASUREMENTS)]
     rate = max(found.total / found.seconds for found in counts)
-    each = math.ceil(PositionSet.bytes_a_row(space))
+    each = start.bytes_each
 
     def size(game: str, what: str, source: str, number: int, *, quoted: bool = False) -> Size:
         costs: dict[str, Any] = {"seconds": number / rate, "bytes": number * each}

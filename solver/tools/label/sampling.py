@@ -14,7 +14,7 @@ from solver.core import rules
 from solver.core.nodes import finish, list_moves, make_child
 from solver.core.table import SEED, mix
 from solver.core.workspace import Workspace
-from solver.graph.position_sets import Rows, row_type
+from solver.graph.state_space import Rows, row_type
 from solver.jit.intrinsics import copy_state, multiply_high
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch

@@ -10,7 +10,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ import distributed
 import filelock
 
 from games.base.errors import SolverError
-from solver.db import store
 
 _PREFIX, _LOCK = "solver-cluster-", "in-use.lock"
 # On one machine, whatever Dask spends on watching itself comes out of the search.
@@ -45,20 +44,20 @@ class _Worker(_WithoutHttp, distributed.Worker):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def local_cluster(workers: int) -> Iterator[Any]:
+def local_cluster(workers: int, databases: Iterable[Path]) -> Iterator[Any]:
     security = _new_key()
     private = {"host": "127.0.0.1", "protocol": "tls://", "security": security, "dashboard": False}
     with (
         _scratch_folder() as scratch,
         dask.config.set(_LESS_BOOKKEEPING | {"temporary-directory": str(scratch)}),
     ):
-        _link_databases(databases := scratch / "databases")
+        _link_databases(cache := scratch / "databases", databases)
         options = private | {
             "worker_class": _Worker,
             "nthreads": 1,
             "memory_limit": 0,  # Dask must not pause a worker for its large table.
             "silence_logs": logging.CRITICAL,
-            "env": {"SOLVER_CACHE_DIR": str(databases)},
+            "env": {"SOLVER_CACHE_DIR": str(cache)},
         }
         worker = {"cls": distributed.Nanny, "options": options}
         with distributed.SpecCluster(
@@ -105,14 +104,13 @@ def _is_mine(folder: Path) -> bool:
     return not hasattr(os, "getuid") or folder.lstat().st_uid == os.getuid()
 
 
-def _link_databases(folder: Path) -> None:
+def _link_databases(folder: Path, databases: Iterable[Path]) -> None:
     """Give the workers the user's stored files. A file that they write replaces only its link."""
-    for database in store.in_cache():
-        (folder / database.name).mkdir(parents=True)
-        for file in store.finished_files(database):
-            link = folder / database.name / file.name
-            try:
-                link.symlink_to(file)
-            except OSError:  # Windows keeps symbolic links for administrators.
-                with contextlib.suppress(OSError):
-                    link.hardlink_to(file)
+    for file in databases:
+        link = folder / file.parent.name / file.name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            link.symlink_to(file)
+        except OSError:  # Windows keeps symbolic links for administrators.
+            with contextlib.suppress(OSError):
+                link.hardlink_to(file)

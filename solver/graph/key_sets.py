@@ -1,0 +1,280 @@
+"""A growing set of keys, each of which keeps the row that it was first given.
+
+The keys lie in blocks, in the order of their arrival. An open-addressing index finds them. Each of
+its buckets is one cache line, and a *tag* is a byte of a key's hash, or 0 in a free slot::
+
+    | 12 tags | 4 bytes unused | 12 rows, of 32 bits each |
+
+One thread adds, while any number look keys up. A key that is being added may then seem absent.
+"""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from games.base.bits import lowest_bit, select
+from games.base.errors import LimitError
+from solver.core.table import SEED, mix
+from solver.graph.packing import Keys
+from solver.jit.compiler import compiled
+from solver.jit.intrinsics import (
+    bytes_equal_to,
+    exact_word,
+    load_word,
+    multiply_high,
+    prefetch,
+    store_byte,
+    store_word,
+)
+from solver.jit.records import Words
+from solver.support.memory import allocate
+from solver.support.watch import parallel_do
+
+Numbers = NDArray[np.uint32]
+
+MAX_KEYS = 2**31 - 1
+ABSENT = 2**32 - 1
+INDEX_BYTES = 8
+"""For each key, roughly."""
+BURST = 128
+"""A kernel asks for so many places in memory before it uses any.
+
+Each may first need its page looked up, which the processor does for several at once only if the
+requests come close together.
+"""
+
+_BLOCK_BITS = 18
+BLOCK = 1 << _BLOCK_BITS
+_SLOTS, _FIRST_ROW, _BUCKET_BYTES = 12, 4, 64
+_ALL_SLOTS = (1 << _SLOTS) - 1
+_GROUP = 1024  # Buckets. Probing wraps round within a group, so threads can fill groups apart.
+_USUAL_LOAD, _FULLEST, _LEAST_GROWTH, _MOST_GROWTH = 0.75, 0.87, 1.25, 3
+_INDEX, _WORDS = numba.uint32[:, ::1], numba.int64[::1]
+_MAX_SHARES = 16
+
+
+def shares(count: int, threads: int, work: int) -> list[tuple[int, int]]:
+    """A range of ``count`` buckets for each thread, where each must look at all of the keys."""
+    parts = min(threads, _MAX_SHARES, 1 + work // BLOCK)
+    return [*itertools.pairwise(count * part // parts for part in range(parts + 1))]
+
+
+class KeySet:
+    def __init__(self, words: int, threads: int = 1) -> None:
+        self._words, self._threads, self._size = words, threads, 0
+        self._blocks = list[Keys]()
+        self._addresses = np.zeros(1 + MAX_KEYS // BLOCK, np.int64)
+        self._index = _new_index(0)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def keys(self, rows: range) -> Keys:
+        """Those of some consecutive rows."""
+        keys = self._blocks[rows.start // BLOCK][rows.start % BLOCK :][: len(rows)]
+        return keys if len(keys) == len(rows) else np.vstack([keys, self.keys(rows[len(keys) :])])
+
+    def blocks(self) -> list[range]:
+        """All the rows, in pieces whose keys need no copying."""
+        return [range(first, min(first + BLOCK, len(self))) for first in range(0, len(self), BLOCK)]
+
+    def find(self, keys: Keys) -> Numbers:
+        """Each one's row, or ``ABSENT``."""
+        return self._run(_find, keys)[0] if self._size else np.full(len(keys), ABSENT, np.uint32)
+
+    def add(self, keys: Keys, expected: int = MAX_KEYS) -> Numbers:
+        """Add those that are new, and return each one's row. ``expected`` guesses at the total."""
+        if (most := self._size + len(keys)) > MAX_KEYS:
+            raise LimitError(f"there are more than {MAX_KEYS:,} positions")
+        while len(self._blocks) * BLOCK < most:
+            self._add_block()
+        if most > _FULLEST * _SLOTS * len(self._index):
+            self.reindex(int(min(max(_LEAST_GROWTH * most, expected), _MOST_GROWTH * most)))
+        rows, self._size = self._run(_add, keys)
+        return rows
+
+    def reindex(self, capacity: int) -> None:
+        """Make the index afresh, with room for so many keys."""
+        self.drop_index()  # It need never be held twice.
+        index, kinds = _new_index(capacity), (_INDEX, _WORDS, numba.int64[:, ::1])
+        enter = compiled(_enter, *kinds, *[numba.int64] * 4)
+
+        def fill(groups: tuple[int, int]) -> None:
+            picks = np.zeros((2, min(len(self), BLOCK) + 1), np.int64)
+            for rows in self.blocks():
+                keys, (low, high) = self.keys(rows).ravel(), (_GROUP * each for each in groups)
+                enter(index, keys, picks, self._words, rows.start, low, high)
+
+        parallel_do(fill, shares(len(index) // _GROUP, self._threads, len(self)), self._threads)
+        self._index = index
+
+    def drop_index(self) -> None:
+        """Free its memory, once no more keys are to be found or added."""
+        self._index = _new_index(0)
+
+    def _add_block(self) -> None:
+        is_small = not self._blocks  # Then a huge page would mostly be wasted.
+        block = allocate(8 * BLOCK * self._words, "a set of positions", huge_pages=not is_small)
+        self._addresses[len(self._blocks)] = block.ctypes.data
+        self._blocks.append(block.view(np.int64).reshape(BLOCK, self._words))
+
+    def _run(self, kernel: Callable[..., Any], keys: Keys) -> tuple[Numbers, Any]:
+        rows, flat = np.empty(len(keys), np.uint32), np.require(keys, requirements="CW").ravel()
+        kinds = _INDEX, _WORDS, numba.int64, _WORDS, numba.int64, _WORDS, numba.uint32[::1]
+        held, scratch = (self._index, self._addresses, self._size), np.empty(2 * BURST, np.int64)
+        return rows, compiled(kernel, *kinds)(*held, flat, self._words, scratch, rows)
+
+
+def _new_index(capacity: int) -> Numbers:
+    buckets = _GROUP * (1 + int(capacity / _USUAL_LOAD / _SLOTS / _GROUP))
+    index = allocate(buckets * _BUCKET_BYTES, f"finding {capacity:,} positions")
+    return index.view(np.uint32).reshape(buckets, -1)
+
+
+# The rest is compiled.
+
+
+def _hash(keys: Words, at: int, words: int) -> int:
+    hashed = mix(SEED, keys[at * words])
+    for index in range(1, words):
+        hashed = mix(hashed, keys[at * words + index])
+    return hashed[0]
+
+
+def _tag(hashed: int) -> int:
+    return max(1, hashed & 0xFF)
+
+
+def _address(index: Numbers, bucket: int) -> int:
+    return index.ctypes.data + _BUCKET_BYTES * bucket
+
+
+def _slots_with(index: Numbers, bucket: int, tag: int) -> int:
+    return bytes_equal_to(_address(index, bucket), tag) & _ALL_SLOTS
+
+
+def _next(bucket: int) -> int:
+    return bucket & -_GROUP | bucket + 1 & _GROUP - 1
+
+
+def _key_address(blocks: Words, row: int, words: int) -> int:
+    return int(blocks[row >> _BLOCK_BITS] + 8 * words * (row & BLOCK - 1))
+
+
+def _find(
+    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
+) -> None:
+    if words == 1:  # This copy is compiled with no loops over words.
+        _find_all(index, blocks, size, keys, exact_word(1), hashes, rows)
+    else:
+        _find_all(index, blocks, size, keys, words, hashes, rows)
+
+
+def _find_all(
+    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
+) -> None:
+    """Most keys are settled by the first tag that matches, or by none. That takes no branch."""
+    for first in range(0, len(rows), BURST):
+        count, doubts = _ask_for_buckets(index, keys, words, first, hashes), 0
+        for at in range(count):
+            bucket = multiply_high(hashes[at], len(index))
+            slots = _slots_with(index, bucket, _tag(hashes[at]))
+            row = exact_word(index[bucket, _FIRST_ROW + lowest_bit(slots | 1 << _SLOTS - 1)])
+            rows[first + at] = row = select((slots != 0) & (row < size), row, 0)
+            prefetch(_key_address(blocks, row, words))
+            is_all = (slots & slots - 1 == 0) & (_slots_with(index, bucket, 0) != 0)
+            hashes[BURST + at] = is_all
+        for at in range(count):
+            row = exact_word(rows[first + at])
+            is_found = _is_at(_key_address(blocks, row, words), keys, first + at, words)
+            rows[first + at] = select(is_found, row, ABSENT)
+            is_settled, hashes[BURST + doubts] = is_found | (hashes[BURST + at] != 0), at
+            doubts += not is_settled
+        for at in hashes[BURST : BURST + doubts]:
+            prefetch(_address(index, _next(multiply_high(hashes[at], len(index)))))
+        for at in hashes[BURST : BURST + doubts]:
+            rows[first + at] = _row_of(index, blocks, size, keys, first + at, words, hashes[at])
+
+
+def _add(
+    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
+) -> int:
+    """Write each key's row, and return the set's new size. There must be room."""
+    for first in range(0, len(rows), BURST):
+        count = _ask_for_buckets(index, keys, words, first, hashes)
+        for at in range(count):
+            bucket = multiply_high(hashes[at], len(index))
+            prefetch(_address(index, select(_slots_with(index, bucket, 0) != 0, 0, _next(bucket))))
+        for at in range(first, first + count):
+            row = _row_of(index, blocks, size, keys, at, words, hashes[at - first])
+            if row == ABSENT:
+                row, size, address = size, size + 1, _key_address(blocks, size, words)
+                for word in range(words):
+                    store_word(address + 8 * word, keys[at * words + word])
+                _note(index, hashes[at - first], row)
+            rows[at] = row
+    return size
+
+
+def _ask_for_buckets(index: Numbers, keys: Words, words: int, first: int, hashes: Words) -> int:
+    """Hash a burst of keys, and return how many that is."""
+    count = min(BURST, len(keys) // words - first)
+    for at in range(count):
+        hashes[at] = _hash(keys, first + at, words)
+    for at in range(count):
+        prefetch(_address(index, multiply_high(hashes[at], len(index))))
+    return count
+
+
+def _is_at(address: int, keys: Words, at: int, words: int) -> bool:
+    difference = load_word(address) ^ keys[at * words]
+    for word in range(1, words):
+        difference |= load_word(address + 8 * word) ^ keys[at * words + word]
+    return bool(difference == 0)
+
+
+def _row_of(
+    index: Numbers, blocks: Words, size: int, keys: Words, at: int, words: int, hashed: int
+) -> int:
+    bucket = multiply_high(hashed, len(index))
+    while True:
+        slots = _slots_with(index, bucket, _tag(hashed))
+        while slots:
+            row = exact_word(index[bucket, _FIRST_ROW + lowest_bit(slots)])
+            # A row from ``size`` on is being added, and its key may not have been written yet.
+            if row < size and _is_at(_key_address(blocks, row, words), keys, at, words):
+                return row
+            slots &= slots - 1
+        if _slots_with(index, bucket, 0):
+            return ABSENT
+        bucket = _next(bucket)
+
+
+def _note(index: Numbers, hashed: int, row: int) -> None:
+    """Put a row in the first free slot."""
+    bucket = multiply_high(hashed, len(index))
+    while not _slots_with(index, bucket, 0):
+        bucket = _next(bucket)
+    slot = lowest_bit(_slots_with(index, bucket, 0))
+    index[bucket, _FIRST_ROW + slot] = row
+    store_byte(_address(index, bucket) + slot, _tag(hashed))
+
+
+def _enter(
+    index: Numbers, keys: Words, picks: Words, words: int, first: int, low: int, high: int
+) -> None:
+    """Index the keys, from row ``first`` on, whose buckets lie from ``low`` up to ``high``."""
+    hashes, rows, count = picks[0], picks[1], 0
+    for at in range(len(keys) // words):
+        hashes[count], rows[count] = _hash(keys, at, words), first + at
+        bucket = multiply_high(hashes[count], len(index))
+        count += (low <= bucket) & (bucket < high)
+    for start in range(0, count, BURST):
+        for at in range(start, min(start + BURST, count)):
+            prefetch(_address(index, multiply_high(hashes[at], len(index))))
+        for at in range(start, min(start + BURST, count)):
+            _note(index, hashes[at], rows[at])

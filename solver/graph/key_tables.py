@@ -1,0 +1,260 @@
+"""A finished table from keys to values, in about as many bytes as a key has bits to spare.
+
+It is a hash table with *quotienting*. A key's first word is scrambled, in a way that can be undone.
+The top bits then choose a bucket, so a record need not hold them::
+
+    | the rest of the first word | the other words | the value |
+
+Each takes only the bytes that it needs, low byte first. The records lie bucket after bucket, and a
+*directory* has the first row of each. ``docs/guide/databases.md`` gives the stored format.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from games.base.bits import shift_right, word
+from solver.core.values import SPREAD
+from solver.graph.key_sets import BURST, Numbers, shares
+from solver.graph.packing import Keys
+from solver.jit.compiler import compiled
+from solver.jit.intrinsics import exact_word, prefetch
+from solver.jit.records import Words
+from solver.support.memory import allocate
+from solver.support.watch import Watch, parallel_do
+
+Bytes = NDArray[np.uint8]
+
+_ROWS_A_BUCKET = 8  # At most, on average.
+
+
+class Buckets(NamedTuple):
+    """A table, as compiled code sees it."""
+
+    directory: Numbers
+    records: Bytes
+    places: Words
+    """For each byte that a record has of its key, the bit at which that starts."""
+    width: int
+    """Of the first word."""
+    rest_bits: int
+    """Those of it that choose no bucket."""
+
+
+def _buckets_type(is_mutable: bool) -> Any:
+    shapes = (numba.uint32, 1), (numba.uint8, 2), (numba.int64, 1)
+    arrays = [numba.types.Array(*each, "C", readonly=not is_mutable) for each in shapes]
+    return numba.types.NamedTuple([*arrays, numba.int64, numba.int64], Buckets)
+
+
+_READ, _WRITTEN, _KEYS = _buckets_type(False), _buckets_type(True), numba.int64[:, ::1]
+
+
+class KeyTable:
+    """``widths`` are the bits that each word of a key uses, and the first is the widest."""
+
+    def __init__(
+        self, widths: Sequence[int], directory: Numbers, records: Bytes, kind: np.dtype[Any]
+    ) -> None:
+        rest_bits = widths[0] - (len(directory) - 2).bit_length()
+        places = _places([rest_bits, *widths[1:]])
+        if rest_bits < 0 or len(directory) != 1 + (1 << widths[0] - rest_bits):
+            raise ValueError("the directory does not suit the keys")
+        records = records.reshape(-1, len(places) + kind.itemsize)
+        self.buckets = Buckets(directory, records, places, widths[0], rest_bits)
+        self.kind, self._words = kind, len(widths)
+
+    @classmethod
+    def of(
+        cls,
+        widths: Sequence[int],
+        pieces: Sequence[tuple[Keys, NDArray[Any]]],
+        threads: int,
+        watch: Watch,
+    ) -> Self:
+        """From pieces of distinct keys and their values. It is a stable counting sort."""
+        count, kind = sum(len(keys) for keys, _ in pieces), pieces[0][1].dtype
+        bucket_bits = min(widths[0], (count // _ROWS_A_BUCKET).bit_length())
+        size = len(_places([widths[0] - bucket_bits, *widths[1:]])) + kind.itemsize
+        what = f"a table of {count:,} positions"
+        directory = allocate(4 * ((1 << bucket_bits) + 1), what).view(np.uint32)
+        table = cls(widths, directory, allocate(count * size, what), kind)
+        kinds = (
+            _KEYS.copy(readonly=True),
+            numba.uint8[:, ::1],
+            _KEYS,
+            numba.int64,
+            numba.int64,
+            numba.boolean,
+        )
+        distribute = compiled(_distribute, _WRITTEN, *kinds)
+
+        def go_through(job: tuple[bool, tuple[int, int]]) -> None:
+            writes, share = job
+            picks = np.zeros((2, max(len(keys) for keys, _ in pieces) + 1), np.int64)
+            for keys, values in pieces if not watch.stopped else ():
+                as_bytes = np.require(values, None, "W").view(np.uint8).reshape(-1, kind.itemsize)
+                distribute(table.buckets, keys, as_bytes, picks, *share, writes)
+
+        # Counting leaves each bucket's end in the directory. Filling it backwards leaves its start.
+        ranges = shares(1 << bucket_bits, threads, count)
+        parallel_do(go_through, [(False, share) for share in ranges], threads)
+        np.cumsum(directory, out=directory)
+        parallel_do(go_through, [(True, share) for share in ranges], threads)
+        return table
+
+    def __len__(self) -> int:
+        return len(self.buckets.records)
+
+    def find(self, keys: Keys) -> Words:
+        """Each one's row, or -1 if it is absent."""
+        rows, buckets = np.empty((2, len(keys)), np.int64)
+        find = compiled(_find, _READ, _KEYS, *[numba.int64[::1]] * 2)
+        find(self.buckets, np.require(keys, requirements="CW"), rows, buckets)
+        self.check(buckets)
+        return rows
+
+    def values(self, rows: Sequence[int] | Words) -> NDArray[Any]:
+        """Of rows that ``find`` gave, or that ``keys`` has been asked for."""
+        records, start = self.buckets.records, len(self.buckets.places)
+        layout: Any = {"names": ["value"], "formats": [self.kind], "offsets": [start]}
+        whole = records.ravel().view(np.dtype(layout | {"itemsize": records.shape[1]}))
+        values: NDArray[Any] = whole["value"][_listed(rows)]
+        return values
+
+    def keys(self, chosen: Sequence[int]) -> Keys:
+        rows = _listed(chosen)
+        buckets = self.buckets.directory.searchsorted(rows.astype(np.uint32), "right") - 1
+        self.check(buckets.clip(0, len(self.buckets.directory) - 2))
+        keys = np.zeros((len(rows), self._words), np.int64)
+        recover = compiled(_recover, _READ, _KEYS, *[numba.int64[::1]] * 2, numba.int64)
+        inverse = word(pow(int(_multiplier(self.buckets.width)), -1, 1 << 64))
+        recover(self.buckets, keys, rows, buckets, inverse)
+        return keys
+
+    def check(self, buckets: Words | None = None) -> None:
+        """One that is mapped from a file raises here if these buckets, or any, are damaged."""
+
+
+def _listed(rows: Sequence[int] | Words) -> Words:
+    is_range = isinstance(rows, range)
+    return np.arange(rows.start, rows.stop, rows.step) if is_range else np.asarray(rows, np.int64)  # type: ignore[union-attr]
+
+
+def _places(widths: Sequence[int]) -> Words:
+    starts = (range(64 * index, 64 * index + width, 8) for index, width in enumerate(widths))
+    return np.array([place for each in starts for place in each], np.int64)
+
+
+# The rest is compiled.
+
+
+def _low_bits(width: int) -> int:
+    return shift_right(-1, 64 - width) if width else 0
+
+
+def _multiplier(width: int) -> int:
+    return shift_right(SPREAD, 64 - max(1, width)) | 1
+
+
+def _stirred(keys: Keys, at: int) -> int:
+    """A hash of all but the first word, so that every word has a say in the bucket."""
+    stirred = 0
+    for index in range(1, keys.shape[1]):
+        stirred = (stirred ^ keys[at, index]) * SPREAD
+        stirred ^= shift_right(stirred, 32)
+    return stirred
+
+
+def _folded(number: int, width: int) -> int:
+    """It is its own inverse."""
+    return number ^ shift_right(number, max(1, width + 1 >> 1))
+
+
+def scramble(table: Buckets, keys: Keys, at: int) -> int:
+    product = (keys[at, 0] ^ _stirred(keys, at)) * _multiplier(table.width)
+    return _folded(product & _low_bits(table.width), table.width)
+
+
+def _bucket(table: Buckets, scrambled: int) -> int:
+    return shift_right(scrambled, table.rest_bits) if table.rest_bits < 64 else 0
+
+
+def _key_byte(keys: Keys, at: int, scrambled: int, place: int) -> int:
+    return (scrambled if place < 64 else int(keys[at, place >> 6])) >> (place & 63) & 0xFF
+
+
+def row_of(table: Buckets, keys: Keys, at: int, scrambled: int) -> int:
+    """The row of ``keys[at]``, or -1. A damaged directory cannot lead it out of bounds."""
+    bucket, size = _bucket(table, scrambled), len(table.places)
+    end = min(exact_word(table.directory[bucket + 1]), len(table.records))
+    has_low_byte = table.rest_bits > 0
+    for row in range(exact_word(table.directory[bucket]), end):
+        if has_low_byte and table.records[row, 0] != scrambled & 0xFF:
+            continue
+        difference = 0
+        for index in range(size):
+            byte = _key_byte(keys, at, scrambled, table.places[index])
+            difference |= exact_word(table.records[row, index]) ^ byte
+        if not difference:
+            return row
+    return -1
+
+
+def _ask_for(table: Buckets, scrambled: Words, first: int, end: int, offset: int) -> None:
+    """For some keys' entries in the directory, and then for any ``offset`` from each."""
+    for at in range(first, end):
+        prefetch(table.directory.ctypes.data + 4 * _bucket(table, scrambled[at]))
+    for at in range(first, end if offset else first):
+        row = exact_word(table.directory[_bucket(table, scrambled[at])])
+        address = table.records.ctypes.data + row * table.records.shape[1]
+        prefetch(address)
+        prefetch(address + offset)
+
+
+def _find(table: Buckets, keys: Keys, rows: Words, buckets: Words) -> None:
+    for at in range(len(keys)):
+        buckets[at] = scramble(table, keys, at)
+    for first in range(0, len(keys), BURST):
+        end = min(first + BURST, len(keys))
+        _ask_for(table, buckets, first, end, _ROWS_A_BUCKET * table.records.shape[1] // 2 + 1)
+        for at in range(first, end):
+            rows[at] = row_of(table, keys, at, buckets[at])
+            buckets[at] = _bucket(table, buckets[at])
+
+
+def _distribute(
+    table: Buckets, keys: Keys, values: Bytes, picks: Words, low: int, high: int, writes: bool
+) -> None:
+    """Count the keys whose buckets lie from ``low`` up to ``high``, or else write their records."""
+    scrambled, chosen, count, size = picks[0], picks[1], 0, len(table.places)
+    for at in range(len(keys)):
+        scrambled[count], chosen[count] = scramble(table, keys, at), at
+        bucket = _bucket(table, scrambled[count])
+        count += (low <= bucket) & (bucket < high)
+    for pick in range(count):
+        if pick % BURST == 0:
+            _ask_for(table, scrambled, pick, min(pick + BURST, count), -1 if writes else 0)
+        bucket, at = _bucket(table, scrambled[pick]), chosen[pick]
+        if not writes:
+            table.directory[bucket] += 1
+            continue
+        table.directory[bucket] = row = exact_word(table.directory[bucket]) - 1
+        for index in range(size):
+            table.records[row, index] = _key_byte(keys, at, scrambled[pick], table.places[index])
+        for index in range(values.shape[1]):
+            table.records[row, size + index] = values[at, index]
+
+
+def _recover(table: Buckets, keys: Keys, rows: Words, buckets: Words, inverse: int) -> None:
+    """Write the keys of some rows, over zeros. ``inverse`` undoes the multiplier."""
+    for at in range(len(rows)):
+        for index in range(len(table.places)):
+            place, byte = table.places[index], exact_word(table.records[rows[at], index])
+            keys[at, place >> 6] |= exact_word(byte << (place & 63))
+        scrambled = keys[at, 0] | buckets[at] << min(table.rest_bits, 63)
+        product = _folded(scrambled, table.width)
+        keys[at, 0] = (product * inverse ^ _stirred(keys, at)) & _low_bits(table.width)

@@ -1,0 +1,1 @@
+"""Reaching a Dask cluster, or starting one, and checking its workers."""

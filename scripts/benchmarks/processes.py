@@ -22,7 +22,6 @@ Outcome = TypeVar("Outcome")
 Job = Callable[[], Measurement]
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-_SPECIALISED = {"SOLVER_SPECIALISE_AFTER": "0"}  # A job is timed without its compiling.
 _checkout: ContextVar[Sequence[str]] = ContextVar("checkout", default=())
 
 
@@ -101,9 +100,9 @@ def call(*jobs: Job) -> Measurement:
 
     A job is a module's function, or a ``partial`` of one.
     """
-    finished = run(
-        sys.executable, "-m", "benchmarks.child", feed=pickle.dumps(jobs), **_SPECIALISED
-    )
+    command = sys.executable, "-m", "benchmarks.child"
+    # A job is timed without its compiling.
+    finished = run(*command, feed=pickle.dumps(jobs), SOLVER_SPECIALISE_AFTER="0")
     fields = json.loads(finished.output.splitlines()[-1])
     return Measurement(**fields | {"peak_bytes": finished.peak_bytes})
 

@@ -79,7 +79,7 @@ class Layers:
     def _forwards(self) -> int:
         """Store each frontier that is absent and unsolved. Returns the last ply to be solved."""
         saved = sum(1 for _ in takewhile(Path.is_file, map(self._path, count())))
-        last = min(self._finished) - 1 if self._finished else None
+        last: int | None = min(self._finished) - 1 if self._finished else None
         if last is not None and saved > last:
             return last
         watch, first, total = self._watch, max(0, saved - 1), 0
@@ -179,4 +179,5 @@ def _solve_batch(
     if not (found := SolutionTable(space.game, known, space).from_children(space, packing, keys)):
         return None
     others = SolutionTable(space.game, known[:old], space)
-    return Piece.of(keys, *found, is_new(others, packing, keys))
+    merits, movers = found
+    return Piece.of(keys, merits, movers, is_new(others, packing, keys))

@@ -1,6 +1,7 @@
 """A state space whose moves are made on a Dask cluster. The sets of positions stay here."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from games.base.contract import Game
@@ -20,7 +21,7 @@ class ClusterSpace(StateSpace):
             self.tasks = min(_TASKS_A_THREAD * max(1, sum(client.nthreads().values())), MAX_THREADS)
 
     def delegate(self, task: Callable[..., Answer], *arguments: Any) -> Answer:
-        answer = submit(self._client, _do, self._sent, task, *arguments)
+        answer: Future[Answer] = submit(self._client, _do, self._sent, task, *arguments)
         while not self.watch.stopped:
             try:
                 return answer.result(timeout=0.1)

@@ -20,16 +20,24 @@ from numpy.typing import NDArray
 from games.base.contract import CHANCE, FIRST, SECOND
 from games.base.errors import LimitError
 from solver.core.workspace import TOO_LONG
-from solver.graph.components import EPSILON, Floats, Graph, find_components
+from solver.graph.components import (
+    EPSILON,
+    GRAPH,
+    Components,
+    Floats,
+    Graph,
+    components_of,
+    renumbered,
+)
 from solver.graph.leaping import VECTORS, Leap, leap
 from solver.graph.position_sets import PositionSet, breadth_first
 from solver.graph.retrograde import Integers
 from solver.graph.state_space import EVERYTHING
 from solver.graph.twins import Spotter
-from solver.jit.compiler import compile_function
+from solver.jit.compiler import compiled
 from solver.jit.intrinsics import load_word
 from solver.support.memory import require_memory
-from solver.support.watch import COMPILING, Watch
+from solver.support.watch import COMPILING, Watch, parallel_map
 
 TOLERANCE = 1e-9
 """Bounds have met if they are no further apart than this share of ``max_score``."""
@@ -45,8 +53,7 @@ _LEAST_LEAP = 800  # Sweeps.
 
 _EXTRA_BYTES = 70  # For each position, roughly, besides its place in the set.
 
-_INTEGERS, _FLOATS, _WORDS = numba.int32[::1], numba.float64[::1], numba.int64[::1]
-_SHORTS = numba.int16[::1]
+_INTEGERS, _FLOATS, _SHORTS = numba.int32[::1], numba.float64[::1], numba.int16[::1]
 
 
 class Bounds(NamedTuple):
@@ -58,20 +65,28 @@ class Bounds(NamedTuple):
     """The slot of a move that achieves the mover's bound."""
 
 
-_GRAPH = numba.types.NamedTuple([_WORDS, _INTEGERS, _INTEGERS, numba.int8[::1]], Graph)
+class Expectations(NamedTuple):
+    """These number the positions in an order of their own."""
+
+    graph: Graph
+    bounds: Bounds
+    places: Integers
+    """For each row of the set, its number here."""
+
+
 _BOUNDS = numba.types.NamedTuple([_FLOATS, _FLOATS, _SHORTS], Bounds)
 
 
 def expect(
     found: PositionSet, spotter: Spotter, on_found: Callable[[int], object] = int
-) -> tuple[Bounds, Graph] | None:
+) -> Expectations | None:
     """Value all that a set's positions lead to. A stop leaves wider bounds, or at first ``None``.
 
     ``on_found`` is told the number of positions, even then.
     """
     game, watch = found.space.game, found.space.watch
     with watch.doing(COMPILING):
-        list_components, _ = _graph_kernels()
+        _iteration()
         found.space.compile_for(found.packing)
     watch.start_clock()
 
@@ -86,17 +101,19 @@ def expect(
         return None
 
     # Step 2. Go backwards from the finished games, one component at a time.
-    watch.activity, size = "working back from the ends", len(found)
-    (order, ends), scratch = np.empty((2, size), np.int32), np.zeros((5, size), np.int32)
-    ends = ends[: list_components(graph, order, ends, scratch, watch.stop_address)]
-    del scratch
-    if watch.stopped:
+    watch.activity, threads = "working back from the ends", found.space.threads
+    if not (components := components_of(graph, watch)):
         return None
+    order, places = components.order, np.arange(len(found), dtype=np.int32)
+    if len(components.ends) < len(order):  # Some component will be swept many times.
+        components = components._replace(order=places.copy())
+        places[order] = components.order
+        graph, scores = renumbered(graph, order, places, threads), scores[order]
     is_over, widest = np.diff(graph.starts) == 0, float(game.max_score)
     lower, upper = np.where(is_over, scores, -widest), np.where(is_over, scores, widest)
-    bounds = Bounds(lower, upper, np.zeros(size, np.int16))
-    _tighten(graph, bounds, order, ends, widest * EPSILON, watch)
-    return bounds, graph
+    bounds = Bounds(lower, upper, np.zeros(len(order), np.int16))
+    _tighten(graph, bounds, components, widest * EPSILON, threads, watch)
+    return Expectations(graph, bounds, places)
 
 
 def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
@@ -114,33 +131,38 @@ def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
             pieces.append([degrees, children.view(np.int32), weights.copy(), movers, scores])
     found.members.drop_index()
     require_memory(_EXTRA_BYTES * len(found), f"solving {len(found):,} positions")
-    columns = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 5
+    columns: list[Any] = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 5
     del pieces
     degrees, children, weights, movers, scores = (np.concatenate(columns.pop(0)) for _ in range(5))
     return Graph(np.r_[0, np.cumsum(degrees)], children, weights, movers), scores
 
 
 def _tighten(
-    graph: Graph, bounds: Bounds, order: Integers, ends: Integers, negligible: float, watch: Watch
+    graph: Graph,
+    bounds: Bounds,
+    components: Components,
+    negligible: float,
+    threads: int,
+    watch: Watch,
 ) -> None:
     """Iterate each component. Leap where that is slow, and if that fails, iterate a while more."""
-    _, iterate = _graph_kernels()
-    leaper, spare, stop = (
-        _Leaper(graph, bounds, negligible / 4, watch),
-        _SPARE_WORK,
-        watch.stop_address,
-    )
-    slow = -1
-    while True:
-        slow = iterate(graph, bounds, order, ends, slow + 1, negligible, _WORTH_A_LEAP, 0, stop)
-        if slow == len(ends) or watch.stopped:
-            return
-        rows = order[ends[slow - 1] if slow else 0 : ends[slow]]
-        sweeps = spare // int((graph.starts[rows + 1] - graph.starts[rows]).sum())
-        if not leaper.settle(rows, max(_LEAST_LEAP, sweeps)):
-            up_to_it = ends[: slow + 1]
-            iterate(graph, bounds, order, up_to_it, slow, negligible, _WORTH_WAITING, sweeps, stop)
-            spare //= 2
+    (order, ends, stages), spare = components, _SPARE_WORK
+    leaper = _Leaper(graph, bounds, negligible / 4, watch)
+
+    def iterate(piece: range, pace: float = _WORTH_A_LEAP, sweeps: int = 0) -> range:
+        """Returns the rest of the piece, from the first component that is too slow."""
+        settings = piece.start, negligible, pace, sweeps, watch.stop_address
+        return range(_iteration()(graph, bounds, order, ends[: piece.stop], *settings), piece.stop)
+
+    for stage in stages:
+        for rest in [*parallel_map(iterate, stage, threads)]:
+            while rest and not watch.stopped:
+                rows = order[ends[rest.start - 1] if rest.start else 0 : ends[rest.start]]
+                sweeps = spare // int((graph.starts[rows + 1] - graph.starts[rows]).sum())
+                if not leaper.settle(rows, max(_LEAST_LEAP, sweeps)):
+                    iterate(rest[:1], _WORTH_WAITING, sweeps)
+                    spare //= 2
+                rest = iterate(rest[1:])
 
 
 class _Leaper:
@@ -152,7 +174,6 @@ class _Leaper:
     def settle(self, rows: Integers, sweeps: int) -> bool:
         """Whether both bounds of a component got to where iteration would take them."""
         lower, upper, _ = self._bounds
-        rows = np.sort(rows)[::-1].copy()  # Still children first, as a rule, and kinder to caches.
         has_risen = self._leap(rows, 1.0, lower, upper, 0.5, sweeps)
         # The upper bound is likely to end beside the lower, or else to fail as that did.
         boldness, sweeps = (1.0, sweeps) if has_risen else (0.5, sweeps // 4)
@@ -175,21 +196,16 @@ class _Leaper:
     @functools.cached_property
     def _kernel(self) -> Callable[..., bool]:
         real, whole = numba.float64, numba.int64
-        kinds = [_GRAPH, _INTEGERS, real, _FLOATS, _FLOATS, _INTEGERS, real[:, ::1], whole]
+        kinds = [GRAPH, _INTEGERS, real, _FLOATS, _FLOATS, _INTEGERS, real[:, ::1], whole]
         with self._watch.doing(COMPILING):
             task = numba.types.NamedTuple(kinds, Leap)
-            return compile_function(leap, [task, _SHORTS, real, real, whole])
+            return compiled(leap, task, _SHORTS, real, real, whole)
 
 
-@functools.cache
-def _graph_kernels() -> tuple[Callable[..., int], Callable[..., int]]:
-    """They know nothing of the game, so one compilation serves all."""
-    lists, real, whole = [_INTEGERS, _INTEGERS], numba.float64, numba.int64
-    settings = [whole, real, real, whole, whole]
-    return (
-        compile_function(find_components, [_GRAPH, *lists, numba.int32[:, ::1], whole]),
-        compile_function(_interval_iteration, [_GRAPH, _BOUNDS, *lists, *settings]),
-    )
+def _iteration() -> Callable[..., int]:
+    real, whole = numba.float64, numba.int64
+    settings = whole, real, real, whole, whole
+    return compiled(_interval_iteration, GRAPH, _BOUNDS, _INTEGERS, _INTEGERS, *settings)
 
 
 def _interval_iteration(
@@ -210,6 +226,9 @@ def _interval_iteration(
     for component in range(start, len(ends)):
         rows = order[ends[component - 1] if component else 0 : ends[component]]
         sweeps, moved, moved_before = 0, np.inf, np.inf
+        if len(rows) == 1 and not _leads_to_itself(graph, rows[0]):
+            _update(graph, bounds, rows[0])
+            continue
         while moved > negligible:
             sweeps, moved = sweeps + 1, 0.0
             for row in rows:
@@ -222,6 +241,13 @@ def _interval_iteration(
                     return component
                 moved_before = moved
     return len(ends)
+
+
+def _leads_to_itself(graph: Graph, row: int) -> bool:
+    loops = 0
+    for edge in range(graph.starts[row], graph.starts[row + 1]):
+        loops += graph.children[edge] == row
+    return loops > 0
 
 
 def _widest_gap(bounds: Bounds, rows: Integers) -> float:

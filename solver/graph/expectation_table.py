@@ -55,14 +55,13 @@ class ExpectationTable(SolvedPositions):
             solved = expect(found, Spotter(folding), on_found)
             if solved is None:
                 return None
-            bounds, pieces = solved[0], []
+            bounds, places, pieces = solved.bounds, solved.places, []
             del solved
             for rows in found.members.blocks():
-                keys = found.members.keys(rows)
-                values = cls._values([column[rows.start : rows.stop] for column in bounds])
+                keys, own = found.members.keys(rows), places[rows.start : rows.stop]
                 kept = is_new(old, found.packing, keys)
-                pieces.append((keys[kept], values[kept]))
-            del bounds
+                pieces.append((keys[kept], cls._values([each[own[kept]] for each in bounds])))
+            del bounds, places
             table = KeyTable.of(found.packing.widths, pieces, space.threads, Watch())
         part = Part(packing=found.packing, table=table, trusted=folding.trusted)
         return cls(space.game, [*(old.parts if old else ()), part])
@@ -88,20 +87,24 @@ class ExpectationTable(SolvedPositions):
         found.members.add(part.table.keys(rows))
         if not (solved := expect(found, Spotter(Folding((), ())))) or space.watch.stopped:
             return True
-        ((lower, upper, _), graph), stored = solved, part.values(rows)
+        (graph, (lower, upper, _), _), stored = solved, part.values(rows)
+        places = solved.places[: len(rows)]
         others = range(len(rows), len(found))
         if others and not self.look_up_keys(found.packing, found.members.keys(others)).is_whole:
             return False
-        degrees = np.diff(graph.starts[: len(rows) + 1])
-        choosers = np.flatnonzero((graph.movers[: len(rows)] != CHANCE) & (degrees > 0))
-        slots = stored["best"][choosers]
-        if ((slots < 0) | (slots >= degrees[choosers])).any():
+        degrees, movers = np.diff(graph.starts)[places], graph.movers[places]
+        is_choice = (movers != CHANCE) & (degrees > 0)
+        choosers, slots = places[is_choice], stored["best"][is_choice]
+        if ((slots < 0) | (slots >= degrees[is_choice])).any():
             return False
-        chosen, is_first = graph.children[graph.starts[choosers] + slots], graph.movers == FIRST
-        regret = np.where(
-            is_first[choosers], lower[choosers] - lower[chosen], upper[chosen] - upper[choosers]
+        chosen, is_first = (
+            graph.children[graph.starts[choosers] + slots],
+            movers[is_choice] == FIRST,
         )
-        errors = stored["lower"] - lower[: len(rows)], stored["upper"] - upper[: len(rows)], regret
+        regret = np.where(
+            is_first, lower[choosers] - lower[chosen], upper[chosen] - upper[choosers]
+        )
+        errors = stored["lower"] - lower[places], stored["upper"] - upper[places], regret
         return all((abs(error) <= TOLERANCE * self.game.max_score).all() for error in errors)
 
     def follows(self, position: Position, children: list[Position]) -> tuple[bool, int | None]:

@@ -123,7 +123,10 @@ class KeySet:
         self._blocks.append(block.view(np.int64).reshape(BLOCK, self._words))
 
     def _run(self, kernel: Callable[..., Any], keys: Keys) -> tuple[Numbers, Any]:
-        rows, flat = np.empty(len(keys), np.uint32), np.require(keys, requirements="CW").ravel()
+        rows, flat = (
+            np.empty(len(keys), np.uint32),
+            np.require(keys, requirements=("C", "W")).ravel(),
+        )
         kinds = _INDEX, _WORDS, numba.int64, _WORDS, numba.int64, _WORDS, numba.uint32[::1]
         held, scratch = (self._index, self._addresses, self._size), np.empty(2 * BURST, np.int64)
         return rows, compiled(kernel, *kinds)(*held, flat, self._words, scratch, rows)

@@ -113,7 +113,7 @@ class KeyTable:
         """Each one's row, or -1 if it is absent."""
         rows, buckets = np.empty((2, len(keys)), np.int64)
         find = compiled(_find, _READ, _KEYS, *[numba.int64[::1]] * 2)
-        find(self.buckets, np.require(keys, requirements="CW"), rows, buckets)
+        find(self.buckets, np.require(keys, requirements=("C", "W")), rows, buckets)
         self.check(buckets)
         return rows
 

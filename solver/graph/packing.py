@@ -13,7 +13,8 @@ each twin's key follows from its parent's by the few cells that changed, and the
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -72,9 +73,8 @@ class Packing:
         folds = np.minimum, np.maximum, np.bitwise_or
         # Cells that a symmetry exchanges must be packed alike.
         seen = (fold.reduce(fold.reduce(cells)[twins]).tolist() for fold in folds)
-        before = [*zip(self.lows, self.masks, strict=True)] or [None] * twins.shape[1]
-        fields = [_field(*each, 8 * states.itemsize) for each in zip(before, *seen, strict=True)]
-        lows, masks = zip(*fields, strict=True)
+        before = zip(self.lows, self.masks, strict=True) if self.lows else repeat(None)
+        lows, masks = zip(*map(partial(_field, 8 * states.itemsize), before, *seen), strict=True)
         return replace(self, lows=lows, masks=masks)
 
     @cached_property
@@ -120,7 +120,7 @@ class Packing:
 
 
 def _field(
-    before: tuple[int, int] | None, least: int, most: int, bits: int, cell_bits: int
+    cell_bits: int, before: tuple[int, int] | None, least: int, most: int, bits: int
 ) -> tuple[int, int]:
     """A cell's low and mask. They allow for the values seen, and for all that they did before."""
     whole = (1 << cell_bits) - 1
@@ -208,7 +208,7 @@ def _update_by_word(fields: Words, twins: Words, index: int, before: int, after:
             twins[twin * rules.PACKED_WORDS + _word_at(place)] ^= change << (place & 63)
         different &= ~(_cell_mask() << shift)
         if not different:
-            return overflow
+            return exact_word(overflow)
 
 
 def write_least(twins: Words, keys: Words, first: int) -> None:

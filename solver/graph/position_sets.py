@@ -26,7 +26,7 @@ from solver.support.watch import Forecast, parallel_map
 MAX_BOUND = 10**12
 _LEAST_BATCH, _LARGEST_BATCH, _BATCHES = 1 << 9, 1 << 15, 16  # Positions, and batches to a layer.
 _ROOM_TO_GO_ON, _MOVES_A_CHECK = 256 * MB, 1 << 22
-_WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 4
+_WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 16
 
 
 class PositionSet:
@@ -194,26 +194,22 @@ def _next_size(sizes: list[int]) -> int:
 
 
 def foresee(sizes: list[int], plies_left: int, each: int, is_by_ply: bool) -> Forecast | None:
-    """From the layers so far, if their growth goes on slowing as it has. Too few give ``None``.
+    """From the layers so far, whose positions take ``each`` bytes. It raises if that is hopeless.
 
-    A position takes ``each`` bytes. It raises if the job is hopeless even with the growth slowing
-    twice as fast.
+    Growth is taken to go on slowing, somewhat faster than it has. Early on that can be several
+    times too high, and for a game that keeps growing it is far too low.
     """
     if len(sizes) < 5 or sum(sizes) < _WORTH_PROJECTING:
         return None
     growth, before = (math.log(sizes[end] / sizes[end - 2]) / 2 for end in (-1, -3))
-    slowing = max((before - growth) / 2, abs(growth) / 10)
-
-    def projected(slowing: float) -> Forecast:
-        steps = growth - slowing * np.arange(1, plies_left + 1)
-        layers = np.r_[sizes, sizes[-1] * np.exp(np.cumsum(steps).clip(max=100))]
-        held = 2 * layers.max() if is_by_ply else layers.sum()
-        return Forecast(int(layers.sum()), int(held * each))
-
-    is_growing = sizes[-1] >= _WORTH_PROJECTING and growth > 0
-    if is_growing and (least := projected(2 * slowing).bytes) > _SURELY_TOO_MUCH * free_memory():
+    steps = growth - max(0.75 * (before - growth), abs(growth) / 7) * np.arange(1, plies_left + 1)
+    layers = np.r_[sizes, sizes[-1] * np.exp(np.cumsum(steps).clip(max=100))]
+    expected = Forecast(
+        int(layers.sum()), each * int(2 * layers.max() if is_by_ply else layers.sum())
+    )
+    if sizes[-1] >= _WORTH_PROJECTING and expected.bytes > _SURELY_TOO_MUCH * free_memory():
         raise LimitError(
             f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate "
-            f"the later ones need over {format_size(least)} of memory"
+            f"there are {in_words(expected)} of memory"
         )
-    return projected(slowing)
+    return expected

@@ -38,7 +38,7 @@ Integers = NDArray[np.int32]
 Marks = NDArray[np.int8]
 """For each row that a sweep has decided: its distance plus 1, negated if its mover loses."""
 
-_EXTRA_BYTES = 10  # For each position, roughly, besides its place in the set.
+_EXTRA_BYTES = 18  # For each position, roughly, besides its place in the set.
 _EARLY_SWEEPS, _MAX_SWEEPS = 2, 16
 _WORTH_SWEEPING = 1 << 22  # Moves.
 _WORTH_ANOTHER = 0.6  # The share of the moves that the last two sweeps may have left.
@@ -176,9 +176,9 @@ class Retrograde:
             self._new_codes(most, distance)
         starts, parents = self._reverse()
         marks, self._marks = self._marks[:size], self._marks[:0].copy()
-        latest = np.flatnonzero(abs(marks) == swept + 1).astype(np.uint32)
-        latest = latest << 1 | (marks[latest] < 0)
-        del marks
+        rows = np.flatnonzero(abs(marks) == swept + 1)
+        latest = (rows << 1 | (marks[rows] < 0)).astype(np.uint32)
+        del marks, rows
         self._spread(latest, most, swept, starts, parents)
 
         rows, scores = map(np.concatenate, zip(*self._lesser_ends, strict=True))

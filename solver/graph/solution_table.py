@@ -181,8 +181,8 @@ class SolutionTable(SolvedPositions):
         return found.is_whole and found.values[0] == worth[best] - np.sign(worth[best]), best
 
     def scores_of(self, found: Found) -> NDArray[Any]:
-        scores = score_of(found.values)
-        return np.where(found.movers == SECOND, -scores, scores).astype(np.int32)
+        scores: Words = score_of(found.values)
+        return np.array(np.where(found.movers == SECOND, -scores, scores), np.int32)
 
     def points_of(self, found: Found) -> NDArray[Any]:
         scores, scale = self.scores_of(found), self.game.score_scale
@@ -237,7 +237,7 @@ class SolutionTable(SolvedPositions):
 
         The caller has shown that no draw rule changes the root's value, so none cuts a win short.
         """
-        line, seen, (outcome,) = [], set[bytes](), self._stored([position])
+        line, seen, (outcome,) = list[str](), set[bytes](), self._stored([position])
         size = position.state.size - self.game.counters
         while not position.is_over and (name := position.state.flat[:size].tobytes()) not in seen:
             seen.add(name)

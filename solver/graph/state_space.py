@@ -167,14 +167,16 @@ class StateSpace:
         count, words, most = len(parents), packing.words, self.game.max_moves
         room = most + min(count * most, _WORDS_A_CALL // words)
         made = Expansion(
-            *(np.empty(count, kind) for kind in (np.int16, np.int8, np.int32)),
+            np.empty(count, np.int16),
+            np.empty(count, np.int8),
+            np.empty(count, np.int32),
             np.empty(room, bool),
             np.empty(room * self.has_chance, np.int32),
             np.empty(room * words, np.int64),
             np.zeros(_MISFITS, self._no_rows.dtype),
         )
         keys, rows = (made.children[:0], parents) if parents.ndim == 1 else (parents, self._no_rows)
-        given = np.require(keys, requirements="CW").ravel(), np.ascontiguousarray(rows)
+        given = np.require(keys, requirements=("C", "W")).ravel(), np.ascontiguousarray(rows)
         twins = _twins(packing), _twins(packing)
         done, moves, misfits = self._call(_expand, packing, *twins, *given, made, wanted)
         made = made._replace(children=made.children.reshape(-1, words))

@@ -59,7 +59,8 @@ class Remote:
 
     def keep(self, make: Callable[[Binding, Resources, int], Kept]) -> Kept:
         """On a worker: the result of ``make``, which is reused until another game comes."""
-        return self._game.keep(_equip, make, self._equipment)
+        kept: Kept = self._game.keep(_equip, make, self._equipment)
+        return kept
 
 
 def _equip(game: Game, make: Callable[[Binding, Resources, int], Kept], given: Equipment) -> Kept:

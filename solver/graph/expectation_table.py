@@ -175,6 +175,8 @@ class ExpectationTable(SolvedPositions):
         legal = {} if root.is_over else root.moves
         if not (found := self.look_up(states_of(root, *map(root.after, legal.values())))).is_whole:
             return None
+        if (trusted := self.trusted_from(root.state)) is None:
+            return None
         (lower, upper), *by_move = (self._in_points(each, player) for each in found.values)
         value, line = value_between(game, lower, upper), self._best_line(root)
         moves = {n: value_between(game, *each) for n, each in zip(legal, by_move, strict=True)}
@@ -190,7 +192,7 @@ class ExpectationTable(SolvedPositions):
             best_move=line[0] if line else None,
             line=line,
             moves={name: worth for name, worth in moves.items() if worth is not None},
-            trusted=self.trusted,
+            trusted=trusted,
             seconds=time.perf_counter() - start,
         )
 

@@ -53,5 +53,6 @@ def look_up(table: SolvedPositions, states: State, watch: Watch) -> Findings | N
         sides, waiting = np.where(parents.movers == SECOND, -1, 1), waiting[len(degrees) :]
         values = sides * table.scores_of(parents) + 0  # Adding 0 turns -0.0 into 0.0.
         move_values = np.repeat(sides, degrees) * table.scores_of(children) + 0
-        parts.append(Findings(values, degrees.copy(), moves.copy(), move_values, 0, table.trusted))
-    return None if watch.stopped else joined(parts)
+        parts.append(Findings(values, degrees.copy(), moves.copy(), move_values))
+    trusted = None if watch.stopped else table.trusted_from(states)
+    return None if trusted is None else joined(parts)._replace(trusted=trusted)

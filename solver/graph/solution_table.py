@@ -219,13 +219,13 @@ class SolutionTable(SolvedPositions):
             moves={name: in_points(self.game, end[0]) for name, end in ends.items()},
             move_plies=distances if self.game.is_win_loss else {},
             plies=plies if value and self.game.is_win_loss else None,
-            trusted=self.trusted,
+            trusted=self.trusted_from(root.state) or (),
             seconds=time.perf_counter() - start,
         )
 
     def outcome(self, root: Position, watch: Watch) -> Outcome | None:
         """As ``answer``, without the moves. ``None`` too if the watch stops a test of counters."""
-        if (stored := self._stored([root])[0]) is None:
+        if (stored := self._stored([root])[0]) is None or self.trusted_from(root.state) is None:
             return None
         if self._audit:
             self._audit.obey(watch)

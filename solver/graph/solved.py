@@ -8,13 +8,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from games.base.catalog import is_built_in
 from games.base.contract import Game, State
 from games.base.position import Position
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.position_sets import batches
 from solver.graph.state_space import Rows, StateSpace, rows_of
-from solver.graph.twins import Folding, confirmed_folding
+from solver.graph.twins import Folding, TwinAudit, confirmed_folding
 from solver.jit.records import Words
 from solver.results import Result
 
@@ -76,6 +77,20 @@ class SolvedPositions:
     @property
     def trusted(self) -> Symmetries:
         return (*dict.fromkeys(name for part in self.parts for name in part.trusted),)
+
+    def trusted_from(self, states: State) -> Symmetries | None:
+        """What these positions' values rest on, or ``None`` if they are not their twins' values.
+
+        Confirming a symmetry from one root says nothing of the twins that it does not lead to.
+        """
+        packings = {part.packing for part in self.parts if part.packing.symmetries}
+        if self.trusted or not packings or self._audit_of_twins is None:
+            return self.trusted
+        return self._audit_of_twins.trusted_from(states, packings)
+
+    @cached_property
+    def _audit_of_twins(self) -> TwinAudit | None:
+        return None if is_built_in(self.game) else TwinAudit(self.space)
 
     def pieces(self, most: int | None = None) -> Iterator[tuple[Part, range]]:
         """Every row of every part, or else about so many. Being hashed, those are a fair sample."""

@@ -6,6 +6,7 @@ holds of every reachable position, merging is a *bisimulation*, and so changes n
 """
 
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from games.base.position import Position
 from games.base.symmetry import declared
 from solver.graph.packing import CANONICAL, SWAP_PLAYERS, SYMMETRIES, Packing, Symmetries
 from solver.graph.position_sets import Batch, PositionSet, breadth_first
-from solver.graph.state_space import Expansion, Rows, StateSpace
+from solver.graph.state_space import Expansion, Rows, StateSpace, rows_of
 from solver.jit.records import Words
 
 _FEW_MOVES = 400_000  # A game with no more is tested at every position.
@@ -51,7 +52,7 @@ def confirmed_folding(space: StateSpace, roots: State) -> Folding:
     if not names or is_built_in(game):
         return Folding((*names,), ())
 
-    rows, is_all = _first_positions(space, roots)
+    rows, is_all = TwinAudit(space).new_positions(roots)
 
     def first_false(*symmetries: str) -> State | None:
         packing = Packing.of(game, rows["state"], symmetries, space.has_chance)
@@ -66,14 +67,37 @@ def confirmed_folding(space: StateSpace, roots: State) -> Folding:
     return Folding((*names,), () if is_all else (*names,))
 
 
-def _first_positions(space: StateSpace, roots: State) -> tuple[Rows, bool]:
-    """Every reachable position, or else the nearest and those of random play. It says which."""
-    found, moves, rows = PositionSet.of(space, roots), 0, list[Rows]()
-    for batch in (batch for layer in breadth_first(found) for batch in layer.batches):
-        if (moves := moves + len(batch.children)) > _FEW_MOVES:
-            return np.concatenate([*rows[:16], *space.random_play(roots)]), False
-        rows.append(found.rows(batch.rows))
-    return np.concatenate(rows or [*space.random_play(roots, 0)]), not space.watch.stopped
+class TwinAudit:
+    """Tests a small game at every position. It keeps those that have passed."""
+
+    def __init__(self, space: StateSpace) -> None:
+        self._space = space
+        self._passed: PositionSet | None = None
+
+    def new_positions(self, roots: State) -> tuple[Rows, bool]:
+        """All that these lead to, or else the nearest and those of random play. It says which."""
+        space, first, moves = self._space, len(self._passed or ()), 0
+        found, self._passed = self._passed or PositionSet.of(space, roots), None
+        found.add_states(roots)
+        rows = [rows_of(space.game, roots)[:0]]
+        for batch in (
+            batch for each in breadth_first(found, first=first) for batch in each.batches
+        ):
+            if (moves := moves + len(batch.children)) > _FEW_MOVES:
+                return np.concatenate([*rows[:16], *space.random_play(roots)]), False
+            rows.append(found.rows(batch.rows))
+        self._passed = None if space.watch.stopped else found
+        return np.concatenate(rows), not space.watch.stopped
+
+    def trusted_from(self, roots: State, packings: Iterable[Packing]) -> Symmetries | None:
+        """What values from these roots would rest on, or ``None`` if that is false."""
+        rows, is_all = self.new_positions(roots)
+        if len(rows) and any(
+            _first_false(self._space, each, rows) is not None for each in packings
+        ):
+            self._passed = None
+            return None
+        return () if is_all else symmetries_of(self._space)
 
 
 class Spotter:

@@ -96,13 +96,23 @@ def test_a_loser_may_choose_a_longer_line_that_a_counter_draws():
         solver.solve_all(game).solve()
 
 
+def twins(board):
+    grid = np.array([*board]).reshape(3, 3)
+    return [np.rot90(each, turns).flat for each in (grid, grid.T) for turns in range(4)]
+
+
 def test_roots_add_up(command):
     first = command.json("db", "build", "tictactoe", "--position", "X...O....")
     whole = command.json("db", "build", "tictactoe")
-    assert (whole["entries"], whole["new_entries"]) == (5478, 5478 - first["entries"])
-    assert [whole[key] for key in ("first_wins", "second_wins", "draws")] == [2936, 1474, 1068]
+    assert (whole["entries"], whole["new_entries"]) == (765, 765 - first["entries"])
+    values = {
+        min(map("".join, twins(board))): value
+        for board, (value, _) in oracles.tictactoe_positions().items()
+    }
+    tally = [[*values.values()].count(value) for value in (1, -1, 0)]
+    assert [whole[key] for key in ("first_wins", "second_wins", "draws")] == tally
     assert command.json("db", "build", "tictactoe", "--moves", "1")["new_entries"] == 0
-    assert command.json("db", "verify", "tictactoe")["rederived"] == 5478
+    assert command.json("db", "verify", "tictactoe")["rederived"] == 765
     assert "later one" in command.error("db", "build", "chess")
 
 
@@ -119,7 +129,7 @@ def test_a_damaged_solution_is_skipped_and_repaired():
     with pytest.warns(RuntimeWarning, match="damaged"):
         assert solver.solve(TICTACTOE).value == 0
     assert not solver.db.verify(TICTACTOE).passed
-    assert solver.db.build(TICTACTOE).new_entries == 5478
+    assert solver.db.build(TICTACTOE).new_entries == 765
 
 
 @pytest.mark.parametrize(

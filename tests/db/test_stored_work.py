@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import solver
-from solver.db import identity, old_identity, replay, solutions
-from solver.db.solutions import StoredSolution
+from solver.db import identity, old_identity, replay, solution_files
+from solver.db.solution_files import StoredSolution
 from solver.engine.distributed import checkpoint
 from solver.engine.distributed.checkpoint import open_checkpoint
 from solver.engine.distributed.jobs import Answer
@@ -21,6 +21,7 @@ from solver.engine.distributed.planner import key_of
 from solver.support.watch import Watch
 
 from helpers import ROOT
+from stored import spoil
 
 FIXTURES = ROOT / "tests" / "fixtures"
 KAYLES_FILE = str(FIXTURES / "own-game-1" / "kayles.py")
@@ -74,20 +75,11 @@ def rows(folder, table="records"):
         return connection.execute(f"SELECT * FROM {table}").fetchall()
 
 
-def spoil(stored, column, row, change):
-    table = stored.read(Watch())
-    values = getattr(table.analysis, column).copy()
-    row = row if isinstance(row, int) else table.row_of(row)
-    values[row] = change(values[row])
-    table.analysis = table.analysis._replace(**{column: values})
-    stored.write(table, Watch())
-
-
 def store_under_old_name(game):
     built = solver.db.build(game)
     old = StoredSolution(game, old_identity.rules_of(game))
     old.folder.mkdir()
-    old.write(StoredSolution(game).read(Watch()), Watch())
+    old.write(0, *StoredSolution(game).parts(Watch()), Watch())
     solver.db.remove(built.path)
     return old
 
@@ -174,7 +166,7 @@ def test_nothing_is_replayed_or_named_without_need(monkeypatch):
     solver.db.build(solver.load("tictactoe"))
     monkeypatch.setattr(replay, "_replay", None)
     assert solver.solve(solver.load("tictactoe")).nodes == 0
-    monkeypatch.setattr(solutions, "rules_of", None)
+    monkeypatch.setattr(solution_files, "rules_of", None)
     assert solver.solve(KAYLES, SIX_PINS).value == 1
 
 
@@ -182,7 +174,7 @@ def test_rules_that_have_no_name_store_nothing_and_meet_nothing(tmp_path):
     solver.db.build(KAYLES, SIX_PINS)
     game = dataclasses.replace(KAYLES, score=lambda state, log=sys.__stdout__: 1)
     root = solver.read_position(game, SIX_PINS)
-    assert StoredSolution(game).read_or_warn(Watch()) is None
+    assert StoredSolution(game).ask([root], len) is None
     with pytest.raises(solver.RulesError, match=r"cannot be stored .* TextIOWrapper"):
         solver.db.build(game)
     with (
@@ -230,7 +222,7 @@ def test_an_old_solution_opens(tmp_path, command):
 def test_an_old_solution_is_checked_in_full_once(game, monkeypatch):
     store_under_old_name(game)
     assert solver.solve(game).nodes == 0
-    monkeypatch.setattr(solutions, "confirm", None)
+    monkeypatch.setattr(solution_files, "confirm", None)
     assert solver.solve(game).nodes == 0
     assert len(solver.db.stored()) == 2
     solver.db.remove(game)
@@ -246,7 +238,7 @@ def test_a_build_takes_an_old_solution_over():
 
 def test_one_wrong_row_condemns_an_old_solution():
     old = store_under_old_name(KAYLES)
-    spoil(old, "plies", 0, lambda plies: plies + 2)
+    spoil(old, "plies", 1, lambda plies: plies + 2)
     old.read(Watch())  # A sample misses it.
     with pytest.warns(RuntimeWarning, match="wrong for these rules"):
         assert solver.solve(KAYLES, SIX_PINS).nodes > 0

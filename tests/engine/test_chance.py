@@ -16,13 +16,14 @@ from solver import CHANCE, steps, yahtzee
 from solver.binding import chance
 from solver.binding.chance import has_chance
 from solver.binding.check import checks
-from solver.db.solutions import StoredSolution
+from solver.db.solution_files import StoredSolution
 from solver.graph import expectation
 from solver.support.watch import Watch
 
 import chance_games
 from chance_games import backed_up, expectiminimax, forest, reachable, side, values_under
 from helpers import ROOT
+from stored import spoil
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 SEEDS = [0, *map(slow, range(1, 12))]
@@ -480,13 +481,9 @@ def test_a_solution_is_stored_extended_and_looked_up(command):
 @pytest.mark.parametrize("column", ["lower", "upper", "best"])
 def test_verify_finds_a_wrong_entry(column):
     solver.db.build(PIG)
-    stored = StoredSolution(PIG)
-    table = stored.read(Watch())
-    wrong = getattr(table.analysis, column).copy()
-    wrong[table.row_of(solver.read_position(PIG, "0 0 2 first"))] += 1
-    table.analysis = table.analysis._replace(**{column: wrong})
-    assert not expectation.is_sound(PIG, table.analysis, Watch())
-    stored.write(table, Watch())
+    spoil(StoredSolution(PIG), column, solver.read_position(PIG, "0 0 2 first"), lambda x: x + 1)
+    table = StoredSolution(PIG).kind(PIG, [*StoredSolution(PIG).parts(Watch())])
+    assert table.confirm(table.space, None) is None
     assert not solver.db.verify(PIG).passed
 
 

@@ -17,7 +17,7 @@ ROOK_MATE = "4k3/8/8/8/3K4/8/8/7R w - - {clock} 1"
 def early_analysis(monkeypatch):
     """The analysis has its first turn after one node, with room for anything here."""
     monkeypatch.setattr(retrograde, "_NODES_BEFORE_ANALYSIS", 1)
-    monkeypatch.setattr(retrograde, "_BYTES_A_NODE", 1 << 28)
+    monkeypatch.setattr(retrograde, "_MOVES_A_NODE", 1 << 28)
 
 
 def stop_after(nodes, monkeypatch):

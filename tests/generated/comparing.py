@@ -6,6 +6,8 @@ import random
 from dataclasses import dataclass
 from functools import partial
 
+from large import as_if_large
+
 import solver
 from games.base.user_files import run_file
 from solver.certificates import trust
@@ -144,7 +146,8 @@ class Comparison:
         for variant in self.variants:
             solution = None
             with self._trying("solve_all", f"variant {variant}", may_refuse=self._needs_history):
-                solution = solver.solve_all(self.game, self.start(variant), progress=False)
+                with as_if_large() if variant % 2 else contextlib.nullcontext():
+                    solution = solver.solve_all(self.game, self.start(variant), progress=False)
                 self._check_solution(solution, variant)
             for case in self.cases if solution is not None else ():
                 if case.variant == variant:

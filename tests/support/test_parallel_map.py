@@ -16,6 +16,13 @@ def test_answers_come_in_order_though_jobs_run_together():
     assert [*parallel_map(square, [], 3)] == []
 
 
+def test_few_answers_are_made_before_they_are_taken():
+    made = []
+    for number in parallel_map(lambda each: made.append(each) or each, range(200), 3, ahead=5):
+        assert len(made) <= number + 5
+    assert sorted(made) == [*range(200)]
+
+
 def test_an_error_reaches_the_caller_only_once_no_job_is_running():
     started, finished = [], []
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import solver
-from solver.graph.position_sets import StateSpace, _refuse_runaway
+from solver.graph.position_sets import foresee
 
 import random_games
 from helpers import reference
@@ -98,10 +98,10 @@ def test_a_position_that_comes_at_several_plies():
 
 
 def test_only_a_growing_search_is_refused_as_hopeless():
-    space = StateSpace(solver.load("tictactoe"))
-    _refuse_runaway(space, [900_000, 700_000, 500_000, 400_000, 300_000], plies_left=100)
+    shrinking = foresee([900_000, 700_000, 500_000, 400_000, 300_000], 100, 16, is_by_ply=False)
+    assert 2_800_000 < shrinking.positions == shrinking.bytes // 16 < 4_000_000
     with pytest.raises(solver.LimitError, match="at this rate"):
-        _refuse_runaway(space, [10**n for n in range(2, 7)], plies_left=100)
+        foresee([100**n for n in range(1, 6)], 100, 16, is_by_ply=False)
 
 
 def test_counts_outgrow_a_word():

@@ -53,7 +53,7 @@ class Retrograde(Search):
             return result
         return dataclasses.replace(
             result,
-            trusted=result.trusted + prover.solution.trusted,
+            trusted=result.trusted + (prover.solution.trusted_from(root.state) or ()),
             analysed=0 if prover.solution is before else len(prover.solution),
         )
 

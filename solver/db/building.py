@@ -22,9 +22,10 @@ from solver.core.layers import EXACT, ceiling_of
 from solver.db import layered, store
 from solver.db.endgames import Database, endgames_of, is_packable
 from solver.db.solution_files import StoredSolution
-from solver.db.store import HEADER_BYTES, TooNew, Unusable
+from solver.db.store import HEADER_BYTES, TooNew, Unreadable, Unusable
 from solver.graph.cluster_space import ClusterSpace
 from solver.graph.position_sets import in_words
+from solver.graph.solution_table import SolutionTable
 from solver.graph.solved import Part
 from solver.graph.state_space import StateSpace
 from solver.support.cluster.connecting import connect
@@ -51,7 +52,10 @@ class Build:
     seconds: float
     """Checking, building and writing, but neither compiling nor waiting for another build."""
     first_wins: int | None = None
-    """Of a solution without chance: how many of its positions the first player wins."""
+    """Of a solution without chance: how many of its entries the first player wins.
+
+    Twins are one entry. With ``swap_players``, that is the one where the first player is to move.
+    """
     second_wins: int | None = None
     draws: int | None = None
     longest_plies: int | None = None
@@ -107,11 +111,15 @@ def _build_solution(root: Position, threads: int, cluster: Any, progress: bool) 
             parts = stored.sound_parts(root, watch)
         except TooNew as fault:
             raise LimitError(f"{fault.path} {fault}; {_NEWER_ADVICE}") from None
+        except Unreadable as fault:
+            raise LimitError(f"{fault.path} {fault}") from None
         old = stored.kind(root.game, parts)
         if not watch.stopped and not old.has(root):
             with watch.side_job(_Forecaster(watch, say)):
                 space = StateSpace(root.game, watch, threads=threads)
                 _add_root(stored, parts, root, space, cluster)
+        if not watch.stopped:
+            stored.keep_only(len(parts))
         return parts, len(old)
 
     try:
@@ -141,12 +149,11 @@ def _add_root(
     """Solve and store all that a root leads to, and add that to the ``parts``."""
     game, watch = root.game, space.watch
     folding = stored.kind.folding_from(root, space)
-    size = layered.size_in_layers(space, root, folding)
+    size = layered.size_in_layers(space, root, folding) if stored.kind is SolutionTable else 0
     if cluster is not None and not size:
         raise InputError(f"{game.name} does not fall into layers, so a cluster cannot share it")
-    is_expected = game.is_layered or cluster is not None
-    least = _WORTH_LAYERS if is_expected else min(_WORTH_LAYERS_UNASKED, free_memory() // 100)
-    if size > least or layered.is_begun(stored, root):
+    least = _WORTH_LAYERS if game.is_layered else min(_WORTH_LAYERS_UNASKED, free_memory() // 100)
+    if size > least or cluster is not None or layered.is_begun(stored, root):
         with contextlib.nullcontext() if cluster is None else connect(cluster) as client:
             space = ClusterSpace(game, watch, space.threads, client) if client else space
             layered.Layers(stored, parts, root, space, folding).solve()
@@ -167,7 +174,8 @@ class _Forecaster:
         if not expected or max(expected.bytes, self._said) < _WORTH_A_FORECAST:
             return
         if not self._said / 3 < expected.bytes < self._said * 3:
-            self._say(f"expecting {in_words(expected)} of memory")
+            disk = format_size(expected.positions * expected.key_bytes)
+            self._say(f"expecting {in_words(expected)} of memory, and up to {disk} of disk")
             self._said = expected.bytes
 
 

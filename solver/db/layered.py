@@ -6,7 +6,6 @@ gives one more part of the solution. So no move is ever stored, and a killed bui
 last file. A position that comes at two plies is only solved twice, so no claim is believed.
 """
 
-import contextlib
 import dataclasses
 from functools import partial
 from itertools import count, takewhile
@@ -19,13 +18,13 @@ from games.base.errors import LimitError, RulesError
 from games.base.position import Position
 from solver.db import bundles, store
 from solver.db.solution_files import StoredSolution, packing_in
-from solver.db.store import FRONTIER_SUFFIX, Header, Unusable
+from solver.db.store import FRONTIER_SUFFIX, Header, Unreadable, Unusable
 from solver.graph.packing import Keys, Packing
 from solver.graph.position_sets import PositionSet, batches, breadth_first
 from solver.graph.solution_table import Piece, SolutionTable, part_of
 from solver.graph.solved import Part, is_new
 from solver.graph.state_space import StateSpace
-from solver.graph.twins import Folding, Spotter
+from solver.graph.twins import Folding, Refold, Spotter
 from solver.support.watch import Watch, parallel_map
 
 _ENOUGH_TO_TELL = 400_000  # Positions.
@@ -33,9 +32,9 @@ _ENOUGH_TO_TELL = 400_000  # Positions.
 
 def size_in_layers(space: StateSpace, root: Position, folding: Folding) -> int:
     """A forecast of the positions, or 0 if the first few plies do not fall into layers."""
-    if space.game.repetition or space.has_chance:
+    if space.game.repetition:
         return 0
-    found = PositionSet.of(space, root.state, folding.symmetries)
+    found = PositionSet(space, folding.packing, root.state)
     try:
         for layer in breadth_first(found):
             if (known := len(found)) > _ENOUGH_TO_TELL and space.watch.forecast:
@@ -71,7 +70,14 @@ class Layers:
                 self._backwards(self._forwards())
             except Unusable as fault:  # A frontier, which can be found again.
                 assert fault.path is not None
-                fault.path.unlink()
+                fault.path.unlink(missing_ok=True)
+            except Refold as instead:
+                self._folding = instead.folding
+                self._discard_frontiers()
+
+    def _discard_frontiers(self) -> None:
+        for file in self._stored.folder.glob(f"{self._name}-*{FRONTIER_SUFFIX}"):
+            file.unlink()
 
     def _path(self, ply: int) -> Path:
         return self._stored.folder / f"{self._name}-{ply:03}{FRONTIER_SUFFIX}"
@@ -85,7 +91,7 @@ class Layers:
         watch, first, total = self._watch, max(0, saved - 1), 0
         watch.activity, watch.unit, ply = "finding every position", "positions", first
         watch.report = lambda: (total, f"ply {ply}")
-        spotter, depth = Spotter(self._folding), None if last is None else last - first
+        spotter, depth = Spotter(self._folding.trusted), None if last is None else last - first
         for layer in breadth_first(self._frontier(saved - 1), depth, is_by_ply=True):
             ply, found = first + layer.ply, layer.positions
             if ply >= saved:
@@ -97,7 +103,7 @@ class Layers:
 
     def _frontier(self, ply: int) -> PositionSet:
         if ply < 0:
-            return PositionSet.of(self._space, self._root.state, self._folding.symmetries)
+            return PositionSet(self._space, self._folding.packing, self._root.state)
         packing, keys = self._load(ply)
         found = PositionSet(self._space, packing)
         found.members.reindex(len(keys))
@@ -119,6 +125,8 @@ class Layers:
             assert bundle is not None
             packing = packing_in(bundle.description, game)
             return packing, bundle.arrays[0].data.view(np.int64).reshape(-1, packing.words)
+        except Unreadable as fault:
+            raise LimitError(f"{path} {fault}") from None
         except (Unusable, ValueError, KeyError, TypeError) as fault:
             raise Unusable(str(fault), path) from None
 
@@ -147,9 +155,7 @@ class Layers:
         if self._watch.stopped:
             return None
         if len(pieces) < len(batches(0, len(keys))):
-            for file in self._stored.folder.glob(f"{self._name}-*{FRONTIER_SUFFIX}"):
-                with contextlib.suppress(OSError):
-                    file.unlink()
+            self._discard_frontiers()
             raise RulesError(
                 f"{space.game.name}: a move at ply {ply} leads to no position that was found "
                 "before; if the rules have not changed, remove the database and build it again"

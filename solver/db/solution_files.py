@@ -19,7 +19,7 @@ from solver.db import bundles, old_identity, store
 from solver.db.bundles import Bundle, Paged
 from solver.db.identity import MAX_NAME, OWN_GAME, RULES_VERSION, Nameless, rules_of, twins_of
 from solver.db.replay import Contradicted, replay_line, replay_sample
-from solver.db.store import Header, Subject, TooNew, Unusable
+from solver.db.store import Header, Subject, TooNew, Unreadable, Unusable
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import Packing
@@ -147,25 +147,28 @@ class StoredSolution:
         return table
 
     def sound_parts(self, root: Position, watch: Watch) -> list[Part]:
-        """For a build: those that need not be replaced."""
+        """For a build: those that need not be replaced. It warns of the others."""
         parts = list[Part]()
         try:
-            # Each is checked whole and then mapped afresh, so that none of it stays in memory.
-            for level, _ in enumerate(self.parts(watch)):
-                parts += filter(None, [self.part(level, watch, is_lazy=True)])
-        except TooNew:
+            for level, part in enumerate(self.parts(watch)):
+                # Having been checked whole, a file is mapped afresh, so as to take no memory.
+                is_mapped = isinstance(part.table, _MappedTable)
+                parts.append((is_mapped and self.part(level, watch, is_lazy=True)) or part)
+        except (TooNew, Unreadable):
             raise
-        except Unusable:
-            pass
+        except Unusable as fault:
+            self._warn_of_replacing(f"{fault.path} and any later files, since it {fault}")
         try:
             if parts and self.is_users:
                 replay_sample(table := self.kind(self._game, parts))
                 replay_line(table, root)
         except Contradicted:
-            notice = f"replacing {self.folder}, which is wrong for these rules"
-            warnings.warn(notice, RuntimeWarning, stacklevel=1)
+            self._warn_of_replacing(f"{self.folder}, which is wrong for these rules")
             return []
         return parts
+
+    def _warn_of_replacing(self, what: str) -> None:
+        warnings.warn(f"replacing {what}", RuntimeWarning, stacklevel=1)
 
     def inherit(self, watch: Watch) -> SolvedPositions | None:
         """The table under another name, if this folder is empty and every entry of that is right.
@@ -226,12 +229,16 @@ class StoredSolution:
 
     # Writing. The caller has the folder's lock.
 
+    def keep_only(self, parts: int) -> None:
+        kept = {store.layer_path(self.folder, level) for level in range(parts)}
+        for file in reversed(store.finished_files(self.folder)):
+            if file not in kept:
+                file.unlink()
+
     def write(self, level: int, part: Part, watch: Watch) -> None:
         """Any later parts go, since they rested on the one that this replaces."""
         path, buckets = store.layer_path(self.folder, level), part.table.buckets
-        for later in reversed(store.finished_files(self.folder)):
-            if (len(later.name), later.name) > (len(path.name), path.name):
-                later.unlink()
+        self.keep_only(level + 1)
         description = {
             "packing": dataclasses.asdict(part.packing),
             "palette": part.palette.tolist(),

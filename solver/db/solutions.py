@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import Game, State
-from games.base.errors import InputError
+from games.base.errors import InputError, RulesError
 from games.base.position import MovesLike, PositionLike
 from games.base.reading import read_position
 from solver.binding.chance import restarting_for_chance
@@ -65,7 +65,18 @@ class Solution:
     @cached_property
     def _found(self) -> Found:
         pieces = np.array_split(self.states, 1 + len(self.states) // _STATES_A_LOOK)
-        return Found(*map(np.concatenate, zip(*map(self._table.look_up, pieces), strict=True)))
+        found = Found(*map(np.concatenate, zip(*map(self._table.look_up, pieces), strict=True)))
+        if not found.is_whole:
+            hooks = " or ".join(self.trusted)
+            raise RulesError(
+                f"{self._table.game.name}: what {hooks} says is false: a twin is absent"
+            )
+        return found
+
+    @property
+    def trusted(self) -> tuple[str, ...]:
+        """The game's symmetries that the values rest on, since only samples could be tested."""
+        return self._table.trusted
 
     @cached_property
     def scores(self) -> NDArray[Any]:
@@ -86,8 +97,9 @@ class Solution:
         """The result that ``solver.solve`` would give, by looking it up."""
         root = read_position(self._table.game, position, moves=moves)
         if (result := self._table.answer(root, all_moves)) is None:
-            known = self._table.has(root)
-            cause = "its history or move count could draw it" if known else "it cannot be reached"
+            cause = "its history or move count could draw it"
+            if not self._table.has(root) or self._table.trusted_from(root.state) is None:
+                cause = "it cannot be reached"
             raise InputError(f"this solution does not value {root}: {cause}")
         return result
 

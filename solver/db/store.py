@@ -63,6 +63,10 @@ class TooNew(Unusable):
     """A file is sound as far as can be told, but a later version wrote it."""
 
 
+class Unreadable(Unusable):
+    """A file may well be sound, but the system does not give it up."""
+
+
 class Subject(NamedTuple):
     """What a database is about. All of its files agree on this."""
 
@@ -155,8 +159,10 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
         with open(path, "rb") as file:
             yield file
+    except FileNotFoundError:
+        raise Unusable("is missing") from None
     except OSError as error:
-        raise Unusable(f"cannot be read: {error.strerror}") from None
+        raise Unreadable(f"cannot be read: {error.strerror}") from None
 
 
 def _pack(header: Header, checksum: bytes) -> bytes:

@@ -100,11 +100,12 @@ class _Verifier:
                     survey.problems.append(f"this version does not know the rules {rules}")
 
     def _sound_payloads(self) -> Payloads:
-        """Check every checksum, and return the payloads below the first gap."""
+        """Check every checksum, and return the endgames' payloads below the first gap."""
         payloads = {}
         for file, header in list(self._survey.headers.items()):
             try:
-                payloads[header.level] = store.read(file, header, self._watch)
+                payload = store.read(file, header, self._watch)
+                payloads[header.level] = payload if header.subject.kind == ENDGAMES else None
             except Unusable as fault:
                 self._survey.reject(file, fault)
         wanted = (payloads[level] for level in range(self._survey.first_gap))

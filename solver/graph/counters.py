@@ -13,6 +13,7 @@ import numpy as np
 from games.base.contract import Game, State
 from games.base.errors import RulesError
 from games.base.position import Position
+from solver.binding.binding import Binding
 from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.workspace import Workspace
@@ -54,7 +55,7 @@ class CounterAudit:
     def __init__(self, game: Game, watch: Watch) -> None:
         with watch.doing(COMPILING):
             self._space = space = StateSpace(game, watch, keeps_counters=True)
-            self._compare = space.binding.compile(_compare, space.rows_type, numba.int64[::1])
+            self._compare = Binding(game).compile(_compare, space.rows_type, numba.int64[::1])
         self._game = game
         self._passed: PositionSet | None = None
         self._has_met_a_draw = False
@@ -65,10 +66,10 @@ class CounterAudit:
     def require_sound(self, root: State, depth: int | None = None) -> PositionSet:
         """Raise a ``RulesError`` at any misuse within reach. Returns the states that passed."""
         seen, self._passed = self._passed or self._new_set(root), None
-        is_whole, first_draw = self._walk(
+        is_whole, has_draw = self._walk(
             root, self._game.max_plies if depth is None else depth, seen
         )
-        self._has_met_a_draw |= first_draw is not None
+        self._has_met_a_draw |= has_draw
         if is_whole:  # All that these lead to has passed too, so a later root may stop at them.
             self._passed = seen
         return seen
@@ -78,7 +79,7 @@ class CounterAudit:
         if not self._has_met_a_draw:
             return False
         depth = self._game.max_plies if plies is None else plies
-        return self._walk(root, depth, self._new_set(root))[1] is not None
+        return self._walk(root, depth, self._new_set(root))[1]
 
     def misuse_among(self, states: State) -> Misuse | None:
         return _first_misuse(self._verdicts(rows_of(self._game, states)))
@@ -86,16 +87,15 @@ class CounterAudit:
     def _new_set(self, root: State) -> PositionSet:
         return PositionSet(self._space, Packing.of(self._game, root))
 
-    def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, int | None]:
-        """Audit all in reach. Returns whether it ran out of states, and the first draw's ply."""
-        first, plies, first_draw = len(seen), 0, None
+    def _walk(self, root: State, depth: int, seen: PositionSet) -> tuple[bool, bool]:
+        """Audit all in reach. Returns whether it ran out of states, and whether any is drawn."""
+        first, plies, has_draw = len(seen), 0, False
         seen.add_states(root)
         for layer in breadth_first(seen, depth, first=first):
             plies += 1
             for batch in layer.batches:
-                if self._has_draw(seen.rows(batch.rows)) and first_draw is None:
-                    first_draw = layer.ply
-        return plies <= depth and not self._space.watch.stopped, first_draw
+                has_draw |= self._has_draw(seen.rows(batch.rows))
+        return plies <= depth and not self._space.watch.stopped, has_draw
 
     def _has_draw(self, rows: Rows) -> bool:
         verdicts = self._verdicts(rows)

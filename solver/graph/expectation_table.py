@@ -14,19 +14,30 @@ from games.base.errors import InputError
 from games.base.position import Position, listed_moves, viewpoint
 from solver.graph.expectation import TOLERANCE, expect
 from solver.graph.key_tables import KeyTable
-from solver.graph.packing import Packing
+from solver.graph.packing import CANONICAL, Packing
 from solver.graph.position_sets import PositionSet
 from solver.graph.solved import Found, Part, SolvedPositions, is_new, states_of
 from solver.graph.state_space import Rows, StateSpace, rows_of
-from solver.graph.twins import Folding, Spotter, confirmed_folding
+from solver.graph.twins import Folding, Refold, Spotter, confirmed_folding
 from solver.results import NEVER_MEET, ExpectedResult, Result, outcome_of
 from solver.support.watch import ANALYSING, Watch
+
+
+def _folding(space: StateSpace, roots: State) -> Folding:
+    """Expected scores are the first player's, so the players are not exchanged. And a best move is
+    kept as its place in the normal form's list, so that form must not change with the packing.
+    """
+    return confirmed_folding(space, roots, (CANONICAL,), calls_canonical=True)
 
 
 class ExpectationTable(SolvedPositions):
     """Positions with bounds on their expected scores, as ``expectation.Bounds`` describes them."""
 
     KIND, VALUE = "expectations", np.dtype([("lower", "<f8"), ("upper", "<f8"), ("best", "<i2")])
+
+    @classmethod
+    def folding_from(cls, root: Position, space: StateSpace) -> Folding:
+        return _folding(space, root.state)
 
     @classmethod
     def solved_from(
@@ -50,9 +61,12 @@ class ExpectationTable(SolvedPositions):
     ) -> Self | None:
         """A stop leaves wider bounds, or at first ``None``. ``on_found`` is told the positions."""
         with space.watch.doing(ANALYSING):
-            folding = folding or confirmed_folding(space, roots)
-            found = PositionSet.of(space, roots, folding.symmetries)
-            solved = expect(found, Spotter(folding), on_found)
+            folding = folding or _folding(space, roots)
+            found = PositionSet(space, folding.packing, roots)
+            try:
+                solved = expect(found, Spotter(folding.trusted), on_found)
+            except Refold as instead:
+                return cls.bounded_from(roots, space, old, instead.folding, on_found)
             if solved is None:
                 return None
             bounds, places, pieces = solved.bounds, solved.places, []
@@ -85,7 +99,7 @@ class ExpectationTable(SolvedPositions):
     def _is_right(self, part: Part, space: StateSpace) -> bool:
         found, rows = PositionSet(space, part.packing), range(len(part.table))
         found.members.add(part.table.keys(rows))
-        if not (solved := expect(found, Spotter(Folding((), ())))) or space.watch.stopped:
+        if not (solved := expect(found, Spotter(()))) or space.watch.stopped:
             return True
         (graph, (lower, upper, _), _), stored = solved, part.values(rows)
         places = solved.places[: len(rows)]

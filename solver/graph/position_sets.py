@@ -32,9 +32,11 @@ _WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 16
 class PositionSet:
     """Distinct positions, each of which keeps its row, even as the packing widens."""
 
-    def __init__(self, space: StateSpace, packing: Packing) -> None:
+    def __init__(self, space: StateSpace, packing: Packing, roots: State | None = None) -> None:
         self.space, self.packing = space, packing
         self.members = KeySet(packing.words, space.threads)
+        if roots is not None:
+            self.add_states(roots)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -44,10 +46,9 @@ class PositionSet:
         cls, space: StateSpace, roots: State, symmetries: Symmetries = (), plies: int | None = None
     ) -> Self:
         """These states, packed to suit what lies within so many plies of them."""
-        met = np.concatenate([each["state"] for each in space.random_play(roots, plies)])
-        found = cls(space, Packing.of(space.game, met, symmetries, space.has_chance))
-        found.add_states(roots)
-        return found
+        return cls(
+            space, Packing.of(space.game, space.random_play(roots, plies), symmetries), roots
+        )
 
     @property
     def bytes_each(self) -> int:
@@ -133,7 +134,8 @@ def breadth_first(
         if is_by_ply and ply > space.game.max_plies:
             raise LimitError(TOO_LONG)
         each = found.bytes_each + extra_bytes
-        space.watch.forecast = foresee(sizes, last_ply - ply, each, is_by_ply)
+        expected = foresee(sizes, last_ply - ply, each, is_by_ply)
+        space.watch.forecast = expected and expected._replace(key_bytes=8 * found.packing.words)
         following = PositionSet(space, found.packing) if is_by_ply else found
         if is_by_ply:
             found.members.drop_index()

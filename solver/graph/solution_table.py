@@ -29,7 +29,7 @@ from solver.graph.position_sets import PositionSet, is_vast
 from solver.graph.retrograde import Retrograde
 from solver.graph.solved import Found, Part, SolvedPositions, is_new, states_of
 from solver.graph.state_space import Rows, StateSpace
-from solver.graph.twins import Folding, Spotter
+from solver.graph.twins import Folding, Refold, Spotter, confirmed_folding
 from solver.jit.records import Words
 from solver.results import Result, outcome_of
 from solver.support.watch import ANALYSING, Watch, parallel_map
@@ -58,9 +58,9 @@ class Piece(NamedTuple):
         return cls(keys, palette, codes.astype(np.min_scalar_type(len(palette))), tally)
 
 
-def _analysed(found: PositionSet, folding: Folding, old: SolvedPositions | None) -> list[Piece]:
+def _analysed(found: PositionSet, trusted: Symmetries, old: SolvedPositions | None) -> list[Piece]:
     """All that some positions lead to, unless an old table has it. A stop gives nothing."""
-    (analysis := Retrograde(found, Spotter(folding))).run()
+    (analysis := Retrograde(found, Spotter(trusted))).run()
     if found.space.watch.stopped:
         return []
     movers = analysis.movers()
@@ -109,7 +109,7 @@ class SolutionTable(SolvedPositions):
             raise InputError(f"a position of {game.name} has no value apart from its history")
         if has_unproven_counters(game):
             CounterAudit(game, space.watch).require_sound(root.state)
-        return super().folding_from(root, space)
+        return confirmed_folding(space, root.state)
 
     @classmethod
     def solved_from(
@@ -121,8 +121,12 @@ class SolutionTable(SolvedPositions):
     ) -> Self | None:
         game, watch = root.game, space.watch
         with watch.doing(ANALYSING):
-            found = PositionSet.of(space, root.state, folding.symmetries)
-            pieces = _analysed(found, folding, old)
+            found = PositionSet(space, folding.packing, root.state)
+            try:
+                pieces = _analysed(found, folding.trusted, old)
+            except Refold as instead:
+                del found
+                return cls.solved_from(root, space, instead.with_traceback(None).folding, old)
             if watch.stopped:
                 return None
             part = part_of(space, found.packing, pieces, folding.trusted)

@@ -15,7 +15,7 @@ from solver.graph.key_tables import KeyTable
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.position_sets import batches
 from solver.graph.state_space import Rows, StateSpace, rows_of
-from solver.graph.twins import Folding, TwinAudit, confirmed_folding
+from solver.graph.twins import Folding, TwinAudit
 from solver.jit.records import Words
 from solver.results import Result
 
@@ -151,7 +151,7 @@ class SolvedPositions:
     @classmethod
     def folding_from(cls, root: Position, space: StateSpace) -> Folding:
         """How twins may be merged from a root. It raises if the root cannot be solved at all."""
-        return confirmed_folding(space, root.state)
+        raise NotImplementedError
 
     @classmethod
     def solved_from(
@@ -199,5 +199,8 @@ def states_of(*positions: Position) -> State:
 
 
 def is_new(old: SolvedPositions | None, packing: Packing, keys: Keys) -> Any:
-    """An index that selects those of the keys which an old table lacks."""
-    return old.look_up_keys(packing, keys).parts < 0 if old else slice(None)
+    """An index that selects the keys which an old table lacks, or has without the same twins."""
+    if not old:
+        return slice(None)
+    alike = [part for part in old.parts if part.packing.symmetries == packing.symmetries]
+    return type(old)(old.game, alike, old.space).look_up_keys(packing, keys).parts < 0

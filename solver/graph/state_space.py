@@ -109,7 +109,7 @@ class StateSpace:
             self.binding = self.binding.with_values(zero_counters=rules.zero_counters)
         self._no_rows = np.zeros(0, row_type(game))
         self.rows_type = numba.typeof(self._no_rows)
-        self.has_chance: bool = self.binding.names().get("HAS_CHANCE", False)
+        self._has_weights = self.binding.names().get("HAS_CHANCE", False)
         self._kernels: dict[object, Callable[..., Any]] = {}
         self._idle, self._compiling = list[Workspace](), threading.Lock()
 
@@ -123,16 +123,13 @@ class StateSpace:
 
     # Packing.
 
-    def random_play(self, roots: State, plies: int | None = None) -> Iterator[Rows]:
-        """The roots, and then the positions at each ply of some games. They never vary."""
-        rows, chance = rows_of(self.game, roots), np.random.default_rng(0)
+    def random_play(self, roots: State, plies: int | None = None) -> State:
+        """The roots, and the positions of some games from them. They never vary."""
+        met, chance = [rows_of(self.game, roots)], np.random.default_rng(0)
         for _ in range(min(_RANDOM_PLIES, _RANDOM_PLIES if plies is None else plies)):
-            yield rows
-            rows = self.successors(_sample(rows, chance)).children
-            if not len(rows) or self.watch.stopped:
-                return
-            rows = _sample(rows, chance)
-        yield rows
+            if len(met[-1]) and not self.watch.stopped:
+                met.append(_sample(self.successors(_sample(met[-1], chance)).children, chance))
+        return np.concatenate([each["state"] for each in met])
 
     def pack(self, packing: Packing, rows: Rows, *, are_normal: bool = False) -> Packed:
         keys, count = np.empty((len(rows), packing.words), np.int64), len(rows)
@@ -171,7 +168,7 @@ class StateSpace:
             np.empty(count, np.int8),
             np.empty(count, np.int32),
             np.empty(room, bool),
-            np.empty(room * self.has_chance, np.int32),
+            np.empty(room * self._has_weights, np.int32),
             np.empty(room * words, np.int64),
             np.zeros(_MISFITS, self._no_rows.dtype),
         )

@@ -5,8 +5,9 @@ score. Otherwise their moves lead to the same normal forms, and pass the turn al
 holds of every reachable position, merging is a *bisimulation*, and so changes no value.
 """
 
+import dataclasses
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from solver.jit.records import Words
 
 _FEW_MOVES = 400_000  # A game with no more is tested at every position.
 _TESTED_SHARE = 1 / 2048  # Of the positions that a larger one expands, which costs about 2%.
+_TESTED_AT_ONCE, _NEAREST_BATCHES = 256, 16
 
 
 class FalseTwin(RulesError):
@@ -30,41 +32,66 @@ class FalseTwin(RulesError):
 
 
 class Folding(NamedTuple):
-    """The symmetries to merge twins by, and those of them that were only tested on samples."""
+    """How a job is to merge twins."""
 
-    symmetries: Symmetries
+    packing: Packing
+    """The one to start with. If every position was tested, it was with this, and all fit."""
     trusted: Symmetries
+    """The symmetries that were only tested on samples."""
 
 
-def symmetries_of(space: StateSpace) -> Symmetries:
-    """Expected scores are the first player's, so with chance the players are not exchanged."""
-    names = [CANONICAL] if space.has_chance else SYMMETRIES
-    return tuple(name for name in names if getattr(space.game, name))
+class Refold(Exception):
+    """A ``canonical`` has failed during a job, which is to start again with this folding."""
+
+    def __init__(self, folding: Folding) -> None:
+        self.folding = folding
 
 
-def confirmed_folding(space: StateSpace, roots: State) -> Folding:
-    """A ``canonical`` need only keep values, so one that fails the test is left out."""
-    game, names = space.game, [*symmetries_of(space)]
+def symmetries_of(game: Game) -> Symmetries:
+    return tuple(name for name in SYMMETRIES if getattr(game, name))
+
+
+def confirmed_folding(
+    space: StateSpace, roots: State, wanted: Symmetries = SYMMETRIES, calls_canonical: bool = False
+) -> Folding:
+    """Those of the ``wanted`` symmetries that the game has and that hold."""
+    game, names = space.game, [name for name in symmetries_of(space.game) if name in wanted]
     if compares_in_part(game):  # Whether a win may repeat is then decided from whole states.
-        return Folding((), ())
+        names = []
     if game.banked and not declared(game.canonical):  # It may leave out what is banked.
         names = [name for name in names if name != CANONICAL]
     if not names or is_built_in(game):
-        return Folding((*names,), ())
+        return Folding(Packing.of(game, space.random_play(roots), (*names,), calls_canonical), ())
 
     rows, is_all = TwinAudit(space).new_positions(roots)
+    met = np.concatenate([rows["state"], rows_of(game, roots)["state"]])
+    folding = Folding(
+        Packing.of(game, met, (*names,), calls_canonical), () if is_all else (*names,)
+    )
+    try:
+        return folding._replace(packing=_tested(space, folding, rows))
+    except Refold as instead:
+        return instead.folding._replace(packing=_tested(space, instead.folding, rows))
 
-    def first_false(*symmetries: str) -> State | None:
-        packing = Packing.of(game, rows["state"], symmetries, space.has_chance)
-        return _first_false(space, packing, rows)
 
-    if CANONICAL in names and (state := first_false(CANONICAL)) is not None:
-        names.remove(CANONICAL)
-        notice = f"{_in_words(game, [CANONICAL], state)}. Solving without it"
+def _tested(space: StateSpace, folding: Folding, rows: Rows) -> Packing:
+    """The packing, widened to hold these and their children. It raises if any fails the test.
+
+    A ``canonical`` need only keep values, so it is not refused but left out.
+    """
+    state, packing = _first_false(space, folding.packing, rows)
+    if state is None:
+        return packing
+    alone = dataclasses.replace(packing, symmetries=(CANONICAL,))
+    if CANONICAL in packing.symmetries and (own := _first_false(space, alone, rows)[0]) is not None:
+        notice = f"{_in_words(space.game, CANONICAL, own)}. Solving without it"
         warnings.warn(notice, RuntimeWarning, stacklevel=1)
-    if SWAP_PLAYERS in names and (state := first_false(*names)) is not None:
-        raise FalseTwin(_in_words(game, [SWAP_PLAYERS], state))
-    return Folding((*names,), () if is_all else (*names,))
+        rest = tuple(name for name in packing.symmetries if name != CANONICAL)
+        bare = dataclasses.replace(packing, symmetries=rest, twins=packing.twins[:1])
+        raise Refold(Folding(bare, rest if folding.trusted else ()))
+    if space.watch.stopped:  # Which of the two is false is not known.
+        return packing
+    raise FalseTwin(_in_words(space.game, SWAP_PLAYERS, state))
 
 
 class TwinAudit:
@@ -79,54 +106,56 @@ class TwinAudit:
         space, first, moves = self._space, len(self._passed or ()), 0
         found, self._passed = self._passed or PositionSet.of(space, roots), None
         found.add_states(roots)
-        rows = [rows_of(space.game, roots)[:0]]
-        for batch in (
-            batch for each in breadth_first(found, first=first) for batch in each.batches
-        ):
-            if (moves := moves + len(batch.children)) > _FEW_MOVES:
-                return np.concatenate([*rows[:16], *space.random_play(roots)]), False
-            rows.append(found.rows(batch.rows))
+        met = [rows_of(space.game, roots)["state"][:0]]
+        for layer in breadth_first(found, first=first):
+            for batch in layer.batches:
+                if (moves := moves + len(batch.children)) > _FEW_MOVES:
+                    sample = np.concatenate([*met[:_NEAREST_BATCHES], space.random_play(roots)])
+                    return rows_of(space.game, sample), False
+                met.append(found.rows(batch.rows)["state"])
         self._passed = None if space.watch.stopped else found
-        return np.concatenate(rows), not space.watch.stopped
+        return rows_of(space.game, np.concatenate(met)), not space.watch.stopped
 
-    def trusted_from(self, roots: State, packings: Iterable[Packing]) -> Symmetries | None:
+    def trusted_from(self, roots: State, packings: Collection[Packing]) -> Symmetries | None:
         """What values from these roots would rest on, or ``None`` if that is false."""
         rows, is_all = self.new_positions(roots)
-        if len(rows) and any(
-            _first_false(self._space, each, rows) is not None for each in packings
-        ):
-            self._passed = None
-            return None
-        return () if is_all else symmetries_of(self._space)
+        for packing in packings:
+            state, tested = _first_false(self._space, packing, rows)
+            is_all &= tested == packing  # Under another, some other twin may be the normal form.
+            if state is not None or not is_all:
+                self._passed = None
+            if state is not None:
+                return None
+        return () if is_all else max((each.symmetries for each in packings), key=len)
 
 
 class Spotter:
     """Tests a sample of the twins that a job really merges, as it goes on."""
 
-    def __init__(self, folding: Folding) -> None:
-        self._trusted, self._due = folding.trusted, 0.0
+    def __init__(self, trusted: Symmetries) -> None:
+        self._trusted, self._due = trusted, 0.0
 
     def watch_over(self, positions: PositionSet, batch: Batch) -> None:
-        self._due += len(batch.moves.degrees) * _TESTED_SHARE
-        if not self._trusted or self._due < 256:
+        """It may raise ``Refold``."""
+        self._due += len(batch.rows) * _TESTED_SHARE
+        if not self._trusted or self._due < _TESTED_AT_ONCE:
             return
         space, keys = positions.space, positions.members.keys(batch.rows)
         parents = space.unpack(positions.packing, keys[:: max(1, len(keys) // int(self._due))])
-        self._due, children = 0, space.successors(parents).children
-        if (state := _first_false(space, positions.packing, children)) is not None:
-            raise FalseTwin(_in_words(space.game, self._trusted, state))
+        self._due, folding = 0, Folding(positions.packing, self._trusted)
+        _tested(space, folding, space.successors(parents).children)
 
 
-def _in_words(game: Game, hooks: Symmetries | list[str], state: State) -> str:
+def _in_words(game: Game, hook: str, state: State) -> str:
     return (
-        f"{game.name}: what {' or '.join(hooks)} says is false: a position and its twin do not "
-        f'play alike. The position is "{Position(game, state)}"'
+        f"{game.name}: what {hook} says is false: a position and its twin do not play alike. "
+        f'The position is "{Position(game, state)}"'
     )
 
 
-def _first_false(space: StateSpace, packing: Packing, rows: Rows) -> State | None:
-    """A state that does not play like its normal form."""
-    while not space.watch.stopped:
+def _first_false(space: StateSpace, packing: Packing, rows: Rows) -> tuple[State | None, Packing]:
+    """Any state that does not play like its normal form, and the packing that it took to tell."""
+    while len(rows) and packing.symmetries and not space.watch.stopped:
         packed = space.pack(packing, rows)
         if not packed.fits.all():
             packing = packing.covering(packed.forms["state"])
@@ -141,9 +170,8 @@ def _first_false(space: StateSpace, packing: Packing, rows: Rows) -> State | Non
             if not len(wrong) and len(first) == len(second):
                 break
             at = wrong[0] if len(wrong) else size - 1
-            state: State = rows["state"][min(first[at, 0], second[at, 0])]
-            return state
-    return None
+            return rows["state"][min(first[at, 0], second[at, 0])], packing
+    return None, packing
 
 
 def _facts(moves: Expansion) -> Words:

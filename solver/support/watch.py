@@ -149,6 +149,8 @@ class Signal(Protocol):
 class Forecast(NamedTuple):
     positions: int
     bytes: int
+    """Of memory."""
+    key_bytes: int = 0
 
 
 class Watch:

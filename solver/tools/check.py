@@ -43,11 +43,10 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
     if found.fault:
         return found
     try:
-        if fault := _twin_fault(game, playtest, progress):
-            return dataclasses.replace(found, fault=fault)
         if has_chance(game):
             return _check_expectations(game, found, playtest, progress)
-        fault = _counter_fault(game, playtest, progress) or _search_fault(game, playtest, progress)
+        tests = _twin_fault, _counter_fault, _search_fault
+        fault = next(filter(None, (test(game, playtest, progress) for test in tests)), None)
     except RulesError as error:
         fault = playtest.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
     return dataclasses.replace(found, fault=fault)

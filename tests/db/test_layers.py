@@ -112,7 +112,9 @@ def test_a_look_up_checks_the_pages_that_it_reads():
             assert solver.label(game, states[::50]).nodes > 0
         assert prover.solve(finished).exact
     assert "damaged" in solver.db.verify(game).problems[0]
-    assert solver.db.build(game).new_entries > 0 and solver.db.verify(game).passed
+    with pytest.warns(RuntimeWarning, match="replacing"):
+        assert solver.db.build(game).new_entries > 0
+    assert solver.db.verify(game).passed
 
 
 def test_a_missing_layer_is_told_and_rebuilt():
@@ -122,7 +124,8 @@ def test_a_missing_layer_is_told_and_rebuilt():
         assert "missing" in solver.db.stored()[0].problems[0]
         with pytest.warns(RuntimeWarning, match="layer-004"):
             assert solver.solve(TICTACTOE).value == 0
-        assert 0 < solver.db.build(TICTACTOE).new_entries < 765
+        with pytest.warns(RuntimeWarning, match="replacing"):
+            assert 0 < solver.db.build(TICTACTOE).new_entries < 765
     assert solver.db.verify(TICTACTOE).rederived == 765
 
 
@@ -133,6 +136,22 @@ def test_a_solution_is_found_again_when_a_symmetry_is_added():
     assert solver.solve(folded).nodes == 0
     solver.db.remove(folded)
     assert solver.db.build(folded).entries < bare.entries and solver.solve(game).nodes > 0
+
+
+def test_an_old_part_keeps_no_twin_out_of_a_new_one(tmp_path):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "solutions-1", tmp_path / "databases")
+    assert solver.db.build(TICTACTOE).new_entries == 765
+    assert solver.db.verify(TICTACTOE).passed
+    assert_labels_as(TICTACTOE, solver.solve_all(TICTACTOE))
+
+
+def test_a_build_mends_a_part_that_its_root_does_not_need():
+    first, second = (solver.db.build(TICTACTOE, root) for root in ("XO.XO....", "XO......."))
+    path = store.layer_path(second.path, 1)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.warns(RuntimeWarning, match="replacing .*layer-001.* cut short"):
+        assert solver.db.build(TICTACTOE, "XO.XO....").entries == first.entries
+    assert solver.db.verify(TICTACTOE).passed
 
 
 def test_a_job_that_cannot_fit_is_refused_with_the_figure(monkeypatch):

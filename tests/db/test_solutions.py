@@ -129,7 +129,8 @@ def test_a_damaged_solution_is_skipped_and_repaired():
     with pytest.warns(RuntimeWarning, match="damaged"):
         assert solver.solve(TICTACTOE).value == 0
     assert not solver.db.verify(TICTACTOE).passed
-    assert solver.db.build(TICTACTOE).new_entries == 765
+    with pytest.warns(RuntimeWarning, match="replacing"):
+        assert solver.db.build(TICTACTOE).new_entries == 765
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import solver
+from solver.db import store
 from solver.engine.distributed.cluster import ClusterRunner, Remote
 from solver.engine.distributed.jobs import Equipment
 from solver.support.cluster.connecting import connect, submit
@@ -90,7 +91,7 @@ def test_a_local_cluster_is_private_and_leaves_nothing(tmp_path, monkeypatch):
     stored = solver.db.build(game, seeds=5).path
     before = files_in(stored.parent)
 
-    with connect("local:1") as client:
+    with connect("local:1", store.finished_in_cache()) as client:
         workers = client.scheduler_info()["workers"]
         addresses = {client.scheduler.address, *workers, *(w["nanny"] for w in workers.values())}
         processes = psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())

@@ -10,8 +10,10 @@ from large import as_if_large
 import solver
 from solver.engine.methods import retrograde
 from solver.graph import twins
+from solver.graph.state_space import rows_of
+from solver.support.watch import Watch
 
-from helpers import ROOT
+from helpers import ROOT, run_python
 
 EXAMPLES = ROOT / "scripts" / "examples"
 SEED, TURN, SIDE = 4, 5, 4
@@ -187,6 +189,54 @@ def test_a_large_job_tests_the_twins_that_it_meets(monkeypatch):
         solver.solve_all(handicapped(swap_players=swap_players))
 
 
+def test_a_symmetry_that_fails_late_is_left_out(monkeypatch):
+    game = tokens(1, canonical=solver.symmetry((2, 2), "top-bottom"))
+    monkeypatch.setattr(twins, "_FEW_MOVES", 0)
+    monkeypatch.setattr(twins, "_TESTED_SHARE", 256)
+    monkeypatch.setattr(
+        twins.TwinAudit, "new_positions", lambda *_: (rows_of(game, game.initial)[:0], False)
+    )
+    with pytest.warns(RuntimeWarning, match="without it"):
+        solution = solver.solve_all(game, root := [0, 1, 2, 0, 3, 0])
+    assert (by_state(solution), solution.trusted) == (by_iteration(game, root), ())
+
+
+def test_the_twin_that_is_tested_is_the_one_that_is_solved():
+    """Which twin has the least key changes when the last number needs a second word."""
+
+    def moves(state, out):
+        out[0] = 0
+        return int(max(state[0], state[2]) < 2**40 - 1)
+
+    def play(state, move):
+        count = max(state[0], state[2]) + (2 if state[0] == 1 else 1)
+        state[0], state[1], state[2] = 0, 1 - state[1], 2**40 - 1 if count > 150 else count
+
+    game = solver.Game(
+        initial=np.array([0, 0, 1]),
+        player=lambda state: state[1],
+        moves=moves,
+        play=play,
+        score=lambda state: 2 * state[1] - 1,
+        repetition=solver.Repetition(),
+        canonical=solver.symmetry(3, "left-right"),
+    )
+    assert solver.solve_all(game).solve().plies == 150
+
+
+def test_a_stopped_test_of_twins_is_no_error():
+    (watch := Watch()).stop()
+    game = tokens(1, **HOOKS["declared"])
+    assert twins.confirmed_folding(twins.StateSpace(game, watch), game.initial).trusted
+
+
+@pytest.mark.slow
+def test_symmetry_without_the_compiler():
+    lights = ROOT / "tests" / "fixtures" / "solutions-3" / "lights.py"
+    script = f"import solver; print(solver.solve_all(solver.load({str(lights)!r})).solve().plies)"
+    assert run_python("-c", script, NUMBA_DISABLE_JIT=1).strip() == "6"
+
+
 def test_a_twin_that_the_root_does_not_lead_to_is_tested_too():
     """Only the left heap can be played, though the symmetry says that both can."""
 
@@ -222,7 +272,8 @@ def test_the_built_in_symmetries_hold(name, monkeypatch):
     monkeypatch.setattr(twins, "is_built_in", lambda game: False)
     monkeypatch.setattr(twins, "_FEW_MOVES", 10**7)
     game = solver.load(name)
-    assert twins.confirmed_folding(twins.StateSpace(game), game.initial) == (("canonical",), ())
+    packing, trusted = twins.confirmed_folding(twins.StateSpace(game), game.initial)
+    assert (packing.symmetries, trusted) == (("canonical",), ())
 
 
 @pytest.mark.filterwarnings("ignore:.*cannot meet")

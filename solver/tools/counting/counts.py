@@ -163,7 +163,7 @@ def _counted(
     if not tree and has_unproven_counters(root.game):
         _audit_counters(space, root, depth)
     # Twins have trees of one size, so merging them only saves work, if they really are twins.
-    twins = symmetries_of(space) if symmetry or (tree and is_built_in(root.game)) else ()
+    twins = symmetries_of(root.game) if symmetry or (tree and is_built_in(root.game)) else ()
     by_move: Mapping[str, int] | None = {} if tree and depth is not None else None
     if tree and depth and not root.is_over:
         tally, by_move = divide_lines(space, root, depth, twins)

@@ -19,7 +19,8 @@ CELL_VALUES = 0
 """How many values of a cell the learnt policy tells apart: a power of two."""
 PACKED_WORDS = 1
 TWINS = 1
-"""With the next two flags, these say how positions are packed. See ``graph/packing.py``."""
+"""With the next three flags, these say how positions are packed. See ``graph/packing.py``."""
+HAS_GAPS = False
 CALLS_CANONICAL = False
 SWAPS_PLAYERS = False
 

@@ -9,8 +9,6 @@ One thread adds, while any number look keys up. A key that is being added may th
 """
 
 import itertools
-from collections.abc import Callable
-from typing import Any
 
 import numba
 import numpy as np
@@ -22,7 +20,6 @@ from solver.core.table import SEED, mix
 from solver.graph.packing import Keys
 from solver.jit.compiler import compiled
 from solver.jit.intrinsics import (
-    bytes_equal_to,
     exact_word,
     load_word,
     multiply_high,
@@ -31,6 +28,7 @@ from solver.jit.intrinsics import (
     store_word,
 )
 from solver.jit.records import Words
+from solver.jit.vectors import bytes_equal_to
 from solver.support.memory import allocate
 from solver.support.watch import parallel_do
 
@@ -69,6 +67,7 @@ class KeySet:
         self._blocks = list[Keys]()
         self._addresses = np.zeros(1 + MAX_KEYS // BLOCK, np.int64)
         self._index = _new_index(0)
+        self._add_block()
 
     def __len__(self) -> int:
         return self._size
@@ -84,7 +83,7 @@ class KeySet:
 
     def find(self, keys: Keys) -> Numbers:
         """Each one's row, or ``ABSENT``."""
-        return self._run(_find, keys)[0] if self._size else np.full(len(keys), ABSENT, np.uint32)
+        return self._locate(keys, adds=False)[0]
 
     def add(self, keys: Keys, expected: int = MAX_KEYS) -> Numbers:
         """Add those that are new, and return each one's row. ``expected`` guesses at the total."""
@@ -94,7 +93,7 @@ class KeySet:
             self._add_block()
         if most > _FULLEST * _SLOTS * len(self._index):
             self.reindex(int(min(max(_LEAST_GROWTH * most, expected), _MOST_GROWTH * most)))
-        rows, self._size = self._run(_add, keys)
+        rows, self._size = self._locate(keys, adds=True)
         return rows
 
     def reindex(self, capacity: int) -> None:
@@ -122,14 +121,15 @@ class KeySet:
         self._addresses[len(self._blocks)] = block.ctypes.data
         self._blocks.append(block.view(np.int64).reshape(BLOCK, self._words))
 
-    def _run(self, kernel: Callable[..., Any], keys: Keys) -> tuple[Numbers, Any]:
+    def _locate(self, keys: Keys, adds: bool) -> tuple[Numbers, int]:
         rows, flat = (
             np.empty(len(keys), np.uint32),
             np.require(keys, requirements=("C", "W")).ravel(),
         )
         kinds = _INDEX, _WORDS, numba.int64, _WORDS, numba.int64, _WORDS, numba.uint32[::1]
         held, scratch = (self._index, self._addresses, self._size), np.empty(2 * BURST, np.int64)
-        return rows, compiled(kernel, *kinds)(*held, flat, self._words, scratch, rows)
+        locate = compiled(_locate, *kinds, numba.boolean)
+        return rows, locate(*held, flat, self._words, scratch, rows, adds)
 
 
 def _new_index(capacity: int) -> Numbers:
@@ -160,6 +160,12 @@ def _slots_with(index: Numbers, bucket: int, tag: int) -> int:
     return bytes_equal_to(_address(index, bucket), tag) & _ALL_SLOTS
 
 
+def _first_row(index: Numbers, bucket: int, slots: int) -> int:
+    """That of the first of some slots, or else 0."""
+    row = exact_word(index[bucket, _FIRST_ROW + lowest_bit(slots | 1 << _SLOTS - 1)])
+    return select(slots != 0, row, 0)
+
+
 def _next(bucket: int) -> int:
     return bucket & -_GROUP | bucket + 1 & _GROUP - 1
 
@@ -168,69 +174,77 @@ def _key_address(blocks: Words, row: int, words: int) -> int:
     return int(blocks[row >> _BLOCK_BITS] + 8 * words * (row & BLOCK - 1))
 
 
-def _find(
-    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
-) -> None:
-    if words == 1:  # This copy is compiled with no loops over words.
-        _find_all(index, blocks, size, keys, exact_word(1), hashes, rows)
-    else:
-        _find_all(index, blocks, size, keys, words, hashes, rows)
-
-
-def _find_all(
-    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
-) -> None:
-    """Most keys are settled by the first tag that matches, or by none. That takes no branch."""
-    for first in range(0, len(rows), BURST):
-        count, doubts = _ask_for_buckets(index, keys, words, first, hashes), 0
-        for at in range(count):
-            bucket = multiply_high(hashes[at], len(index))
-            slots = _slots_with(index, bucket, _tag(hashes[at]))
-            row = exact_word(index[bucket, _FIRST_ROW + lowest_bit(slots | 1 << _SLOTS - 1)])
-            rows[first + at] = row = select((slots != 0) & (row < size), row, 0)
-            prefetch(_key_address(blocks, row, words))
-            is_all = (slots & slots - 1 == 0) & (_slots_with(index, bucket, 0) != 0)
-            hashes[BURST + at] = is_all
-        for at in range(count):
-            row = exact_word(rows[first + at])
-            is_found = _is_at(_key_address(blocks, row, words), keys, first + at, words)
-            rows[first + at] = select(is_found, row, ABSENT)
-            is_settled, hashes[BURST + doubts] = is_found | (hashes[BURST + at] != 0), at
-            doubts += not is_settled
-        for at in hashes[BURST : BURST + doubts]:
-            prefetch(_address(index, _next(multiply_high(hashes[at], len(index)))))
-        for at in hashes[BURST : BURST + doubts]:
-            rows[first + at] = _row_of(index, blocks, size, keys, first + at, words, hashes[at])
-
-
-def _add(
-    index: Numbers, blocks: Words, size: int, keys: Words, words: int, hashes: Words, rows: Numbers
+def _locate(
+    index: Numbers,
+    blocks: Words,
+    size: int,
+    keys: Words,
+    words: int,
+    scratch: Words,
+    rows: Numbers,
+    adds: bool,
 ) -> int:
-    """Write each key's row, and return the set's new size. There must be room."""
+    """Write each key's row, and return the set's size. If it ``adds``, there must be room."""
+    hashes, picks = scratch[:BURST], scratch[BURST:]
     for first in range(0, len(rows), BURST):
-        count = _ask_for_buckets(index, keys, words, first, hashes)
-        for at in range(count):
-            bucket = multiply_high(hashes[at], len(index))
-            prefetch(_address(index, select(_slots_with(index, bucket, 0) != 0, 0, _next(bucket))))
-        for at in range(first, first + count):
-            row = _row_of(index, blocks, size, keys, at, words, hashes[at - first])
-            if row == ABSENT:
-                row, size, address = size, size + 1, _key_address(blocks, size, words)
+        found, burst = rows[first : first + BURST], keys[first * words :]
+        if words == 1:  # This copy is compiled with no loops over words.
+            _find(index, blocks, size, burst, exact_word(1), hashes, picks, found)
+        else:
+            _find(index, blocks, size, burst, words, hashes, picks, found)
+        absent, known = 0, size
+        for at in range(len(found) * adds):
+            picks[absent] = at
+            absent += found[at] == ABSENT
+        for at in picks[:absent]:  # It may have come earlier in this same burst.
+            found[at] = _row_of(index, blocks, known, size, burst, at, words, hashes[at])
+            if found[at] == ABSENT:
+                found[at], address = size, _key_address(blocks, size, words)
                 for word in range(words):
-                    store_word(address + 8 * word, keys[at * words + word])
-                _note(index, hashes[at - first], row)
-            rows[at] = row
+                    store_word(address + 8 * word, burst[at * words + word])
+                _note(index, hashes[at], size)
+                size += 1
     return size
 
 
-def _ask_for_buckets(index: Numbers, keys: Words, words: int, first: int, hashes: Words) -> int:
-    """Hash a burst of keys, and return how many that is."""
-    count = min(BURST, len(keys) // words - first)
-    for at in range(count):
-        hashes[at] = _hash(keys, first + at, words)
-    for at in range(count):
+def _find(
+    index: Numbers,
+    blocks: Words,
+    size: int,
+    keys: Words,
+    words: int,
+    hashes: Words,
+    doubts: Words,
+    rows: Numbers,
+) -> None:
+    """One burst. The first tag that matches, or none, settles most keys with no branch."""
+    for at in range(len(rows)):
+        hashes[at] = _hash(keys, at, words)
+    for at in range(len(rows)):
         prefetch(_address(index, multiply_high(hashes[at], len(index))))
-    return count
+
+    for at in range(len(rows)):
+        bucket = multiply_high(hashes[at], len(index))
+        slots = _slots_with(index, bucket, _tag(hashes[at]))
+        row = _first_row(index, bucket, slots)
+        rows[at] = row = select(row < size, row, 0)
+        is_full = _slots_with(index, bucket, 0) == 0
+        onward = _address(index, _next(bucket))
+        prefetch(select(is_full & (slots == 0), onward, _key_address(blocks, row, words)))
+        doubts[at] = is_full | (slots & slots - 1 != 0)
+
+    count = 0
+    for at in range(len(rows)):
+        row, has_more = exact_word(rows[at]), doubts[at] != 0
+        is_found = _is_at(_key_address(blocks, row, words), keys, at, words) & (size > 0)
+        rows[at], doubts[count] = select(is_found, row, ABSENT), at
+        count += has_more & (not is_found)
+    for at in doubts[:count]:
+        bucket = _next(multiply_high(hashes[at], len(index)))
+        slots = _slots_with(index, bucket, _tag(hashes[at]))
+        prefetch(_key_address(blocks, _first_row(index, bucket, slots), words))
+    for at in doubts[:count]:
+        rows[at] = _row_of(index, blocks, exact_word(0), size, keys, at, words, hashes[at])
 
 
 def _is_at(address: int, keys: Words, at: int, words: int) -> bool:
@@ -241,15 +255,22 @@ def _is_at(address: int, keys: Words, at: int, words: int) -> bool:
 
 
 def _row_of(
-    index: Numbers, blocks: Words, size: int, keys: Words, at: int, words: int, hashed: int
+    index: Numbers,
+    blocks: Words,
+    least: int,
+    size: int,
+    keys: Words,
+    at: int,
+    words: int,
+    hashed: int,
 ) -> int:
+    """Among the rows from ``least`` up to ``size``. A later one's key may not be written yet."""
     bucket = multiply_high(hashed, len(index))
     while True:
         slots = _slots_with(index, bucket, _tag(hashed))
         while slots:
             row = exact_word(index[bucket, _FIRST_ROW + lowest_bit(slots)])
-            # A row from ``size`` on is being added, and its key may not have been written yet.
-            if row < size and _is_at(_key_address(blocks, row, words), keys, at, words):
+            if least <= row < size and _is_at(_key_address(blocks, row, words), keys, at, words):
                 return row
             slots &= slots - 1
         if _slots_with(index, bucket, 0):

@@ -9,9 +9,11 @@ not fit is a *misfit*, and calls for a wider packing. So a key loses nothing, an
 
 Symmetric twins share the key of their *normal form*. In that the first player is to move, if the
 game has ``swap_players``, and ``canonical`` has been applied. A declared symmetry is not called:
-each twin's key follows from its parent's by the few cells that changed, and the least is taken.
+every twin's key is worked out, and the least is taken. Each follows from the parent's by the few
+cells that changed, unless the state is so plain that vector instructions are quicker still.
 """
 
+import operator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import repeat
@@ -24,23 +26,18 @@ from games.base.contract import SECOND, Game, State
 from games.base.symmetry import Permutation, declared
 from solver.core import rules
 from solver.core.workspace import Workspace
-from solver.jit.intrinsics import (
-    copy_state,
-    deposit,
-    exact_word,
-    state_word,
-    store_word,
-    unequal_words,
-)
+from solver.jit.intrinsics import copy_state, exact_word, state_word, store_word
 from solver.jit.records import Words
+from solver.jit.vectors import deposit, shifted_sum, stray_bits, unequal_words
 
 Keys = Words
 """A row of words for each position."""
 Symmetries = tuple[str, ...]
 SYMMETRIES = CANONICAL, SWAP_PLAYERS = "canonical", "swap_players"
 
-# Compiled code finds these for each cell, and then the cell's first bit in each twin's key.
+# Compiled code finds a row of lows, a row of masks, and for each twin a row of the cells' places.
 _LOW, _MASK, _PLACES = range(3)
+_FEW_TERMS = 256  # Cells times twins.
 
 
 @dataclass(frozen=True)
@@ -99,9 +96,11 @@ class Packing:
 
     @cached_property
     def fields(self) -> Words:
-        """For compiled code."""
+        """For compiled code. The lows' ``shifted_sum`` comes last, and then some padding."""
         places = np.array(self._layout[0])[np.array(self.twins)]
-        return np.vstack([self.lows, [*map(word, self.masks)], places]).T.ravel()
+        rows = np.vstack([self.lows, [*map(word, self.masks)], places])
+        of_lows = word(sum(map(operator.lshift, self.lows, self._layout[0])))
+        return np.array([*rows.ravel(), of_lows, 0, 0])
 
     @property
     def constants(self) -> dict[str, Any]:
@@ -113,6 +112,7 @@ class Packing:
         return {
             "PACKED_WORDS": self.words,
             "TWINS": len(self.twins),
+            "HAS_GAPS": any(mask & mask + 1 for mask in self.masks),
             "CALLS_CANONICAL": calls[CANONICAL],
             "SWAPS_PLAYERS": calls[SWAP_PLAYERS],
             **{name: getattr(rules, name) for name, is_called in calls.items() if not is_called},
@@ -155,12 +155,27 @@ def unpack(fields: Words, keys: Words, first: int, state: State) -> None:
     for index in range(rules.STATE_WORDS):
         cells = 0
         for cell in range(index * cells_a_word, min((index + 1) * cells_a_word, rules.CELLS)):
-            at = cell * (_PLACES + rules.TWINS)
-            mask, place = fields[at + _MASK], fields[at + _PLACES]
+            mask, place = _entry(fields, _MASK, cell), _entry(fields, _PLACES, cell)
             code = shift_right(keys[first + _word_at(place)], place & 63)
-            value = fields[at + _LOW] + (deposit(code, mask) if mask & mask + 1 else code & mask)
+            value = _entry(fields, _LOW, cell) + (
+                deposit(code, mask) if _has_gaps(mask) else code & mask
+            )
             cells |= (value & _cell_mask()) << (cell * rules.CELL_BITS & 63)
         store_word(state.ctypes.data + 8 * index, cells)
+
+
+def _entry(fields: Words, row: int, cell: int) -> int:
+    return exact_word(fields[row * rules.CELLS + cell])
+
+
+def _has_gaps(mask: int) -> bool:
+    return rules.HAS_GAPS and mask & mask + 1 != 0
+
+
+def packs_afresh() -> bool:
+    """Whether ``update_keys`` has no use for the old state or its keys."""
+    is_plain = rules.CELL_BITS == 64 and rules.PACKED_WORDS == 1 and not rules.HAS_GAPS
+    return is_plain and rules.CELLS * rules.TWINS <= _FEW_TERMS
 
 
 def _word_at(place: int) -> int:
@@ -179,6 +194,14 @@ def update_keys(fields: Words, twins: Words, old: State, new: State) -> bool:
 
     Both states must lie in a workspace, where it does no harm to read a little past them.
     """
+    if packs_afresh():
+        of_lows = _entry(fields, _PLACES + rules.TWINS, 0)
+        for twin in range(rules.TWINS):
+            twins[twin] = (
+                shifted_sum(new, rules.CELLS, fields, (_PLACES + twin) * rules.CELLS) - of_lows
+            )
+        return stray_bits(new, rules.CELLS, fields) == 0
+
     overflow = 0
     for first in range(0, rules.STATE_WORDS, 64):
         count, changed = min(64, rules.STATE_WORDS - first), 0
@@ -197,18 +220,18 @@ def _update_by_word(fields: Words, twins: Words, index: int, before: int, after:
     different, overflow = before ^ after, 0
     while True:
         shift = lowest_bit(different) & -rules.CELL_BITS & 63
-        at = (64 * index + shift >> lowest_bit(rules.CELL_BITS)) * (_PLACES + rules.TWINS)
-        low, mask = fields[at + _LOW], fields[at + _MASK]
+        cell = 64 * index + shift >> lowest_bit(rules.CELL_BITS)
+        low, mask = _entry(fields, _LOW, cell), _entry(fields, _MASK, cell)
         offset = (after >> shift) - low & _cell_mask()
         overflow |= offset & ~mask
         change = offset ^ (before >> shift) - low & _cell_mask()
-        change = extract(change, mask) if mask & mask + 1 else change
+        change = extract(change, mask) if _has_gaps(mask) else change
         for twin in range(rules.TWINS):
-            place = fields[at + _PLACES + twin]
+            place = _entry(fields, _PLACES + twin, cell)
             twins[twin * rules.PACKED_WORDS + _word_at(place)] ^= change << (place & 63)
         different &= ~(_cell_mask() << shift)
         if not different:
-            return exact_word(overflow)
+            return overflow
 
 
 def write_least(twins: Words, keys: Words, first: int) -> None:

@@ -1,8 +1,8 @@
 """Visiting every reachable position: an exact set of packed positions, and breadth-first search.
 
 Counting, retrograde analysis, expectation and the audit of counters loop over ``breadth_first``.
-Threads make the moves, and look the children up. Only the new ones are added by one thread, in a
-fixed order, so every position gets the same row on any number of threads.
+Threads make the moves, and may look the children up. But one thread adds them, in a fixed order, so
+every position gets the same row on any number of threads.
 """
 
 import math
@@ -19,12 +19,12 @@ from solver.core.workspace import TOO_LONG
 from solver.graph.key_sets import ABSENT, INDEX_BYTES, MAX_KEYS, KeySet, Numbers
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.state_space import CHILDREN, DEGREES, Expansion, Rows, StateSpace, rows_of
-from solver.jit.records import Words
 from solver.support.memory import MB, format_size, free_memory, require_memory
 from solver.support.watch import Forecast, parallel_map
 
 MAX_BOUND = 10**12
 _LEAST_BATCH, _LARGEST_BATCH, _BATCHES = 1 << 9, 1 << 15, 16  # Positions, and batches to a layer.
+_MANY_THREADS = 3  # With fewer, looking a new child up twice costs more than sharing that saves.
 _ROOM_TO_GO_ON, _MOVES_A_CHECK = 256 * MB, 1 << 22
 _WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 16
 
@@ -153,22 +153,26 @@ def _expanded(
     forecast = space.watch.forecast
     expected = MAX_KEYS if forecast is None else forecast.positions if parents is following else 0
 
-    def expand(rows: range) -> tuple[Expansion, Numbers, Words, Keys]:
+    def expand(rows: range) -> tuple[Expansion, Numbers | None]:
         packing, keys = following.packing, parents.members.keys(rows)
         keys = space.repack(keys, parents.packing, packing)
         moves = space.delegate(StateSpace.expand, packing, keys, wanted)
+        if space.threads < _MANY_THREADS:
+            return moves, None
         children = following.members.find(moves.children)
-        new = np.flatnonzero(children == ABSENT)
-        return moves._replace(children=keys[:0]), children, new, moves.children.take(new, 0)
+        return moves._replace(children=moves.children[children == ABSENT]), children
 
     while waiting and not space.watch.stopped:
         space.compile_for(following.packing)
         expansions = parallel_map(expand, waiting[::-1], space.tasks, ahead=2 * space.tasks + 2)
-        for moves, children, new, keys in expansions:
+        for moves, children in expansions:
             if len(moves.misfits) or space.watch.stopped:
                 expansions.close()
                 break
-            children[new] = following.members.add(keys, expected)
+            added = following.members.add(moves.children, expected)
+            if children is not None:
+                children[children == ABSENT] = added
+            children = added if children is None else children
             yield Batch(waiting.pop(), moves, children)
             space.watch.spend(len(moves.degrees) + len(children))
             if (unchecked := unchecked + len(children)) > _MOVES_A_CHECK:

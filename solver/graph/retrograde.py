@@ -145,7 +145,7 @@ class Retrograde:
         def sweep_links(distance: int, links: _Links) -> None:
             if not self._watch.stopped:
                 kept = sweep(self._marks, *self._arguments(links), distance)
-                links.edges = _returnable(links.edges[:kept], distance)
+                links.edges = _shortened(links.edges, kept, distance)
 
         for distance, done in enumerate(self._swept, 1):
             due = [*takewhile(partial(_lies_before, ready), self._links[done:])]
@@ -254,12 +254,14 @@ def _lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
-def _returnable(edges: Numbers, sweeps: int) -> Numbers:
-    """A copy. One that is likely to last has pages of its own, which the system gets back."""
-    if sweeps < _EARLY_SWEEPS or edges.nbytes < 64 * KB:
-        return edges.copy()
-    copy = allocate(edges.nbytes, "the moves", huge_pages=False).view(np.uint32)
-    copy[:] = edges
+def _shortened(edges: Numbers, kept: int, sweeps: int) -> Numbers:
+    """Those that are likely to last get pages of their own, which the system gets back."""
+    if sweeps != _EARLY_SWEEPS and 2 * kept > len(edges):
+        return edges[:kept]
+    if sweeps < _EARLY_SWEEPS or 4 * kept < 64 * KB:
+        return edges[:kept].copy()
+    copy = allocate(4 * kept, "the moves", huge_pages=False).view(np.uint32)
+    copy[:] = edges[:kept]
     return copy
 
 

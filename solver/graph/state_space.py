@@ -18,6 +18,7 @@ from solver.graph.packing import (
     Keys,
     Packing,
     normalise,
+    packs_afresh,
     start_keys,
     unpack,
     update_keys,
@@ -306,9 +307,10 @@ def _expand(
                 made.weights[edge + slot] = weight
 
         # Step 3. Get the parent's keys from the last parent's, and each child's from those.
-        if not update_keys(fields, parents_twins, before, state):
-            misfits = _note_misfit(made, misfits, state)
-        copy_state(before, state, rules.STATE_WORDS)
+        if not packs_afresh():
+            if not update_keys(fields, parents_twins, before, state):
+                misfits = _note_misfit(made, misfits, state)
+            copy_state(before, state, rules.STATE_WORDS)
         for slot in range(count):
             for index in range(rules.TWINS * rules.PACKED_WORDS):
                 twins[index] = parents_twins[index]

@@ -129,7 +129,7 @@ _PAIR = ir.VectorType(WORD, 2)
 _ONE_STEP = threading.Lock()
 
 
-class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
+class VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
     """A load that LLVM may neither split nor repeat. llvmlite has no flag for it."""
 
     def descr(self, text: list[str]) -> None:
@@ -208,7 +208,7 @@ def store_byte(address: int, value: int) -> None:
 
 def _emit_load_pair(builder: Any, address: Any) -> Any:
     pair = builder.load(_at(builder, address), align=16, typ=_PAIR)
-    pair.__class__ = _VolatileLoad
+    pair.__class__ = VolatileLoad
     return pack_array(builder, [builder.extract_element(pair, _INT(i)) for i in (0, 1)])
 
 
@@ -258,39 +258,6 @@ def multiply_high(left: int, right: int) -> int:
 def state_word(state: NDArray[Any], index: int) -> int:
     """One word of a state whose memory is padded with zeros to whole words."""
     return int.from_bytes(state.tobytes()[8 * index : 8 * index + 8], "little", signed=True)
-
-
-def _as_bits(builder: Any, flags: Any) -> Any:
-    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
-
-
-def _emit_unequal_words(builder: Any, state: Any, other: Any, first: Any) -> Any:
-    places = (item_pointer(builder, each, first) for each in (state, other))
-    words = (builder.load(place, align=8, typ=ir.VectorType(WORD, 4)) for place in places)
-    return _as_bits(builder, builder.icmp_signed("!=", *words))
-
-
-@native(_emit_unequal_words)
-def unequal_words(state: NDArray[Any], other: NDArray[Any], first: int) -> int:
-    """A bit for each of four words in which two states differ. It may read past their ends."""
-    words = range(first, first + 4)
-    return sum((state_word(state, at) != state_word(other, at)) << at - first for at in words)
-
-
-def _emit_bytes_equal_to(builder: Any, address: Any, byte: Any) -> Any:
-    kind = ir.VectorType(_BYTE, 16)
-    first = builder.insert_element(kind(ir.Undefined), builder.trunc(byte, _BYTE), _INT(0))
-    wanted = builder.shuffle_vector(first, first, ir.VectorType(_INT, 16)(None))
-    held = builder.load(_at(builder, address), align=16, typ=kind)
-    held.__class__ = _VolatileLoad
-    return _as_bits(builder, builder.icmp_signed("==", held, wanted))
-
-
-@native(_emit_bytes_equal_to)
-def bytes_equal_to(address: int, byte: int) -> int:
-    """A bit for each of 16 aligned bytes that has this value."""
-    held = ctypes.string_at(int(address), 16)
-    return sum(1 << place for place in range(16) if held[place] == byte)
 
 
 _FEW_WORDS = 16
@@ -347,25 +314,6 @@ def _emit_extract(builder: Any, word: Any, mask: Any) -> Any:
         found = builder.and_(builder.lshr(word, place), wanted)
         builder.store(builder.or_(builder.shl(builder.load(packed), wanted), found), packed)
     return builder.load(packed)
-
-
-def _emit_deposit(builder: Any, code: Any, mask: Any) -> Any:
-    if has_feature("bmi2"):
-        return call_external(builder, "llvm.x86.bmi.pdep.64", WORD, code, mask)
-    spread, rest = variable(builder, WORD(0)), variable(builder, code)
-    with for_range(builder, WORD(64)) as loop:
-        wanted = builder.and_(builder.lshr(mask, loop.index), WORD(1))
-        found = builder.shl(builder.and_(builder.load(rest), wanted), loop.index)
-        builder.store(builder.or_(builder.load(spread), found), spread)
-        builder.store(builder.lshr(builder.load(rest), wanted), rest)
-    return builder.load(spread)
-
-
-@native(_emit_deposit)
-def deposit(code: int, mask: int) -> int:
-    """The reverse of ``bits.extract``: spread the low bits over those that ``mask`` selects."""
-    places = (place for place in range(64) if int(mask) >> place & 1)
-    return word(sum((int(code) >> index & 1) << place for index, place in enumerate(places)))
 
 
 def _emit_select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:

@@ -29,7 +29,7 @@ from solver.support.memory import free_memory
 from solver.support.watch import SEARCHING, Watch
 
 _NODES_BEFORE_ANALYSIS, _TURN_GROWTH = 1 << 18, 1.25
-_MOVES_A_NODE, _MOVES_A_NODE_IF_IT_FITS = 4, 64  # A node takes as long as 5 to 50 moves.
+_MOVES_A_NODE, _MOVES_A_NODE_IF_IT_FITS = 8, 128  # A node takes as long as 5 to 50 moves.
 _MEMORY_SHARE = 0.75  # Of what is free when the analysis starts.
 
 

@@ -4,12 +4,13 @@ import contextlib
 from unittest.mock import patch
 
 from solver.db import building, store
-from solver.graph import components, position_sets, retrograde, state_space
+from solver.graph import components, key_tables, position_sets, retrograde, state_space
 
 _SETTINGS = (
     (state_space, "_RANDOM_PLIES", 0),  # With no samples, the packing has to widen as it goes.
     (state_space, "_WORDS_A_CALL", 64),
     (position_sets, "_LEAST_BATCH", 3),
+    (key_tables, "_ROWS_A_REGION", 16),
     (retrograde, "_WORTH_SWEEPING", 0),
     (retrograde, "_WORTH_ANOTHER", 1),
     (components, "_WORTH_THREADS", 2),

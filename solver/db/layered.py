@@ -143,18 +143,13 @@ class Layers:
             self._path(ply).unlink()
             self._parts.append(self._stored.part(len(self._parts), Watch(), is_lazy=True) or part)
             self._finished, total = {ply: part}, total + len(part.table)
+            del part
 
     def _solve_layer(self, ply: int) -> Part | None:
-        space, (narrow, keys), following = self._space, self._load(ply), self._finished.get(ply + 1)
-        packing = following.packing if following else narrow
-        known = space.shared([*self._others, *filter(None, [following])])
-        task = partial(space.delegate, _solve_batch, known, len(self._others), narrow, packing)
-        space.compile_for(packing)
-        shares = (keys[rows.start : rows.stop] for rows in batches(0, len(keys)))
-        pieces = [*takewhile(bool, parallel_map(task, shares, space.tasks))]
+        space, (packing, pieces) = self._space, self._solved_batches(ply)
         if self._watch.stopped:
             return None
-        if len(pieces) < len(batches(0, len(keys))):
+        if not all(pieces):
             self._discard_frontiers()
             raise RulesError(
                 f"{space.game.name}: a move at ply {ply} leads to no position that was found "
@@ -162,6 +157,19 @@ class Layers:
             )
         part = part_of(space, packing, filter(None, pieces), self._folding.trusted)
         return dataclasses.replace(part, layer=(self._name, ply))
+
+    def _solved_batches(self, ply: int) -> tuple[Packing, list[Piece | None]]:
+        """It lets go of the layer after, whose memory the next step needs."""
+        space, (narrow, keys) = self._space, self._load(ply)
+        following = self._finished.get(ply + 1)
+        packing = following.packing if following else narrow
+        known = space.shared([*self._others, *([following] if following else [])])
+        task = partial(space.delegate, _solve_batch, known, len(self._others), narrow, packing)
+        space.compile_for(packing)
+        shares = (keys[rows.start : rows.stop] for rows in batches(0, len(keys)))
+        pieces = [*parallel_map(task, shares, space.tasks)]
+        self._finished.clear()
+        return packing, pieces
 
 
 def name_of(root: Position) -> str:
@@ -181,7 +189,9 @@ def _solve_batch(
     keys: Keys,
 ) -> Piece | None:
     """The first ``old`` of the known parts are other roots', whose positions are left out."""
-    keys = space.repack(keys, narrow, packing)
+    if space.watch.stopped:
+        return None
+    keys = space.repack(keys, narrow, packing).copy()  # They will be overwritten.
     if not (found := SolutionTable(space.game, known, space).from_children(space, packing, keys)):
         return None
     others = SolutionTable(space.game, known[:old], space)

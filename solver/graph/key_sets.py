@@ -50,15 +50,9 @@ BLOCK = 1 << _BLOCK_BITS
 _SLOTS, _FIRST_ROW, _BUCKET_BYTES = 12, 4, 64
 _ALL_SLOTS = (1 << _SLOTS) - 1
 _GROUP = 1024  # Buckets. Probing wraps round within a group, so threads can fill groups apart.
-_USUAL_LOAD, _FULLEST, _LEAST_GROWTH, _MOST_GROWTH = 0.75, 0.87, 1.25, 3
+_USUAL_LOAD, _FULLEST, _LEAST_GROWTH, _MOST_GROWTH = 0.75, 0.87, 1.4, 4
 _INDEX, _WORDS = numba.uint32[:, ::1], numba.int64[::1]
 _MAX_SHARES = 16
-
-
-def shares(count: int, threads: int, work: int) -> list[tuple[int, int]]:
-    """A range of ``count`` buckets for each thread, where each must look at all of the keys."""
-    parts = min(threads, _MAX_SHARES, 1 + work // BLOCK)
-    return [*itertools.pairwise(count * part // parts for part in range(parts + 1))]
 
 
 class KeySet:
@@ -108,7 +102,10 @@ class KeySet:
                 keys, (low, high) = self.keys(rows).ravel(), (_GROUP * each for each in groups)
                 enter(index, keys, picks, self._words, rows.start, low, high)
 
-        parallel_do(fill, shares(len(index) // _GROUP, self._threads, len(self)), self._threads)
+        # Each thread fills a range of groups, and has to look at every key.
+        shares = min(self._threads, _MAX_SHARES, 1 + len(self) // BLOCK)
+        cuts = (len(index) // _GROUP * share // shares for share in range(shares + 1))
+        parallel_do(fill, itertools.pairwise(cuts), self._threads)
         self._index = index
 
     def drop_index(self) -> None:

@@ -10,6 +10,7 @@ Each takes only the bytes that it needs, low byte first. The records lie bucket 
 """
 
 from collections.abc import Sequence
+from operator import getitem
 from typing import Any, NamedTuple, Self
 
 import numba
@@ -18,17 +19,19 @@ from numpy.typing import NDArray
 
 from games.base.bits import shift_right, word
 from solver.core.values import SPREAD
-from solver.graph.key_sets import BURST, Numbers, shares
+from solver.graph.key_sets import BURST, Numbers
 from solver.graph.packing import Keys
 from solver.jit.compiler import compiled
 from solver.jit.intrinsics import exact_word, prefetch
 from solver.jit.records import Words
 from solver.support.memory import allocate
-from solver.support.watch import Watch, parallel_do
+from solver.support.watch import Watch, parallel_do, parallel_map
 
 Bytes = NDArray[np.uint8]
 
 _ROWS_A_BUCKET = 8  # At most, on average.
+_ROWS_A_REGION, _MAX_REGION_BITS = 1 << 18, 8
+_WHOLE, _WORDS = numba.int64, numba.int64[::1]
 
 
 class Buckets(NamedTuple):
@@ -75,35 +78,49 @@ class KeyTable:
         threads: int,
         watch: Watch,
     ) -> Self:
-        """From pieces of distinct keys and their values. It is a stable counting sort."""
+        """From pieces of distinct keys and their values, which it overwrites.
+
+        It is a radix sort. Each piece is sorted by *region*, a run of buckets small enough for the
+        processor's cache, and then each region is gathered and filled.
+        """
         count, kind = sum(len(keys) for keys, _ in pieces), pieces[0][1].dtype
         bucket_bits = min(widths[0], (count // _ROWS_A_BUCKET).bit_length())
+        region_bits = min(bucket_bits, (count // _ROWS_A_REGION).bit_length(), _MAX_REGION_BITS)
         size = len(_places([widths[0] - bucket_bits, *widths[1:]])) + kind.itemsize
-        what = f"a table of {count:,} positions"
+        what, shift = f"a table of {count:,} positions", bucket_bits - region_bits
         directory = allocate(4 * ((1 << bucket_bits) + 1), what).view(np.uint32)
         table = cls(widths, directory, allocate(count * size, what), kind)
-        kinds = (
-            _KEYS.copy(readonly=True),
-            numba.uint8[:, ::1],
-            _KEYS,
-            numba.int64,
-            numba.int64,
-            numba.boolean,
+        order_by_region = compiled(_order_by_region, _READ, _KEYS, _WHOLE, _WORDS, _WORDS)
+        fill = compiled(_fill, _WRITTEN, _KEYS, numba.uint8[:, ::1], *[_WHOLE] * 3)
+
+        def sort(piece: tuple[Keys, NDArray[Any]]) -> Words:
+            """Returns where each region starts, and where the last ends."""
+            order, starts = (
+                np.empty(len(piece[0]), np.int64),
+                np.zeros(2**region_bits + 1, np.int64),
+            )
+            if not watch.stopped:
+                order_by_region(table.buckets, piece[0], shift, order, starts)
+                for column in piece if region_bits else ():
+                    column[:] = column.take(order, 0)
+            return starts
+
+        def fill_region(region: int) -> None:
+            if not watch.stopped:
+                spans = [*map(slice, *starts[:, region : region + 2].T.tolist())]
+                keys, values = (
+                    np.concatenate([*map(getitem, column, spans)]) for column in columns
+                )
+                as_bytes = values.view(np.uint8).reshape(-1, kind.itemsize)
+                first = starts[:, region].sum()
+                fill(table.buckets, keys, as_bytes, first, region << shift, region + 1 << shift)
+
+        starts, columns = (
+            np.array([*parallel_map(sort, pieces, threads)]),
+            [*zip(*pieces, strict=True)],
         )
-        distribute = compiled(_distribute, _WRITTEN, *kinds)
-
-        def go_through(job: tuple[bool, tuple[int, int]]) -> None:
-            writes, share = job
-            picks = np.zeros((2, max(len(keys) for keys, _ in pieces) + 1), np.int64)
-            for keys, values in pieces if not watch.stopped else ():
-                as_bytes = np.require(values, None, "W").view(np.uint8).reshape(-1, kind.itemsize)
-                distribute(table.buckets, keys, as_bytes, picks, *share, writes)
-
-        # Counting leaves each bucket's end in the directory. Filling it backwards leaves its start.
-        ranges = shares(1 << bucket_bits, threads, count)
-        parallel_do(go_through, [(False, share) for share in ranges], threads)
-        np.cumsum(directory, out=directory)
-        parallel_do(go_through, [(True, share) for share in ranges], threads)
+        parallel_do(fill_region, range(2**region_bits), threads)
+        directory[-1] = count
         return table
 
     def __len__(self) -> int:
@@ -205,10 +222,10 @@ def row_of(table: Buckets, keys: Keys, at: int, scrambled: int) -> int:
 
 
 def _ask_for(table: Buckets, scrambled: Words, first: int, end: int, offset: int) -> None:
-    """For some keys' entries in the directory, and then for any ``offset`` from each."""
+    """For some keys' entries in the directory, and then for the records, and ``offset`` on."""
     for at in range(first, end):
         prefetch(table.directory.ctypes.data + 4 * _bucket(table, scrambled[at]))
-    for at in range(first, end if offset else first):
+    for at in range(first, end):
         row = exact_word(table.directory[_bucket(table, scrambled[at])])
         address = table.records.ctypes.data + row * table.records.shape[1]
         prefetch(address)
@@ -226,25 +243,34 @@ def _find(table: Buckets, keys: Keys, rows: Words, buckets: Words) -> None:
             buckets[at] = _bucket(table, buckets[at])
 
 
-def _distribute(
-    table: Buckets, keys: Keys, values: Bytes, picks: Words, low: int, high: int, writes: bool
-) -> None:
-    """Count the keys whose buckets lie from ``low`` up to ``high``, or else write their records."""
-    scrambled, chosen, count, size = picks[0], picks[1], 0, len(table.places)
+def _order_by_region(table: Buckets, keys: Keys, shift: int, order: Words, starts: Words) -> None:
+    """Scramble each key's first word in place. A region is a bucket without ``shift`` low bits."""
     for at in range(len(keys)):
-        scrambled[count], chosen[count] = scramble(table, keys, at), at
-        bucket = _bucket(table, scrambled[count])
-        count += (low <= bucket) & (bucket < high)
-    for pick in range(count):
-        if pick % BURST == 0:
-            _ask_for(table, scrambled, pick, min(pick + BURST, count), -1 if writes else 0)
-        bucket, at = _bucket(table, scrambled[pick]), chosen[pick]
-        if not writes:
-            table.directory[bucket] += 1
-            continue
-        table.directory[bucket] = row = exact_word(table.directory[bucket]) - 1
+        keys[at, 0] = scramble(table, keys, at)
+        starts[_bucket(table, keys[at, 0]) >> shift] += 1
+    for region in range(1, len(starts)):
+        starts[region] += starts[region - 1]
+    for at in range(len(keys) - 1, -1, -1):
+        region = _bucket(table, keys[at, 0]) >> shift
+        starts[region] -= 1
+        order[starts[region]] = at
+
+
+def _fill(table: Buckets, keys: Keys, values: Bytes, first: int, low: int, high: int) -> None:
+    """Write the buckets from ``low`` up to ``high``, from row ``first``. The keys are scrambled."""
+    directory, size = table.directory, len(table.places)
+    for at in range(len(keys)):
+        directory[_bucket(table, keys[at, 0])] += 1
+    for bucket in range(low, high):  # Each entry is its bucket's end, until that has been filled.
+        directory[bucket] = first = first + exact_word(directory[bucket])
+    for at in range(len(keys)):
+        if at % BURST == 0:
+            _ask_for(table, keys[:, 0], at, min(at + BURST, len(keys)), -1)
+        scrambled = exact_word(keys[at, 0])
+        bucket = _bucket(table, scrambled)
+        directory[bucket] = row = exact_word(directory[bucket]) - 1
         for index in range(size):
-            table.records[row, index] = _key_byte(keys, at, scrambled[pick], table.places[index])
+            table.records[row, index] = _key_byte(keys, at, scrambled, table.places[index])
         for index in range(values.shape[1]):
             table.records[row, size + index] = values[at, index]
 

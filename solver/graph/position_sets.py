@@ -24,7 +24,7 @@ from solver.support.watch import Forecast, parallel_map
 
 MAX_BOUND = 10**12
 _LEAST_BATCH, _LARGEST_BATCH, _BATCHES = 1 << 9, 1 << 15, 16  # Positions, and batches to a layer.
-_MANY_THREADS = 3  # With fewer, looking a new child up twice costs more than sharing that saves.
+_LEAD = 3  # Batches.
 _ROOM_TO_GO_ON, _MOVES_A_CHECK = 256 * MB, 1 << 22
 _WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 16
 
@@ -151,13 +151,18 @@ def _expanded(
     space, waiting, unchecked = parents.space, batches(layer.start, layer.stop)[::-1], 0
 
     forecast = space.watch.forecast
-    expected = MAX_KEYS if forecast is None else forecast.positions if parents is following else 0
+    expected = (
+        MAX_KEYS if forecast is None else 3 * forecast.positions // 2 if parents is following else 0
+    )
+
+    taken = layer.start
 
     def expand(rows: range) -> tuple[Expansion, Numbers | None]:
         packing, keys = following.packing, parents.members.keys(rows)
         keys = space.repack(keys, parents.packing, packing)
         moves = space.delegate(StateSpace.expand, packing, keys, wanted)
-        if space.threads < _MANY_THREADS:
+        # Looking children up here too is more work in all, but spares a caller who is behind.
+        if rows.start <= taken + _LEAD * len(rows):
             return moves, None
         children = following.members.find(moves.children)
         return moves._replace(children=moves.children[children == ABSENT]), children
@@ -173,6 +178,7 @@ def _expanded(
             if children is not None:
                 children[children == ABSENT] = added
             children = added if children is None else children
+            taken = waiting[-1].stop
             yield Batch(waiting.pop(), moves, children)
             space.watch.spend(len(moves.degrees) + len(children))
             if (unchecked := unchecked + len(children)) > _MOVES_A_CHECK:

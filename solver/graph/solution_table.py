@@ -83,6 +83,7 @@ def part_of(
     def in_palette(index: int) -> tuple[Keys, NDArray[Any]]:
         (keys, own, codes, _), kind = pieces[index], np.min_scalar_type(len(palette) - 1)
         pieces[index] = pieces[index]._replace(codes=codes[:0].copy())
+        keys = np.require(keys, requirements=("C", "W"))
         return keys, palette.searchsorted(own).astype(kind).take(codes)
 
     coded = [*parallel_map(in_palette, range(len(pieces)), space.threads)]

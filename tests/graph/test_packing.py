@@ -98,7 +98,7 @@ def test_a_table_gives_back_its_keys_and_values(widths, count):
     keys = chance.permutation(np.unique(random_keys(chance, widths, 2 * count), axis=0))
     held, absent = np.array_split(keys, 2)
     values = np.arange(len(held), dtype=np.uint16)
-    pieces = [*zip(np.array_split(held, 3), np.array_split(values, 3), strict=True)]
+    pieces = [*zip(np.array_split(held.copy(), 3), np.array_split(values.copy(), 3), strict=True)]
     table = KeyTable.of(widths, pieces, 2, Watch())
     rows = table.find(held)
     assert np.array_equal(table.values(rows), values) and np.array_equal(table.keys(rows), held)

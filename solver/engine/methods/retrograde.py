@@ -2,7 +2,7 @@
 
 Where repetition draws, a search may never prove a draw, since it meets each position by countless
 paths. The analysis meets each once, but must hold them all. So its share of the turns depends on
-its forecast: small until it looks like fitting in memory, and large from then on.
+its forecast: the nearer it comes to fitting in memory, the more.
 """
 
 import contextlib
@@ -29,7 +29,7 @@ from solver.support.memory import free_memory
 from solver.support.watch import SEARCHING, Watch
 
 _NODES_BEFORE_ANALYSIS, _TURN_GROWTH = 1 << 18, 1.25
-_MOVES_A_NODE, _MOVES_A_NODE_IF_IT_FITS = 8, 128  # A node takes as long as 5 to 50 moves.
+_MOVES_A_NODE, _MOST_MOVES_A_NODE = 8, 256  # A node takes as long as 5 to 50 moves.
 _MEMORY_SHARE = 0.75  # Of what is free when the analysis starts.
 
 
@@ -122,8 +122,8 @@ class _WithAnalysis(PausingSearch):
                     nodes += earned
                 if not earned or free_memory() < (1 - _MEMORY_SHARE) * free:
                     raise _Overtaken
-                fits = watch.forecast and watch.forecast.bytes < _MEMORY_SHARE * free
-                credit += earned * (_MOVES_A_NODE_IF_IT_FITS if fits else _MOVES_A_NODE)
+                hope = _MEMORY_SHARE * free / watch.forecast.bytes if watch.forecast else 0
+                credit += earned * max(_MOVES_A_NODE, int(_MOST_MOVES_A_NODE * min(hope, 1)))
                 earned = 0
 
         try:

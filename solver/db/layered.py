@@ -25,6 +25,7 @@ from solver.graph.solution_table import Piece, SolutionTable, part_of
 from solver.graph.solved import Part, is_new
 from solver.graph.state_space import StateSpace
 from solver.graph.twins import Folding, Refold, Spotter
+from solver.support.memory import require_memory
 from solver.support.watch import Watch, parallel_map
 
 _ENOUGH_TO_TELL = 400_000  # Positions.
@@ -161,6 +162,7 @@ class Layers:
     def _solved_batches(self, ply: int) -> tuple[Packing, list[Piece | None]]:
         """It lets go of the layer after, whose memory the next step needs."""
         space, (narrow, keys) = self._space, self._load(ply)
+        require_memory(2 * keys.nbytes, f"solving the {len(keys):,} positions of ply {ply}")
         following = self._finished.get(ply + 1)
         packing = following.packing if following else narrow
         known = space.shared([*self._others, *([following] if following else [])])

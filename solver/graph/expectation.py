@@ -130,11 +130,12 @@ def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
             scores = np.where(movers == SECOND, -scores, scores)
             pieces.append([degrees, children.view(np.int32), weights.copy(), movers, scores])
     found.members.drop_index()
-    require_memory(_EXTRA_BYTES * len(found), f"solving {len(found):,} positions")
+    moves = sum(len(piece[1]) for piece in pieces)  # They are held twice while being renumbered.
+    require_memory(_EXTRA_BYTES * len(found) + 8 * moves, f"solving {len(found):,} positions")
     columns: list[Any] = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 5
     del pieces
-    degrees, children, weights, movers, scores = (np.concatenate(columns.pop(0)) for _ in range(5))
-    return Graph(np.r_[0, np.cumsum(degrees)], children, weights, movers), scores
+    degrees, edges, weights, movers, scores = (np.concatenate(columns.pop(0)) for _ in range(5))
+    return Graph(np.r_[0, np.cumsum(degrees)], edges, weights, movers), scores
 
 
 def _tighten(

@@ -21,7 +21,7 @@ _LADDER = {
 }
 _QUICK_LADDER = {"quixo.py:3": (2219, None, None)}
 _UNASKED = {"quixo.py:4": 1, "teeko.py": 0}
-_NO_HOOKS = "connect4.py:5,4", "breakthrough.py:4,4", "dots.py:3,2", "ur.py:3"
+_NO_HOOKS = "connect4.py:5,4", "breakthrough.py:4,4", "ur.py:3"
 
 
 def ladder_cases(options: Options) -> Iterator[Case]:

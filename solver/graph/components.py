@@ -1,5 +1,6 @@
 """The graph of a game with chance, and its strongly connected components."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,11 +48,8 @@ class Components(NamedTuple):
 def components_of(graph: Graph, watch: Watch) -> Components | None:
     """``None`` after a stop."""
     size, find = len(graph.movers), compiled(_find_components, GRAPH, *_FIND_TYPES)
-    order, heights, is_last = (
-        np.empty(size, np.int32),
-        np.zeros(size, np.int32),
-        np.zeros(size, bool),
-    )
+    order, heights = np.empty(size, np.int32), np.zeros(size, np.int32)
+    is_last = np.zeros(size, bool)
     find(graph, order, heights, is_last, np.zeros((4, size), np.int32), watch.stop_address)
     if watch.stopped:
         return None
@@ -82,10 +80,8 @@ def renumbered(graph: Graph, order: Integers, places: Integers, threads: int) ->
         starts, np.empty_like(graph.children), np.empty_like(graph.weights), graph.movers[order]
     )
     copy = compiled(_copy_moves, GRAPH, GRAPH, _INTEGERS, _INTEGERS, numba.int64, numba.int64)
-    pieces = batches(0, len(order))
-    parallel_do(
-        lambda rows: copy(graph, new, order, places, rows.start, rows.stop), pieces, threads
-    )
+    copy_rows = partial(copy, graph, new, order, places)
+    parallel_do(lambda rows: copy_rows(rows.start, rows.stop), batches(0, len(order)), threads)
     return new
 
 

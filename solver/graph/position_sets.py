@@ -148,14 +148,11 @@ def breadth_first(
 def _expanded(
     parents: PositionSet, layer: range, following: PositionSet, wanted: int
 ) -> Iterator[Batch]:
-    space, waiting, unchecked = parents.space, batches(layer.start, layer.stop)[::-1], 0
-
-    forecast = space.watch.forecast
-    expected = (
-        MAX_KEYS if forecast is None else 3 * forecast.positions // 2 if parents is following else 0
-    )
-
-    taken = layer.start
+    space, waiting = parents.space, batches(layer.start, layer.stop)[::-1]
+    forecast, taken, unchecked = space.watch.forecast, layer.start, 0
+    # The index is made to last, since making it again takes a pass over every key.
+    expected = 3 * forecast.positions // 2 if forecast else MAX_KEYS
+    expected = expected if parents is following else 0  # A single layer's has its size already.
 
     def expand(rows: range) -> tuple[Expansion, Numbers | None]:
         packing, keys = following.packing, parents.members.keys(rows)
@@ -174,10 +171,10 @@ def _expanded(
             if len(moves.misfits) or space.watch.stopped:
                 expansions.close()
                 break
-            added = following.members.add(moves.children, expected)
-            if children is not None:
-                children[children == ABSENT] = added
-            children = added if children is None else children
+            if children is None:
+                children = following.members.add(moves.children, expected)
+            else:
+                children[children == ABSENT] = following.members.add(moves.children, expected)
             taken = waiting[-1].stop
             yield Batch(waiting.pop(), moves, children)
             space.watch.spend(len(moves.degrees) + len(children))

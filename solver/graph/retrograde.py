@@ -215,12 +215,15 @@ class Retrograde:
             each = links.pop()  # This frees them as it goes.
             if not self._watch.stopped:
                 link_back(*self._arguments(each), starts, edges, True)
-                rows = slice(each.rows.start, each.rows.stop)
-                cells[rows] = self._degrees[rows] + codes.take(self._marks[rows].view(np.uint8))
+
+        def fill_cells(rows: range) -> None:
+            degrees, marks = (each[rows.start : rows.stop] for each in (self._degrees, self._marks))
+            cells[rows.start : rows.stop] = degrees + codes.take(marks.view(np.uint8))
 
         parallel_do(count, links, self._threads)
         np.cumsum(starts, out=starts)
         parallel_do(write, range(len(links)), self._threads)
+        parallel_do(fill_cells, self.found.members.blocks(), self._threads)
         self._cells, self._degrees = cells, self._degrees[:0].copy()
         return starts.view(np.uint32), edges
 

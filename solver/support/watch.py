@@ -70,10 +70,12 @@ def parallel_map(
     caller stops reading, the items not yet started are dropped, and those that are running are
     waited for.
     """
+    items = [*items]
+    if min(threads, len(items)) == 1 and threading.current_thread().name == _THREAD_NAME:
+        yield from map(job, items)  # This thread's stack is as good as a new one's.
+        return
     unstarted = deque((Future[Answer](), partial(job, item)) for item in items)
     unread, lock, idle = deque(future for future, _ in unstarted), threading.Lock(), threads
-    if len(unstarted) == 1 and threading.current_thread().name == _THREAD_NAME:
-        _settle(*unstarted.pop())  # This thread's stack is as good as a new one's.
 
     def has_work() -> bool:
         return bool(unstarted) and len(unread) - len(unstarted) < ahead

@@ -125,3 +125,9 @@ def test_numbered_headings_between_tabs(tmp_path):
         "field 1\tfield 2\tprobability\n3\t0\t0.5\n1\t2\t0.5\n"
     )
     assert [part.tolist() for part in read_mixture(path)] == [[[3, 0], [1, 2]], [0.5, 0.5]]
+
+
+def test_a_heading_alone_is_no_plan(tmp_path):
+    (tmp_path / "plans.csv").write_text("name,Field 1,Field 2,Field 3\n")
+    with pytest.raises(SolverError, match="found no plans"):
+        read_plans(tmp_path / "plans.csv")

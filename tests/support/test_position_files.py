@@ -39,6 +39,11 @@ def read(tmp_path):
         (C4, "#N/A\n3344\n#REF!\n# A note", [BAD, "3344", BAD]),
         (TICTACTOE, "name,position\nfirst,XO......\nsecond,X...O....", [BAD, "X...O...."]),
         (TICTACTOE, "name,position\nfirst,unknown\nsecond,X...O....", [BAD, "X...O...."]),
+        (
+            TICTACTOE,
+            "id,position,note\n1,X........,a\n2,XO.......,b\n3,.X.......,c",
+            ["X........", "XO.......", ".X......."],
+        ),
         (TICTACTOE, "first,XO......\nsecond,X...O....", [BAD, "X...O...."]),
         (TICTACTOE, "XO......,no\nX...O....,yes", [BAD, "X...O...."]),
         (TICTACTOE, "```csv\nX...O....\n```", ["X...O...."]),

@@ -61,7 +61,7 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
     budget: Number | None = None if units is None else whole_number(units, "units", 0, MAX_UNITS)
     table = _read_table(source)
     rows, columns = table.rows, table.columns
-    if not rows:
+    if not rows or len(rows) == len(columns) == 1:  # A heading alone may end in a number.
         raise InputError("found no plans; each line should be like 3,0,2,5")
     if len(rows) > MAX_PLANS or len(columns) > MAX_FIELDS:
         raise LimitError(

@@ -145,13 +145,24 @@ def read_positions(game: Game, path: PathLike) -> Iterator[Line]:
         return
     numbered = [*enumerate(content.split("\n"), start=1)]
     paragraphs = _paragraphs(game, numbered)
-    if drawn_boards.holds_boards(game, paragraphs):
+    if not _has_column_of_positions(game, numbered) and drawn_boards.holds_boards(game, paragraphs):
         for paragraph in paragraphs:
             yield from _read_boards(game, paragraph)
     else:
         kept = {n for each in paragraphs for n, _ in each}
         lines = [text if n in kept and not _IGNORED.fullmatch(text) else "" for n, text in numbered]
         yield from _read_lines(game, path, lines)
+
+
+def _has_column_of_positions(game: Game, numbered: Numbered) -> bool:
+    """Then it is a table, even if its rows and columns are as many as a board's."""
+    rows = [re.split(r"[,;\t|]", text) for _, text in numbered[:_LINES_SAMPLED] if text.strip()]
+    for at, heading in enumerate(rows):
+        for column in _columns([plain(cell.strip('" ')) for cell in heading], _POSITION):
+            cells = (row[column] for row in rows[at + 1 :] if len(row) == len(heading) > 1)
+            if any(_Reading().read(game, _Entry(Row(0, []), cell)).position for cell in cells):
+                return True
+    return False
 
 
 def _final_position(game: Game, record: Record) -> Line:

@@ -52,6 +52,7 @@ _ALL_SLOTS = (1 << _SLOTS) - 1
 _GROUP = 1024  # Buckets. Probing wraps round within a group, so threads can fill groups apart.
 _USUAL_LOAD, _FULLEST, _LEAST_GROWTH, _MOST_GROWTH = 0.75, 0.87, 1.4, 4
 _INDEX, _WORDS = numba.uint32[:, ::1], numba.int64[::1]
+_SPARE_SLOTS = 1 << 24  # Full buckets are slow, and a small index can afford to have few.
 _MAX_SHARES = 16
 
 
@@ -130,7 +131,8 @@ class KeySet:
 
 
 def _new_index(capacity: int) -> Numbers:
-    buckets = _GROUP * (1 + int(capacity / _USUAL_LOAD / _SLOTS / _GROUP))
+    slots = capacity / _USUAL_LOAD + min(capacity, _SPARE_SLOTS)
+    buckets = _GROUP * (1 + int(slots / _SLOTS / _GROUP))
     index = allocate(buckets * _BUCKET_BYTES, f"finding {capacity:,} positions")
     return index.view(np.uint32).reshape(buckets, -1)
 

@@ -19,12 +19,13 @@ from solver.core.workspace import TOO_LONG
 from solver.graph.key_sets import ABSENT, INDEX_BYTES, MAX_KEYS, KeySet, Numbers
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.state_space import CHILDREN, DEGREES, Expansion, Rows, StateSpace, rows_of
+from solver.jit.records import Words
 from solver.support.memory import MB, format_size, free_memory, require_memory
 from solver.support.watch import Forecast, parallel_map
 
 MAX_BOUND = 10**12
 _LEAST_BATCH, _LARGEST_BATCH, _BATCHES = 1 << 9, 1 << 15, 16  # Positions, and batches to a layer.
-_LEAD = 3  # Batches.
+_LEAD, _NEW_SHARE = 3, 0.3  # In batches; and of the children, for each further thread.
 _ROOM_TO_GO_ON, _MOVES_A_CHECK = 256 * MB, 1 << 22
 _WORTH_PROJECTING, _SURELY_TOO_MUCH = 200_000, 16
 
@@ -149,33 +150,35 @@ def _expanded(
     parents: PositionSet, layer: range, following: PositionSet, wanted: int
 ) -> Iterator[Batch]:
     space, waiting = parents.space, batches(layer.start, layer.stop)[::-1]
-    forecast, taken, unchecked = space.watch.forecast, layer.start, 0
+    forecast, taken, unchecked, new_share = space.watch.forecast, layer.start, 0, 0.0
     # The index is made to last, since making it again takes a pass over every key.
     expected = 3 * forecast.positions // 2 if forecast else MAX_KEYS
     expected = expected if parents is following else 0  # A single layer's has its size already.
 
-    def expand(rows: range) -> tuple[Expansion, Numbers | None]:
+    def expand(rows: range) -> tuple[Expansion, Numbers | None, Words | None]:
         packing, keys = following.packing, parents.members.keys(rows)
         keys = space.repack(keys, parents.packing, packing)
         moves = space.delegate(StateSpace.expand, packing, keys, wanted)
-        # Looking children up here too is more work in all, but spares a caller who is behind.
-        if rows.start <= taken + _LEAD * len(rows):
-            return moves, None
+        # Looking children up here spares a caller who is behind, but new ones are looked up twice.
+        if rows.start <= taken + _LEAD * len(rows) or new_share > _NEW_SHARE * (space.threads - 1):
+            return moves, None, None
         children = following.members.find(moves.children)
-        return moves._replace(children=moves.children[children == ABSENT]), children
+        new = np.flatnonzero(children == ABSENT)
+        return moves._replace(children=moves.children.take(new, 0)), children, new
 
     while waiting and not space.watch.stopped:
         space.compile_for(following.packing)
         expansions = parallel_map(expand, waiting[::-1], space.tasks, ahead=2 * space.tasks + 2)
-        for moves, children in expansions:
+        for moves, children, new in expansions:
             if len(moves.misfits) or space.watch.stopped:
                 expansions.close()
                 break
+            known = len(following)
             if children is None:
                 children = following.members.add(moves.children, expected)
             else:
-                children[children == ABSENT] = following.members.add(moves.children, expected)
-            taken = waiting[-1].stop
+                children[new] = following.members.add(moves.children, expected)
+            taken, new_share = waiting[-1].stop, (len(following) - known) / max(1, len(children))
             yield Batch(waiting.pop(), moves, children)
             space.watch.spend(len(moves.degrees) + len(children))
             if (unchecked := unchecked + len(children)) > _MOVES_A_CHECK:

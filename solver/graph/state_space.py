@@ -179,7 +179,8 @@ class StateSpace:
         done, moves, misfits = self._call(_expand, packing, *twins, *given, made, wanted)
         made = made._replace(children=made.children.reshape(-1, words))
         sizes = *[done] * 3, *[moves] * 3, misfits
-        return Expansion(*(column[:size] for column, size in zip(made, sizes, strict=True)))
+        columns: tuple[NDArray[Any], ...] = made
+        return Expansion(*(column[:size] for column, size in zip(columns, sizes, strict=True)))
 
     def successors(self, parents: Rows) -> Successors:
         """The children, whole, of as many parents as there is room for."""

@@ -131,3 +131,8 @@ def test_a_heading_alone_is_no_plan(tmp_path):
     (tmp_path / "plans.csv").write_text("name,Field 1,Field 2,Field 3\n")
     with pytest.raises(SolverError, match="found no plans"):
         read_plans(tmp_path / "plans.csv")
+
+
+@pytest.mark.parametrize("rows", [[[3]], [["field"], [3]], [["name", "field"], ["Ann", 3]]])
+def test_one_plan_of_one_field(rows):
+    assert [entry.plan for entry in read_plans(rows).entries] == [(3,)]

@@ -61,7 +61,9 @@ def read_plans(source: Source, *, units: int | None = None) -> PlanFile:
     budget: Number | None = None if units is None else whole_number(units, "units", 0, MAX_UNITS)
     table = _read_table(source)
     rows, columns = table.rows, table.columns
-    if not rows or len(rows) == len(columns) == 1:  # A heading alone may end in a number.
+    # A heading with nothing under it, such as "Field 1,Field 2", reads as one named number.
+    only_a_heading = len(rows) == len(columns) == 1 and not table.heading and table.name(rows[0])
+    if not rows or only_a_heading:
         raise InputError("found no plans; each line should be like 3,0,2,5")
     if len(rows) > MAX_PLANS or len(columns) > MAX_FIELDS:
         raise LimitError(

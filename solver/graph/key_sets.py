@@ -131,7 +131,7 @@ class KeySet:
 
 
 def _new_index(capacity: int) -> Numbers:
-    slots = capacity / _USUAL_LOAD + min(capacity, _SPARE_SLOTS)
+    slots = capacity / _USUAL_LOAD + (capacity if capacity <= _SPARE_SLOTS else 0)
     buckets = _GROUP * (1 + int(slots / _SLOTS / _GROUP))
     index = allocate(buckets * _BUCKET_BYTES, f"finding {capacity:,} positions")
     return index.view(np.uint32).reshape(buckets, -1)

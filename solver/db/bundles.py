@@ -15,10 +15,9 @@ from xxhash import xxh3_64_intdigest
 
 from solver.db import store
 from solver.db.store import Subject, Unusable
+from solver.graph.key_tables import Bytes
 from solver.jit.records import Words
 from solver.support.watch import Watch
-
-Bytes = NDArray[np.uint8]
 
 _PAGE_BITS = 16
 _PAGE = 1 << _PAGE_BITS

@@ -111,10 +111,8 @@ class ExpectationTable(SolvedPositions):
         choosers, slots = places[is_choice], stored["best"][is_choice]
         if ((slots < 0) | (slots >= degrees[is_choice])).any():
             return False
-        chosen, is_first = (
-            graph.children[graph.starts[choosers] + slots],
-            movers[is_choice] == FIRST,
-        )
+        chosen = graph.children[graph.starts[choosers] + slots]
+        is_first = movers[is_choice] == FIRST
         regret = np.where(
             is_first, lower[choosers] - lower[chosen], upper[chosen] - upper[choosers]
         )

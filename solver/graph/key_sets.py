@@ -52,7 +52,7 @@ _ALL_SLOTS = (1 << _SLOTS) - 1
 _GROUP = 1024  # Buckets. Probing wraps round within a group, so threads can fill groups apart.
 _USUAL_LOAD, _FULLEST, _LEAST_GROWTH, _MOST_GROWTH = 0.75, 0.87, 1.4, 4
 _INDEX, _WORDS = numba.uint32[:, ::1], numba.int64[::1]
-_SPARE_SLOTS = 1 << 24  # Full buckets are slow, and a small index can afford to have few.
+_FEW_KEYS = 1 << 24  # Full buckets are slow, so an index for no more gets a spare slot for each.
 _MAX_SHARES = 16
 
 
@@ -120,10 +120,8 @@ class KeySet:
         self._blocks.append(block.view(np.int64).reshape(BLOCK, self._words))
 
     def _locate(self, keys: Keys, adds: bool) -> tuple[Numbers, int]:
-        rows, flat = (
-            np.empty(len(keys), np.uint32),
-            np.require(keys, requirements=("C", "W")).ravel(),
-        )
+        rows = np.empty(len(keys), np.uint32)
+        flat = np.require(keys, requirements=("C", "W")).ravel()
         kinds = _INDEX, _WORDS, numba.int64, _WORDS, numba.int64, _WORDS, numba.uint32[::1]
         held, scratch = (self._index, self._addresses, self._size), np.empty(2 * BURST, np.int64)
         locate = compiled(_locate, *kinds, numba.boolean)
@@ -131,7 +129,7 @@ class KeySet:
 
 
 def _new_index(capacity: int) -> Numbers:
-    slots = capacity / _USUAL_LOAD + (capacity if capacity <= _SPARE_SLOTS else 0)
+    slots = capacity / _USUAL_LOAD + (capacity if capacity <= _FEW_KEYS else 0)
     buckets = _GROUP * (1 + int(slots / _SLOTS / _GROUP))
     index = allocate(buckets * _BUCKET_BYTES, f"finding {capacity:,} positions")
     return index.view(np.uint32).reshape(buckets, -1)

@@ -95,10 +95,8 @@ class KeyTable:
 
         def sort(piece: tuple[Keys, NDArray[Any]]) -> Words:
             """Returns where each region starts, and where the last ends."""
-            order, starts = (
-                np.empty(len(piece[0]), np.int64),
-                np.zeros(2**region_bits + 1, np.int64),
-            )
+            order = np.empty(len(piece[0]), np.int64)
+            starts = np.zeros(2**region_bits + 1, np.int64)
             if not watch.stopped:
                 order_by_region(table.buckets, piece[0], shift, order, starts)
                 for column in piece if region_bits else ():
@@ -115,10 +113,8 @@ class KeyTable:
                 first = starts[:, region].sum()
                 fill(table.buckets, keys, as_bytes, first, region << shift, region + 1 << shift)
 
-        starts, columns = (
-            np.array([*parallel_map(sort, pieces, threads)]),
-            [*zip(*pieces, strict=True)],
-        )
+        starts = np.array([*parallel_map(sort, pieces, threads)])
+        columns = [*zip(*pieces, strict=True)]
         parallel_do(fill_region, range(2**region_bits), threads)
         directory[-1] = count
         return table

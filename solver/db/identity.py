@@ -6,7 +6,7 @@ from typing import Any
 from games.base.catalog import load_built_in
 from games.base.contract import Game
 from games.base.errors import RulesError, SolverError
-from solver.db.digests import Opaque, digest
+from solver.support.digests import Opaque, digest
 
 RULES_VERSION = 1  # Raise it if a built-in game's states or values ever change.
 OWN_GAME = "#"

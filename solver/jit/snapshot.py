@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import is_jitted
 
+from games.base.adapters import adapted
 from games.base.errors import RulesError
 from solver.jit.constants import ConstantList, ConstantSet, Lookup, as_constant, python_sum
 from solver.jit.declared import Declared, declared_types
@@ -331,7 +332,7 @@ def _home(function: Any) -> str:
 
 def is_ours(function: object) -> bool:
     """Whether a function is the project's own, whose code is compiled with no checks."""
-    return _home(function).partition(".")[0] in ("solver", "games")
+    return _home(function).partition(".")[0] in ("solver", "games") and not adapted(function)
 
 
 def is_in(function: object, package: str) -> bool:

@@ -10,8 +10,8 @@ import pytest
 
 import solver
 from games.base.user_files import run_file
-from solver.db.digests import Opaque, digest
 from solver.db.identity import hooks_of, rules_of
+from solver.support.digests import Opaque, digest
 
 from helpers import ROOT, run_python
 

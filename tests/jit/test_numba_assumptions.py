@@ -1,4 +1,4 @@
-"""What ``solver/jit/`` and ``solver/db/digests.py`` assume of Numba's private parts.
+"""What ``solver/jit/`` and ``solver/support/digests.py`` assume of Numba's private parts.
 
 Each test fails when its assumption stops being true. Run them before allowing a newer Numba. A name
 that is only imported needs no test, since the import would fail.
@@ -342,7 +342,7 @@ print(numba.from_dtype(record).typeof("state").strides)
     assert run_python("-c", script) == "(3, 1)\n"
 
 
-# What a user has declared: ``declared.py`` and ``solver/db/digests.py``.
+# What a user has declared: ``declared.py`` and ``solver/support/digests.py``.
 
 
 def test_a_dispatcher_tells_declared_types_from_those_that_calls_add():

@@ -26,10 +26,17 @@ from numba.core.dispatcher import Dispatcher
 from numba.experimental.jitclass.base import JitClassType
 from numba.np.ufunc.dufunc import DUFunc
 
+from games.base.adapters import adapted
 from games.base.errors import SolverError
 from games.base.symmetry import declared
-from solver.db.libraries import is_native, is_special, library_name, standard_name, written_members
-from solver.db.sources import bytecode_digest, source_digest, uses_of
+from solver.jit.sources import bytecode_digest, source_digest, uses_of
+from solver.support.libraries import (
+    is_native,
+    is_special,
+    library_name,
+    standard_name,
+    written_members,
+)
 
 # Code that uses one of these can read a member without naming it.
 _REFLECTION = {
@@ -131,6 +138,8 @@ class _Walk:
         return describe(value)
 
     def _describe(self, value: Any) -> str:
+        if original := adapted(value):
+            return self._combine("adapter", original.rule, original.setting)
         if isinstance(value, types.FunctionType):
             return self._function(value)
         if isinstance(value, types.ModuleType):

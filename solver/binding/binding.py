@@ -4,7 +4,7 @@ import contextlib
 import copy
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 import numpy as np
@@ -26,13 +26,12 @@ from games.base.position import Position, PositionLike, checked_game
 from games.base.reading import read_position
 from games.base.user_files import describe_error
 from solver.binding.chance import ChanceFound, has_chance
-from solver.binding.check.callers import functions_of, has_users_rules
+from solver.binding.check.callers import Compiled, functions_of, has_users_rules
 from solver.binding.check.checks import (
     check_if_new,
     counts_appearances,
     explain_crossing,
     explain_failure,
-    explain_refusal,
 )
 from solver.binding.faults import UNFORESEEN, refusal
 from solver.binding.guards import (
@@ -42,6 +41,13 @@ from solver.binding.guards import (
     key_as_pair,
     sees_child,
     with_child,
+)
+from solver.binding.interpreting import (
+    ONE_AT_A_TIME,
+    contents_of,
+    give_notice,
+    review,
+    run_as_python,
 )
 from solver.binding.referee import RuleFailure, referees_errors
 from solver.binding.rehearsal import play_at_random, rehearse
@@ -70,6 +76,8 @@ from solver.jit.linking import Definitions, Library, Program, link
 from solver.jit.numba_internals import JIT_IS_OFF
 from solver.jit.open_types import OpenRecord
 from solver.jit.snapshot import fingerprint
+
+Built = TypeVar("Built")
 
 _ANY_WORKSPACE = OpenRecord(*open_layout())
 _RECORDS = {Workspace: _ANY_WORKSPACE, Node: _ANY_WORKSPACE.typeof("tree").dtype}
@@ -122,10 +130,12 @@ class Binding:
             special = special if heuristic else {"LEARNS_ORDER": learns_order(game)}
         self._names = _required(game) | special
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
-        for name in self._users:
+        review(game, self._users)
+        self._contents = functools.cache(functools.partial(contents_of, self._users.values()))
+        for name, function in self._users.items():
             if (place := "successor" if name == "play" else name) in self._names:
-                copies = FORMS[name].answer is None
-                self._names[place] = guarded(game, name, self._names[place], copies=copies)
+                rule, copies = self._names[place], FORMS[name].answer is None
+                self._names[place] = guarded(game, name, function, rule, copies=copies)
         if with_chance:
             self._names |= _chance(self._names["player"])
         self._names["IS_GUARDED"] = bool(self._users)
@@ -207,19 +217,22 @@ class Binding:
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
         definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
-        with self.explaining_refusal(own):
-            return link(entry, [workspace, *argument_types], definitions, own is not None)
+        signature = [workspace, *argument_types]
+        return self.falling_back(lambda: link(entry, signature, definitions, own is not None), own)
 
-    @contextlib.contextmanager
-    def explaining_refusal(self, own: OwnKernel | None = None) -> Iterator[None]:
-        """Turn a failure to compile into a line that names the function at fault."""
+    def falling_back(self, build: Callable[[], Built], own: OwnKernel | None = None) -> Built:
+        """Compile something that calls the rules. Any of those that fail are to run as Python."""
+        slow = run_as_python(self.game, self._users)
         try:
-            yield
-        except (SolverError, MemoryError):
+            built = build()
+        except (CompilerError, MemoryError):
             raise
         except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
-            if reason := explain_refusal(self.game, self._users):
-                raise RulesError(f"{self.game.name}: {reason}") from error
+            Compiled(self.game, self._users)
+            if run_as_python(self.game, self._users) != slow:
+                return self.falling_back(build, own)
+            if isinstance(error, SolverError):
+                raise
             if not own:
                 raise CompilerError.of(error) from error
             if isinstance(error, KeyError):  # Numba says no more than the name.
@@ -227,16 +240,19 @@ class Binding:
             source, reason = refusal(error)
             where = source.prefix if source else ""
             raise InputError(f"{where}in {own.name}, Numba cannot compile {reason}") from error
+        give_notice(self.game, self._users)
+        return built
 
     def explained(self, entry: Callable[..., Any], own: OwnKernel | None) -> Callable[..., Any]:
         """The entry point, with whatever goes wrong in a user's code told in one line."""
+        alone = ONE_AT_A_TIME if run_as_python(self.game, self._users) else contextlib.nullcontext()
 
         @functools.wraps(entry, updated=())
         def call(*arguments: Any) -> Any:
             if own and not isinstance(entry, Program):  # It is plain Python, which nothing typed.
                 arguments = watched(arguments[0]), *arguments[1:]
             try:
-                with self.explaining():
+                with alone, self.explaining():
                     return entry(*arguments)
             except Halted:
                 return 0
@@ -267,7 +283,7 @@ class Binding:
 
     def digest(self, *settings: object) -> str:
         """Of all that the kernels see."""
-        return fingerprint((*sorted(self._names.items()), settings))
+        return fingerprint((*sorted(self._names.items()), settings), self._contents)
 
     def reserve(self, table: Table, *settings: object) -> None:
         """Make sure that a user's table holds nothing from other rules or settings."""

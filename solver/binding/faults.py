@@ -17,6 +17,7 @@ import numpy as np
 
 import games
 import solver
+from games.base.adapters import adapted
 from games.base.text import AsJson, InWords
 from solver.jit.refereeing import StateChanged
 from solver.jit.snapshot import undecorated
@@ -30,14 +31,10 @@ _MAX_REASON, _MOVES_SHOWN = 160, 30
 
 TAKE_A_LIST = "moves", "candidates"
 MOST_ESTIMATE = 1 + 1e-9  # A heuristic may be out by its rounding.
-AS_A_MOVE = "a move is one integer, so pack its parts, as in `row * columns + column`"
+AS_A_MOVE = "`out` holds integers; for tuples, let moves(state) return or yield them"
 # Numba's commonest refusals, each by a sign in its message or the line, and what to write instead.
 _ADVICE = (
-    (r"Type of variable.*:=", "it fails on :=, so assign in a separate statement"),
-    (
-        r"yield in a closure",
-        "it has no generator expressions, so write a loop, or put [ ] round the expression",
-    ),
+    (r"yield in a closure", "it cannot keep a generator, so put [ ] round the expression"),
     (r"setitem\(array\(int64, 1d, C\), [^,]*, (Uni)?Tuple", AS_A_MOVE),
     (
         r"Cannot unify (reflected )?list|BoundFunction\(list\.(append|extend|insert)",
@@ -75,7 +72,8 @@ class SourceLine(NamedTuple):
 
 
 def definition(function: object) -> SourceLine:
-    code = getattr(undecorated(function), "__code__", None)
+    original = adapted(function)
+    code = getattr(undecorated(original.rule if original else function), "__code__", None)
     return (
         SourceLine(code.co_filename, code.co_firstlineno) if inspect.iscode(code) else SourceLine()
     )

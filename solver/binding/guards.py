@@ -2,7 +2,8 @@
 
 A guard gives the kernels whole 64-bit numbers in the ranges that they rely on, whatever types the
 function uses. Compiled code cannot write a message, nor do all that Python can. So if the function
-raises, or its answer is out of range, the guard hands the call to a ``Referee``.
+raises, or its answer is out of range, the guard hands the call to a ``Referee``. It hands over
+every call to a function that does not compile: see ``interpreting.py``.
 """
 
 import inspect
@@ -22,6 +23,7 @@ from games.base.contract import (
 )
 from solver.binding.chance import has_chance
 from solver.binding.faults import MOST_ESTIMATE, UnforeseenChance, WrongAnswer
+from solver.binding.interpreting import Fallback
 from solver.binding.referee import MOVE, MOVE_LIST, NEW_STATE, STATE, Referee
 from solver.core.values import SLOWEST_WIN, sign
 from solver.jit.intrinsics import exact_word
@@ -53,15 +55,29 @@ FORMS = {
 }
 
 
-def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
-    """``rule`` has the form of this name. If it ``copies``, it writes to one more argument."""
+def guarded(
+    game: Game,
+    name: str,
+    function: Rule,
+    rule: Rule | None = None,
+    *,
+    copies: bool = False,
+    allows_any_score: bool = False,
+) -> Rule:
+    """``rule`` calls the user's ``function``, if that lacks the form of this name.
+
+    If it ``copies``, it writes to one more argument.
+    """
     parameters, answer, is_advice = FORMS[name]
     parameters, is_in_place = parameters + (NEW_STATE,) * copies, answer is None and not copies
-    checked = with_checked_answer(game, name, rule)
+    most_score = SCORE_LIMIT if allows_any_score else game.max_score
+    checked = with_checked_answer(game, name, rule or function, most_score)
+    referee = Referee(game, name, checked, parameters, answer, is_in_place, is_advice)
     moves_listed = game.max_moves if MOVE_LIST in parameters else 0
     refereed = Refereed(
         function=checked,
-        referee=Referee(game, name, checked, parameters, answer, is_in_place),
+        referee=referee,
+        fallback=Fallback(game, function, referee, (copies, most_score, has_chance(game))),
         arity=len(parameters),
         answer=answer,
         states=() if copies else tuple(n for n, kind in enumerate(parameters) if kind == STATE),
@@ -79,13 +95,13 @@ def guarded(game: Game, name: str, rule: Rule, *, copies: bool = False) -> Rule:
     return guard
 
 
-def with_checked_answer(game: Game, name: str, rule: Rule) -> Rule:
+def with_checked_answer(game: Game, name: str, rule: Rule, most_score: int) -> Rule:
     """The function, raising where its answer is out of range."""
     least, most = {
         "player": (0, 1),
         "moves": (0, game.max_moves),
         "candidates": (0, game.max_moves),
-        "score": (-game.max_score, game.max_score),
+        "score": (-most_score, most_score),
         "banked": (-SCORE_LIMIT, SCORE_LIMIT),
         "weight": (1, WEIGHT_LIMIT),
     }.get(name, (-(2**63), 2**63 - 1))

@@ -61,20 +61,18 @@ class Referee:
         parameters: Sequence[str],
         answer: type | None,
         is_in_place: bool,
+        is_advice: bool,
     ) -> None:
-        self._game, self._name, self._function = game, name, function
-        self._parameters, self._answer, self._is_in_place = parameters, answer, is_in_place
-        self._has_warned = False
-
-    def without_machine_code(self, *arguments: Any) -> Any:
-        """With the JIT off."""
-        return self._ask(arguments)
+        self._game, self.name, self._function = game, name, function
+        self.parameters, self._answer, self._is_in_place = parameters, answer, is_in_place
+        self._states = [place for place, kind in enumerate(parameters) if kind == STATE]
+        self.is_advice, self._has_warned = is_advice, False
 
     def __call__(self, frame: Words, raised: BaseException | None, rule: CompiledRule) -> None:
         """Compare the answer in the frame with Python's, or after ``raised`` put that there."""
-        count = len(self._parameters)
-        actual = [*map(self._argument, self._parameters, frame[:count].tolist())]
-        given = [*map(self._argument, self._parameters, frame[count:-2].tolist())]
+        count = len(self.parameters)
+        actual = [*map(self._argument, self.parameters, frame[:count].tolist())]
+        given = [*map(self._argument, self.parameters, frame[count:-2].tolist())]
         own, state = [each.copy() for each in given], given[0].copy()
         if raised is None:
             try:
@@ -86,26 +84,26 @@ class Referee:
 
         if not rule.is_current():
             raise RulesError(
-                f"{self._game.name}: {self._name} or what it reads has changed since it was "
+                f"{self._game.name}: {self.name} or what it reads has changed since it was "
                 "compiled; keep all that changes in the state, and after an edit make a new Solver"
             )
         # A user's own @njit function checks nothing when Python calls it, and might crash.
         if isinstance(raised, IndexError | RecursionError):
-            raise RuleFailure(raised_by(self._name, raised, None), state)
+            raise RuleFailure(raised_by(self.name, raised, None), state)
         is_narrow = isinstance(raised, Doubt) and raised.reason == TOO_NARROW
-        answer = self._ask(own, vars(raised)["code"] if is_narrow else None)
+        answer = self.ask(own, vars(raised)["code"] if is_narrow else None)
         if isinstance(raised, ArithmeticError):  # NumPy lets some of these pass.
-            raise RuleFailure(raised_by(self._name, raised, None), state)
+            raise RuleFailure(raised_by(self.name, raised, None), state)
         self._write(answer, frame[-2:])
         for target, source in zip(actual, own, strict=True):
             if isinstance(target, np.ndarray):
                 target[...] = source
         if rule.doubted_seconds > _SLOW_SECONDS and not self._has_warned:
             self._has_warned = True
-            notice = f"{self._game.name}: {self._name} often has to run as Python, which is slow"
+            notice = f"{self._game.name}: {self.name} often has to run as Python, which is slow"
             warnings.warn(f"{notice}: {raised}", RuntimeWarning, stacklevel=1)
 
-    def _ask(self, arguments: Sequence[Any], suspect: str | None = None) -> Any:
+    def ask(self, arguments: Sequence[Any], suspect: str | None = None) -> Any:
         """Python's answer. An overflow is a fault in the ``suspect`` line, and elsewhere a hash."""
 
         def on_overflow(kind: str, flags: int) -> None:
@@ -113,35 +111,34 @@ class Referee:
             if linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip() == suspect:
                 raise OverflowError(TOO_NARROW)
 
-        name, states = self._name, self._states(arguments)
-        before = [each.copy() for each in states]
+        before = [arguments[place].tobytes() for place in self._states]
         try:
             with np.errstate(all="ignore", over="call", call=on_overflow):
                 answer = self._function(*arguments)
         except (Exception, SystemExit) as error:
-            raise RuleFailure(raised_by(name, error, raised_at(error)), before[0]) from error
-        if not self._is_in_place and not all(map(np.array_equal, states, before)):
-            raise RuleFailure(raised_by(name, StateChanged(), None), before[0])
+            raise self._failure(error, before[0]) from error
+        if not self._is_in_place and before != [arguments[n].tobytes() for n in self._states]:
+            raise self._failure(StateChanged(), before[0])
         return answer
+
+    def _failure(self, error: BaseException, state: bytes) -> RuleFailure:
+        like = self._game.initial
+        mistake = raised_by(self.name, error, raised_at(error))
+        return RuleFailure(mistake, np.ndarray(like.shape, like.dtype, bytearray(state)))
 
     def _compare(self, compiled: Any, arguments: Sequence[Any]) -> None:
         state = arguments[0].copy()
-        plain = self._effect(self._ask(arguments), arguments)
+        plain = self._effect(self.ask(arguments), arguments)
         if plain != compiled:
             message = (
-                f"{self._name} gives {_brief(plain)} as Python but {_brief(compiled)} compiled; "
+                f"{self.name} gives {_brief(plain)} as Python but {_brief(compiled)} compiled; "
                 "write it with plain loops and integers, and keep all that it needs in the state"
             )
-            raise RuleFailure(Mistake("arithmetic", self._name, message), state)
-
-    def _states(self, arguments: Sequence[Any]) -> list[State]:
-        return [
-            each for each, kind in zip(arguments, self._parameters, strict=True) if kind == STATE
-        ]
+            raise RuleFailure(Mistake("arithmetic", self.name, message), state)
 
     def _effect(self, answer: Any, arguments: Sequence[Any]) -> Any:
         """What a call did, in plain numbers."""
-        if MOVE_LIST in self._parameters:
+        if MOVE_LIST in self.parameters:
             return arguments[-1][:answer].tolist()
         if self._answer is None:
             return arguments[0 if self._is_in_place else -1].ravel().tolist()

@@ -6,12 +6,13 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, BinaryIO
 
 import numba
 import numpy as np
 
-from games.base.contract import SCORE_LIMIT, Game, State, in_points
+from games.base.contract import Game, State, in_points
 from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import Position, checked_game
 from games.base.reading import read_position
@@ -277,14 +278,14 @@ def _compiled(game: Game, trusted: tuple[str, ...], arguments: tuple[Any, ...]) 
     if KEY in trusted or SYMMETRY in trusted:
         hooks["identify"] = trust.by_key if KEY in trusted else _by_symmetry(game)
     replay = run_file(checker.__file__)["make_replay"](game, **hooks)
-    with binding.explaining_refusal():
-        compiled = compile_function(
-            replay,
-            [*map(numba.typeof, arguments)],
-            substitutes={rules: binding.names()} if trusted else {},
-            checks_ours=True,
-        )
-    return binding.explained(compiled, None)
+    build = partial(
+        compile_function,
+        replay,
+        [*map(numba.typeof, arguments)],
+        substitutes={rules: binding.names()} if trusted else {},
+        checks_ours=True,
+    )
+    return binding.explained(binding.falling_back(build), None)
 
 
 def _guarded(game: Game) -> Game:
@@ -292,10 +293,11 @@ def _guarded(game: Game) -> Game:
 
     The guards allow any score, since the checker tests ``max_score`` itself.
     """
-    any_score = replace(game, max_score=SCORE_LIMIT)
     users = functions_of(game, {}, only_users=True)
     called = users.keys() & {"player", "moves", "play", "score", "is_drawn", "canonical"}
-    guards: dict[str, Any] = {name: guarded(any_score, name, users[name]) for name in called}
+    guards: dict[str, Any] = {
+        name: guarded(game, name, users[name], allows_any_score=True) for name in called
+    }
     return replace(game, **guards)
 
 

@@ -22,6 +22,7 @@ from solver.jit.backend import Image, Unit
 from solver.jit.checked import CheckedPipeline
 from solver.jit.numba_calls import ENTRY
 from solver.jit.passes import Pipeline
+from solver.jit.scopes import DottedName
 from solver.jit.semantics.pipeline import AdvicePipeline, PythonPipeline
 from solver.jit.snapshot import (
     Dialect,
@@ -85,6 +86,7 @@ def compile_function(
     def call(*arguments: Any) -> Any:
         return numba_calls.call(address, unit.result, numba_calls.checked(signature, arguments))
 
+    vars(call)["source"] = function  # A guard that it calls must outlive the call.
     return call
 
 
@@ -245,6 +247,14 @@ class _Helpers(NumbaSnapshot):
                 **_options(traits.dialect) | ({"boundscheck": True} if self._checks_ours else {}),
             )
         return _helpers[name]
+
+    def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
+        if not isinstance(value, Refereed) or (number := value.fallback()) is None:
+            return super().freeze(value, paths)
+        name = digest("as Python", number, value.arity, value.answer)
+        if name not in _helpers:
+            _helpers[name] = refereeing.PythonCall(value, number)
+        return Frozen(_helpers[name], name)
 
     def refereed(self, rule: Refereed, function: Frozen, fingerprint: str) -> Any:
         number = refereeing.register(rule, fingerprint)

@@ -7,14 +7,18 @@ cleared once the samples have had their share of the time. So any other call pay
 The two sides exchange a frame of words, in which an array is its address::
 
     | the arguments | the arguments as they were before the call | two for the answer |
+
+A rule that does not compile has no machine code but a ``PythonCall``.
 """
 
 import contextlib
 import ctypes
 import inspect
+import struct
 import threading
 import time
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +38,7 @@ from solver.jit.snapshot import Refereed, fingerprint_of_rule
 MAX_RULES = 32
 _FIRST_SECONDS, _SHARE = 0.003, 0.0015  # For each rule's samples: at once, and of the time to come.
 _DUE, _DUE_SYMBOL, _CALLBACK_SYMBOL = np.zeros(MAX_RULES, np.int64), "solver_due", "solver_referee"
+_PYTHON_SYMBOL, _MOST_ARGUMENTS = "solver_python", 3
 _ANSWERS: dict[type | None, Any] = {
     None: types.void,
     bool: types.boolean,
@@ -124,10 +129,29 @@ def _call_referee(number: int, has_raised: int, exception: int, address: int) ->
     return False
 
 
+PYTHON_RULES = weakref.WeakValueDictionary[int, Callable[..., Any]]()
+"""By number, each rule that runs as Python. It takes three words, and gives its answer."""
+
+
+def _call_python(number: int, first: int, second: int, third: int, address: int) -> int:
+    """Returns an integer. Any other answer goes to the address, after a word for failure."""
+    try:
+        if isinstance(answer := PYTHON_RULES[number](first, second, third), int):
+            return answer
+        packed = struct.pack("qqq", 0, *answer) if isinstance(answer, tuple) else b""
+        packed = packed or struct.pack("qd", 0, answer)
+    except BaseException as error:
+        _thread.error, packed = error, struct.pack("q", 1)
+    ctypes.memmove(address, packed, len(packed))
+    return 0
+
+
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(_call_referee)
+_PYTHON_CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 6)(_call_python)
 # By name, so that cached code finds them in any process.
 binding.add_symbol(_DUE_SYMBOL, _DUE.ctypes.data)
 binding.add_symbol(_CALLBACK_SYMBOL, ctypes.cast(_CALLBACK, ctypes.c_void_p).value)
+binding.add_symbol(_PYTHON_SYMBOL, ctypes.cast(_PYTHON_CALLBACK, ctypes.c_void_p).value)
 
 
 def register(source: Refereed, fingerprint: str) -> int:
@@ -138,18 +162,14 @@ def register(source: Refereed, fingerprint: str) -> int:
     return number
 
 
-class RefereedCall:
+class _Call:
     """Stands for a ``Refereed`` in compiled code."""
 
-    def __init__(self, source: Refereed, function: Any, number: int) -> None:
-        self._source, self._function, self._number = source, function, number
-        self._returns = _ANSWERS[source.answer]
+    def __init__(self, source: Refereed, number: int) -> None:
+        self._number, self._returns = number, _ANSWERS[source.answer]
 
         def typer(*kinds: Any) -> Any:
-            try:
-                function.compile(function.fold_argument_types(kinds, {})[1])
-            except NumbaError as error:  # Numba would bury it under a list of overloads.
-                raise TypeError(str(error)) from error
+            self._prepare(kinds)
             return self._returns
 
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -160,6 +180,45 @@ class RefereedCall:
 
     def __call__(self, *arguments: Any) -> Any:
         raise NotImplementedError
+
+    def _prepare(self, kinds: Any) -> None:
+        pass
+
+    def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        raise NotImplementedError
+
+
+class PythonCall(_Call):
+    """To the one of the ``PYTHON_RULES`` that has this number."""
+
+    def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given = zip(signature.args, values, strict=True)
+        words = [*(_word(context, builder, *each) for each in given), WORD(0), WORD(0)]
+        frame = cgutils.alloca_once(builder, WORD, 3)
+        builder.store(WORD(0), frame)
+        arguments = WORD(self._number), *words[:_MOST_ARGUMENTS], builder.ptrtoint(frame, WORD)
+        answer = call_external(builder, _PYTHON_SYMBOL, WORD, *arguments)
+        raise_if(context, builder, cgutils.is_not_null(builder, builder.load(frame)), Overruled, "")
+        if self._returns is types.void:
+            return context.get_dummy_value()
+        if self._returns in (types.int64, types.boolean):
+            return context.cast(builder, answer, types.int64, self._returns)
+        kind = context.get_value_type(self._returns).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(frame, [WORD(1)]), kind))
+
+
+class RefereedCall(_Call):
+    """To the rule's machine code, and if need be to its referee."""
+
+    def __init__(self, source: Refereed, function: Any, number: int) -> None:
+        super().__init__(source, number)
+        self._source, self._function = source, function
+
+    def _prepare(self, kinds: Any) -> None:
+        try:
+            self._function.compile(self._function.fold_argument_types(kinds, {})[1])
+        except NumbaError as error:  # Numba would bury it under a list of overloads.
+            raise TypeError(str(error)) from error
 
     def _lower(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source, (_, kinds) = self._source, self._function.fold_argument_types(signature.args, {})

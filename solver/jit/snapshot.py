@@ -35,6 +35,7 @@ from solver.jit.scopes import DottedName, outer_values, read_code
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
+_LIBRARIES |= {"collections", "copy", "itertools"}  # See ``idioms.py``.
 _PLAIN = bool, int, float, str, bytes
 _BUILT_IN = *_PLAIN, tuple, list, set, frozenset, dict, np.ndarray, enum.Enum
 _OPERATORS = {f"__{name.rstrip('_')}__" for name in operator.__all__}
@@ -86,6 +87,8 @@ class Refereed:
     function: Callable[..., Any] = field(repr=False)
     """It takes ``*arguments``, of which there are ``arity``."""
     referee: Any = field(repr=False)
+    fallback: Callable[[], int | None] = field(repr=False)
+    """Gives the rule's number in ``PYTHON_RULES``, once it is known not to compile."""
     arity: int
     answer: type | None
     states: tuple[int, ...]
@@ -100,7 +103,7 @@ class Refereed:
     """Whatever else the referee goes by."""
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.referee.without_machine_code(*arguments)
+        return self.referee.ask(arguments)
 
 
 class Snapshot:
@@ -113,6 +116,8 @@ class Snapshot:
         self._substitutes, self._dialect = substitutes or {}, Dialect.NUMBA
         self._functions: dict[tuple[FunctionType, Dialect, Declared], Frozen] = {}
         self._callers: list[FunctionType | MethodType] = []
+        self.is_whole = True
+        """Whether its fingerprints cover all that plain Python could read."""
 
     # What a snapshot for Numba does otherwise.
 
@@ -121,6 +126,16 @@ class Snapshot:
 
     def refereed(self, rule: Refereed, function: Frozen, fingerprint: str) -> Any:
         return rule
+
+    def unknown(self, value: Any, why: str = "") -> Frozen:
+        """A value that cannot be described, and is used as it is."""
+        self.is_whole = False
+        return Frozen(value, "unknown", cacheable=False)
+
+    def handled_whole(self, original: Any, attributes: Frozen) -> Frozen:
+        """A class or an object that the code may call or pass on, besides reading from it."""
+        self.is_whole = False
+        return attributes._replace(value=original)
 
     def collection(self, original: Any, items: list[Any]) -> Any:
         """``items`` are the frozen members of a list or a set, or the values of a dictionary."""
@@ -167,15 +182,17 @@ class Snapshot:
             return _combine(rebuilt, type(value).__name__, *keys, *items)
         if isinstance(value, type) and issubclass(value, BaseException):
             return _combine(value, (value.__module__, value.__name__))  # As it is pickled.
-        if library_name := _library_name(value):
-            return _combine(value, library_name)
+        if name := library_name(value):
+            return _combine(value, name)
+        if (original := adapted(value)) and original.obstacle:
+            return self.unknown(value, original.obstacle)
         if isinstance(value, MethodType) and isinstance(value.__func__, FunctionType):
             return self._freeze_method(value)
-        if isinstance(value, ModuleType) or (any(paths) and _is_users_object(value)):
+        if isinstance(value, ModuleType) or (any(paths) and is_users_object(value)):
             return self._freeze_attributes(value, paths)
         if isinstance(value, FunctionType):
             return self._freeze_function(value)
-        return Frozen(value, uuid.uuid4().hex, cacheable=False)  # Unknown, so never reused.
+        return self.unknown(value)
 
     @contextlib.contextmanager
     def _speaking(self, dialect: Dialect) -> Iterator[None]:
@@ -187,8 +204,10 @@ class Snapshot:
     def _freeze_method(self, method: MethodType) -> Frozen:
         """As a function that passes the method a copy of what it reads from its object."""
         function: Any = method.__func__
+        if method in self._callers:
+            return self.unknown(method, f"{method.__name__} is in a cycle of calls")
         if not function.__code__.co_argcount:
-            return Frozen(method, uuid.uuid4().hex, cacheable=False)
+            return self.unknown(method)
         own_name, *names = function.__code__.co_varnames[: function.__code__.co_argcount]
         with self._visiting(method):
             paths = _below(own_name, read_code(function.__code__)[1])
@@ -200,8 +219,6 @@ class Snapshot:
 
     @contextlib.contextmanager
     def _visiting(self, function: FunctionType | MethodType) -> Iterator[None]:
-        if function in self._callers:
-            raise RulesError(f"{function.__name__} and the functions it calls may not be a cycle")
         self._callers.append(function)
         yield
         self._callers.pop()
@@ -215,11 +232,15 @@ class Snapshot:
         parts = [self.freeze(members[name], _below(name, paths)) for name in names]
         copy = FrozenModule(f"frozen_{uuid.uuid4().hex}")
         vars(copy).update({name: part.value for name, part in zip(names, parts, strict=True)})
-        return _combine(copy, names, *parts)
+        frozen = _combine(copy, names, *parts)
+        is_whole = () in paths and not isinstance(module, ModuleType)
+        return self.handled_whole(module, frozen) if is_whole else frozen
 
     def _freeze_function(self, function: FunctionType, declared: Declared = Declared()) -> Frozen:  # noqa: B008
         if function in NATIVE_FUNCTIONS:
             return _combine(function, (function.__name__, _source_digest(function)))
+        if function in self._callers:
+            return self.unknown(function, f"{function.__name__} is in a cycle of calls")
         if (key := (function, self._dialect, declared)) not in self._functions:
             with self._visiting(function):
                 self._functions[key] = self._clone(function, declared)
@@ -267,8 +288,16 @@ class NumbaSnapshot(Snapshot):
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         if method := _overridden(value):
             kind = type(value).__name__
-            raise RulesError(f"the {method} of {kind} would be ignored; use a plain function")
+            raise RulesError(f"{kind} has a {method} of its own")
         return super().freeze(value, paths)
+
+    def unknown(self, value: Any, why: str = "") -> Frozen:
+        if why:
+            raise RulesError(why)
+        return Frozen(value, uuid.uuid4().hex, cacheable=False)  # So that it is never reused.
+
+    def handled_whole(self, original: Any, attributes: Frozen) -> Frozen:
+        return attributes  # It compiles only if it is given another name and then read from.
 
     def collection(self, original: Any, items: list[Any]) -> Any:
         if isinstance(original, dict):
@@ -283,12 +312,12 @@ def _overridden(value: Any) -> str | None:
         for name, member in vars(kind).items():
             is_operator = name in _OPERATORS or f"__{name[3:]}" in _OPERATORS  # Or reflected.
             is_used = is_operator or (hasattr(base, name) and not name.startswith("_"))
-            if is_used and isinstance(member, FunctionType) and not _is_pythons(member):
+            if is_used and isinstance(member, FunctionType) and not is_pythons(member):
                 return name
     return None
 
 
-def _is_pythons(function: FunctionType) -> bool:
+def is_pythons(function: object) -> bool:
     return _home(function).partition(".")[0] in sys.stdlib_module_names
 
 
@@ -298,9 +327,13 @@ def _refilled(dictionary: dict[Any, Any], values: list[Any]) -> dict[Any, Any]:
     return copy
 
 
-def fingerprint(value: Any) -> str:
-    """A digest of a value, and for a function of all that it can see."""
-    return _Fingerprints().freeze(value).fingerprint
+def fingerprint(value: Any, rest: Callable[[], str] = lambda: uuid.uuid4().hex) -> str:
+    """A digest of a value, and for a function of all that it can see.
+
+    If that includes what no snapshot describes, such as a class, ``rest`` must stand for it.
+    """
+    frozen = (snapshot := _Fingerprints()).freeze(value)
+    return frozen.fingerprint if snapshot.is_whole else _combine(None, rest(), frozen).fingerprint
 
 
 def fingerprint_of_rule(rule: Refereed) -> str | None:
@@ -339,7 +372,7 @@ def is_in(function: object, package: str) -> bool:
     return f"{_home(function)}.".startswith(f"{package}.")
 
 
-def _is_users_object(value: object) -> bool:
+def is_users_object(value: object) -> bool:
     """Whether it is a plain class or instance, and nothing that Numba has a type for."""
     kind = value if isinstance(value, type) else type(value)
     if issubclass(kind, enum.Enum | tuple | BaseException) or hasattr(value, "_numba_type_"):
@@ -348,23 +381,33 @@ def _is_users_object(value: object) -> bool:
     return not is_library and (type(value) is type or not callable(value))
 
 
+def functions_reached(function: Callable[..., Any]) -> list[Any]:
+    """A user's function and its helpers, as they were written."""
+    found = [undecorated(function)]
+    for each in found:  # The list grows as it is read.
+        for _, value in _outer_reads(each):
+            helper = undecorated(value)
+            is_plain = isinstance(helper, FunctionType | MethodType) and not is_pythons(helper)
+            if is_plain and not library_name(helper) and helper not in found:
+                found.append(helper)
+    return [each for each in found if hasattr(each, "__code__") and not is_ours(each)]
+
+
 def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
     """The outer values that a user's function and its helpers read, each with its dotted name."""
-    functions = [undecorated(function)]
-    for each in functions:  # The list grows as it is read.
-        if not hasattr(each, "__code__") or is_ours(each):
-            continue
-        scope = outer_values(each)
-        for first, *attributes in sorted(read_code(each.__code__)[1]):
-            name, value = first, scope.get(first)
-            while attributes and (isinstance(value, ModuleType) or _is_users_object(value)):
-                name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
-            yield name, value
-            helper = undecorated(value)
-            if isinstance(helper, FunctionType | MethodType) and not (
-                _library_name(helper) or helper in functions
-            ):
-                functions.append(helper)
+    return (read for each in functions_reached(function) for read in _outer_reads(each))
+
+
+def _outer_reads(function: Any) -> Iterator[tuple[str, Any]]:
+    is_sealed = (original := adapted(function)) and original.obstacle
+    if not hasattr(function, "__code__") or is_ours(function) or is_sealed:
+        return
+    scope = outer_values(function)
+    for first, *attributes in sorted(read_code(function.__code__)[1]):
+        name, value = first, scope.get(first)
+        while attributes and (isinstance(value, ModuleType) or is_users_object(value)):
+            name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
+        yield name, value
 
 
 def _below(name: str, paths: frozenset[DottedName]) -> frozenset[DottedName]:
@@ -383,7 +426,7 @@ def undecorated(value: Any) -> Any:
     return getattr(value, "py_func", value) if is_jitted(value) or is_own_wrapper else value
 
 
-def _library_name(value: Any) -> str | None:
+def library_name(value: Any) -> str | None:
     name = getattr(value, "__name__", None)
     home = name if isinstance(value, ModuleType) else getattr(value, "__module__", None)
     if isinstance(value, FunctionType | MethodType):

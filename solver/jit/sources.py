@@ -15,7 +15,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import NamedTuple
 
 Definition = ast.FunctionDef | ast.Lambda
@@ -52,17 +52,29 @@ def uses_of(code: CodeType) -> Uses:
 
 def source_digest(function: FunctionType) -> str:
     """Layout, comments, docstrings and annotations play no part, nor the function's own name."""
+    node = definition_of(function)
+    return _tree_digest(node) if node else bytecode_digest(function.__code__)
+
+
+def definition_of(function: FunctionType | MethodType) -> Definition | None:
+    """A function's syntax tree, with the lines where it is in its file now. It is not a copy."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
-    source = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    source = "".join(linecache.getlines(code.co_filename, getattr(function, "__globals__", None)))
     flags = code.co_flags & __future__.annotations.compiler_flag
     for is_cell in (False, True):
         if twins := _definitions(source, flags, is_cell).get(bytecode_digest(code)):
             # Two functions with different source can have the same bytecode, in some versions of
             # Python and not in others. So prefer the one at this function's own place in the file.
-            _, node = max(twins, key=lambda twin: _places(twin[0]) == _places(code))
-            return _tree_digest(node)
-    return bytecode_digest(code)
+            return max(twins, key=lambda twin: _places(twin[0]) == _places(code))[1]
+    return None
+
+
+def dotted_name(node: ast.AST) -> list[str] | None:
+    """The parts of an expression such as ``np.linalg.norm``."""
+    if isinstance(node, ast.Attribute):
+        return (owner := dotted_name(node.value)) and [*owner, node.attr]
+    return [node.id] if isinstance(node, ast.Name) else None
 
 
 @lru_cache(maxsize=4096)

@@ -14,10 +14,11 @@ from numba.extending import is_jitted
 
 from games.base.bits import word
 from games.base.contract import MOVES_LIMIT, Game, Heuristic, MoveList, State
-from games.base.errors import RulesError
 from games.base.symmetry import declared
-from solver.binding.faults import TAKE_A_LIST, Mistake, raised_at, raised_by, refusal
+from solver.binding.faults import TAKE_A_LIST, Mistake, raised_at, raised_by
 from solver.binding.guards import FORMS, guarded, key_as_pair, with_child
+from solver.binding.interpreting import note_obstacles, review
+from solver.binding.obstacles import obstacles_in
 from solver.binding.referee import MOVE, MOVE_LIST, RuleFailure, referees_errors
 from solver.jit.compiler import CompilerError, compile_function
 from solver.jit.numba_internals import allow_in_records
@@ -123,7 +124,10 @@ def _with_checked_indices(function: Any) -> Function:
 
 
 class Compiled:
-    """Calls their guarded machine code, and has its referee compare every answer with Python's."""
+    """Calls their guarded machine code, and has its referee compare every answer with Python's.
+
+    Each is compiled by itself, which is how any that must run as Python are found.
+    """
 
     def __init__(self, game: Game, functions: Mapping[str, Function]) -> None:
         # Arguments come from a record, so that their types are a kernel's.
@@ -132,21 +136,17 @@ class Compiled:
         fields: list[Any] = [("move", np.int64), ("out", np.int64, (game.max_moves,))]
         layout = np.dtype([*fields, ("state", *state), ("child", *state)], align=True)
         self._frame = np.zeros(1, (np.record, layout))[0]
-        self._entries = {}
+        self._entries, signature = {}, [numba.from_dtype(layout)]
+        review(game, functions)
         for name, function in functions.items():
+            entry = _entry(form := name.partition(" ")[0], guarded_alone(game, form, function))
             try:
-                entry = _entry(form := name.partition(" ")[0], guarded_alone(game, form, function))
-                self._entries[name] = compile_function(entry, [numba.from_dtype(layout)])
-            except CompilerError:
+                self._entries[name] = compile_function(entry, signature)
+            except (CompilerError, MemoryError):
                 raise
-            except RulesError as error:
-                raise Mistake("compile", name, f"Numba cannot compile {name}: {error}") from error
             except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
-                source, reason = refusal(error)
-                message = f"in {name}, Numba cannot compile {reason}"
-                if "exact_word" in reason or (source is None and "float" in reason):
-                    message = f"{name} must return a number"
-                raise Mistake("compile", name, message, source) from error
+                note_obstacles(game, name, function, obstacles_in(function, error))
+                self._entries[name] = compile_function(entry, signature)
 
     def __call__(self, name: str, *arguments: Any) -> Any:
         fields = ("state", "out") if name in TAKE_A_LIST else ("state", "move", "child")
@@ -167,8 +167,8 @@ class Compiled:
 def guarded_alone(game: Game, name: str, function: Function) -> Function:
     """A guard for code that is no kernel: ``play`` and ``canonical`` work in place."""
     if name == "key":
-        return guarded(game, name, key_as_pair(game))
-    return guarded(game, name, with_child(function) if name == "priority" else function)
+        return guarded(game, name, function, key_as_pair(game))
+    return guarded(game, name, function, with_child(function) if name == "priority" else None)
 
 
 def _entry(name: str, function: Function) -> Function:

@@ -1,6 +1,5 @@
 """When a game is checked: at length on request, quickly when it is new, and after it fails."""
 
-import contextlib
 import time
 from collections.abc import Mapping
 
@@ -13,6 +12,7 @@ from solver.binding.check.callers import Compiled, Function, Plain, functions_of
 from solver.binding.check.contract import Contract
 from solver.binding.check.playtest import Playtest, Step
 from solver.binding.faults import Check, Fault, Mistake
+from solver.binding.interpreting import contents_of
 from solver.binding.referee import RuleFailure
 from solver.core.probing import CrossedBounds
 from solver.jit import cache
@@ -45,11 +45,7 @@ def check_functions(game: Game, effort: int, seed: int, watch: Watch) -> tuple[C
             return report(first, _overflow_behind(game, functions, first) or found.fault)
         if watch.stopped:
             return found, first
-        try:
-            compiled = Compiled(game, functions)
-        except Mistake as mistake:
-            return report(first, first.fault(mistake))
-        return explore(Playtest(game, functions, compiled, is_strict=True))
+        return explore(Playtest(game, functions, Compiled(game, functions), is_strict=True))
 
     return watch.run(job)
 
@@ -82,7 +78,9 @@ def check_if_new(game: Game, heuristic: Heuristic | None = None) -> str | None:
         not game.repetition,
     )
     limits += (game.counters, with_chance)
-    name = fingerprint((*functions.items(), game.initial, limits))
+    name = fingerprint(
+        (*functions.items(), game.initial, limits), lambda: contents_of(functions.values())
+    )
 
     def check() -> None:
         if fault := _quick_fault(game, functions):
@@ -105,23 +103,12 @@ def _overflow_behind(
     """The cause of a fault may be a small integer that wrapped, which only a guard can tell."""
     if game.initial.itemsize == 8 or (plain.mistake and plain.mistake.__cause__):
         return None
-    with contextlib.suppress(Mistake):
-        again = Playtest(game, functions, Compiled(game, functions), is_strict=plain.is_strict)
-        fault = again.run(plain.budget, plain.seed, lambda: again.moves_played > plain.moves_played)
-        return fault if fault and fault.kind == "overflow" else None
-    return None
+    again = Playtest(game, functions, Compiled(game, functions), is_strict=plain.is_strict)
+    fault = again.run(plain.budget, plain.seed, lambda: again.moves_played > plain.moves_played)
+    return fault if fault and fault.kind == "overflow" else None
 
 
-# Saying in one line why a user's function did not compile, or failed inside a kernel.
-
-
-def explain_refusal(game: Game, functions: Mapping[str, Function]) -> str | None:
-    """Compile the functions one at a time, to find the culprit. ``None`` if there is none."""
-    try:
-        Compiled(game, functions)
-    except Mistake as mistake:
-        return _in_words(game, functions, mistake)
-    return None
+# Saying in one line why a user's function failed inside a kernel.
 
 
 def explain_failure(game: Game, heuristic: Heuristic | None, failure: RuleFailure) -> str:

@@ -1,18 +1,9 @@
-"""From LLVM IR to machine code, and loading that. Numba plays no part from here on.
+"""From LLVM IR to machine code, and loading that. Numba plays no part from here on."""
 
-Run as a program, it does the link-time optimisation that ``linking.py`` asks for.
-"""
-
-import contextlib
-import os
-import pickle
-import sys
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
-
-from solver.jit import cache
 
 OPEN = "open."
 """The start of the name of a symbol that one unit leaves for another to define."""
@@ -117,15 +108,3 @@ def optimise_together(target: Target, units: Iterable[Unit], source: str) -> Uni
     first, *_ = units
     modules = [*(llvm.parse_bitcode(unit.bitcode) for unit in units), llvm.parse_assembly(source)]
     return compile_unit(target, modules, first.exports, is_final=True)
-
-
-def main() -> None:
-    """Take a job on standard input. The cache gets the result even if the asker has gone."""
-    name, *job = pickle.load(sys.stdin.buffer)
-    unit = optimise_together(*job)
-    if name:
-        cache.save(name, unit)
-    with contextlib.suppress(OSError):
-        sys.stdout.buffer.write(pickle.dumps(unit))
-        sys.stdout.flush()
-    os._exit(0)

@@ -7,7 +7,7 @@ in two ways:
 - The *general* build is an ordinary link, in which the kernel calls the rules and reads the game's
   constants from memory. It is ready in milliseconds.
 - The *specialised* build comes from link-time optimisation of the same IR, which inlines the rules
-  and drops the hooks that the game lacks. Another process makes it, once the general build has run
+  and drops the hooks that the game lacks. ``builder.py`` makes it, once the general build has run
   long enough to repay that.
 
 The two work on the same memory and take the same steps. A recursive kernel of the general build
@@ -20,14 +20,9 @@ import functools
 import inspect
 import math
 import os
-import pickle
-import re
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, get_type_hints
 
@@ -36,7 +31,7 @@ from numba import types
 
 from games.base.errors import InputError
 from games.base.text import quoted
-from solver.jit import backend, cache, compiler, numba_calls, numba_internals
+from solver.jit import builder, compiler, numba_calls, numba_internals
 from solver.jit.backend import OPEN, Image, Unit
 from solver.jit.compiler import NamedUnit, cached_unit, digest, unit_of
 from solver.jit.numba_calls import ENTRY, OpenFunction, ShapedArray
@@ -216,19 +211,16 @@ class Program:
         return numba_calls.function_at(self._entry, self._result)
 
     def _specialise_here(self) -> None:
-        unit = backend.optimise_together(*self._job())
-        if self._name:
-            cache.save(self._name, unit)
-        self._adopt(unit)
+        self._adopt(builder.build(self._job()))
 
     def _specialise_elsewhere(self) -> None:
         """In another process, which delays neither this one's compiling nor its exit."""
         if not self._asking.acquire(blocking=False):
             return
         try:
-            unit = pickle.loads(_output_of(backend.main, pickle.dumps((self._name, *self._job()))))
+            unit = builder.build_elsewhere(self._job())
         except Exception as error:
-            if getattr(error, "returncode", 0) < 0:  # It was killed: by Ctrl-C, or for its memory.
+            if getattr(error, "returncode", 0) < 0:  # It was killed, perhaps for its memory.
                 return
             # Python must not exit while LLVM is at work, so this thread is no daemon.
             with contextlib.suppress(RuntimeError):  # It is exiting already.
@@ -236,8 +228,9 @@ class Program:
         else:
             self._adopt(unit)
 
-    def _job(self) -> tuple[backend.Target, list[Unit], str]:
-        return numba_internals.target(), self._units, self._source("constant")
+    def _job(self) -> builder.Job:
+        source = self._source("constant")
+        return builder.Job(self._name, numba_internals.target(), self._units, source)
 
     def _source(self, kind_of_twin: str) -> str:
         """LLVM IR for the game's constants, and for each kernel's pointer to its twin."""
@@ -257,24 +250,3 @@ class Program:
             assert self._general is not None
             twin = ctypes.c_size_t.from_address(self._general.address_of(TWIN + kernel))
             twin.value = 0 if build is self._general else build.address_of(kernel)
-
-
-def _output_of(function: Callable[[], object], given: bytes) -> bytes:
-    """Call a module's function in a new interpreter that has this one's path."""
-    module = function.__module__
-    path = [str.__str__(entry) for entry in sys.path if isinstance(entry, str)]  # As import does.
-    script = f"import sys; sys.path[:] = {path!a}; import {module}; {module}.{function.__name__}()"
-    command = [_interpreter(), "-c", script]
-    return subprocess.check_output(command, input=given, stderr=subprocess.DEVNULL)
-
-
-def _interpreter() -> str:
-    """``sys.executable``, unless that may be a program that embeds Python or was frozen with it."""
-    program = Path(sys.executable or "")
-    homes = {Path(prefix).resolve() for prefix in (sys.exec_prefix, sys.base_exec_prefix)}
-    folders = program.parent.resolve(), program.resolve().parent
-    is_installed = any({folder, folder.parent} & homes for folder in folders)
-    is_python = re.fullmatch(r"(?i)python[\d.]*[dtw]*(\.exe)?", program.name)
-    if getattr(sys, "frozen", False) or not (is_installed and is_python):
-        raise FileNotFoundError("there is no Python to start")
-    return sys.executable

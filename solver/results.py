@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, ClassVar
 
 from games.base.contract import in_points
 from games.base.position import Position, viewpoint
 from games.base.text import AsJson, InWords
-
-NEVER_MEET = "the bounds cannot meet, since play can go on for ever, or very nearly"
+from solver.advice.remedies import advice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +54,12 @@ class Result(InWords, AsJson):
     profile: Mapping[str, Any] | None = None
     """If asked for: the shares ``first_move_cutoffs``, ``table_hits``, and ``time`` by function,
     with the number of ``samples`` behind that."""
+    _remedies: frozenset[str] = field(default=frozenset(), compare=False)
+    """If a solve was stopped short: the hooks and options that could help its method."""
 
     def _json(self) -> dict[str, Any]:
         plain = {item.name: getattr(self, item.name) for item in fields(self)}
+        del plain["_remedies"]
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
         plain |= {"move_plies": {**self.move_plies}, "trusted": [*self.trusted]}
         return {"game": self.position.game.name, **plain}
@@ -87,8 +90,8 @@ class Result(InWords, AsJson):
                 f"Solved all {self.analysed:,} positions from here. To keep them for later, run "
                 "`solver db build` with the same game and position"
             )
-        if self.outcome is None and self.depth is None and self.value is None:
-            lines.append(self._advice())
+        if self._remedies:
+            lines.append(self._advice)
         return "\n".join(lines)
 
     def _move(self, name: str) -> str:
@@ -97,18 +100,10 @@ class Result(InWords, AsJson):
             f" in {plies}" if plies else ""
         )
 
+    @cached_property
     def _advice(self) -> str:
-        """For a solve that was stopped before it knew who wins."""
-        game = self.position.game
-        # Where play can go round, only retrograde analysis is likely to finish, and jobs lack it.
-        ways = ["more time, with a checkpoint to resume from"]
-        if game.repetition:
-            ways = ["more time", "a position with less play left"]
-        if not game.is_win_loss:
-            ways.append("asking for the outcome only")
-        if not game.priority and not game.bounds:
-            ways.append("hooks such as priority and bounds")
-        return f"What might help: {'; '.join(ways)}; or search, for an estimate."
+        """It runs the rules, so it waits until someone reads the result."""
+        return advice(self.position, self._remedies)
 
     def _verdict(self) -> str:
         game, mover = self.position.game, viewpoint(self.position)
@@ -155,9 +150,6 @@ class ExpectedResult(Result):
     """In a game with chance: expected scores, and the first player's if chance is to move."""
 
     _DIGITS: ClassVar = 10
-
-    def _advice(self) -> str:
-        return f"What might help: more time, unless {NEVER_MEET}; or search, for an estimate."
 
     def _verdict(self) -> str:
         if self.position.is_over:

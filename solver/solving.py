@@ -1,16 +1,18 @@
 """``solve`` and ``Solver``: from a user's options to a result, by the method that serves."""
 
+import dataclasses
 from typing import Any
 
 from games.base.contract import Game
-from games.base.position import MovesLike, PositionLike
+from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
+from solver.advice.remedies import OUTCOME, advice
 from solver.certificates.trust import Names, refuse_trust
 from solver.certificates.writing import certify
 from solver.core.table import Table
 from solver.engine.methods.base import Request, Settings
 from solver.engine.methods.chooser import Chooser
-from solver.results import Result
+from solver.results import Interrupted, Result
 from solver.support.files import PathLike
 from solver.support.watch import Watch
 
@@ -137,6 +139,22 @@ def solve_with(
     if certificate is not None:
         return certify(root, chooser, request, certificate, trust, watch)
     refuse_trust(trust)
-    result = chooser.solve(root, request, watch)
+    return _advised(chooser, root, request, watch)
+
+
+def _advised(chooser: Chooser, root: Position, request: Request, watch: Watch) -> Result:
+    """Solve, and say what might help if that takes long or is stopped short."""
+
+    def with_remedies(result: Result) -> Result:
+        if result.exact or not watch.stopped or (request.outcome_only and result.outcome):
+            return result
+        usable = chooser.remedies(request) - ({OUTCOME} if result.outcome else set())
+        return dataclasses.replace(result, _remedies=usable)
+
+    watch.advice = lambda: advice(root, chooser.remedies(request))
+    try:
+        result = chooser.solve(root, request, watch)
+    except Interrupted as interruption:
+        raise Interrupted(with_remedies(interruption.result)) from None
     assert result is not None
-    return result
+    return with_remedies(result)

@@ -101,11 +101,15 @@ def _checked_shape(shape: Any) -> tuple[int, ...]:
     return tuple(map(int, sides))
 
 
-def _named(shape: tuple[int, ...], names: tuple[str, ...]) -> list[Callable[[Cells], Cells]]:
+def turns_of(shape: tuple[int, ...]) -> dict[str, Callable[[Cells], Cells]]:
+    """The mirrors and rotations that a board of this shape has, by name."""
     if len(shape) == 1:
-        possible = {"left-right": _OF_ANY_BOARD["left-right"]}
-    else:
-        possible = _OF_ANY_BOARD | (_OF_A_SQUARE if shape[-2] == shape[-1] else {})
+        return {"left-right": _OF_ANY_BOARD["left-right"]}
+    return _OF_ANY_BOARD | (_OF_A_SQUARE if shape[-2] == shape[-1] else {})
+
+
+def _named(shape: tuple[int, ...], names: tuple[str, ...]) -> list[Callable[[Cells], Cells]]:
+    possible = turns_of(shape)
     choices = [*possible, "all"]
     wrong = [name for name in names if not isinstance(name, str) or name not in choices]
     if wrong or not names:

@@ -123,7 +123,9 @@ def report_results(options: Options, game: "Game", find: Callable[["Position"], 
         except Interrupted as interruption:
             report(options, extra | interruption.result.as_dict(), interruption.result)
             raise
-        words = f"Line {extra['line_number']}: {position}\n{result}\n" if extra else result
+        words: object = result
+        if extra and not options.json:  # Wording a stopped solve's advice takes time.
+            words = f"Line {extra['line_number']}: {position}\n{result}\n"
         report(options, extra | result.as_dict(), words)
 
     if options.input is None:

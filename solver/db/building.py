@@ -17,6 +17,8 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike, checked_game
 from games.base.reading import read_position
 from games.base.text import whole_number
+from solver.advice.hooks import FOLDS
+from solver.advice.remedies import advising
 from solver.binding.chance import restarting_for_chance
 from solver.core.layers import EXACT, ceiling_of
 from solver.db import layered, store
@@ -86,7 +88,8 @@ def build(
     is_endgames = seeds is not None or packed
     if not is_endgames and (position is not None or moves or not checked_game(game).endgames):
         root = read_position(game, position, moves=moves)
-        return _build_solution(root, checked_threads(threads), cluster, progress)
+        with advising(root, FOLDS):
+            return _build_solution(root, checked_threads(threads), cluster, progress)
     if cluster is not None:
         raise InputError("endgames are built on this machine; leave out the cluster")
     if position is not None or moves:

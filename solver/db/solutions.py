@@ -10,6 +10,8 @@ from games.base.contract import Game, State
 from games.base.errors import InputError, RulesError
 from games.base.position import MovesLike, PositionLike
 from games.base.reading import read_position
+from solver.advice.hooks import FOLDS
+from solver.advice.remedies import advising
 from solver.binding.chance import restarting_for_chance
 from solver.db.solution_files import table_for
 from solver.graph.position_sets import PositionSet, breadth_first
@@ -123,6 +125,7 @@ def solve_all(
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     space = StateSpace(game, watch, threads=checked_threads(threads))
     kind = table_for(game)
-    table = watch.run(lambda: kind.solved_from(root, space, kind.folding_from(root, space)))
+    with advising(root, FOLDS):
+        table = watch.run(lambda: kind.solved_from(root, space, kind.folding_from(root, space)))
     assert table is not None  # Only Ctrl-C stops it, and that is raised.
     return Solution(table, root.state)

@@ -94,8 +94,8 @@ def expect(
     try:
         graph, scores = _explore(found, spotter)
     except LimitError as error:
-        advice = "start from a later position, or use search for an estimate"
-        raise LimitError(f"{game.name} does not fit: {error}; {advice}") from None
+        message = f"{game.name} does not fit: {error}; use search for an estimate"
+        raise type(error)(message) from None
     on_found(len(found))
     if watch.stopped:
         return None

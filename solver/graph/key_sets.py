@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.bits import lowest_bit, select
-from games.base.errors import LimitError
 from solver.core.table import SEED, mix
 from solver.graph.packing import Keys
 from solver.jit.compiler import compiled
@@ -29,7 +28,7 @@ from solver.jit.intrinsics import (
 )
 from solver.jit.records import Words
 from solver.jit.vectors import bytes_equal_to
-from solver.support.memory import allocate
+from solver.support.memory import DoesNotFit, allocate
 from solver.support.watch import parallel_do
 
 Numbers = NDArray[np.uint32]
@@ -83,7 +82,7 @@ class KeySet:
     def add(self, keys: Keys, expected: int = MAX_KEYS) -> Numbers:
         """Add those that are new, and return each one's row. ``expected`` guesses at the total."""
         if (most := self._size + len(keys)) > MAX_KEYS:
-            raise LimitError(f"there are more than {MAX_KEYS:,} positions")
+            raise DoesNotFit(f"there are more than {MAX_KEYS:,} positions")
         while len(self._blocks) * BLOCK < most:
             self._add_block()
         if most > _FULLEST * _SLOTS * len(self._index):

@@ -20,7 +20,7 @@ from solver.graph.key_sets import ABSENT, INDEX_BYTES, MAX_KEYS, KeySet, Numbers
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.state_space import CHILDREN, DEGREES, Expansion, Rows, StateSpace, rows_of
 from solver.jit.records import Words
-from solver.support.memory import MB, format_size, free_memory, require_memory
+from solver.support.memory import MB, DoesNotFit, format_size, free_memory, require_memory
 from solver.support.watch import Forecast, parallel_map
 
 MAX_BOUND = 10**12
@@ -220,7 +220,7 @@ def foresee(sizes: list[int], plies_left: int, each: int, is_by_ply: bool) -> Fo
         int(layers.sum()), each * int(2 * layers.max() if is_by_ply else layers.sum())
     )
     if sizes[-1] >= _WORTH_PROJECTING and expected.bytes > _SURELY_TOO_MUCH * free_memory():
-        raise LimitError(
+        raise DoesNotFit(
             f"ply {len(sizes) - 1} has {big_number(sizes[-1])} positions, and at this rate "
             f"there are {in_words(expected)} of memory"
         )

@@ -22,7 +22,6 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.errors import LimitError
 from solver.graph.key_sets import BURST, Numbers
 from solver.graph.merits import merit_of
 from solver.graph.position_sets import Batch, PositionSet, batches, breadth_first
@@ -31,7 +30,7 @@ from solver.graph.twins import Spotter
 from solver.jit.compiler import compiled
 from solver.jit.intrinsics import exact_word, fetch_add_item, prefetch
 from solver.jit.records import Words
-from solver.support.memory import KB, allocate, require_memory
+from solver.support.memory import KB, DoesNotFit, allocate, require_memory
 from solver.support.watch import parallel_do, parallel_map
 
 Integers = NDArray[np.int32]
@@ -198,7 +197,7 @@ class Retrograde:
         """Each row's edges to its parents lie from ``starts[row]`` to ``starts[row + 1]``."""
         size, moves, links = len(self.found), self._moves(), self._links
         if moves > _MAX_EDGES:
-            raise LimitError(f"there are more than {_MAX_EDGES:,} moves to keep")
+            raise DoesNotFit(f"there are more than {_MAX_EDGES:,} moves to keep")
         sizes, what = (size, size + 1, moves), f"solving {size:,} positions"
         require_memory(4 * sum(sizes), what)
         cells, starts, parents = (allocate(4 * each, what).view(np.int32) for each in sizes)

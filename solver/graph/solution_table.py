@@ -32,6 +32,7 @@ from solver.graph.state_space import Rows, StateSpace
 from solver.graph.twins import Folding, Refold, Spotter, confirmed_folding
 from solver.jit.records import Words
 from solver.results import Result, outcome_of
+from solver.support.memory import DoesNotFit
 from solver.support.watch import ANALYSING, Watch, parallel_map
 
 Outcome = tuple[int, int]
@@ -105,7 +106,7 @@ class SolutionTable(SolvedPositions):
         game = root.game
         if is_vast(root):
             bound = big_number(game.position_bound or 0)
-            raise LimitError(f"{game.name} may have {bound} positions; start from a later one")
+            raise DoesNotFit(f"{game.name} may have {bound} positions")
         if game.repetition and game.repetition.rule == "forbidden":
             raise InputError(f"a position of {game.name} has no value apart from its history")
         if has_unproven_counters(game):

@@ -17,6 +17,14 @@ _UNITS = ["B", "KB", "MB", "GB", "TB", "PB", "EB"]
 _HUGE_PAGE = 2 * MB
 
 
+class DoesNotFit(LimitError):
+    """A job is too large to hold."""
+
+
+class OutOfMemory(DoesNotFit):
+    """It might fit on a larger machine."""
+
+
 def parse_size(size: int | str) -> int:
     """Bytes, from a number or from text such as ``256MB`` or ``1.5 GiB``. A KB is 1024 bytes."""
     if isinstance(size, int | np.integer) and not isinstance(size, bool) and size >= 0:
@@ -49,7 +57,7 @@ def free_memory() -> int:
 def require_memory(size: int, what: str) -> None:
     """Refuse a job before it starts, rather than be killed in the middle."""
     if size > 16 * MB and size > (free := free_memory()):
-        raise LimitError(
+        raise OutOfMemory(
             f"{what} needs {format_size(size)} of memory, and only {format_size(free)} is free"
         )
 
@@ -65,7 +73,7 @@ def allocate(size: int, what: str, *, huge_pages: bool = True) -> NDArray[np.uin
     try:
         pages = mmap.mmap(-1, size + padding, **private)
     except OSError as error:
-        raise LimitError(f"{what} needs {format_size(size)} of memory: {error.strerror}") from None
+        raise OutOfMemory(f"{what} needs {format_size(size)} of memory: {error.strerror}") from None
     if huge_pages and hasattr(mmap, "MADV_HUGEPAGE"):
         with contextlib.suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)

@@ -35,6 +35,7 @@ _STACK_BYTES = 64 << 20  # Room for the longest line that a game may have.
 _TICK, _EVENT_TICK = 0.1, 0.01  # Seconds between looks at the clock, or at a caller's event.
 _BRIEF = 0.07  # Seconds. Longer than this, the job was loading or compiling its kernels.
 _QUIET_SECONDS = 0.5  # A job this short shows no bar.
+_LONG_SECONDS = 60  # A job this long is offered advice.
 _PATIENCE = 0.25  # How long Ctrl-C waits for the job, which cannot stop while it is compiling.
 _THREAD_NAME, _stack_lock = "solver", threading.Lock()
 
@@ -183,6 +184,8 @@ class Watch:
         """Gives the work done and a remark, such as the bounds so far, for the bar."""
         self.forecast: Forecast | None = None
         """What a job that visits every position expects to need, once it can tell."""
+        self.advice: Callable[[], str] | None = None
+        """Gives a line to print once above the bar, if the job goes on for long."""
         self.spent: dict[str, float] = {}
         """The seconds spent on each activity."""
 
@@ -312,3 +315,6 @@ class Watch:
         self._bar.set_postfix_str(remark, refresh=False)
         if not self._bar.update(done - self._bar.n):
             self._bar.refresh()
+        if self.advice and time.perf_counter() - self._made > _LONG_SECONDS and not self.stopped:
+            advice, self.advice = self.advice, None
+            self._bar.write(advice(), sys.stderr)

@@ -113,7 +113,7 @@ def test_roots_add_up(command):
     assert [whole[key] for key in ("first_wins", "second_wins", "draws")] == tally
     assert command.json("db", "build", "tictactoe", "--moves", "1")["new_entries"] == 0
     assert command.json("db", "verify", "tictactoe")["rederived"] == 765
-    assert "later one" in command.error("db", "build", "chess")
+    assert "less play left" in command.error("db", "build", "chess")
 
 
 def test_other_rules_under_the_same_name_never_meet_a_solution():

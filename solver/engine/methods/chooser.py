@@ -7,6 +7,7 @@ import numpy as np
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import Position, checked_game
+from solver.advice import hooks, remedies
 from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import check_if_new
 from solver.engine.methods import base
@@ -78,6 +79,26 @@ class Chooser:
         rows = enumerate(batch.states)
         positions = (Position(self.game, each, batch.histories.get(row, ())) for row, each in rows)
         return joined([self._findings_of(each, all_moves, watch.rest()) for each in positions])
+
+    def remedies(self, request: Request) -> frozenset[str]:
+        """The hooks that the method would heed, and the options that the caller has yet to try."""
+        game, case = self.game, case_of(self.game, self._settings, request)
+        is_analysed = _first_to_serve(case) in (Expectation, Retrograde)
+        is_tabled = not is_analysed and not game.repetition
+
+        def could_add(want: str) -> bool:
+            return want not in case and _first_to_serve(case | {want}) is not None
+
+        facts = {
+            hooks.BANKED: is_tabled,
+            hooks.CANONICAL: is_analysed or (is_tabled and not game.key),
+            hooks.SWAP_PLAYERS: is_analysed,
+            remedies.OUTCOME: could_add(base.OUTCOME),
+            # With a checkpoint there is no analysis, which alone is likely to prove a draw.
+            remedies.CHECKPOINT: could_add(base.CHECKPOINT) and not is_analysed,
+            remedies.ESTIMATE: True,
+        }
+        return frozenset(name for name, holds in facts.items() if holds)
 
     def _findings_of(self, root: Position, all_moves: bool, watch: Watch) -> Findings:
         result, scale = self.solve(root, Request(all_moves), watch), self.game.score_scale

@@ -1,9 +1,12 @@
 """Expected scores, for a game with chance: every position that can be reached, then a look-up."""
 
+import contextlib
 import dataclasses
 
 from games.base.contract import Game, in_points
 from games.base.position import Position
+from solver.advice.hooks import CANONICAL
+from solver.advice.remedies import advising
 from solver.binding.check.checks import check_if_new
 from solver.core.table import Table
 from solver.db.endgames import checked_level
@@ -42,7 +45,8 @@ class Expectation(Method):
                 found.append(table)
 
         try:
-            watch.run(job)
+            with contextlib.nullcontext() if request.is_hurried else advising(root, [CANONICAL]):
+                watch.run(job)
         except KeyboardInterrupt:
             raise Interrupted(self._result(root, found, counts[-1], watch)) from None
         if found and not watch.stopped:

@@ -11,6 +11,8 @@ from games.base.errors import InputError, LimitError, RulesError
 from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, big_number, whole_number
+from solver.advice.hooks import FOLDS
+from solver.advice.remedies import advising
 from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import has_unproven_counters
 from solver.binding.scouting import can_cycle
@@ -129,7 +131,7 @@ def count(
         return _counted(space, root, depth, tree, symmetry)
 
     watch.unit, start = "positions", time.perf_counter()
-    with watch.doing("counting"):
+    with watch.doing("counting"), advising(root, FOLDS if symmetry else ()):
         found = watch.run(job)
     seconds = time.perf_counter() - start - watch.spent.get(COMPILING, 0)
     return Count(**found, bound=game.position_bound, tree=tree, seconds=seconds)

@@ -10,6 +10,8 @@ from games.base.position import Position, viewpoint
 from games.base.text import AsJson, InWords
 from solver.advice.remedies import advice
 
+NEVER_MEET = "the bounds cannot meet, since play can go on for ever, or very nearly"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result(InWords, AsJson):
@@ -150,6 +152,10 @@ class ExpectedResult(Result):
     """In a game with chance: expected scores, and the first player's if chance is to move."""
 
     _DIGITS: ClassVar = 10
+
+    def __str__(self) -> str:
+        is_endless = self.value is None and not self._remedies  # No clock stopped it.
+        return super().__str__() + f"\n{NEVER_MEET.capitalize()}." * is_endless
 
     def _verdict(self) -> str:
         if self.position.is_over:

@@ -19,7 +19,7 @@ from solver.graph.position_sets import PositionSet
 from solver.graph.solved import Found, Part, SolvedPositions, is_new, states_of
 from solver.graph.state_space import Rows, StateSpace, rows_of
 from solver.graph.twins import Folding, Refold, Spotter, confirmed_folding
-from solver.results import ExpectedResult, Result, outcome_of
+from solver.results import NEVER_MEET, ExpectedResult, Result, outcome_of
 from solver.support.watch import ANALYSING, Watch
 
 
@@ -174,8 +174,7 @@ class ExpectationTable(SolvedPositions):
         raise InputError(f"a solution's plies cannot serve {self.game.name}, which has chance")
 
     def _warn(self) -> None:
-        why = "the bounds cannot meet, since play can go on for ever, or very nearly"
-        warnings.warn(f"{self.game.name}: {why}", RuntimeWarning, stacklevel=1)
+        warnings.warn(f"{self.game.name}: {NEVER_MEET}", RuntimeWarning, stacklevel=1)
 
     def answer(self, root: Position, all_moves: bool = True) -> Result | None:
         """``None`` if the root is absent. Every move is valued, since that costs nothing."""

@@ -17,6 +17,7 @@ from solver.advice.trials import Trials
 from solver.support.memory import DoesNotFit, OutOfMemory
 
 OUTCOME, CHECKPOINT, MEMORY, ESTIMATE = "outcome", "checkpoint", "memory", "estimate"
+REWRITING = "rewriting"
 
 _MOST_SAID = 2
 _LONGEST_WAIT = 3.0  # Seconds, for rules that are slow, or never return from a made-up state.
@@ -43,6 +44,8 @@ def _remedies(root: Position, usable: Collection[str]) -> Iterator[str]:
     marks = map(adapted, (game.moves, game.play, game.score, game.player))
     if obstacle := next((mark.obstacle for mark in marks if mark and mark.obstacle), None):
         yield f"rewriting the rules on an array of integers, so that they compile ({obstacle})"
+    elif REWRITING in usable:  # Such rules may share objects, so only their job may run them.
+        yield "rewriting the lines that do not compile, which the warning lists"
     elif not is_built_in(game):
         yield from _briefly(lambda: suggested_hooks(Trials(root), usable))
     if OUTCOME in usable and not game.is_win_loss:

@@ -141,6 +141,12 @@ def test_rules_that_cannot_compile_are_to_be_rewritten():
     assert "so that they compile (Board is a class)" in line and "banked" not in line
 
 
+def test_so_are_those_that_turn_out_to_run_as_python():
+    game = prizes(100, score=lambda state: int(format(state[3], "d")))
+    with pytest.warns(RuntimeWarning):
+        assert "help: rewriting the lines" in str(solver.solve(game, seconds=0))
+
+
 def test_rules_that_fail_or_hang_on_a_made_up_state(monkeypatch):
     @numba.njit
     def far_out(state):

@@ -9,7 +9,9 @@ from games.base.errors import InputError
 from games.base.position import Position, checked_game
 from solver.advice import hooks, remedies
 from solver.binding.chance import has_chance, restarting_for_chance
+from solver.binding.check.callers import functions_of
 from solver.binding.check.checks import check_if_new
+from solver.binding.interpreting import run_as_python
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
 from solver.engine.methods.expectation import Expectation
@@ -90,6 +92,7 @@ class Chooser:
             return want not in case and _first_to_serve(case | {want}) is not None
 
         facts = {
+            remedies.REWRITING: run_as_python(game, functions_of(game, {})),
             hooks.BANKED: is_tabled,
             hooks.CANONICAL: is_analysed or (is_tabled and not game.key),
             hooks.SWAP_PLAYERS: is_analysed,

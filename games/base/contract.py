@@ -1,7 +1,7 @@
 """The game contract: a starting array and a few plain functions over it.
 
-The solver compiles the functions with Numba, so they use integers, NumPy arrays, loops and
-other such functions. ``docs/guide/own-games.md`` is the tutorial and the reference.
+The solver compiles the functions with Numba, and runs as Python any that do not compile.
+``docs/guide/own-games.md`` is the tutorial and the reference.
 """
 
 import pickle
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.errors import RulesError
+from games.base.listed_moves import adapters
 from games.base.symmetry import declared
 from games.base.text import quoted
 
@@ -131,9 +132,13 @@ class Game:
     """The starting position. Every position has its shape and type."""
     player: Callable[[State], int]
     """Whose turn it is: 0, 1 or ``CHANCE``. An extra turn is the same player again."""
-    moves: Callable[[State, MoveList], int]
-    """Write the legal moves, as integers, and return how many. With none, the game is over."""
-    play: Callable[[State, int], None]
+    moves: Callable[..., Any]
+    """Of a state: return or yield the legal moves. With none, the game is over.
+
+    Or of a state and a ``MoveList``: write them there, as integers, and return how many. That is
+    the form in which the game keeps it, and its other functions then take a move's number.
+    """
+    play: Callable[[State, Any], None]
     """Apply a move in place, to a copy that the kernel made."""
     score: Callable[[State], int]
     """The finished game's result for the first player."""
@@ -229,6 +234,8 @@ class Game:
             self._check_repetition(self.repetition)
         if self.is_win_loss and (self.banked or self.endgames):
             raise RulesError(f"{self.name}: banked and endgames need a max_score above 1")
+        for name, adapter in adapters(self).items():
+            object.__setattr__(self, name, adapter)
 
     def _check_repetition(self, repetition: Repetition) -> None:
         if not isinstance(repetition, Repetition) or repetition.rule not in ("draw", "forbidden"):

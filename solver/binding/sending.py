@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from games.base.catalog import load_built_in
 from games.base.contract import Game, Notation
 from games.base.errors import SolverError
+from games.base.listed_moves import as_written
 from solver.binding.binding import Binding
 from solver.jit.compiler import self_contained
 from solver.support.cluster.versions import require_same, versions_here
@@ -32,7 +33,9 @@ class SentGame:
             import cloudpickle
 
             hooks = {name: hook for name, hook in vars(game).items() if callable(hook)}
-            whole: dict[str, Any] = {name: self_contained(hook) for name, hook in hooks.items()}
+            whole: dict[str, Any] = {
+                name: self_contained(as_written(hook)) for name, hook in hooks.items()
+            }
             bare = dataclasses.replace(
                 game, **whole, notation=Notation(), heuristics={}, weighted={}
             )

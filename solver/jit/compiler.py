@@ -16,10 +16,20 @@ import numba
 import numpy as np
 
 from games.base.errors import SolverError
+from games.base.listed_moves import as_written, listing_written_by
 from games.base.text import quoted
-from solver.jit import backend, cache, intrinsics, numba_calls, numba_internals, refereeing
+from solver.jit import (
+    backend,
+    cache,
+    intrinsics,
+    listed_moves,
+    numba_calls,
+    numba_internals,
+    refereeing,
+)
 from solver.jit.backend import Image, Unit
 from solver.jit.checked import CheckedPipeline
+from solver.jit.idioms.rewriting import rewritten
 from solver.jit.numba_calls import ENTRY
 from solver.jit.passes import Pipeline
 from solver.jit.scopes import DottedName
@@ -35,6 +45,7 @@ from solver.jit.snapshot import (
 )
 
 intrinsics.register()
+listed_moves.register()
 
 _PIPELINES = {
     Dialect.OURS: Pipeline,
@@ -237,16 +248,36 @@ class _Helpers(NumbaSnapshot):
 
     def function(self, clone: FunctionType, traits: Traits) -> Any:
         if (name := self.name_of(traits.fingerprint)) not in _helpers:
-            # Compiled symbols are named after this, so two games' kernels can never be confused.
-            clone.__qualname__ = f"{clone.__name__}_{name}"
-            _helpers[name] = traits.declared.dispatcher(
-                clone,
-                no_cpython_wrapper=True,
-                no_cfunc_wrapper=True,
-                forceinline=not (traits.is_recursive or traits.is_out_of_line),
-                **_options(traits.dialect) | ({"boundscheck": True} if self._checks_ours else {}),
-            )
+            if traits.dialect is not Dialect.OURS and not traits.declared.is_jitted:
+                clone = self._without_idioms(clone, name, traits)
+            _helpers[name] = self._dispatcher(clone, name, traits)
         return _helpers[name]
+
+    def _dispatcher(self, function: FunctionType, name: str, traits: Traits) -> Any:
+        # Compiled symbols are named after this, so two games' kernels can never be confused.
+        function.__qualname__ = f"{function.__name__}_{name}"
+        return traits.declared.dispatcher(
+            function,
+            no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
+            forceinline=not (traits.is_recursive or traits.is_out_of_line),
+            **_options(traits.dialect) | ({"boundscheck": True} if self._checks_ours else {}),
+        )
+
+    def _without_idioms(self, clone: FunctionType, name: str, traits: Traits) -> FunctionType:
+        def ready(value: Any) -> Any:
+            return self.freeze(value).value
+
+        def inner(function: FunctionType) -> Any:
+            own_name = f"{function.__code__.co_qualname}_{name}"
+            return self._dispatcher(function, own_name, traits._replace(is_recursive=True))
+
+        plainer = None
+        if listing := listing_written_by(traits.original):  # Then the two functions become one.
+            listed, written = clone.__globals__["listed"], as_written(traits.original)
+            if isinstance(written, FunctionType) and listed.targetoptions["forceinline"]:
+                plainer = rewritten(listed.py_func, written, ready, inner, listing)
+        return plainer or rewritten(clone, traits.original, ready, inner) or clone
 
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         if not isinstance(value, Refereed) or (number := value.fallback()) is None:

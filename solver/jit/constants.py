@@ -148,6 +148,24 @@ def _get(lookup: Any, key: Any, default: Any = None) -> Any:
     return lambda lookup, key, default=None: lookup[key] if key in lookup else default  # noqa: SIM401
 
 
+@overload_method(_LookupType, "keys", strict=False)  # type: ignore[untyped-decorator]
+def _keys(lookup: Any) -> Any:
+    keys = lookup.keys
+    return lambda lookup: keys
+
+
+@overload_method(_LookupType, "values", strict=False)  # type: ignore[untyped-decorator]
+def _values(lookup: Any) -> Any:
+    values = lookup.values
+    return lambda lookup: values
+
+
+@overload_method(_LookupType, "items", strict=False)  # type: ignore[untyped-decorator]
+def _items(lookup: Any) -> Any:
+    items = (*zip(lookup.keys, lookup.values, strict=True),)
+    return lambda lookup: items
+
+
 @register_jitable  # type: ignore[untyped-decorator]
 def _place_of(items: Any, wanted: Any) -> int:
     for place, item in enumerate(items):

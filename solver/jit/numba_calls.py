@@ -23,7 +23,8 @@ from numba.core.typing import fold_arguments
 from numba.extending import intrinsic, lower_builtin, type_callable
 from numba.np.numpy_support import as_dtype
 
-from solver.jit.backend import Unit
+from solver.jit import arena
+from solver.jit.backend import OPEN, Unit
 from solver.jit.ir_library import NOT_PORTABLE, IRLibrary
 from solver.jit.numba_internals import WORD, array_view
 from solver.jit.open_types import TWIN
@@ -134,6 +135,8 @@ def export(helper: Any, symbol: str, signature: Any, returns: Any = None) -> Exp
     library.add_ir_module(module)
 
     linked = library.link()
+    if symbol.startswith(OPEN):
+        arena.install(linked, symbol)
     twins = (each.name for each in linked.global_variables if each.name.startswith(TWIN))
     names = [symbol, *(name.removeprefix(TWIN) for name in twins)]
     return Exported(linked, names, _letters(returns))

@@ -35,7 +35,7 @@ from solver.jit.scopes import DottedName, outer_values, read_code
 
 # Their versions are part of every fingerprint, so a name is enough to identify their functions.
 _LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
-_LIBRARIES |= {"collections", "copy", "itertools"}  # See ``idioms.py``.
+_LIBRARIES |= {"collections", "copy", "heapq", "_heapq", "itertools"}
 _PLAIN = bool, int, float, str, bytes
 _BUILT_IN = *_PLAIN, tuple, list, set, frozenset, dict, np.ndarray, enum.Enum
 _OPERATORS = {f"__{name.rstrip('_')}__" for name in operator.__all__}
@@ -78,6 +78,7 @@ class Traits(NamedTuple):
     is_recursive: bool
     is_out_of_line: bool
     declared: Declared
+    original: FunctionType
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -239,6 +240,8 @@ class Snapshot:
     def _freeze_function(self, function: FunctionType, declared: Declared = Declared()) -> Frozen:  # noqa: B008
         if function in NATIVE_FUNCTIONS:
             return _combine(function, (function.__name__, _source_digest(function)))
+        if is_pythons(function):
+            return self.unknown(function, f"write a plain function in place of {function.__name__}")
         if function in self._callers:
             return self.unknown(function, f"{function.__name__} is in a cycle of calls")
         if (key := (function, self._dialect, declared)) not in self._functions:
@@ -272,7 +275,12 @@ class Snapshot:
         clone = FunctionType(code, scope, function.__name__, defaults.value, (*cells.values(),))
         clone.__kwdefaults__, clone.__module__ = function.__kwdefaults__, __name__
         traits = Traits(
-            whole.fingerprint, dialect, bool(own_names), function in _out_of_line, declared
+            whole.fingerprint,
+            dialect,
+            bool(own_names),
+            function in _out_of_line,
+            declared,
+            function,
         )
         finished = self.function(clone, traits)
         for name in own_names:

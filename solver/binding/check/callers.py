@@ -19,9 +19,8 @@ from solver.binding.faults import TAKE_A_LIST, Mistake, raised_at, raised_by
 from solver.binding.guards import FORMS, guarded, key_as_pair, with_child
 from solver.binding.interpreting import note_obstacles, review
 from solver.binding.obstacles import obstacles_in
-from solver.binding.referee import MOVE, MOVE_LIST, RuleFailure, referees_errors
+from solver.binding.referee import MOVE, MOVE_LIST, STATE, RuleFailure, referees_errors
 from solver.jit.compiler import CompilerError, compile_function
-from solver.jit.numba_internals import allow_in_records
 from solver.jit.refereeing import sampling_every_call
 from solver.jit.snapshot import is_ours, things_read
 
@@ -130,38 +129,30 @@ class Compiled:
     """
 
     def __init__(self, game: Game, functions: Mapping[str, Function]) -> None:
-        # Arguments come from a record, so that their types are a kernel's.
-        allow_in_records(game.initial.dtype)
-        state = game.initial.dtype, game.initial.shape
-        fields: list[Any] = [("move", np.int64), ("out", np.int64, (game.max_moves,))]
-        layout = np.dtype([*fields, ("state", *state), ("child", *state)], align=True)
-        self._frame = np.zeros(1, (np.record, layout))[0]
-        self._entries, signature = {}, [numba.from_dtype(layout)]
+        state = numba.typeof(game.initial.copy())
+        kinds = {STATE: state, MOVE: numba.int64, MOVE_LIST: numba.int64[::1]}
+        self._entries = {}
         review(game, functions)
         for name, function in functions.items():
-            entry = _entry(form := name.partition(" ")[0], guarded_alone(game, form, function))
+            guard = guarded_alone(game, form := name.partition(" ")[0], function)
+            signature = [kinds[each] for each in FORMS[form].parameters]
             try:
-                self._entries[name] = compile_function(entry, signature)
+                self._entries[name] = compile_function(guard, signature)
             except (CompilerError, MemoryError):
                 raise
             except Exception as error:  # Not all of Numba's refusals are NumbaErrors.
                 note_obstacles(game, name, function, obstacles_in(function, error))
-                self._entries[name] = compile_function(entry, signature)
+                self._entries[name] = compile_function(guard, signature)
 
     def __call__(self, name: str, *arguments: Any) -> Any:
-        fields = ("state", "out") if name in TAKE_A_LIST else ("state", "move", "child")
-        for field, argument in zip(fields, arguments, strict=False):
-            self._frame[field] = argument
+        count = len(FORMS[name.partition(" ")[0]].parameters)
+        child = arguments[:1] * (count - len(arguments))  # For a priority that does not see it.
         try:
             with referees_errors(), sampling_every_call():
-                answer = self._entries[name](self._frame)
+                return self._entries[name](*arguments, *child)
         except RuleFailure as failure:
             failure.mistake.function = name
             raise failure.mistake from failure
-        for field, argument in zip(fields, arguments, strict=False):
-            if isinstance(argument, np.ndarray):
-                argument[...] = self._frame[field]
-        return answer
 
 
 def guarded_alone(game: Game, name: str, function: Function) -> Function:
@@ -169,14 +160,3 @@ def guarded_alone(game: Game, name: str, function: Function) -> Function:
     if name == "key":
         return guarded(game, name, function, key_as_pair(game))
     return guarded(game, name, function, with_child(function) if name == "priority" else None)
-
-
-def _entry(name: str, function: Function) -> Function:
-    parameters = FORMS[name].parameters
-    if MOVE_LIST in parameters:
-        return lambda frame: function(frame.state, frame.out)
-    if len(parameters) == 3:
-        return lambda frame: function(frame.state, frame.move, frame.child)
-    if MOVE in parameters:
-        return lambda frame: function(frame.state, frame.move)
-    return lambda frame: function(frame.state)

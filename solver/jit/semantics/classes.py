@@ -21,9 +21,10 @@ from numba import types
 from numba.core import ir, typing
 from numba.np.numpy_support import as_dtype
 
-from games.base import bits
+from games.base import bits, listed_moves
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet
+from solver.jit.idioms.typed import UNCHANGING
 from solver.jit.semantics.numbers import OPERATORS, Class, Unsigned, is_numpy, outcome, widened
 
 Path = tuple[int | None, ...]
@@ -47,6 +48,7 @@ _GROWING = {"append", "add", "insert", "setdefault"}
 _JOINING = {"extend", "update", "symmetric_difference_update"}
 _FIXED_RESULTS: dict[Any, Class] = {
     **dict.fromkeys((len, ord, hash, math.floor, math.ceil, math.trunc, math.gcd), int),
+    listed_moves.number_of: int,
     **dict.fromkeys((bits.word, bits.popcount, bits.lowest_bit, bits.bit_length), int),
     **dict.fromkeys((bits.bit, bits.shift_right, bits.swap_bytes, bits.extract), np.int64),
     **dict.fromkeys((bool, any, all, operator.truth), bool),
@@ -396,6 +398,10 @@ class Analysis:
     def _called(self, call: Any, kind: Any) -> Facts:
         function, owner = self.function_of(call), self.owner_of(call)
         given = [*call.args, *(variable for _, variable in call.kws), *filter(None, [call.vararg])]
+        if function in UNCHANGING or function is listed_moves.in_order:
+            return self.facts(call.args[0])
+        if function is listed_moves.move_of:
+            return _as_python(kind) if isinstance(kind, types.BaseTuple) else as_numpy(kind)
         if function in _FIXED_RESULTS:
             return _everywhere(kind, [_FIXED_RESULTS[function]])
         if callee := self.callee(call):

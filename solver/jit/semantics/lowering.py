@@ -1,5 +1,6 @@
 """Lowering a rule to LLVM IR, with a check wherever the machine code could differ from Python."""
 
+import contextlib
 import copy
 import functools
 import operator
@@ -11,13 +12,17 @@ import numpy as np
 from numba import types
 from numba.core import (
     cgutils,
+    imputils,
     ir,
 )
 from numba.core.unsafe import eh
 
 from games.base import bits
+from games.base.listed_moves import in_order, move_of, number_of
+from solver.jit import arena
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
+from solver.jit.idioms.typed import UNCHANGING
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.ir_library import IRLibrary
 from solver.jit.numba_internals import WORD, call_external, unrolling
@@ -53,8 +58,10 @@ _OVERLAP = "an array is changed from a part of itself; use a .copy() of that par
 _CAUGHT = "an exception is caught; test for its cause beforehand"
 _NARROW_ARRAY = "an array of small integers wraps; use .astype(np.int64) first"
 _IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
+_OUR_PIPELINES = FOLLOWS_NUMBA, FOLLOWS_PYTHON
 _MOST_UNROLLED = 8
-_ORDER_FREE = {len, sorted, min, max, set, bool, any, all}
+_MAKING = "arrayexpr", "binop", "build_list", "build_set", "call"  # Steps that may allocate.
+_ORDER_FREE = {len, sorted, min, max, set, bool, any, all, in_order, *UNCHANGING}
 
 
 class PythonLower(DoubtingLower):
@@ -119,6 +126,36 @@ class PythonLower(DoubtingLower):
             self.builder.store(is_set, flag)
 
     def lower_assign(self, kind: Any, assignment: Any) -> Any:
+        """Numba raises where it tests or compares what may be ``None``, and is."""
+        function, operands = self._test_in(assignment.value)
+        kinds = [self.typeof(each.name) for each in operands]
+        has_optional = any(isinstance(each, types.Optional) for each in kinds)
+        if kind != types.boolean or not has_optional or types.none in kinds:
+            return self._lower_value(kind, assignment)
+        builder, flags = self.builder, [*map(self._is_present, operands)]
+        if function in COMPARISONS:
+            otherwise = builder.icmp_unsigned(COMPARISONS[function], *flags)
+        answer = cgutils.alloca_once(builder, TRUE.type)
+        builder.store(otherwise if function in COMPARISONS else TRUE.type(function(None)), answer)
+        with builder.if_then(functools.reduce(builder.and_, flags)):
+            builder.store(self._lower_value(kind, assignment), answer)
+        return builder.load(answer)
+
+    def _test_in(self, value: Any) -> tuple[Any, Sequence[Any]]:
+        if not isinstance(value, ir.Expr):
+            return None, ()
+        if value.op == "call" and self._found.function_of(value) is bool:
+            return bool, value.args
+        function, operands = self._found.operation(value) or (None, ())
+        return function, operands if function in (operator.not_, operator.eq, operator.ne) else ()
+
+    def _is_present(self, variable: Any) -> Any:
+        if not isinstance(kind := self.typeof(variable.name), types.Optional):
+            return TRUE
+        optional = self.context.make_helper(self.builder, kind, self.loadvar(variable.name))
+        return cgutils.as_bool_bit(self.builder, optional.valid)
+
+    def _lower_value(self, kind: Any, assignment: Any) -> Any:
         target, value = assignment.target, assignment.value
         if (number := self._as_python_would(target, value)) is not None:
             return self._converted(number, target)
@@ -224,7 +261,10 @@ class PythonLower(DoubtingLower):
         found, step = self._found, expression.op
         function = found.function_of(expression) if step == "call" else None
         operands = reads(expression)
-        if function not in (bool, bits.word, *NATIVE_FUNCTIONS):  # These go by the bits alone.
+        goes_by_bits = (
+            function in (bool, bits.word, *NATIVE_FUNCTIONS) and function is not number_of
+        )
+        if not goes_by_bits:
             for variable in operands:
                 self._require_numbas_reading(variable)
 
@@ -320,10 +360,12 @@ class PythonLower(DoubtingLower):
         kinds, result = [*map(self._type_of_object, given)], self.fndesc.calltypes[call].return_type
         if isinstance(kind := self.typeof(call.func.name), types.Dispatcher):
             callee = self._found.callee(call)
-            is_lambda = callee is not None and FOLLOWS_NUMBA not in callee.function.metadata
+            is_lambda = callee and callee.function.metadata.keys().isdisjoint(_OUR_PIPELINES)
             if is_lambda and not is_ours(kind.dispatcher.py_func):  # Numba compiled it by itself.
                 self._doubt_unless(library.never)
-        elif not isinstance(kind, types.RecursiveCall | types.NamedTupleClass):
+        elif function is not move_of and not isinstance(
+            kind, types.RecursiveCall | types.NamedTupleClass
+        ):
             named = {name: self.typeof(variable.name) for name, variable in call.kws}
             if not library.agrees(function, kinds, named, result) or library.is_inexact(result):
                 self._doubt_unless(library.never)
@@ -405,16 +447,39 @@ class PythonLower(DoubtingLower):
         else:
             described, code = _variant(analyse(callee))
             context.add_linking_libs([code])
-        status, result = context.call_internal_no_propagate(builder, described, signature, values)
+        is_scoped = _has_temporaries(analyse(callee), signature)
+        with arena.taken_back(builder) if is_scoped else contextlib.nullcontext():
+            status, result = context.call_internal_no_propagate(
+                builder, described, signature, values
+            )
         with cgutils.if_unlikely(builder, status.is_error):
             builder.store(status.excinfoptr, self.call_conv._get_excinfo_argument(self.function))
             self._leave()
+        result = imputils.fix_returning_optional(context, builder, signature, status, result)
         kind, returned = self.typeof(target.name), signature.return_type
         if isinstance(kind, types.Integer) and isinstance(returned, types.Integer):
             unsigned = is_unsigned(classes_in(analyse(callee).returned, returned))
             word = context.cast(builder, result, returned, types.int64)
             return self._converted(Number(word, unsigned), target)
         return context.cast(builder, result, returned, kind)
+
+
+def _has_temporaries(helper: Analysis, signature: Any) -> bool:
+    """Whether a helper may allocate, and can leave nothing of that in an argument or its result."""
+
+    def holds(kind: Any, *allowed: type) -> bool:
+        parts = kind.types if isinstance(kind, types.BaseTuple) else ()
+        parts = [kind.type] if isinstance(kind, types.Optional) else parts
+        plain = types.Number, types.Boolean, types.NoneType, types.Omitted, *allowed
+        return isinstance(kind, plain) or bool(parts and all(holds(p, *allowed) for p in parts))
+
+    made = (
+        helper.types[step.target.name]
+        for step in helper.statements
+        if isinstance(step, ir.Assign) and getattr(step.value, "op", "") in _MAKING
+    )
+    is_closed = holds(signature.return_type) and all(holds(k, types.Array) for k in signature.args)
+    return is_closed and any(isinstance(k, types.List | types.Set | types.Array) for k in made)
 
 
 # One copy of a function for each analysis.

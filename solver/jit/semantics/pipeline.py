@@ -4,28 +4,23 @@ The same helper may get Python's integers from one caller and NumPy's from anoth
 types it, and it is lowered to LLVM IR once for each set of facts that ``classes.py`` finds.
 """
 
-import contextlib
 import functools
 from collections.abc import Iterator
-from types import CodeType
 from typing import Any, ClassVar
 
 import numpy as np
 from numba import types
 from numba.core import compiler_machinery, ir, targetconfig, typed_passes
-from numba.core.errors import NumbaError
 
 from solver.jit.checked import CheckedPipeline
 from solver.jit.passes import Lower, keeping_ir
 from solver.jit.semantics import classes, library
 from solver.jit.semantics.classes import FOLLOWS_PYTHON, Analysis, Call, analyse
+from solver.jit.semantics.inference import Inference
 from solver.jit.semantics.lowering import PythonLower
 from solver.jit.semantics.variables import reads
 
 _IS_ADVICE = "is advice"  # A key in a function's metadata.
-
-REFUSALS: dict[CodeType, list[Exception]] = {}
-"""All that Numba had against each function that it has failed to type, by its code as written."""
 
 
 class _Typed(Lower):
@@ -97,25 +92,6 @@ def _plain_steps(state: Any) -> Iterator[bool]:
                 unread.add(target)
 
 
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _Inference(typed_passes.NopythonTypeInference):  # type: ignore[misc]
-    """Numba raises its first refusal. This notes the others too."""
-
-    _name = "inference_with_every_refusal"
-
-    def run_pass(self, state: Any) -> Any:
-        function = state.func_id.func
-        written = vars(function).get("written", function.__code__)
-        REFUSALS.pop(written, None)
-        try:
-            return super().run_pass(state)
-        except NumbaError:
-            with contextlib.suppress(NumbaError):
-                typed_passes.PartialTypeInference().run_pass(state)
-                REFUSALS[written] = state.typing_errors or []
-            raise
-
-
 class _WordsStayWords:
     """A typing context in which a variable that is sometimes ``uint64`` is not made a float."""
 
@@ -143,7 +119,7 @@ class PythonPipeline(CheckedPipeline):
     """Numba's ``pipeline_class`` for a rule, and for the helpers that it calls."""
 
     replaced: ClassVar = {
-        typed_passes.NopythonTypeInference: _Inference,
+        typed_passes.NopythonTypeInference: Inference,
         typed_passes.NativeLowering: _Typing,
         typed_passes.NopythonRewrites: _FuseWideArrays,
     }

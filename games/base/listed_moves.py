@@ -126,7 +126,12 @@ def as_written(rule: Any) -> Any:
 def listing_written_by(rule: Rule) -> Listing | None:
     """If a function is the adapter that writes to ``out`` what a user's function lists."""
     original = adapted(rule)
-    return original.setting if original and "listed" in rule.__code__.co_freevars else None
+    is_adapter = original is not None and isinstance(original.setting, Listing)
+    return (
+        original.setting
+        if original and is_adapter and "listed" in rule.__code__.co_freevars
+        else None
+    )
 
 
 def _listing(moves: Rule, start: Any) -> Listing | None:

@@ -71,7 +71,8 @@ from solver.core.workspace import (
 from solver.jit import cache
 from solver.jit.compiler import CompilerError, compile_function, self_contained
 from solver.jit.fields import watched
-from solver.jit.intrinsics import copy_state
+from solver.jit.idioms.rewriting import cut_short
+from solver.jit.intrinsics import copy_state, exact_word
 from solver.jit.linking import Definitions, Library, Program, link
 from solver.jit.numba_internals import JIT_IS_OFF
 from solver.jit.open_types import OpenRecord
@@ -88,6 +89,7 @@ _WITHOUT = {
     "candidates": {"HAS_CANDIDATES": False},
     "endgames": {"HAS_ENDGAMES": False},
 }
+_LATER = ("HAS_SOME_MOVES", "some_moves")  # Only a long search repays compiling the rule again.
 _FIXED = ("IS_ESTIMATING", "NEEDS_HORIZON", "CHECKS_STEPS")  # Each value has its own kernels.
 
 
@@ -136,6 +138,11 @@ class Binding:
             if (place := "successor" if name == "play" else name) in self._names:
                 rule, copies = self._names[place], FORMS[name].answer is None
                 self._names[place] = guarded(game, name, function, rule, copies=copies)
+        if "moves" in self._users and _only_asks_if_over(game, self._names):
+            some_moves = guarded(
+                game, "moves", game.moves, cut_short(game.moves), is_cut_short=True
+            )
+            self._names |= {"HAS_SOME_MOVES": True, "some_moves": some_moves}
         if with_chance:
             self._names |= _chance(self._names["player"])
         self._names["IS_GUARDED"] = bool(self._users)
@@ -216,9 +223,15 @@ class Binding:
         }
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
-        definitions = Definitions(rules, self.names(own), _FIXED, arrays, places, library)
-        signature = [workspace, *argument_types]
-        return self.falling_back(lambda: link(entry, signature, definitions, own is not None), own)
+        names, signature = self.names(own), [workspace, *argument_types]
+        shortcuts = {name: names.pop(name) for name in _LATER if name in names}
+
+        def linked() -> Program:
+            later = None if run_as_python(game, self._users) else shortcuts
+            definitions = Definitions(rules, names, _FIXED, arrays, places, library, later)
+            return link(entry, signature, definitions, own is not None)
+
+        return self.falling_back(linked, own)
 
     def falling_back(self, build: Callable[[], Built], own: OwnKernel | None = None) -> Built:
         """Compile something that calls the rules. Any of those that fail are to run as Python."""
@@ -339,6 +352,12 @@ def past_of(position: Position) -> Sequence[State]:
     return [state for state in distinct if position.appearances(state) >= enough]
 
 
+def _only_asks_if_over(game: Game, names: dict[str, Any]) -> bool:
+    """Whether a proof will often need to know no more of a position than if it has a move."""
+    is_filtered = names.get("HAS_CANDIDATES") or names.get("REPETITION_IS_FORBIDDEN")
+    return game.is_win_loss and names.get("LEARNS_ORDER", False) and not is_filtered
+
+
 def _cells(state: State) -> dict[str, Any]:
     weights_a_cell = max(4, min(POLICY_FEATURES // 2 // state.size, 32))
     is_board_of_words = state.itemsize == 8 and state.size > 4
@@ -419,10 +438,10 @@ def _counters(game: Game) -> dict[str, Any]:
 
 def _starts_alike(size: int) -> Callable[[State, State], bool]:
     def compare(state: State, other: State) -> bool:
-        index = 0
-        while index < size and state.flat[index] == other.flat[index]:
-            index += 1
-        return index == size
+        difference = 0  # Neighbours differ in a cell or two, so stopping there would mispredict.
+        for index in range(size):
+            difference |= exact_word(state.flat[index] ^ other.flat[index])
+        return difference == 0
 
     return compare
 

@@ -62,27 +62,32 @@ def guarded(
     rule: Rule | None = None,
     *,
     copies: bool = False,
+    is_cut_short: bool = False,
     allows_any_score: bool = False,
 ) -> Rule:
     """``rule`` calls the user's ``function``, if that lacks the form of this name.
 
-    If it ``copies``, it writes to one more argument.
+    If it ``copies``, it writes to one more argument. If it ``is_cut_short``, its machine code may
+    return early, so only whether its answer is 0 counts.
     """
     parameters, answer, is_advice = FORMS[name]
     parameters, is_in_place = parameters + (NEW_STATE,) * copies, answer is None and not copies
     most_score = SCORE_LIMIT if allows_any_score else game.max_score
     checked = with_checked_answer(game, name, rule or function, most_score)
-    referee = Referee(game, name, checked, parameters, answer, is_in_place, is_advice)
+    referee = Referee(game, name, checked, parameters, answer, is_in_place, is_advice, is_cut_short)
     moves_listed = game.max_moves if MOVE_LIST in parameters else 0
     refereed = Refereed(
         function=checked,
         referee=referee,
-        fallback=Fallback(game, function, referee, (copies, most_score, has_chance(game))),
+        fallback=Fallback(
+            game, function, referee, (copies, is_cut_short, most_score, has_chance(game))
+        ),
         arity=len(parameters),
         answer=answer,
         states=() if copies else tuple(n for n, kind in enumerate(parameters) if kind == STATE),
         state_bytes=game.initial.nbytes,
         is_in_place=is_in_place,
+        is_cut_short=is_cut_short,
         dialect=Dialect.ADVICE if is_advice else Dialect.PYTHON,
         is_sampled=not is_advice,
         place=[*FORMS].index(name),

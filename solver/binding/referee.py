@@ -62,11 +62,12 @@ class Referee:
         answer: type | None,
         is_in_place: bool,
         is_advice: bool,
+        is_cut_short: bool,
     ) -> None:
         self._game, self.name, self._function = game, name, function
         self.parameters, self._answer, self._is_in_place = parameters, answer, is_in_place
         self._states = [place for place, kind in enumerate(parameters) if kind == STATE]
-        self.is_advice, self._has_warned = is_advice, False
+        self.is_advice, self._is_cut_short, self._has_warned = is_advice, is_cut_short, False
 
     def __call__(self, frame: Words, raised: BaseException | None, rule: CompiledRule) -> None:
         """Compare the answer in the frame with Python's, or after ``raised`` put that there."""
@@ -138,6 +139,8 @@ class Referee:
 
     def _effect(self, answer: Any, arguments: Sequence[Any]) -> Any:
         """What a call did, in plain numbers."""
+        if self._is_cut_short:
+            return min(answer, 1)
         if MOVE_LIST in self.parameters:
             return arguments[-1][:answer].tolist()
         if self._answer is None:

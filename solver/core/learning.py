@@ -20,7 +20,7 @@ from games.base.bits import bit_length, lowest_bit, select, shift_right
 from games.base.contract import WIN
 from solver.core import rules
 from solver.core.misuse import move_at
-from solver.core.nodes import keep_list, list_candidates, make_child, score_with_distance
+from solver.core.nodes import is_over, keep_list, list_candidates, make_child, score_with_distance
 from solver.core.ordering import insert, queued_child
 from solver.core.probing import apply_bounds, bounds_for_parent
 from solver.core.values import INFINITY, SPREAD, add_distance
@@ -131,7 +131,7 @@ def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
     for slot in range(count):
         child = make_child(work, node, slot)
         apply_bounds(child)  # The principal variation goes on from here.
-        if list_candidates(work, child) == 0:
+        if is_over(work, child):
             best = max(best, child.sign * score_with_distance(work, child))
         else:
             best = max(best, soonest if beta > 0 else -soonest)

@@ -99,6 +99,14 @@ def list_candidates(work: Workspace, node: Node) -> int:
     return _unless_drawn(work, node, _allowed(work, node, count))
 
 
+def is_over(work: Workspace, node: Node) -> bool:
+    """Whether ``list_candidates`` would find none. The node is left with no list."""
+    if not rules.HAS_SOME_MOVES or rules.CHECKS_STEPS:
+        return list_candidates(work, node) == 0
+    count = _allowed(work, node, rules.some_moves(node.state, work.moves[node.ply]))
+    return _unless_drawn(work, node, count) == 0
+
+
 def list_root_moves(work: Workspace, root: Node) -> int:
     """Replace the root's list by the moves that the search is confined to."""
     for slot in range(work.root_move_count):

@@ -35,6 +35,7 @@ HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False
 HAS_CANDIDATES = False
+HAS_SOME_MOVES = False
 HAS_ENDGAMES = False
 HAS_PRIORITY = False
 PRIORITY_SEES_CHILD = False
@@ -66,6 +67,11 @@ def weight(state: State, move: int) -> int:
 
 def moves(state: State, out: MoveList) -> int:
     raise NotImplementedError
+
+
+def some_moves(state: State, out: MoveList) -> int:
+    """Like ``moves``, but it may stop at the first, and ``out`` is left meaningless."""
+    return 0
 
 
 def candidates(state: State, out: MoveList) -> int:

@@ -7,6 +7,7 @@ from llvmlite import binding as llvm
 
 OPEN = "open."
 """The start of the name of a symbol that one unit leaves for another to define."""
+UNROLL = "llvm.loop.unroll.full"
 
 
 class Target(NamedTuple):
@@ -42,7 +43,7 @@ def compile_unit(
             symbol.linkage = "external" if symbol.name in exports else "internal"
 
     machine = _machine(target, 3 if is_final else 1)
-    _optimise(module, machine, is_final)
+    module = _optimise(module, machine, is_final)
     symbols = (*module.functions, *module.global_variables)
     imports = (each.name for each in symbols if each.is_declaration)
     imports = (name for name in imports if not name.startswith("llvm."))
@@ -52,7 +53,8 @@ def compile_unit(
     return Unit(machine.emit_object(module), bitcode, *names)
 
 
-def _optimise(module: Any, machine: Any, is_final: bool) -> None:
+def _optimise(module: Any, machine: Any, is_final: bool) -> Any:
+    unrolls = UNROLL in str(module)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
 
@@ -60,6 +62,10 @@ def _optimise(module: Any, machine: Any, is_final: bool) -> None:
     builder, passes = llvm.create_pass_builder(machine, tuning), llvm.ModulePassManager()
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
+    if unrolls:  # Later, a loop may end in a switch, and LLVM cannot unroll that.
+        passes.add_instruction_combine_pass()
+        passes.add_sroa_pass()
+        passes.add_loop_unroll_pass()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
     passes.add_sroa_pass()
@@ -69,11 +75,14 @@ def _optimise(module: Any, machine: Any, is_final: bool) -> None:
     passes.add_refprune_pass()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, builder)
+    if unrolls:  # Or LLVM would print a warning for each request that is left on a stray branch.
+        module = llvm.parse_assembly(str(module).replace(UNROLL, "unrolled"))
     if is_final:
         builder = llvm.create_pass_builder(machine, tuning)
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()
         passes.run(module, builder)
+    return module
 
 
 def _machine(target: Target, level: int) -> Any:

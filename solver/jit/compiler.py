@@ -16,7 +16,6 @@ import numba
 import numpy as np
 
 from games.base.errors import SolverError
-from games.base.listed_moves import as_written, listing_written_by
 from games.base.text import quoted
 from solver.jit import (
     backend,
@@ -29,7 +28,7 @@ from solver.jit import (
 )
 from solver.jit.backend import Image, Unit
 from solver.jit.checked import CheckedPipeline
-from solver.jit.idioms.rewriting import rewritten
+from solver.jit.idioms.rewriting import Compiler, rewritten
 from solver.jit.numba_calls import ENTRY
 from solver.jit.passes import Pipeline
 from solver.jit.scopes import DottedName
@@ -272,12 +271,7 @@ class _Helpers(NumbaSnapshot):
             own_name = f"{function.__code__.co_qualname}_{name}"
             return self._dispatcher(function, own_name, traits._replace(is_recursive=True))
 
-        plainer = None
-        if listing := listing_written_by(traits.original):  # Then the two functions become one.
-            listed, written = clone.__globals__["listed"], as_written(traits.original)
-            if isinstance(written, FunctionType) and listed.targetoptions["forceinline"]:
-                plainer = rewritten(listed.py_func, written, ready, inner, listing)
-        return plainer or rewritten(clone, traits.original, ready, inner) or clone
+        return rewritten(clone, traits.original, Compiler(ready, inner))
 
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         if not isinstance(value, Refereed) or (number := value.fallback()) is None:

@@ -23,6 +23,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, get_type_hints
 
@@ -36,6 +37,7 @@ from solver.jit.backend import OPEN, Image, Unit
 from solver.jit.compiler import NamedUnit, cached_unit, digest, unit_of
 from solver.jit.numba_calls import ENTRY, OpenFunction, ShapedArray
 from solver.jit.open_types import TWIN, OpenConstant
+from solver.jit.snapshot import Frozen
 
 SETTING = "SOLVER_SPECIALISE_AFTER"
 _USUAL_PATIENCE = 0.25  # Seconds.
@@ -72,6 +74,9 @@ class Definitions(NamedTuple):
     layout: Mapping[str, int]
     """Where the open fields of an ``OpenRecord`` are."""
     library: Library
+    later: Mapping[str, Any] | None = {}
+    """Values for the specialised build alone, which is the first to wait for any function among
+    them. They must not change what the kernels do. ``None`` if no such build is worth making."""
 
 
 def link(
@@ -88,6 +93,7 @@ def link(
     # A library function that is never called still needs a symbol, so it becomes a constant.
     undefined = {name: game.values.get(name, own[name]) for name in opened}
     undefined |= {name: library[name] if game.library.is_called else 0 for name in declared}
+    undefined |= dict.fromkeys(game.later or (), 0)
     with compiler.compiling():
         frozen = compiler.freeze(entry, interface | {game.library.module: declared}, checks_ours)
         units, constants = [unit_of(frozen, ENTRY, signature, returns)], {**game.layout}
@@ -100,16 +106,43 @@ def link(
             elif name in declared:
                 units.append(_unit_of_library(game.library, value, interface))
             else:
-                units.append(_unit_of_rule(game, name, value))
+                units.append(_unit_of_rule(game, name, value, compiler.freeze(value, {})))
 
-        name = digest([each.name for each in units], sorted(constants.items()))
+        wanted = {name: value for name, value in (game.later or {}).items() if name in constants}
+        later = {name: compiler.freeze(value, {}) for name, value in wanted.items()}
+        prints = [each.fingerprint for each in later.values()]
+        name = digest([each.name for each in units], sorted(constants.items()), prints)
+
+        def finished() -> Parts:
+            rules = [name for name, value in wanted.items() if callable(value)]
+            with compiler.compiling():
+                more = [_unit_of_rule(game, name, wanted[name], later[name]) for name in rules]
+            return _parts(
+                units + more, {n: v for n, v in (constants | wanted).items() if n not in rules}
+            )
+
         if name not in _programs:
-            is_cacheable = all(each.is_cacheable for each in units)
-            parts = [each.unit for each in units]
-            _programs[name] = Program(name if is_cacheable else None, parts, constants)
+            parts = _parts(units, constants)
+            cached = name if parts.is_cacheable else None
+            _programs[name] = Program(cached, parts, None if game.later is None else finished)
     if _patience() == 0:
         _programs[name].specialise()
     return _programs[name]
+
+
+class Parts(NamedTuple):
+    """What one build is made of."""
+
+    units: list[Unit]
+    constants: str
+    """As LLVM IR."""
+    is_cacheable: bool
+
+
+def _parts(units: Sequence[NamedUnit], constants: Mapping[str, int]) -> Parts:
+    lines = (f'@"{OPEN}{name}" = constant i64 {int(value)}\n' for name, value in constants.items())
+    is_cacheable = all(each.is_cacheable for each in units)
+    return Parts([each.unit for each in units], "".join(lines), is_cacheable)
 
 
 def _own_names(module: ModuleType) -> dict[str, Any]:
@@ -130,7 +163,7 @@ def _opened(name: str, default: Any) -> OpenConstant | OpenFunction:
     return OpenFunction(OPEN + name, inspect.signature(default), returns)
 
 
-def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> NamedUnit:
+def _unit_of_rule(game: Definitions, name: str, rule: object, frozen: Frozen) -> NamedUnit:
     default = getattr(game.interface, name)
     *hints, result = get_type_hints(default).values()
     any_array = np.dtype((np.int64, (1,)))  # A default reads none, so one unit serves all games.
@@ -138,7 +171,7 @@ def _unit_of_rule(game: Definitions, name: str, rule: Callable[..., Any]) -> Nam
         _SCALARS.get(hint) or ShapedArray(any_array if rule is default else game.arrays[hint])
         for hint in hints
     ]
-    return unit_of(compiler.freeze(rule, {}), OPEN + name, signature, _SCALARS[result])
+    return unit_of(frozen, OPEN + name, signature, _SCALARS[result])
 
 
 def _unit_of_library(
@@ -162,12 +195,12 @@ def _patience() -> float:
 class Program:
     """An entry point linked with one game. Calling it releases the GIL and checks no argument."""
 
-    def __init__(self, name: str | None, units: list[Unit], constants: Mapping[str, int]) -> None:
-        self._name, self._units, self._result = name, units, units[0].result
-        self._kernels = [symbol for symbol in units[0].exports if symbol != ENTRY]
-        self._constants = "".join(
-            f'@"{OPEN}{each}" = constant i64 {value}\n' for each, value in constants.items()
-        )
+    def __init__(
+        self, name: str | None, parts: Parts, finished: Callable[[], Parts] | None
+    ) -> None:
+        """``finished`` gives the parts of the specialised build, if there is to be one."""
+        self._name, self._finished, self._result = name, finished, parts.units[0].result
+        self._kernels = [symbol for symbol in parts.units[0].exports if symbol != ENTRY]
         self._general: Image | None = None
         self._specialised: Image | None = None
         self._seconds_run, self._asking = 0.0, threading.Lock()
@@ -175,7 +208,9 @@ class Program:
         if name and (unit := cached_unit(name)):
             self._adopt(unit)
         else:
-            self._general = Image(numba_internals.target(), units, self._source("global"))
+            self._general = Image(
+                numba_internals.target(), parts.units, self._source(parts, "global")
+            )
             self._entry = self._general.address_of(ENTRY)
 
     @property
@@ -183,7 +218,7 @@ class Program:
         return self._specialised is not None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._specialised:
+        if self._specialised or not self._finished:
             return self._call(arguments)
         start, left = time.perf_counter(), max(0, _patience() - self._seconds_run)
         timer = threading.Timer(left, self._specialise_elsewhere)
@@ -201,7 +236,7 @@ class Program:
 
     def specialise(self) -> None:
         """Wait for the specialised build, as anything that is to be timed should."""
-        if not self._specialised:
+        if self._finished and not self._specialised:
             compiler.announce()
             self._specialise_here()
 
@@ -218,7 +253,9 @@ class Program:
         if not self._asking.acquire(blocking=False):
             return
         try:
-            unit = builder.build_elsewhere(self._job())
+            with ThreadPoolExecutor(1) as lasting:  # Python's exit waits for this one's compiling.
+                job = lasting.submit(self._job).result()
+            unit = builder.build_elsewhere(job)
         except Exception as error:
             if getattr(error, "returncode", 0) < 0:  # It was killed, perhaps for its memory.
                 return
@@ -229,13 +266,15 @@ class Program:
             self._adopt(unit)
 
     def _job(self) -> builder.Job:
-        source = self._source("constant")
-        return builder.Job(self._name, numba_internals.target(), self._units, source)
+        assert self._finished is not None
+        name = self._name if (parts := self._finished()).is_cacheable else None
+        source = self._source(parts, "constant")
+        return builder.Job(name, numba_internals.target(), parts.units, source)
 
-    def _source(self, kind_of_twin: str) -> str:
+    def _source(self, parts: Parts, kind_of_twin: str) -> str:
         """LLVM IR for the game's constants, and for each kernel's pointer to its twin."""
         twins = (f'@"{TWIN}{kernel}" = {kind_of_twin} ptr null\n' for kernel in self._kernels)
-        return self._constants + "".join(twins)
+        return parts.constants + "".join(twins)
 
     def _adopt(self, unit: Unit) -> None:
         with compiler.compiling():

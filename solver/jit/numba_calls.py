@@ -116,6 +116,11 @@ def export(helper: Any, symbol: str, signature: Any, returns: Any = None) -> Exp
     function.attributes.add("alwaysinline")
     builder = ir.IRBuilder(function.append_basic_block())
     words = iter(context.call_conv.get_arguments(function))
+    if all(isinstance(each, ShapedArray | types.Integer) for each in signature):
+        for each, word in zip(signature, context.call_conv.get_arguments(function), strict=True):
+            if isinstance(each, ShapedArray):  # A rule's arrays never overlap.
+                word.add_attribute("noalias")
+                word.attributes.dereferenceable = each.kind.itemsize
     with context.push_code_library(library):
         values = fold_arguments(
             parameters,

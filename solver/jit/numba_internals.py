@@ -18,7 +18,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.np import arrayobj
 
-from solver.jit.backend import Target
+from solver.jit.backend import UNROLL, Target
 
 WORD, POINTER = ir.IntType(64), ir.PointerType()
 compiler_lock, lower_constant = global_compiler_lock, imputils.lower_constant
@@ -105,7 +105,7 @@ def array_view(context: Any, builder: Any, kind: Any, start: Any, shape: Any, st
 def unrolling(module: Any) -> Any:
     """LLVM's metadata for the branches back to the top of one loop, which it is to unroll."""
     loop = ir.MDValue(module, [], str(len(module.metadata)))
-    loop.operands = loop, module.add_metadata(["llvm.loop.unroll.full"])
+    loop.operands = loop, module.add_metadata([UNROLL])
     return loop
 
 

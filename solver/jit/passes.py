@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, ClassVar
 
+from llvmlite import ir
 from numba import types
 from numba.core import (
+    callconv,
     cgutils,
     compiler,
     compiler_machinery,
@@ -24,8 +26,10 @@ from numba.core import (
 )
 from numba.core import ir as numba_ir
 from numba.core.registry import cpu_target
+from numba.extending import register_jitable
 from numba.np import arrayobj
 
+from solver.jit.arena import ROOMY
 from solver.jit.ir_library import IRLibrary, set_environment
 from solver.jit.numba_internals import (
     STACK_BYTES,
@@ -136,13 +140,23 @@ def keeping_ir() -> Iterator[None]:
     with (
         _replaced(generator, _library_class=IRLibrary, set_env=set_environment),
         _replaced(types.Function, get_call_type=_remembered_call_type),
+        _replaced(callconv.CPUCallConv, set_dynamic_user_exc=_set_static_exception),
+        _replaced(arrayobj, raise_with_shape_context=_raise_misfit),
     ):
         yield
 
 
 @contextlib.contextmanager
+def roomy_containers() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for owner, attributes in ROOMY.items():
+            stack.enter_context(_replaced(owner, **attributes))
+        yield
+
+
+@contextlib.contextmanager
 def _replaced(owner: Any, **attributes: Any) -> Iterator[None]:
-    usual = {name: getattr(owner, name) for name in attributes}
+    usual = {name: vars(owner).get(name) or getattr(owner, name) for name in attributes}
     try:
         for name, value in attributes.items():
             setattr(owner, name, value)
@@ -150,6 +164,20 @@ def _replaced(owner: Any, **attributes: Any) -> Iterator[None]:
     finally:
         for name, value in usual.items():
             setattr(owner, name, value)
+
+
+def _set_static_exception(
+    convention: Any, builder: Any, kind: type, arguments: Any, *_: Any, **where: Any
+) -> None:
+    """A message that is made at run time would tie the machine code to this process."""
+    known = tuple("..." if isinstance(each, ir.Value) else each for each in arguments)
+    convention.set_static_user_exc(builder, kind, known, **where)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _raise_misfit(source: Any, target: Any) -> None:
+    """Numba's own spells out the shapes, which takes longer to compile than most rules do."""
+    raise ValueError("a slice is assigned something of another shape")
 
 
 _call_types: dict[Any, Any] = {}

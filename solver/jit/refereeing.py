@@ -224,13 +224,13 @@ class RefereedCall(_Call):
         source, (_, kinds) = self._source, self._function.fold_argument_types(signature.args, {})
         compiled = self._function.overloads[kinds]
         context.add_linking_libs([compiled.library])
-        words = [
-            _word(context, builder, *each) for each in zip(signature.args, values, strict=True)
-        ]
+
+        def word(place: int) -> Any:  # As late as can be, since LLVM must then expect aliases.
+            return _word(context, builder, signature.args[place], values[place])
 
         # Step 1. Keep a copy of each state that the rule may write to, as a trial move does.
         copies = {
-            place: _copy_of(builder, words[place], source.state_bytes)
+            place: _copy_of(builder, word(place), source.state_bytes)
             for place in source.states
             if _may_write(compiled, place)
         }
@@ -245,8 +245,11 @@ class RefereedCall(_Call):
 
         # Step 2. If such a state is left changed, that is as good as an exception.
         for place, copy in copies.items() if not source.is_in_place else ():
-            has_changed = _differ(builder, words[place], copy, source.state_bytes)
-            has_raised = builder.or_(has_raised, has_changed)
+            if source.is_cut_short:
+                _copy(builder, word(place), copy, source.state_bytes)
+            else:
+                has_changed = _differ(builder, word(place), copy, source.state_bytes)
+                has_raised = builder.or_(has_raised, has_changed)
 
         # Step 3. Call the referee, if there is reason to.
         kept = cgutils.alloca_once(builder, context.get_value_type(self._returns))
@@ -255,10 +258,11 @@ class RefereedCall(_Call):
             builder.store(context.cast(builder, answer, given, self._returns), kept)
         needs_referee = builder.or_(has_raised, self._is_due(builder))
         with cgutils.if_unlikely(builder, needs_referee):
-            before = [copies.get(place, word) for place, word in enumerate(words)]
+            words = [*map(word, range(len(values)))]
+            before = [copies.get(place, each) for place, each in enumerate(words)]
             frame = cgutils.alloca_once(builder, WORD, 2 * len(words) + 2)
-            for place, word in enumerate([*words, *before, WORD(0)]):
-                builder.store(word, builder.gep(frame, [WORD(place)]))
+            for place, each in enumerate([*words, *before, WORD(0)]):
+                builder.store(each, builder.gep(frame, [WORD(place)]))
             result = builder.bitcast(builder.gep(frame, [WORD(2 * len(words))]), kept.type)
             builder.store(builder.load(kept), result)
             arguments = builder.zext(has_raised, WORD), exception, builder.ptrtoint(frame, WORD)
@@ -288,9 +292,14 @@ def _may_write(compiled: Any, place: int) -> bool:
 
 
 def _copy_of(builder: Any, address: Any, size: int) -> Any:
-    copy = cgutils.alloca_once(builder, WORD, -(-size // 8))
-    cgutils.raw_memcpy(builder, copy, builder.inttoptr(address, copy.type), WORD(size), 1)
-    return builder.ptrtoint(copy, WORD)
+    copy = builder.ptrtoint(cgutils.alloca_once(builder, WORD, -(-size // 8)), WORD)
+    _copy(builder, copy, address, size)
+    return copy
+
+
+def _copy(builder: Any, target: Any, source: Any, size: int) -> None:
+    pointers = (builder.inttoptr(each, cgutils.voidptr_t) for each in (target, source))
+    cgutils.raw_memcpy(builder, *pointers, WORD(size), 1)
 
 
 def _differ(builder: Any, address: Any, other: Any, size: int) -> Any:

@@ -96,6 +96,8 @@ class Refereed:
     """The places of the arguments that are states to be read."""
     state_bytes: int
     is_in_place: bool
+    is_cut_short: bool
+    """Then it may return before it has taken back a trial move."""
     dialect: Dialect
     is_sampled: bool
     place: int

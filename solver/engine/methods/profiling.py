@@ -93,7 +93,7 @@ def _sampling(watch: Watch, samples: Counter[str]) -> Iterator[None]:
 
 
 def _marked(game: Game, name: str, rule: Callable[..., Any]) -> Callable[..., Any]:
-    activity = "play" if name == "successor" else name
+    activity = {"successor": "play", "some_moves": "moves"}.get(name, name)
     if activity not in _ACTIVITIES or not getattr(game, activity, None):
         return rule
     number = _ACTIVITIES.index(activity)

@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import copy
 from types import CodeType
 from typing import Any
 
@@ -177,7 +178,7 @@ def lift(function: ast.FunctionDef, code: CodeType) -> list[ast.FunctionDef]:
     return [*inner.values()]
 
 
-def write_moves(function: ast.FunctionDef, scope: Scope, like: Any) -> None:
+def write_moves(function: ast.FunctionDef, scope: Scope, like: Any, stops_early: bool) -> None:
     """Each move that is yielded or returned goes straight to a new second parameter, as a number."""
     out, count, is_generator = new_name("out"), new_name("count"), yields(function)
     parts = {
@@ -188,9 +189,8 @@ def write_moves(function: ast.FunctionDef, scope: Scope, like: Any) -> None:
     }
 
     def one(move: ast.expr) -> Block:
-        return statements(
-            "out[count] = number(move, like, count); count += 1", move, move=move, **parts
-        )
+        text = "return 1" if stops_early else "out[count] = number(move, like, count); count += 1"
+        return statements(text, move, move=move, **parts)
 
     def each(moves: ast.expr) -> Block:
         if (items := items_of(moves)) is not None:
@@ -229,3 +229,59 @@ def write_moves(function: ast.FunctionDef, scope: Scope, like: Any) -> None:
     function.args.args.insert(not function.args.posonlyargs, ast.arg(out.id))
     function.body[:0] = statements("count = 0", function, **parts)
     function.body += statements("return count", function, **parts) * is_generator
+
+
+def stop_at_first_move(function: ast.FunctionDef, scope: Scope, lists: bool) -> None:
+    """Return as soon as the count or the list that is to be returned grows, if it never shrinks."""
+    match last := function.body[-1]:
+        case ast.Return(ast.Name(variable)):
+            is_list = lists
+        case ast.Return(ast.Call(callee, [ast.Name(variable)], [])) if (
+            scope.value_of(callee) is len
+        ):
+            is_list = True
+        case _:
+            return
+    parents, own = parents_in(function), [*own_nodes(function.body)]
+
+    def growth(name: ast.Name) -> Any:
+        """The statement in which this use makes it grow."""
+        match parents[name], parents.get(parents.get(parents[name])):
+            case ast.AugAssign(target, ast.Add(), ast.Constant(1)), _ if not is_list:
+                return parents[name] if target is name else None
+            case ast.Attribute(attr="append"), ast.Expr(ast.Call(callee)) as step if is_list:
+                return step if callee is parents[name] else None
+        return None
+
+    def is_start(name: ast.Name) -> bool:
+        return ast.unparse(_assigned(name, parents) or name) == ("[]" if is_list else "0")
+
+    def is_read(name: ast.Name) -> bool:
+        match parents[name]:
+            case ast.Call(callee, [_]) if scope.value_of(callee) is len:
+                return True
+            case ast.Return() | ast.Compare() | ast.Assign([ast.Subscript(slice=ast.Slice())]):
+                return True
+        return isinstance(name.ctx, ast.Load) and (not is_list or _is_tested(name, parents))
+
+    def place(node: ast.AST) -> int:
+        """That of the outermost statement that holds it."""
+        return function.body.index(node) if parents[node] is function else place(parents[node])  # type: ignore[arg-type]
+
+    uses = _uses(parents)[variable]
+    steps, starts = [*filter(None, map(growth, uses))], [*filter(is_start, uses)]
+    if not steps or not all(n in own and (growth(n) or is_start(n) or is_read(n)) for n in uses):
+        return
+    first = min(map(place, steps))
+    later = (node for node in own if isinstance(node, ast.Return) and place(node) >= first)
+    is_unusual = any(
+        isinstance(node, ast.Try | ast.Nonlocal | ast.Yield | ast.YieldFrom) for node in parents
+    )
+    is_started = (
+        starts and max(map(place, starts)) < first and variable not in names_bound(function.args)
+    )
+    if is_started and not is_unusual and all(ast.dump(each) == ast.dump(last) for each in later):
+        for step in steps:
+            (both,) = statements("if True: pass", step)
+            both.body = [step, copy.deepcopy(last)]
+            replace(parents[step], step, both)

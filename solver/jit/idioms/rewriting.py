@@ -5,36 +5,75 @@ import copy
 import warnings
 from collections.abc import Callable
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
-from games.base.listed_moves import Listing
+from games.base.adapters import adapted, adapting
+from games.base.listed_moves import Listing, as_written, listing_written_by
 from solver.jit.idioms import passes
 from solver.jit.idioms.hoisting import hoist
 from solver.jit.idioms.trees import Scope, names_bound, statements
 from solver.jit.scopes import outer_values
 from solver.jit.sources import definition_of
 
+_CUT_SHORT = "cut short"
 
-def rewritten(
+
+class Compiler(NamedTuple):
+    freeze: Callable[[Any], Any]
+    """Readies what a template needs from outside."""
+    inner: Callable[[FunctionType], Any]
+    """Readies a function that has been lifted out."""
+
+
+def cut_short(moves: Callable[..., Any]) -> Callable[..., Any]:
+    """A game's ``moves``, for a caller that asks only if there are any. Compiled, it stops at one."""
+
+    @adapting(moves, _CUT_SHORT)
+    def some_moves(state: Any, out: Any) -> Any:
+        return moves(state, out)
+
+    return some_moves
+
+
+def rewritten(clone: FunctionType, original: FunctionType, compiler: Compiler) -> FunctionType:
+    """What to compile in the clone's place. An adapter of ``moves`` is merged with that."""
+    inner, written, stops_early = clone, original, False
+    if (mark := adapted(written)) and mark.setting is _CUT_SHORT:
+        inner, written, stops_early = _callee(inner, "moves"), mark.rule, True
+    if inner and (listing := listing_written_by(written)):
+        inner, written = _callee(inner, "listed"), as_written(written)
+    else:
+        listing = None
+    is_plain = inner is not None and isinstance(written, FunctionType)
+    merged = is_plain and _rewritten(inner, written, compiler, listing, stops_early)
+    return merged or (inner is not clone and _rewritten(clone, original, compiler)) or clone
+
+
+def _callee(adapter: Any, name: str) -> Any:
+    """The clone of what an adapter calls, unless that calls itself or is none."""
+    dispatcher = adapter.__globals__[name]
+    is_inlined = getattr(dispatcher, "targetoptions", {}).get("forceinline")
+    return vars(dispatcher.py_func).get("clone", dispatcher.py_func) if is_inlined else None
+
+
+def _rewritten(
     clone: FunctionType,
     original: FunctionType,
-    freeze: Callable[[Any], Any],
-    compile_inner: Callable[[FunctionType], Any],
+    compiler: Compiler,
     listing: Listing | None = None,
+    stops_early: bool = False,
 ) -> FunctionType | None:
-    """``None`` if the function has no idiom, or no source.
-
-    ``freeze`` readies what a template needs from outside, and ``compile_inner`` a function that
-    has been lifted out. With a ``listing``, the result writes out the moves that the original lists.
-    """
+    """``None`` if the function has no idiom, or no source."""
     if not (tree := _tree_of(original)):
         return None
     before, scope = ast.dump(tree), Scope(outer_values(original), names_bound(tree))
+    if stops_early:
+        passes.stop_at_first_move(tree, scope, lists=listing is not None)
     passes.make_queues_lists(tree, scope)
     passes.mark_present(tree, scope)
     inner = passes.lift(tree, original.__code__)
     if listing:
-        passes.write_moves(tree, scope, listing.like)
+        passes.write_moves(tree, scope, listing.like, stops_early)
     for each in (tree, *inner):
         hoist(each, scope)
     if ast.dump(tree) == before:
@@ -42,7 +81,7 @@ def rewritten(
 
     # A clone has its closure's variables among its globals too, so these need no closure.
     shared = clone.__globals__
-    shared.update({name: freeze(value) for name, value in scope.added.items()})
+    shared.update({name: compiler.freeze(value) for name, value in scope.added.items()})
 
     def defined(tree: ast.FunctionDef, defaults: Any = None) -> FunctionType:
         code = _code_of(tree, original.__code__.co_filename)
@@ -50,9 +89,9 @@ def rewritten(
         function.__module__, vars(function)["written"] = clone.__module__, original.__code__
         return function
 
-    shared.update({each.name: compile_inner(defined(each)) for each in inner})
+    shared.update({each.name: compiler.inner(defined(each)) for each in inner})
     function = defined(tree, clone.__defaults__)
-    function.__kwdefaults__ = clone.__kwdefaults__
+    function.__kwdefaults__, vars(function)["clone"] = clone.__kwdefaults__, clone
     return function
 
 

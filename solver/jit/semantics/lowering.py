@@ -104,9 +104,29 @@ class PythonLower(DoubtingLower):
             label: unrolling(self.module)
             for label, block in self.blocks.items()
             for step in block.find_exprs("iternext")
-            if isinstance(kind := self.typeof(step.value.name), types.UniTupleIter)
-            and len(kind.container) <= _MOST_UNROLLED
+            if self._is_short(step.value)
         }
+
+    def _is_short(self, iterator: Any) -> bool:
+        kind = self.typeof(iterator.name)
+        is_short = (
+            isinstance(kind, types.UniTupleIter) and 0 < len(kind.container) <= _MOST_UNROLLED
+        )
+        return is_short and self._holds_no_memory(iterator.name)
+
+    def _next_of_few(self, kind: Any, iterator: Any) -> Any:
+        """Numba picks the item by a switch, which hides from LLVM how many steps the loop has."""
+        builder, make = self.builder, functools.partial(self.context.make_helper, self.builder)
+        source, step = make(self.typeof(iterator.name), self.loadvar(iterator.name)), make(kind)
+        (chosen, *others), index = (
+            cgutils.unpack_tuple(builder, source.tuple),
+            builder.load(source.index),
+        )
+        builder.store(builder.add(index, WORD(1)), source.index)
+        for place, other in enumerate(others, start=1):
+            chosen = builder.select(builder.icmp_signed("==", index, WORD(place)), other, chosen)
+        step.first, step.second = chosen, builder.icmp_signed("<=", index, WORD(len(others)))
+        return step._getvalue()
 
     def lower_inst(self, statement: Any) -> None:
         value = statement.value if isinstance(statement, ir.Assign) else None
@@ -159,6 +179,8 @@ class PythonLower(DoubtingLower):
         target, value = assignment.target, assignment.value
         if (number := self._as_python_would(target, value)) is not None:
             return self._converted(number, target)
+        if isinstance(value, ir.Expr) and value.op == "iternext" and self._is_short(value.value):
+            return self._next_of_few(kind, value.value)
         if isinstance(value, ir.Expr) and value.op == "call":
             callee = self._found.callee(value)
             if callee and _has_variants(callee.function):

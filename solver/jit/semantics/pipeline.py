@@ -13,7 +13,7 @@ from numba import types
 from numba.core import compiler_machinery, ir, targetconfig, typed_passes
 
 from solver.jit.checked import CheckedPipeline
-from solver.jit.passes import Lower, keeping_ir
+from solver.jit.passes import Lower, keeping_ir, roomy_containers
 from solver.jit.semantics import classes, library
 from solver.jit.semantics.classes import FOLLOWS_PYTHON, Analysis, Call, analyse
 from solver.jit.semantics.inference import Inference
@@ -48,6 +48,7 @@ class _Typed(Lower):
     def write(self, found: Analysis, code: Any, described: Any) -> None:
         with (
             keeping_ir(),
+            roomy_containers(),
             targetconfig.ConfigStack().enter(self.flags),
             self.context.push_code_library(code),
         ):

@@ -67,7 +67,7 @@ def move_of(number: int, like: Any, moves: Rule, state: Any) -> Any:
 
     def filled(part: Any) -> Any:
         if isinstance(part, tuple):
-            return tuple([*map(filled, part)])
+            return tuple(map(filled, part))
         return type(part)((int(number) >> next(shifts)) % (1 << width) - (1 << width - 1))
 
     return filled(like)
@@ -75,7 +75,7 @@ def move_of(number: int, like: Any, moves: Rule, state: Any) -> Any:
 
 def _like(move: Any, is_field: bool = False) -> Any:
     if type(move) is tuple:
-        like = tuple([_like(each, True) for each in move])
+        like = tuple(_like(each, True) for each in move)
         return like if like and None not in like and len([*_fields(like)]) <= _MOST_FIELDS else None
     if is_field and isinstance(move, bool | np.bool_):
         return False

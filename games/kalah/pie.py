@@ -46,7 +46,7 @@ def with_pie_rule(plain: Game) -> Game:
         return _is_closed(state) or lower == upper
 
     def moves(state: State, out: MoveList) -> int:
-        count = plain_moves(state, out)
+        count: int = plain_moves(state, out)
         if count and state[SWAP_OPEN] and state[PLAYER] == SECOND:
             out[count] = swap
             count += 1

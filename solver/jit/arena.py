@@ -6,20 +6,16 @@ It takes the place of Numba's runtime, NRT, by defining the same functions in th
 """
 
 import contextlib
-import functools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.cpython import listobj, setobj
 
 from solver.jit.numba_internals import WORD, ThreadLocal
 
 _STACK_BYTES, _MOST_CHUNK_BYTES = 16 << 10, 1 << 27  # Past the second, Python answers the call.
-_LEAST_ITEMS, _LEAST_GROWING_BYTES = 12, 256  # So that a short list is never moved.
+_LEAST_GROWING_BYTES = 256  # So that a short list is never moved.
 
 _CURRENT = "solver_arena"
 ThreadLocal(_CURRENT)
@@ -262,57 +258,3 @@ def _idle(module: Any, name: str, returns: Any, *parameters: Any) -> Any:
         function.attributes.add("alwaysinline")
         builder.ret(WORD(0)) if returns is WORD else builder.ret_void()
     return module.globals[name]
-
-
-# Numba's lists and sets are sized to spare memory, which an arena does not get back anyway.
-
-_usual_resize, _usual_allocate = listobj.ListInstance.resize, listobj.ListInstance.allocate_ex
-_usual_hash = setobj.get_hash_value
-_PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261
-
-
-def _resize(items: Any, size: Any) -> None:
-    """A list of plain numbers never shrinks."""
-    builder = items._builder
-    if items._datamodel.contains_nrt_meminfo():
-        return _usual_resize(items, size)
-    with builder.if_then(builder.icmp_signed(">", size, items._payload.allocated), likely=False):
-        _usual_resize(items, size)
-    items._payload.size = size
-
-
-def _allocate(context: Any, builder: Any, kind: Any, size: Any) -> Any:
-    return _usual_allocate(
-        context, builder, kind, max(size, _LEAST_ITEMS) if isinstance(size, int) else size
-    )
-
-
-def _hash(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """Python's, with a short way for small integers and tuples of them, where Numba has none."""
-    is_tuple = isinstance(kind, types.BaseTuple)
-    kinds, values = (kind, cgutils.unpack_tuple(builder, value)) if is_tuple else ([kind], [value])
-    if not kinds or not all(isinstance(each, types.Integer) for each in kinds):
-        return _usual_hash(context, builder, kind, value)
-    words = [context.cast(builder, *each, types.int64) for each in zip(values, kinds, strict=True)]
-    hashed = words[0]
-    if is_tuple:  # It is xxHash.
-        hashed = WORD(_PRIMES[2])
-        for word in words:
-            mixed = builder.add(hashed, builder.mul(word, WORD(_PRIMES[1])))
-            rotated = builder.or_(builder.shl(mixed, WORD(31)), builder.lshr(mixed, WORD(33)))
-            hashed = builder.mul(rotated, WORD(_PRIMES[0]))
-        hashed = builder.add(hashed, WORD(len(words) ^ _PRIMES[2] ^ 3527539))
-    is_large = builder.icmp_unsigned(">=", functools.reduce(builder.or_, words), WORD(1 << 30))
-    is_reserved = builder.not_(setobj.is_hash_used(context, builder, hashed))
-    answer = cgutils.alloca_once(builder, WORD)
-    builder.store(hashed, answer)
-    with cgutils.if_unlikely(builder, builder.or_(is_large, is_reserved)):
-        builder.store(_usual_hash(context, builder, kind, value), answer)
-    return builder.load(answer)
-
-
-ROOMY = {
-    listobj.ListInstance: {"resize": _resize, "allocate_ex": staticmethod(_allocate)},
-    setobj: {"MINSIZE": 64, "get_hash_value": _hash},
-}
-"""What to replace in Numba while it compiles. Code that is compiled otherwise can use the results."""

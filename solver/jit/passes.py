@@ -29,7 +29,7 @@ from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 from numba.np import arrayobj
 
-from solver.jit.arena import ROOMY
+from solver.jit.containers import ROOMY
 from solver.jit.ir_library import IRLibrary, set_environment
 from solver.jit.numba_internals import (
     STACK_BYTES,

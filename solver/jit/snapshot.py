@@ -78,7 +78,7 @@ class Traits(NamedTuple):
     is_recursive: bool
     is_out_of_line: bool
     declared: Declared
-    original: FunctionType
+    original: Any
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -179,7 +179,7 @@ def lift(function: ast.FunctionDef, code: CodeType) -> list[ast.FunctionDef]:
 
 
 def write_moves(function: ast.FunctionDef, scope: Scope, like: Any, stops_early: bool) -> None:
-    """Each move that is yielded or returned goes straight to a new second parameter, as a number."""
+    """The number of each move that is yielded or returned goes to a new second parameter."""
     out, count, is_generator = new_name("out"), new_name("count"), yields(function)
     parts = {
         "out": out,
@@ -266,7 +266,7 @@ def stop_at_first_move(function: ast.FunctionDef, scope: Scope, lists: bool) -> 
 
     def place(node: ast.AST) -> int:
         """That of the outermost statement that holds it."""
-        return function.body.index(node) if parents[node] is function else place(parents[node])  # type: ignore[arg-type]
+        return function.body.index(node) if parents[node] is function else place(parents[node])
 
     uses = _uses(parents)[variable]
     steps, starts = [*filter(None, map(growth, uses))], [*filter(is_start, uses)]

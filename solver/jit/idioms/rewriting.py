@@ -26,7 +26,7 @@ class Compiler(NamedTuple):
 
 
 def cut_short(moves: Callable[..., Any]) -> Callable[..., Any]:
-    """A game's ``moves``, for a caller that asks only if there are any. Compiled, it stops at one."""
+    """A game's ``moves``, for a caller that asks only if there are any. Compiled, it may stop."""
 
     @adapting(moves, _CUT_SHORT)
     def some_moves(state: Any, out: Any) -> Any:
@@ -111,4 +111,5 @@ def _code_of(tree: ast.FunctionDef, file: str) -> CodeType:
         module = compile(
             ast.fix_missing_locations(ast.Module([tree], [])), file, "exec", dont_inherit=True
         )
-    return next(each for each in module.co_consts if getattr(each, "co_name", "") == tree.name)
+    codes = (each for each in module.co_consts if isinstance(each, CodeType))
+    return next(each for each in codes if each.co_name == tree.name)

@@ -20,7 +20,7 @@ from solver.jit.constants import python_sum
 from solver.jit.idioms.typed import indexed, line, new_array, of_numbers, with_axis_last
 
 Items: TypeAlias = Any
-"""It is written into the one place where it is used, so that a loop over a generator is one loop."""
+"""It is written in where it is used, once, so that a loop over a generator is one loop."""
 Lazy: TypeAlias = Any
 """Likewise, but it matches only a generator expression, or an idiom that is an iterator."""
 Key: TypeAlias = Any
@@ -46,7 +46,7 @@ def _idiom(*patterns: str, **given: Any) -> Callable[[Any], Any]:
 
 
 def _for_each(names: str, *patterns: str, home: Any = builtins) -> Callable[[Any], Any]:
-    """The same for each of some functions, which a pattern has as ``{}`` and a template as ``f``."""
+    """For each of some functions, which a pattern has as ``{}`` and a template as ``f``."""
 
     def register(template: Any) -> Any:
         for name in names.split():
@@ -157,7 +157,7 @@ def _extreme_or(f: Key, items: Items, default: Any) -> Any:
 
 @_for_each("min max", "{}(items, key=key)")
 def _extreme_by(f: Key, items: Items, key: Key) -> Any:
-    found = [item for item in items]  # noqa: C416
+    found = list(items)
     keys = [key(item) for item in found]
     return found[keys.index(f(keys))]
 
@@ -166,15 +166,14 @@ def _extreme_by(f: Key, items: Items, key: Key) -> Any:
 @_idiom("sorted(items, key=key, reverse=reverse)")
 def _sorted_by(items: Items, key: Key, reverse: bool) -> list[Any]:
     """An insertion sort, which is stable, and compiles far sooner than Numba's own."""
-    found, keys = [], []
-    for item in list(items):
-        own, place = key(item), len(keys)
-        keys.append(own)
+    found = list(items)
+    keys = [key(item) for item in found]
+    for index in range(len(found)):
+        moved, own, place = found[index], keys[index], index
         while place and (keys[place - 1] < own if reverse else own < keys[place - 1]):
-            keys[place] = keys[place - 1]
+            found[place], keys[place] = found[place - 1], keys[place - 1]
             place -= 1
-        keys[place] = own
-        found.insert(place, item)
+        found[place], keys[place] = moved, own
     return found
 
 

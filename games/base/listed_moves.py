@@ -135,15 +135,21 @@ def listing_written_by(rule: Rule) -> Listing | None:
 
 
 def _listing(moves: Rule, start: Any) -> Listing | None:
-    try:
-        (signature := inspect.signature(moves)).bind(start)
-    except (TypeError, ValueError):
+    if not _takes(moves, 1):
         return None
     try:
         with np.errstate(all="ignore"):
             return Listing(moves, _like(next(iter(in_order(moves(start.copy()))), 0)))
     except Exception:  # If it is at fault, the check of the rules will say how.
-        return Listing(moves, 0) if len(signature.parameters) == 1 else None
+        return None if _takes(moves, 2) else Listing(moves, 0)
+
+
+def _takes(rule: Rule, arguments: int) -> bool:
+    try:
+        inspect.signature(rule).bind(*range(arguments))
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _writing(listing: Listing, listed: Rule) -> Rule:
@@ -181,8 +187,7 @@ def _taking_numbers(listing: Listing, rule: Rule) -> Rule:
     def of_child(state: Any, number: int, child: Any) -> Any:
         return rule(state, move_of(number, like, moves, state), child)
 
-    parameters = inspect.signature(rule).parameters.values()
-    sees_child = sum(each.default is each.empty for each in parameters) > 2
+    sees_child = _takes(rule, 3) and not _takes(rule, 2)
     return adapting(rule, listing, _obstacle(listing))(of_child if sees_child else of_move)
 
 

@@ -57,7 +57,7 @@ _ADVICE = (
         r"Unknown attribute '\w+' of type Module\(<module 'frozen|non-precise type pyobject",
         "it cannot use that object; keep what the rules need in numbers, tuples and arrays",
     ),
-    (r"IMPORT_NAME", "it cannot import inside a function (IMPORT_NAME), so import at the top"),
+    (r"IMPORT_NAME", "import at the top of the file"),
 )
 
 

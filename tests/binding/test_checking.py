@@ -85,10 +85,9 @@ MISTAKES = [
     ("rules['notation'] = solver.Notation(move_name=lambda *_: 'a')", "notation", "two", CULPRIT),
 ]
 UNCOMPILABLE = [
-    (reads("score", "return 1 if (n := state[1]) > 0 else n - 1"), "separate", CULPRIT + 1),
     (reads("score", "x = 1", "return PRIZES[0]") + "\nPRIZES = range(1, 2)", "PRIZES", CULPRIT + 2),
-    (reads("score", "import math", "return 1"), "IMPORT_NAME", CULPRIT + 1),
-    (reads("score", "return int(state.tolist()[1])"), "tolist", CULPRIT + 1),
+    (reads("score", "import math", "return 1"), "import", CULPRIT + 1),
+    (reads("score", "return len(state.tobytes()[:1].hex()) - 1"), "tobytes", CULPRIT + 1),
     (reads("score", "return prize(state)") + "\ndef prize(s): return int(np.polyval(s, 0))",
      "polyval", CULPRIT + 3),
 ]  # fmt: skip
@@ -135,9 +134,9 @@ def test_the_moves_lead_to_the_position(write, command):
 
 @pytest.mark.parametrize(("edit", "words", "line"), UNCOMPILABLE, ids=[u[1] for u in UNCOMPILABLE])
 def test_what_numba_cannot_compile(write, command, edit, words, line):
-    status, output, _ = command("check", write(edit))
-    assert status == 1 and f"mine.py, line {line}: in score, Numba cannot compile" in output
-    assert words in output and len(output) < 400
+    status, _, notice = command("check", write(edit))
+    assert status == 0 and "score runs as Python" in notice and f"mine.py, line {line}: " in notice
+    assert words in notice and len(notice) < 400
 
 
 @pytest.mark.slow

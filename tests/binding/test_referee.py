@@ -221,10 +221,10 @@ def test_a_heuristic_out_of_range_is_refused():
         solver.search(take_away(9), [501, 0], depth=1, heuristic=lambda s: 2.0 * (s[0] == 500))
 
 
-def test_an_object_of_another_library_is_refused_in_one_line():
+def test_an_object_of_another_library_is_left_to_python():
     theirs = types.SimpleNamespace(start=lambda: types.SimpleNamespace(mover=lambda: 0))
-    with pytest.raises(solver.RulesError, match=r"line \d+: in player, Numba cannot compile"):
-        solver.solve(take_away(0, player=lambda state: theirs.start().mover()))
+    with pytest.warns(RuntimeWarning, match=r"player runs as Python.* line \d+: "):
+        assert solver.solve(take_away(0, player=lambda state: theirs.start().mover())).exact
 
 
 def test_the_compile_cache_goes_by_values_and_not_by_how_they_print():
@@ -243,14 +243,14 @@ def test_the_compile_cache_goes_by_values_and_not_by_how_they_print():
     assert named(3) == named(3) and not {*named(3)} & {*named(4)}
 
 
-def test_a_constant_with_operators_of_its_own_is_refused():
+def test_a_constant_with_operators_of_its_own_is_left_to_python():
     class FromOne(list):
         def __getitem__(self, place):
             return super().__getitem__(place - 1)
 
     prizes = FromOne([1, -1])
-    with pytest.raises(solver.RulesError, match="__getitem__ of FromOne"):
-        solver.solve(one_choice(lambda state: prizes[state[0]], 1, 1))
+    with pytest.warns(RuntimeWarning, match="FromOne has a __getitem__"):
+        assert solver.solve(one_choice(lambda state: prizes[state[0]], 1, 1)).value == 1
 
 
 def test_a_helper_that_numba_caches_serves_a_second_run(tmp_path):

@@ -1,4 +1,4 @@
-"""Rules may use lists, dictionaries and methods, and what they may not use is explained."""
+"""Rules may use lists, dictionaries and methods, and what does not compile is explained."""
 
 import dataclasses
 import random
@@ -79,10 +79,6 @@ def test_bound_methods_see_each_change_to_their_object():
         solver.solve(dataclasses.replace(game, score=rules.lucky))
 
 
-def with_a_generator(state):
-    return 1 if any(cell > 0 for cell in state) else -1
-
-
 def with_a_mixed_list(state):
     items = [1]
     items.append((1, 2))
@@ -102,16 +98,18 @@ def with_tuples(state, out):
 @pytest.mark.parametrize(
     ("hook", "advice"),
     [
-        ({"score": with_a_generator}, "write a loop, or put [ ] round"),
         ({"score": with_a_mixed_list}, "must all be of one type"),
         ({"score": with_a_memo}, "keep what changes in the state"),
-        ({"moves": with_tuples}, "a move is one integer"),
     ],
 )
-def test_a_refusal_says_what_to_write(hook, advice):
-    with pytest.raises(solver.RulesError) as refusal:
-        solver.solve(dataclasses.replace(Subtraction([1]).game(), **hook))
-    assert advice in str(refusal.value) and "test_ordinary_python.py, line" in str(refusal.value)
+def test_the_notice_says_what_to_write(hook, advice):
+    with pytest.warns(RuntimeWarning, match=f"test_ordinary_python.py, line .*{advice}"):
+        assert solver.solve(dataclasses.replace(Subtraction([1]).game(), **hook)).value == 1
+
+
+def test_tuples_do_not_go_in_out():
+    with pytest.raises(solver.RulesError, match=r"line \d+: .* let moves\(state\) return"):
+        solver.solve(dataclasses.replace(Subtraction([1]).game(), moves=with_tuples))
 
 
 def test_a_ragged_start():

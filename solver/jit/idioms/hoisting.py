@@ -264,6 +264,10 @@ class _Hoister:
                 return scope.call(dict, ast.copy_location(items, node))
             case ast.Call(function, [], []) if scope.value_of(function) is list:
                 return expression("[]", node)
+            case ast.Call(function, given, [ast.keyword("strict", ast.Constant(False))]) if (
+                scope.value_of(function) is zip
+            ):
+                return ast.Call(function, given, [])
             case ast.Compare(wanted, [ast.NotIn()], [container]):
                 return expression("not a in b", node, a=wanted, b=container)
             case ast.Compare(wanted, [ast.In()], [container]) if members := items_of(container):

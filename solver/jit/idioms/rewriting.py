@@ -46,14 +46,16 @@ def rewritten(clone: FunctionType, original: FunctionType, compiler: Compiler) -
         listing = None
     is_plain = inner is not None and isinstance(written, FunctionType)
     merged = is_plain and _rewritten(inner, written, compiler, listing, stops_early)
-    return merged or (inner is not clone and _rewritten(clone, original, compiler)) or clone
+    function = merged or (inner is not clone and _rewritten(clone, original, compiler)) or clone
+    vars(function)["clone"] = clone
+    return function
 
 
 def _callee(adapter: Any, name: str) -> Any:
     """The clone of what an adapter calls, unless that calls itself or is none."""
     dispatcher = adapter.__globals__[name]
     is_inlined = getattr(dispatcher, "targetoptions", {}).get("forceinline")
-    return vars(dispatcher.py_func).get("clone", dispatcher.py_func) if is_inlined else None
+    return vars(dispatcher.py_func).get("clone") if is_inlined else None
 
 
 def _rewritten(
@@ -91,7 +93,7 @@ def _rewritten(
 
     shared.update({each.name: compiler.inner(defined(each)) for each in inner})
     function = defined(tree, clone.__defaults__)
-    function.__kwdefaults__, vars(function)["clone"] = clone.__kwdefaults__, clone
+    function.__kwdefaults__ = clone.__kwdefaults__
     return function
 
 

@@ -215,6 +215,13 @@ def _enumerate_from(items: Any, start: int) -> Any:
     return enumerate(items, start)
 
 
+@_idiom("zip(first, second, strict=True)")
+def _zip_strictly(first: Any, second: Any) -> Any:
+    if len(first) != len(second):
+        raise ValueError
+    return zip(first, second)  # noqa: B905
+
+
 @_idiom("itertools.product(first, second)")
 def _product(first: Items, second: Items) -> Iterator[Any]:
     firsts, seconds = list(first), list(second)

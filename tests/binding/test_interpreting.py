@@ -70,7 +70,9 @@ def test_every_verb(path, tmp_path):
     result = solver.solve(game, all_moves=True, threads=2, certificate=tmp_path / "proof")
     assert (result.value, result.plies) == oracle.result(start)
     assert solver.verify(game, tmp_path / "proof").passed and solver.check(game, effort=300).passed
-    assert solver.search(game, depth=12).value == -1 and solver.count(game).total == 31
+    assert solver.search(game, depth=12).value == -1 and solver.count(game).total == len(
+        oracle._known
+    )
     assert solver.solve_all(game).value(start) == -1
     states = [[size, 1] for size in range(1, 15)]
     right = [oracle.value(solver.read_position(game, state)) for state in states]

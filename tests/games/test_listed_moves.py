@@ -113,7 +113,7 @@ def test_a_game_can_be_changed_and_pickled():
     game = nim()
     misere = dataclasses.replace(game, score=lambda state: 1 - 2 * state[2], initial=[1, 1, 0])
     assert solver.solve(pickle.loads(pickle.dumps(misere))).value == 1
-    lazy = dataclasses.replace(game, moves=lambda state: [(0, 1)] * (state[0] > 0))
+    lazy = dataclasses.replace(game, moves=lambda state: [(0, 1)] if state[0] else [])
     assert solver.solve(lazy).line == ("(0, 1)",) * 3
 
 

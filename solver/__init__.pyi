@@ -15,7 +15,6 @@ from .authoring import Position as Position
 from .authoring import Repetition as Repetition
 from .authoring import RulesError as RulesError
 from .authoring import SolverError as SolverError
-from .authoring import load as load
 from .authoring import loss_in as loss_in
 from .authoring import read_position as read_position
 from .authoring import share as share
@@ -23,6 +22,7 @@ from .authoring import symmetry as symmetry
 from .authoring import win_in as win_in
 from .binding.faults import Check as Check
 from .binding.faults import Fault as Fault
+from .binding.frameworks.loading import load as load
 from .certificates.verifying import Verdict as Verdict
 from .certificates.verifying import verify as verify
 from .core.table import Table as Table

@@ -1,6 +1,5 @@
 """What a game's author takes from ``solver``. It lives in ``games``, which needs no Numba."""
 
-from games.base.catalog import load as load
 from games.base.contract import CHANCE as CHANCE
 from games.base.contract import NO_KEY as NO_KEY
 from games.base.contract import Game as Game

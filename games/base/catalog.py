@@ -1,9 +1,9 @@
 """From a name such as ``kalah:6,4`` or ``mygame.py`` to a game, importing only that game."""
 
-import os
 import re
 import weakref
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from games.base.errors import InputError
@@ -69,26 +69,16 @@ _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
 _loaded: "weakref.WeakSet[Game]" = weakref.WeakSet()
 
 
-def load(name: str | os.PathLike[str]) -> "Game":
-    """The game with this name, or in this Python file. ``solver games`` lists the forms.
-
-    >>> load("Kalah(6, 4)")
-    <Game kalah:6,4>
-    """
-    name = os.fspath(name) if isinstance(name, os.PathLike) else name
-    if isinstance(name, str) and (file := _FILE.fullmatch(name.strip())):
-        from games.base.game_files import load_file
-
-        return load_file(file[1], _parts(file[2] or file[3] or ""))
-    return load_built_in(name)
-
-
-def names_a_file(name: str) -> bool:
-    return _FILE.fullmatch(name.strip()) is not None
+def file_named(name: str) -> tuple[Path, list[str]] | None:
+    """The file and the parameters in a name such as ``domineering.py:6,6``."""
+    if not (found := _FILE.fullmatch(name.strip())):
+        return None
+    file = Path(found[1]).expanduser() if found[1].startswith("~/") else Path(found[1])
+    return file, _parts(found[2] or found[3] or "")
 
 
 def load_built_in(name: str) -> "Game":
-    """Like ``load``, but never runs a file: for a name that the user did not type."""
+    """Like ``solver.load``, but never runs a file: for a name that the user did not type."""
     entry, parameters = read_name(name)
     factory = getattr(import_module(f"games.{entry.module}"), entry.module)
     game: Game = factory(**parameters)
@@ -116,7 +106,9 @@ def read_name(name: str) -> tuple[Entry, dict[str, str]]:
 
 def _parts(text: str) -> list[str]:
     tight = "=".join(map(str.strip, text.split("=")))
-    return re.findall(r"[^\s,;]+", re.sub(r"(?<=\d)x(?=\d)", ",", tight))
+    return re.findall(
+        r"(?:\([^()]*\)|\[[^\[\]]*\]|[^\s,;])+", re.sub(r"(?<=\d)x(?=\d)", ",", tight)
+    )
 
 
 def _parameters(entry: Entry, text: str) -> dict[str, str]:

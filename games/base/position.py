@@ -3,6 +3,7 @@
 This runs the game's functions as plain Python, so it needs no compiling.
 """
 
+import contextlib
 import random
 import sys
 from collections import Counter
@@ -15,7 +16,8 @@ import numpy as np
 
 from games.base.contract import CHANCE, FIRST, NO_OUTCOME, Game, State, compared_size, weight_fault
 from games.base.errors import InputError, RulesError, SolverError
-from games.base.text import InWords, as_text, quoted
+from games.base.foreign import ForeignNotation
+from games.base.text import InWords, as_text, quoted, words
 from games.base.user_files import describe_error, file_behind
 
 _MOVES_SHOWN = 20
@@ -53,6 +55,21 @@ class Position(InWords):
             if fault := weight_fault(weight):
                 raise self._fault(f"for the move {name}, {fault}")
         return {name: int(weight) for name, weight in weights.items()}
+
+    @property
+    def native(self) -> Any:
+        """A copy of the position as its own framework has it. For any other game, of the state."""
+        if isinstance(notation := self.game.notation, ForeignNotation):
+            return notation.native(self.state)
+        return self.state.copy()
+
+    @property
+    def native_moves(self) -> dict[str, Any]:
+        """The legal moves: each one's name, and the move as its own framework has it."""
+        if not isinstance(notation := self.game.notation, ForeignNotation):
+            return {**self.moves}
+        natives = notation.native_moves(self.state)
+        return {name: natives[move] for name, move in self.moves.items()}
 
     def _asked(self, rule: Callable[..., Any], *arguments: Any, on_wrap: Any = None) -> Any:
         """A rule's answer. Whatever it raises is a fault of the game."""
@@ -139,12 +156,15 @@ class Position(InWords):
                 )
         return state
 
-    def play(self, name: str | int) -> "Position":
+    def play(self, name: Any) -> "Position":
         """The position after the move with this name."""
         return self.after(self.read_move(name))
 
-    def read_move(self, name: str | int) -> int:
-        """The integer of the legal move with this name."""
+    def read_move(self, name: Any) -> int:
+        """The integer of the legal move with this name, or of another framework's own move."""
+        if isinstance(self.game.notation, ForeignNotation) and not isinstance(name, str):
+            alike = (text for text, move in self.native_moves.items() if _are_equal(move, name))
+            name = next(alike, name)
         text = as_text(name).strip()
         any_case = {legal.lower(): move for legal, move in self.moves.items()}
         move = self.moves.get(text)
@@ -153,6 +173,9 @@ class Position(InWords):
                 move = self.game.notation.read_move(self.state, text)
         if move is None:  # Case is ignored last, since in chess B2b4 need not be b2b4.
             move = any_case.get(text.lower())
+        if move is None and words(text):  # Brackets and commas, as in (1, 2), are up to the typist.
+            close = [each for legal, each in self.moves.items() if words(legal) == words(text)]
+            move = close[0] if len(close) == 1 else None
         if move is not None and move in self.moves.values():
             return move
         for banned in filter(self._is_forbidden, listed_moves(self)):
@@ -182,7 +205,14 @@ class Position(InWords):
 
 
 PositionLike = Position | State | Sequence[Any] | str | None
-MovesLike = Iterable[str | int] | str
+MovesLike = Iterable[Any] | str
+
+
+def _are_equal(move: Any, other: Any) -> bool:
+    """A move may be an array, or hold one."""
+    with contextlib.suppress(ValueError):
+        return bool(move == other)
+    return as_text(move) == as_text(other)
 
 
 def listed_moves(position: Position) -> list[int]:

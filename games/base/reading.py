@@ -3,55 +3,107 @@
 import re
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from games.base import grids
 from games.base.contract import Game, State
 from games.base.errors import InputError
+from games.base.foreign import ForeignNotation
 from games.base.position import MovesLike, Position, PositionLike, checked_game
 from games.base.records import as_record, replay
-from games.base.text import quoted, whole_number, words
+from games.base.text import WORD, quoted, whole_number, words
 
 # Under its board, a printed result has a paragraph that starts with this.
 VERDICT = re.compile(
     r"(The game is over: |.*\. The value for .*, to move, |The expected score for ).*"
 )
 _BELOW_BOARD = re.compile(rf"\n{VERDICT.pattern}(\n.+)*\s*\Z")
+_MORE = re.compile(r"[\s,;]*[^\s,;]")
+_GAPS = [*map(re.compile, (r"\s*(;|\Z)", r"\s", r"[,|(\[]"))]  # The widest first.
+_GROUP = re.compile(r"[\s,;]*([^\s,;()]*\([^()]*\))")  # To quote an illegal move whole.
 
 
 def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike = ()) -> Position:
     """Check a position given as text or an array (the start by default), then play ``moves``."""
-    checked_game(game)
+    notation = checked_game(game).notation
+    foreign = notation if isinstance(notation, ForeignNotation) else None
     if position is None:
         current = Position(game, game.initial.copy())
     elif isinstance(position, str):
         current = Position(game, _parse(game, _BELOW_BOARD.sub("", position)))
     elif isinstance(position, Position):
         current = Position(game, _checked(game, position.state), _history(game, position))
-    elif game.notation.parse and _is_board(game, position):
+    elif foreign and (state := foreign.state_of(position)) is not None:
+        current = Position(game, state)
+    elif not foreign and notation.parse and _is_board(game, position):
         current = Position(game, _parse(game, grids.written(position)))
     else:
         current = Position(game, _checked(game, position))
     if not np.iterable(moves):
         raise InputError(f"moves must be text or a list of moves, not {quoted(moves)}")
-    return _play_text(current, moves) if isinstance(moves, str) else _play_each(current, moves)
+    current = play_text(current, moves) if isinstance(moves, str) else _play_each(current, moves)
+    if foreign:
+        foreign.note_root(current.state)
+    return current
 
 
-def _play_text(start: Position, text: str) -> Position:
+def play_text(start: Position, text: str) -> Position:
     """A plain list of moves comes first, since a game may give its moves any names."""
     if text.lstrip().startswith("1)"):
         raise InputError("1) could be a move or its number; number the moves like 1. and 2.")
     try:
-        return _play_each(start, words(text))
+        return _play_list(start, text)
     except InputError:
         if not (record := as_record(start.game, text)):
             raise
     return replay(record, start, partial(read_position, start.game))
 
 
-def _play_each(current: Position, names: Iterable[str | int]) -> Position:
-    for number, name in enumerate(names, start=1):
+def _play_list(current: Position, text: str) -> Position:
+    place, number = 0, 1
+    while found := _next_name(current, text, place):
+        name, place = found
+        current, number = _play_each(current, [name], number), number + 1
+    return current
+
+
+def _next_name(position: Position, text: str, place: int) -> tuple[str, int] | None:
+    """The next move in a list, and where it ends. A name such as ``(1, 2)`` is several words."""
+    if not _MORE.match(text, place):
+        return None
+    word = WORD.search(text, place)
+    first = (word[0], word.end()) if word else None
+    if all(map(WORD.fullmatch, position.moves)):
+        return first
+    # Take names as they are spelt, or else by their words. If several fit, what follows decides.
+    for pattern in (_as_spelt, _by_words):
+        fits = ((name, re.compile(pattern(name)).match(text, place)) for name in position.moves)
+        ends = {name: found.end() for name, found in fits if found}
+        for gap in _GAPS if ends else ():
+            names = [name for name, end in ends.items() if gap.match(text, end)]
+            if len(names) == 1:
+                return names[0], ends[names[0]]
+            if names:
+                either = " or ".join(map(quoted, names))
+                raise InputError(f"the next move could be {either}; put ; between the moves")
+    group = _GROUP.match(text, place)
+    return (group[1], group.end()) if group else first
+
+
+def _as_spelt(name: str) -> str:
+    return rf"[\s,;|]*?{re.escape(name)}"
+
+
+def _by_words(name: str) -> str:
+    between = rf"(?:(?!{WORD.pattern})[^;])+"
+    spelt = between.join(map(re.escape, words(name))) or "(?!)"
+    return rf"(?i)(?:(?!{WORD.pattern})[\s\S])*{spelt}(?!{WORD.pattern})[)\]}}>'\"]*"
+
+
+def _play_each(current: Position, names: Iterable[Any], first: int = 1) -> Position:
+    for number, name in enumerate(names, start=first):
         try:
             current = current.play(name)
         except InputError as error:
@@ -123,9 +175,13 @@ def _checked(game: Game, given: object) -> State:
     except ValueError:
         array = np.empty(0)
     if array.shape != like.shape or array.dtype.kind not in "iub":
-        raise InputError(
-            f"a position of {game.name} is text, or an array of integers of shape {like.shape}"
+        is_foreign = isinstance(game.notation, ForeignNotation)
+        other = (
+            "its own kind of object"
+            if is_foreign
+            else f"an array of integers of shape {like.shape}"
         )
+        raise InputError(f"a position of {game.name} is text, or {other}")
     state = array.astype(like.dtype, order="C")
     if game.notation.format and game.notation.parse:
         state = _parse(game, game.notation.format(state))

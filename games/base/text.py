@@ -14,6 +14,7 @@ from games.base.errors import InputError
 
 _QUOTED_CHARACTERS = 60
 _MAX_DIGITS = 4000
+WORD = re.compile(r"""[^\s,;|()\[\]{}<>"'\ufeff]+""")
 
 
 def quoted(text: object) -> str:
@@ -47,7 +48,7 @@ def reading(path: object) -> Iterator[None]:
 
 def words(text: str) -> list[str]:
     """Split at spaces, commas, semicolons and bars, dropping brackets and quotes."""
-    return re.findall(r"""[^\s,;|()\[\]{}<>"'\ufeff]+""", text)
+    return WORD.findall(text)
 
 
 def whole_number(given: object, what: str, lowest: int, highest: int) -> int:

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import linecache
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -18,13 +19,23 @@ MAX_SOURCE_BYTES = 16 << 20
 _MODULE_NAME = "__user_file__"  # Not __main__, so that the file's own script part does not run.
 _OWN_PACKAGES = ("games", "solver")
 _MAX_MESSAGE = 300
+_PACKAGE = "__user_package__"  # The file's folder, for its relative imports.
+_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
+_OUR_IMPORT = re.compile(rb"^\s*(import|from)\s+(solver|games\.\w+)\b", re.MULTILINE)
+_TO_SUPPLY = {
+    "easyAI": "run `pip install easyAI`",
+    "pyspiel": "run `pip install open_spiel`",
+    "Game": "put alpha-zero-general's Game.py in this folder, or in the one above",
+    "games": "put AIMA's games.py in this folder",
+}
 
 
 def run_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Run a Python file and return its globals.
 
-    While it runs, it can import the modules beside it. Neither it nor they stay imported, so
-    the next call sees every edit. An error in it is an ``InputError`` that names the line.
+    While it runs, it can import the modules beside it, and if it is part of a package, those beside
+    that. Neither it nor they stay imported, so the next call sees every edit. An error in it is an
+    ``InputError`` that names the line.
     """
     source = _read(path)
     file = Path(path).absolute()
@@ -35,10 +46,12 @@ def run_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     for name in [name for name, entry in linecache.cache.items() if entry[1:2] != (None,)]:
         del linecache.cache[name]
     try:
-        with _importing_beside(file, module):
+        with _with_own_games(file, source), _importing_beside(file, module, source):
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(describe_error(error, file)) from error
+        missing = error.name if isinstance(error, ImportError) else None
+        advice = f"; {_TO_SUPPLY[missing]}" if missing in _TO_SUPPLY else ""
+        raise InputError(describe_error(error, file) + advice) from error
     return vars(module)
 
 
@@ -75,9 +88,28 @@ def _read(path: str | os.PathLike[str]) -> bytes:
 
 
 @contextlib.contextmanager
-def _importing_beside(file: Path, module: ModuleType) -> Iterator[None]:
-    folder, before, wrote_no_bytecode = file.parent, set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
+def _with_own_games(file: Path, source: bytes) -> Iterator[None]:
+    """AIMA's module is called ``games`` too. A file that does not use ours gets that."""
+    if not file.with_name("games.py").is_file() or _OUR_IMPORT.search(source):
+        yield
+        return
+    ours = sys.modules.pop("games")
+    try:
+        yield
+    finally:
+        sys.modules["games"] = ours
+
+
+@contextlib.contextmanager
+def _importing_beside(file: Path, module: ModuleType, source: bytes) -> Iterator[None]:
+    folders, before, wrote_no_bytecode = [file.parent], set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(file.parent))
+    if file.with_name("__init__.py").is_file() or _RELATIVE_IMPORT.search(source):
+        module.__package__, sys.modules[_PACKAGE] = _PACKAGE, ModuleType(_PACKAGE)
+        sys.modules[_PACKAGE].__path__ = [str(file.parent)]
+        if str(above := file.resolve().parent.parent) not in sys.path:
+            folders.append(above)
+            sys.path.append(str(above))
     sys.modules[_MODULE_NAME] = module  # A dataclass looks its module up.
     # The home that ``@njit(cache=True)`` records for a function whose module is not imported.
     sys.modules.setdefault("<dynamic>", ModuleType("<dynamic>"))
@@ -87,17 +119,18 @@ def _importing_beside(file: Path, module: ModuleType) -> Iterator[None]:
         yield
     finally:
         added = set(sys.modules) - before
-        neighbours = {name for name in added - {*_OWN_PACKAGES} if _lies_in(folder, name)}
+        neighbours = {name for name in added - {*_OWN_PACKAGES} if _lies_in(folders, name)}
         for name in added:
-            if name == _MODULE_NAME or name.partition(".")[0] in neighbours:
+            if name == _MODULE_NAME or name.partition(".")[0] in {_PACKAGE, *neighbours}:
                 del sys.modules[name]
         sys.dont_write_bytecode = wrote_no_bytecode
-        with contextlib.suppress(ValueError):
-            sys.path.remove(str(folder))
+        for folder in folders:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(str(folder))
 
 
-def _lies_in(folder: Path, name: str) -> bool:
-    """Whether an imported module or package is directly in a folder."""
+def _lies_in(folders: list[Path], name: str) -> bool:
+    """Whether an imported module or package is directly in one of the folders."""
     spec = None if "." in name else getattr(sys.modules[name], "__spec__", None)
     places = (spec.submodule_search_locations or [spec.origin]) if spec else []
-    return any(place and Path(place).parent == folder for place in places)
+    return any(place and Path(place).parent in folders for place in places)

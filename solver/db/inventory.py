@@ -6,10 +6,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from games.base.catalog import load, names_a_file
+from games.base.catalog import file_named
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.text import quoted
+from solver.binding.frameworks.loading import load
 from solver.db import store
 from solver.db.endgames import ENDGAMES, StoredLayers
 from solver.db.solution_files import StoredSolution
@@ -82,7 +83,7 @@ def game_or_path(target: Target) -> Game | Path:
     if target and store.own_files(path):
         return path
     is_name = not os.path.exists(path) and not os.path.dirname(target)
-    if isinstance(target, str) and (is_name or names_a_file(target)):
+    if isinstance(target, str) and (is_name or file_named(target)):
         return load(target)
     raise InputError(f"there is no database at {quoted(target)}; see `solver db list`")
 

@@ -3,15 +3,18 @@
 An agent is a function from a position to the name of a move.
 """
 
+import inspect
 import math
 import random
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import takewhile
+from typing import Any
 
 from games.base.contract import CHANCE, Game, Heuristic
 from games.base.errors import InputError, LimitError
+from games.base.foreign import ForeignNotation
 from games.base.position import Position, checked_game
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number, words
@@ -67,15 +70,32 @@ def agent(
     whatever the agent does at random. ``algorithm`` is a kernel of your own, for the search options
     to use.
 
+    For a game from another framework, the agent is also one of that framework's players.
+
     >>> from solver import load, read_position
     >>> game = load("tictactoe")
     >>> agent(game, "perfect")(read_position(game, "XX.OO...."))
     '3'
     """
-    checked_game(game)
-    seed = whole_number(seed, "seed", 0, MAX_SEED)
+    notation, seed = checked_game(game).notation, whole_number(seed, "seed", 0, MAX_SEED)
     if callable(spec) and algorithm is None:
         return spec
+    player = _described(game, spec, seed, algorithm)
+    if not isinstance(notation, ForeignNotation):
+        return player
+
+    def choose(given: Any) -> Any:
+        if isinstance(given, Position):
+            return player(given)
+        position = read_position(game, given)
+        return position.native_moves[position.name_of(position.read_move(player(position)))]
+
+    at_home: Agent = notation.agent(choose)
+    vars(at_home)["__wrapped__"] = player
+    return at_home
+
+
+def _described(game: Game, spec: object, seed: int, algorithm: AlgorithmLike | None) -> Agent:
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"an agent is a function or one of: {_FORMS}; not {quoted(spec)}")
     if algorithm is None and (found := _CERTIFIED.fullmatch(spec.strip())):
@@ -119,7 +139,7 @@ def ask(player: Agent, position: Position) -> str:
 
 def forget(player: Agent) -> None:
     """Call this before each game, so that no game depends on the table left by the last."""
-    if isinstance(player, _SearchAgent):
+    if isinstance(player := inspect.unwrap(player), _SearchAgent):
         player.table.clear()
 
 

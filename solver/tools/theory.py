@@ -8,12 +8,12 @@ from functools import partial
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
-from games.base.catalog import load
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError
 from games.base.position import checked_game
 from games.base.reading import read_position
 from games.base.text import InWords, whole_number
+from solver.binding.frameworks.loading import load
 from solver.binding.heuristics import choose_heuristic
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from games.base.catalog import load
+from games.base.catalog import load_built_in
 from games.base.contract import Game
 from games.base.errors import InputError, SolverError
 from games.base.position import Position
@@ -40,7 +40,7 @@ class PositionReader:
     def __init__(
         self,
     ) -> None:
-        self.game = load("chess")
+        self.game = load_built_in("chess")
         self.current: Position | None = read_position(self.game)
         self._start: Sequence[str] = ["startpos"]
         self._moves: Sequence[str] = []

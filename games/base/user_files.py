@@ -104,10 +104,12 @@ def _with_own_games(file: Path, source: bytes) -> Iterator[None]:
 def _importing_beside(file: Path, module: ModuleType, source: bytes) -> Iterator[None]:
     folders, before, wrote_no_bytecode = [file.parent], set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(file.parent))
-    if file.with_name("__init__.py").is_file() or _RELATIVE_IMPORT.search(source):
+    above = file.resolve().parent.parent
+    signs = file.with_name("__init__.py"), above / "Game.py"  # The last is alpha-zero-general's.
+    if any(map(Path.is_file, signs)) or _RELATIVE_IMPORT.search(source):
         module.__package__, sys.modules[_PACKAGE] = _PACKAGE, ModuleType(_PACKAGE)
         sys.modules[_PACKAGE].__path__ = [str(file.parent)]
-        if str(above := file.resolve().parent.parent) not in sys.path:
+        if str(above) not in sys.path:
             folders.append(above)
             sys.path.append(str(above))
     sys.modules[_MODULE_NAME] = module  # A dataclass looks its module up.

@@ -90,8 +90,9 @@ def _state(key: Key) -> State:
 
 
 def _limits(framework: Framework, found: Findings) -> dict[str, Any]:
-    roomy = max(Game.max_moves, _ROOM_FOR_MOVES * found.most_moves)
-    max_moves = min(framework.max_moves or roomy, 4 * roomy, MOVES_LIMIT)
+    max_moves = framework.max_moves or MOVES_LIMIT + 1
+    if max_moves > MOVES_LIMIT:
+        max_moves = min(max(Game.max_moves, _ROOM_FOR_MOVES * found.most_moves), MOVES_LIMIT)
     max_plies = min(framework.max_plies or PLIES_LIMIT, PLIES_LIMIT, _MOST_NODES // max_moves)
     scale = math.lcm(*(score.denominator for score in found.scores))
     largest = max(map(abs, found.scores), default=1)

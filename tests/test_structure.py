@@ -25,7 +25,8 @@ def test_the_architecture_page_has_every_part():
 
 def test_the_engine_names_no_game():
     for path in sources("solver"):
-        if path.relative_to(ROOT).parts[1] in GENERIC:
+        _, part, *inner = path.relative_to(ROOT).parts
+        if part in GENERIC and "frameworks" not in inner:  # That lists some of OpenSpiel's.
             lines = [line for line in path.read_text().splitlines() if ">>>" not in line]
             assert not [*filter(GAME_NAMES.search, lines)], path
 

@@ -97,7 +97,8 @@ def _as_spelt(name: str) -> str:
 
 
 def _by_words(name: str) -> str:
-    between = rf"(?:(?!{WORD.pattern})[^;])+"
+    stops = ";" if re.search(r"[)\]].*\w", name) else r";)\]"  # A move ends with its bracket.
+    between = rf"(?:(?!{WORD.pattern})[^{stops}])+"
     spelt = between.join(map(re.escape, words(name))) or "(?!)"
     return rf"(?i)(?:(?!{WORD.pattern})[\s\S])*{spelt}(?!{WORD.pattern})[)\]}}>'\"]*"
 

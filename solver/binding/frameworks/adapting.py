@@ -25,6 +25,8 @@ from games.base.reading import play_text
 from games.base.text import quoted
 from games.base.user_files import describe_error, file_behind
 from solver.binding.frameworks.framework import Framework
+from solver.binding.frameworks.horizons import Tabulated
+from solver.binding.frameworks.open_spiel import OpenSpiel
 from solver.binding.frameworks.positions import Key, Positions
 from solver.binding.frameworks.scouting import Findings, as_fraction, scout
 
@@ -36,49 +38,56 @@ _TEXT = re.compile(r"\s*(?:start|#(?P<key>[0-9a-f]{48}))(?:[\s;]+|$)(?P<moves>.*
 
 def as_game(framework: Framework, name: str) -> Game:
     found = scout(framework)
-    table, limits = Positions(framework), _limits(framework, found)
-    scale = limits["score_scale"]
-    setting = _ENCODING, framework.title, framework.setting(), scale
-    obstacle = f"it is written for {framework.title}"
-
-    @adapting(framework.rule, (setting, "moves"), obstacle)
-    def moves(state: State, out: MoveList) -> int:
-        places = table.opened(state.tobytes()).places
-        out[: len(places)] = [*places][: len(out)]
-        return len(places)
-
-    @adapting(framework.rule, (setting, "play"), obstacle)
-    def play(state: State, move: int) -> None:
-        state[:] = np.frombuffer(table.child(state.tobytes(), int(move)), np.int64)
-
-    @adapting(framework.rule, (setting, "score"), obstacle)
-    def score(state: State) -> int:
-        points = table.opened(state.tobytes()).score
-        units = points * scale if type(points) is int else as_fraction(points) * scale
-        if units.denominator != 1:
-            raise RulesError(f"the score {points} is finer than any in the first games played")
-        return int(units)
-
-    @adapting(framework.rule, (setting, "weight"), obstacle)
-    def weight(state: State, move: int) -> int:
-        opened = table.opened(state.tobytes())
-        opened.weights = opened.weights or framework.weights(opened.position)
-        return opened.weights[opened.places[int(move)]]
-
+    limits = _limits(framework, found)
+    table: Positions
+    if isinstance(framework, OpenSpiel) and framework.horizon:
+        table = Tabulated(framework)
+        rules, obstacle = table.rules(), ""
+    else:
+        table = Positions(framework)
+        rules = _rules(table, limits["score_scale"])
+        obstacle = f"the game is written for {framework.title}"
+    if not framework.has_chance:
+        del rules["weight"]
+    setting = _ENCODING, framework.title, framework.setting(), limits["score_scale"]
+    marked: dict[str, Any] = {
+        role: adapting(framework.rule, (role, setting), obstacle)(rule)
+        for role, rule in rules.items()
+    }
     text = _Text(table)
     text.game = Game(
         name=name,
         initial=_state(table.start),
         player=_player,
-        moves=moves,
-        play=play,
-        score=score,
-        weight=weight if framework.has_chance else None,
         repetition=Repetition() if found.can_cycle and not framework.has_chance else None,
         notation=text.notation(),
+        **marked,
         **limits,
     )
     return text.game
+
+
+def _rules(table: Positions, scale: int) -> dict[str, Callable[..., Any]]:
+    def moves(state: State, out: MoveList) -> int:
+        places = table.opened(state.tobytes()).places
+        out[: len(places)] = [*places][: len(out)]
+        return len(places)
+
+    def play(state: State, move: int) -> None:
+        state[:] = np.frombuffer(table.child(state.tobytes(), int(move)), np.int64)
+
+    def score(state: State) -> int:
+        points = table.opened(state.tobytes()).score
+        if (units := as_fraction(points) * scale).denominator != 1:
+            raise RulesError(f"the score {points} is finer than any in the first games played")
+        return int(units)
+
+    def weight(state: State, move: int) -> int:
+        opened = table.opened(state.tobytes())
+        opened.weights = opened.weights or table.framework.weights(opened.position)
+        return opened.weights[opened.places[int(move)]]
+
+    return {"moves": moves, "play": play, "score": score, "weight": weight}
 
 
 def _player(state: State) -> int:
@@ -95,7 +104,7 @@ def _limits(framework: Framework, found: Findings) -> dict[str, Any]:
         max_moves = min(max(Game.max_moves, _ROOM_FOR_MOVES * found.most_moves), MOVES_LIMIT)
     max_plies = min(framework.max_plies or PLIES_LIMIT, PLIES_LIMIT, _MOST_NODES // max_moves)
     scale = math.lcm(*(score.denominator for score in found.scores))
-    largest = max(map(abs, found.scores), default=1)
+    largest = max((abs(float(score)) for score in found.scores), default=1)
     if largest * scale > SCORE_LIMIT:
         raise RulesError(f"its scores, in steps of 1/{scale}, go beyond {SCORE_LIMIT:,} steps")
     is_win_loss = largest <= 1 and scale == 1

@@ -4,17 +4,17 @@ The rules only ever see thawed copies. So whatever they do depends on the bytes 
 with equal bytes can be merged.
 
 An object's *form* is nested plain data, which ``marshal`` writes. Plain data is its own form.
-Anything else is a tuple that starts with ``...`` and a tag.
+Anything else is ``(..., tag, kind, parts)``.
 """
 
-import contextlib
 import copy
 import enum
 import marshal
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from itertools import chain
 from operator import is_
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, EllipsisType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,9 @@ import numpy as np
 from games.base.errors import RulesError
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_SHARED = type, FunctionType, BuiltinFunctionType, ModuleType  # As ``deepcopy`` shares them.
 _MARSHAL = 2  # Later versions write equal data differently, by its reference counts.
-# Those from _AGAIN on can change, so it matters which of them are one object.
-_CONSTANT, _TUPLE, _SCALAR, _MEMBER, _AGAIN, _LIST, _SET, _DICT, _ARRAY, _OBJECT = range(10)
+# Those from _OBJECT on can change, so it matters which of them are one and the same.
+_CONSTANT, _AGAIN, _TUPLE, _SCALAR, _CALL, _OBJECT, _LIST, _ARRAY, _DICT, _SET, _REDUCED = range(11)
 
 
 class Freezer:
@@ -35,80 +34,65 @@ class Freezer:
         self.keeps_order = False
         """Whether the order of a dict's keys is part of its form. It must be if a rule reads it."""
         self.order_was_read = False
-        self._constants = {**constants}
-        self._names = {value: name for name, value in constants.items()}
+        self.constants = {**constants}
+        self.names = {value: name for name, value in constants.items()}
+        self.has_instances = bool(constants)
 
     def freeze(self, value: Any, *, is_guest: bool = False) -> bytes:
         """A guest's classes may be another import of ours, and are taken for ours by name."""
-        walk = _Freezing(self, is_guest, tags_all=False)
+        walk = _Freezing(self, is_guest, False)
         form = walk.form(value)
         if walk.has_aliases:
-            form = _Freezing(self, is_guest, tags_all=True).form(value)
-        return _written(form)
+            form = _Freezing(self, is_guest, True).form(value)
+        return marshal.dumps(form, _MARSHAL)
 
     def thaw(self, frozen: bytes, *, is_watched: bool = True) -> Any:
         """If it ``is_watched``, its dicts note any use of their order."""
-        return self._thaw(marshal.loads(frozen), [], is_watched and not self.keeps_order)
+        return self._each([marshal.loads(frozen)], [], is_watched and not self.keeps_order)[0]
 
-    def name_of(self, constant: Any, is_guest: bool) -> str:
-        if constant in self._names:
-            return self._names[constant]
-        name: str = getattr(constant, "__qualname__", None) or constant.__name__
-        if isinstance(constant, FunctionType):
-            name += f":{constant.__code__.co_firstlineno}"
-        known = self._constants.setdefault(name, constant)
-        if known is constant:
-            self._names[constant] = name
-        elif not is_guest and not _are_one_function(known, constant):
-            raise RulesError(f"its positions hold different things called {name}; keep data there")
-        return name
-
-    def is_constant(self, value: Any) -> bool:
-        return isinstance(value, _SHARED) or (has_identity(value) and value in self._names)
+    def _each(self, forms: list[Any], made: list[Any], is_watched: bool) -> list[Any]:
+        """Thaw in place."""
+        for place, form in enumerate(forms):
+            if type(form) is tuple and form and form[0] is ...:
+                forms[place] = self._thaw(form, made, is_watched)
+        return forms
 
     def _thaw(self, form: Any, made: list[Any], is_watched: bool) -> Any:
-        if type(form) is not tuple or not form or form[0] is not ...:
-            return form
+        """A mutable object is ``made`` before its parts, which may refer back to it."""
         _, tag, kind, parts = form
-        if tag == _ARRAY:
-            made.append(np.ndarray(parts[0], kind, bytearray(parts[1])))
-            return made[-1]
-        if tag == _CONSTANT:
-            return self._constants[kind]
-        if tag == _AGAIN:
-            return made[kind]
-        if tag == _SCALAR:
-            return np.frombuffer(parts, kind)[0]
-        thawed = (
-            self._thaw(part, made, is_watched) if type(part) is tuple else part for part in parts
-        )
-        if tag == _TUPLE:
-            return tuple.__new__(self._constants[kind], thawed)
-        if tag == _MEMBER:
-            return self._constants[kind](*thawed)
-        if tag == _OBJECT and kind is None:
-            place = len(made)
-            made.append(None)
-            made[place] = value = next(thawed)(*next(thawed))
-            _restore(value, *thawed)
-            return value
-        value = self._empty(tag, kind, is_watched)
-        made.append(value)  # Before its parts, which may refer back to it.
-        if tag == _LIST:
-            value.extend(thawed)
-        elif tag == _SET:
-            value.update(thawed)
-        else:
-            names, *values = thawed
-            (value if tag == _DICT else vars(value)).update(zip(names, values, strict=True))
-        return value
-
-    def _empty(self, tag: int, kind: str, is_watched: bool) -> Any:
+        value: Any
         if tag == _OBJECT:
-            return object.__new__(self._constants[kind])
-        if tag == _DICT:
-            return _WatchedDict(self) if is_watched else {}
-        return [] if tag == _LIST else set()
+            made.append(value := object.__new__(self.constants[kind]))
+            attributes, tagged = parts
+            for name in tagged:
+                attributes[name] = self._thaw(attributes[name], made, is_watched)
+            value.__dict__.update(attributes)
+        elif tag == _LIST:
+            made.append(parts)
+            value = self._each(parts, made, is_watched)
+        elif tag == _ARRAY:
+            made.append(value := np.ndarray(parts[0], kind, bytearray(parts[1])))
+        elif tag == _TUPLE:
+            value = tuple.__new__(self.constants[kind], self._each(parts, made, is_watched))
+        elif tag == _DICT:
+            made.append(value := _WatchedDict(self) if is_watched else {})
+            keys, values = self._each(parts, made, is_watched)
+            value.update(zip(keys, values, strict=True))
+        elif tag == _SET:
+            made.append(value := set())
+            value.update(self._each(parts, made, is_watched))
+        elif tag == _REDUCED:
+            made.append(None)
+            place, (make, arguments) = len(made) - 1, self._each(parts[:2], made, is_watched)
+            made[place] = value = make(*arguments)
+            _restore(value, *self._each(parts[2:], made, is_watched))
+        elif tag == _CALL:
+            value = self.constants[kind](*self._each(parts, made, is_watched))
+        elif tag == _SCALAR:
+            value = np.frombuffer(parts, kind)[0]
+        else:
+            value = made[kind] if tag == _AGAIN else self.constants[kind]
+        return value
 
 
 class _Freezing:
@@ -123,92 +107,134 @@ class _Freezing:
         self.has_aliases = False
 
     def form(self, value: Any) -> Any:
-        kind = type(value)
-        if kind in _ATOMS:
-            return value
-        if kind is tuple:
-            return value if is_flat(value) else self._sequence(value, _TUPLE, self._name(tuple))
-        if kind is not list and kind is not np.ndarray and (form := self._immutable(value)):
-            return form
-        if met := self._met.get(id(value)):
-            self.has_aliases = True
-            return ..., _AGAIN, met[0], None
-        self._met[id(value)] = len(self._met), value
-        if kind is list:
-            if self._tags_all:
-                return ..., _LIST, None, self._forms(value)
-            return value if is_flat(value) else self._sequence(value, _LIST, None)
-        if kind is np.ndarray and value.dtype.kind in "biufcSU":
-            return ..., _ARRAY, value.dtype.str, (value.shape, value.tobytes())
-        if kind is dict or kind is _WatchedDict:
-            keys = [*dict.keys(value)]
-            keys = keys if self._freezer.keeps_order else self._in_order(keys)
-            return ..., _DICT, None, self._forms([(*keys,), *map(value.__getitem__, keys)])
-        if kind is set:
-            return ..., _SET, None, self._forms(self._in_order([*value]))
-        return self._object(value)
+        kind: Any = type(value)
+        describe, is_mutable = _way_with(kind)
+        if is_mutable:
+            freezer = self._freezer
+            if freezer.has_instances and has_identity(value) and value in freezer.names:
+                return self.constant(value)
+            if (place := id(value)) in self._met:
+                self.has_aliases = True
+                return ..., _AGAIN, self._met[place][0], None
+            self._met[place] = len(self._met), value
+        return describe(self, value)
 
     def _forms(self, values: Iterable[Any]) -> list[Any]:
         return [each if type(each) in _ATOMS else self.form(each) for each in values]
 
-    def _sequence(self, value: Any, tag: int, kind: str | None) -> Any:
+    def atom(self, value: Any) -> Any:
+        return value
+
+    def constant(self, value: Any) -> Any:
+        return ..., _CONSTANT, self._name(value), None
+
+    def a_list(self, value: list[Any]) -> Any:
+        if not self._tags_all and is_flat(value):
+            return value
         forms = self._forms(value)
-        return value if all(map(is_, forms, value)) else (..., tag, kind, forms)
+        is_plain = not self._tags_all and all(map(is_, forms, value))
+        return value if is_plain else (..., _LIST, None, forms)
 
-    def _immutable(self, value: Any) -> Any:
-        """The form of what is never copied, or is as good as any equal copy. Otherwise ``None``."""
-        if self._freezer.is_constant(value):
-            return ..., _CONSTANT, self._name(value), None
-        if not isinstance(value, (tuple, frozenset, np.number, np.bool_, enum.Enum)):
-            return None
-        if isinstance(value, enum.Enum):
-            return ..., _MEMBER, self._name(type(value)), self._forms([value.value])
-        if isinstance(value, np.generic):
-            return ..., _SCALAR, value.dtype.str, value.tobytes()
+    def a_tuple(self, value: tuple[Any, ...]) -> Any:
+        if type(value) is tuple and is_flat(value):
+            return value
+        forms = self._forms(value)
+        is_plain = type(value) is tuple and all(map(is_, forms, value))
+        return value if is_plain else (..., _TUPLE, self._name(type(value)), forms)
+
+    def a_dict(self, value: dict[Any, Any]) -> Any:
+        keys = [*dict.keys(value)]
+        keys = keys if self._freezer.keeps_order else self._in_order(keys)
+        return ..., _DICT, None, self._forms([(*keys,), (*map(value.__getitem__, keys),)])
+
+    def a_set(self, value: set[Any] | frozenset[Any]) -> Any:
+        members = self._in_order([*value])
         if type(value) is frozenset:
-            return ..., _MEMBER, self._name(frozenset), self._forms([(*self._in_order([*value]),)])
-        if isinstance(value, tuple) and not getattr(value, "__dict__", None):
-            return ..., _TUPLE, self._name(type(value)), self._forms(value)
-        return None
+            return ..., _CALL, self._name(frozenset), self._forms([(*members,)])
+        return ..., _SET, None, self._forms(members)
 
-    def _object(self, value: Any) -> Any:
-        kind, attributes = type(value), getattr(value, "__dict__", None)
-        # Python's own account of its attributes and slots: a class's may leave some out.
+    def array(self, value: Any) -> Any:
+        if (kind := value.dtype).kind not in "biufcSU" or not kind.itemsize:
+            return self.reduced(value)
+        if isinstance(value, np.generic):
+            return ..., _SCALAR, kind.str, value.tobytes()
+        return ..., _ARRAY, kind.str, (value.shape, value.tobytes())
+
+    def member(self, value: enum.Enum) -> Any:
+        return ..., _CALL, self._name(type(value)), self._forms([value.value])
+
+    def instance(self, value: Any) -> Any:
+        attributes, tagged = value.__dict__.copy(), []
+        for name, part in attributes.items():
+            if type(part) not in _ATOMS and (form := self.form(part)) is not part:
+                attributes[name] = form
+                tagged.append(name)
+        return ..., _OBJECT, self._name(type(value)), (attributes, tagged)
+
+    def reduced(self, value: Any) -> Any:
+        """As ``pickle`` would, but that a class of the user's may not leave attributes out."""
         try:
             state = object.__getstate__(value)
         except TypeError:
-            state = attributes
-        if _is_plain_class(kind):
-            if attributes is None or type(state) is tuple:
-                return ..., _OBJECT, None, self._forms([_blank, (kind,), state])
-            return (
-                ...,
-                _OBJECT,
-                self._name(kind),
-                self._forms([(*attributes,), *attributes.values()]),
-            )
+            state = getattr(value, "__dict__", None)
+        if _holds_only_attributes(kind := type(value)):
+            return ..., _REDUCED, None, self._forms([_blank, (kind,), state])
         try:
-            make, arguments, own, items, pairs = [*value.__reduce_ex__(4), None, None, None][:5]
+            make, arguments, own, items, pairs = (value.__reduce_ex__(4) + (None,) * 3)[:5]
         except (TypeError, ValueError):
-            raise RulesError(
-                f"its positions hold a {kind.__name__}, which cannot be copied"
-            ) from None
+            message = f"its positions hold a {kind.__name__}, which cannot be copied"
+            raise RulesError(message) from None
         parts = make, arguments, state if own is None else own, [*(items or ())], [*(pairs or ())]
-        return ..., _OBJECT, None, self._forms(parts)
+        return ..., _REDUCED, None, self._forms(parts)
 
     def _in_order(self, members: list[Any]) -> list[Any]:
-        if is_flat(members):
-            return sorted(members, key=_written)
-
         def trial(member: Any) -> bytes:
             walk = copy.copy(self)
             walk._met = self._met.copy()
             return _written(walk.form(member))
 
-        return sorted(members, key=trial)
+        return sorted(members, key=_written if is_flat(members) else trial)
 
     def _name(self, constant: Any) -> str:
-        return self._freezer.name_of(constant, self._is_guest)
+        if name := self._freezer.names.get(constant):
+            return name
+        name = str(getattr(constant, "__qualname__", None) or getattr(constant, "__name__", "..."))
+        if isinstance(constant, FunctionType):
+            name += f":{constant.__code__.co_firstlineno}"
+        known = self._freezer.constants.setdefault(name, constant)
+        if known is constant:
+            self._freezer.names[constant] = name
+        elif not self._is_guest and not _are_one_function(known, constant):
+            raise RulesError(f"its positions hold different things called {name}; keep data there")
+        return name
+
+
+@cache
+def _way_with(kind: type) -> tuple[Callable[[_Freezing, Any], Any], bool]:
+    """What makes the form of an object of this class, and whether such an object can change."""
+    exactly: dict[type, tuple[Any, bool]] = {
+        **dict.fromkeys(_ATOMS, (_Freezing.atom, False)),
+        list: (_Freezing.a_list, True),
+        dict: (_Freezing.a_dict, True),
+        _WatchedDict: (_Freezing.a_dict, True),
+        set: (_Freezing.a_set, True),
+        frozenset: (_Freezing.a_set, False),
+        np.ndarray: (_Freezing.array, True),
+    }
+    has_dict = kind.__dictoffset__ != 0
+    if kind in exactly:
+        return exactly[kind]
+    if issubclass(kind, type | FunctionType | BuiltinFunctionType | ModuleType | EllipsisType):
+        return _Freezing.constant, False  # As ``deepcopy`` shares them.
+    if issubclass(kind, enum.Enum):
+        return _Freezing.member, False
+    if issubclass(kind, np.number | np.bool_):
+        return _Freezing.array, False
+    if issubclass(kind, tuple) and not has_dict:
+        return _Freezing.a_tuple, False
+    has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
+    is_simple = _holds_only_attributes(kind) and has_dict and not has_slots
+    return _Freezing.instance if is_simple else _Freezing.reduced, True
 
 
 def has_identity(value: Any) -> bool:
@@ -217,15 +243,16 @@ def has_identity(value: Any) -> bool:
     return kind.__hash__ is object.__hash__
 
 
-def _is_plain_class(kind: Any) -> bool:
-    """Whether its objects hold nothing but their attributes."""
-    return kind.__new__ is object.__new__
-
-
 def is_flat(items: Any) -> bool:
     """Whether these are all atoms, or all tuples of atoms, as most of a board is."""
-    kinds = {*map(type, items)}
-    return kinds <= _ATOMS or (kinds == {tuple} and _ATOMS.issuperset(map(type, chain(*items))))
+    if _ATOMS.issuperset(map(type, items)):
+        return True
+    are_tuples = type(items[0]) is tuple and {*map(type, items)} == {tuple}
+    return are_tuples and _ATOMS.issuperset(map(type, chain(*items)))
+
+
+def _holds_only_attributes(kind: Any) -> bool:
+    return kind.__new__ is object.__new__
 
 
 def _written(form: Any) -> bytes:
@@ -238,9 +265,8 @@ def _blank(kind: type) -> Any:
 
 def _restore(value: Any, state: Any, items: Iterable[Any] = (), pairs: Iterable[Any] = ()) -> None:
     """Fill a new object, as ``copy`` and ``pickle`` do."""
-    if state is not None and not _is_plain_class(type(value)):
-        with contextlib.suppress(AttributeError):
-            state = value.__setstate__(state)
+    if state is not None and not _holds_only_attributes(type(value)):
+        state = value.__setstate__(state) if hasattr(value, "__setstate__") else state
     for attributes in state if type(state) is tuple else [state]:
         for name, part in dict.items(attributes or {}):
             object.__setattr__(value, name, part)
@@ -285,6 +311,10 @@ class _WatchedDict(dict[Any, Any]):
         return _WatchedDict(self.freezer, dict.items(self))
 
     __copy__ = copy
+
+    def __or__(self, other: Any) -> "_WatchedDict":  # type: ignore[override]
+        (merged := self.copy()).update(other)
+        return merged
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_WatchedDict":
         memo[id(self)] = twin = _WatchedDict(self.freezer)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -13,6 +14,7 @@ from solver.binding.frameworks.framework import Choose, Framework, beyond
 
 _CHANCE_PLAYER, _NOBODY = -1, -4
 _ROUNDING = 1e-15
+_NO_HORIZON, _SMALL_GOAL = 1_000_000, 25
 
 
 def _less_last_move(state: Any) -> str:
@@ -20,9 +22,9 @@ def _less_last_move(state: Any) -> str:
     return str(state).replace("[", " ").replace("]\n", "\n").replace("]", " ")
 
 
-def _with_move_count(state: Any) -> str:
-    """The game is drawn after a number of its players' moves, which it does not print."""
-    return f"{state}{sum(each.player >= 0 for each in state.full_history())}"
+def moves_made(state: Any) -> int:
+    """By the players. A game with a horizon is drawn after so many, and does not print them."""
+    return sum(each.player >= 0 for each in state.full_history())
 
 
 # For these, the source shows that this text and the player to move are the whole position.
@@ -30,7 +32,7 @@ COMPLETE: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("breakthrough", "catch", "clobber", "connect_four", "dots_and_boxes"), str),
     **dict.fromkeys(("hex", "mancala", "mnk", "nim", "othello", "pentago", "tic_tac_toe"), str),
     **dict.fromkeys(("havannah", "y"), _less_last_move),
-    "pig": _with_move_count,
+    "pig": lambda state: f"{state}{moves_made(state)}",
 }
 
 
@@ -85,12 +87,30 @@ class OpenSpiel(Framework):
         kind = game.get_type()
         if obstacle := _obstacle(kind, game.num_players()):
             raise beyond(obstacle)
+        parameters = game.get_parameters()
+        is_oblong = parameters.get("num_rows") != parameters.get("num_cols")
+        if kind.short_name == "hex" and parameters.get("swap") and is_oblong:
+            raise InputError("a swap needs a square board; on any other, OpenSpiel crashes")
         self.start = given.clone() if is_state else game.new_initial_state()
         self.text = COMPLETE.get(kind.short_name)
         self.has_chance = kind.chance_mode.name != "DETERMINISTIC"
         self.max_moves = max(game.num_distinct_actions(), game.max_chance_outcomes())
-        self.max_plies = game.max_history_length()
+        self.max_plies = 2 * game.max_history_length()  # Some leave out a swap or a pass.
         self.max_score = max(-game.min_utility(), game.max_utility())
+        self.horizon = 0
+        """If it is not 0, the game is small but for its count of moves: see ``horizons.py``."""
+        if kind.short_name == "pig":
+            if parameters["horizon"] >= _NO_HORIZON:
+                self.text, self.max_plies = str, None
+            elif parameters["winscore"] <= _SMALL_GOAL:
+                self.horizon = parameters["horizon"]
+
+    def start_without_horizon(self) -> Any:
+        parameters = self.game.get_parameters() | {"horizon": _NO_HORIZON}
+        state = import_module("pyspiel").load_game("pig", parameters).new_initial_state()
+        for move in self.start.history():
+            state.apply_action(move)
+        return state
 
     def setting(self) -> Any:
         # A game in C++ changes only with the version. One in Python is read as any user's is.
@@ -126,7 +146,7 @@ class OpenSpiel(Framework):
         return () if position.is_terminal() else position.legal_actions()
 
     def weights(self, position: Any) -> Sequence[int]:
-        return _whole_numbers([odds for _, odds in position.chance_outcomes() if odds])
+        return _whole_numbers(*(odds for _, odds in position.chance_outcomes() if odds))
 
     def play(self, position: Any, move: Any) -> Any:
         return position.child(move)
@@ -170,7 +190,8 @@ def _described(game: Any) -> object:
     return game.get_type().short_name, game.get_parameters()
 
 
-def _whole_numbers(odds: Sequence[float]) -> list[int]:
+@lru_cache
+def _whole_numbers(*odds: float) -> list[int]:
     """The weights of the simplest fractions that these probabilities are roundings of."""
     fractions = [Fraction(each).limit_denominator(WEIGHT_LIMIT // 100) for each in odds]
     common = math.lcm(*(each.denominator for each in fractions))

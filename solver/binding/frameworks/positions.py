@@ -14,19 +14,19 @@ from typing import Any
 
 from xxhash import xxh3_128_digest
 
-from games.base.errors import InputError, LimitError, RulesError
+from games.base.errors import InputError, RulesError
 from solver.binding.frameworks.framework import Framework
 from solver.binding.frameworks.freezing import is_flat
-from solver.support.memory import MB, free_memory
+from solver.support.memory import MB, OutOfMemory, free_memory
 
 Key = bytes
 """A state's bytes."""
 
-_PLAYER = struct.Struct("=q")
+_WORD = struct.Struct("=q")
 _MOST_KEPT, _MOST_OPEN = 1 << 19, 1 << 13
 _MEMORY_CHECKS, _RESERVE = 1 << 13, 256 * MB
 _BYTES_A_KEY = 100  # What a dict takes at once when it grows.
-LONG_WALK, SHORT_WALK = 300_000, 20_000  # Moves.
+_LONG_WALK, _SHORT_WALK = 300_000, 20_000  # Moves.
 NOT_REPEATABLE = (
     "one move from one position has had two results; rules may not be random, nor depend on "
     "anything but the position's contents"
@@ -65,7 +65,8 @@ def _told_apart(framework: Framework, moves: Sequence[Any]) -> dict[int, int]:
 class Positions:
     def __init__(self, framework: Framework) -> None:
         self.framework = framework
-        self._origins: dict[Key, tuple[Key, int] | None] = {}
+        self._origins: dict[Key, bytes] = {}
+        """The parent and the move, packed: the garbage collector would keep visiting tuples."""
         self._given: dict[Key, Any] = {}
         """The start, and any that the user handed in. They have no origin."""
         self._forget()
@@ -83,14 +84,14 @@ class Positions:
     def key_of(self, position: Any) -> tuple[Key, Any]:
         framework = self.framework
         contents, kept = framework.keep(position)
-        key = xxh3_128_digest(contents) + _PLAYER.pack(framework.player(position))
+        key = xxh3_128_digest(contents) + _WORD.pack(framework.player(position))
         framework.check()
         return key, kept
 
     def add(self, position: Any) -> Key:
         key, kept = self.key_of(position)
         if key not in self._origins:
-            self._origins[key], self._given[key] = None, kept
+            self._origins[key], self._given[key] = b"", kept
         return key
 
     def opened(self, key: Key) -> Opened:
@@ -108,7 +109,7 @@ class Positions:
             parent.child = self.framework.children(parent.position, parent.moves)
         found, kept = self.key_of(parent.child(parent.places[move]))
         if found not in self._origins:
-            self._origins[found] = key, move
+            self._origins[found] = key + _WORD.pack(move)
             if not len(self._origins) % _MEMORY_CHECKS:
                 self._make_room()
         self._kept[found] = kept
@@ -119,10 +120,7 @@ class Positions:
         if len(self._kept) > _MOST_KEPT or free_memory() < 2 * needed:
             self._kept.clear()
         if free_memory() < needed:
-            raise LimitError(
-                f"memory is full after {len(self._origins):,} positions; start from a later one, "
-                "or write the game as a solver.Game, which needs no record of them"
-            )
+            raise OutOfMemory(f"the record of {len(self._origins):,} positions has filled memory")
 
     def _recall(self, key: Key) -> Any:
         if key in self._kept:
@@ -130,13 +128,17 @@ class Positions:
         self.require(key)
         missing = []
         while key not in self._kept and key not in self._given:
-            parent, move = self._origins[key] or (key, 0)
+            parent, move = self._origin(key)
             missing.append((parent, move, key))
             key = parent
         for parent, move, key in reversed(missing):
             if self.child(parent, move) != key:
                 raise RulesError(NOT_REPEATABLE)
         return self._kept[key] if key in self._kept else self._given[key]
+
+    def _origin(self, key: Key) -> tuple[Key, int]:
+        packed = self._origins[key]
+        return packed[: len(key)], _WORD.unpack_from(packed, len(key))[0]
 
     def position(self, key: Key) -> Any:
         """A copy for people and their agents."""
@@ -161,7 +163,7 @@ class Positions:
 
     def require(self, key: Key) -> None:
         if key not in self._origins and not any(
-            key in self._walk(origin, LONG_WALK) for origin in (self.root, self.start)
+            self._meets(key, origin, _LONG_WALK) for origin in (self.root, self.start)
         ):
             raise InputError(
                 f"the state #{key.hex()} is not among the positions near the start; give the "
@@ -172,17 +174,18 @@ class Positions:
         """The start, or else a given position, and each position and move from there to this."""
         self.require(key)
         steps: list[tuple[Key, int]] = []
-        while True:
-            if key != self.start and not self._origins[key]:
-                _ = key in self._walk(self.start, SHORT_WALK)
-            if not (origin := self._origins[key]):
-                return key, steps[::-1]
-            steps.append(origin)
-            key = origin[0]
+        while self._origins[key] or (
+            key != self.start and self._meets(key, self.start, _SHORT_WALK)
+        ):
+            steps.append(self._origin(key))
+            key = steps[-1][0]
+        return key, steps[::-1]
 
-    def _walk(self, origin: Key, length: int) -> Iterator[Key]:
-        """It goes on from where it last stopped."""
-        return self._walks.setdefault((origin, length), islice(self._breadth_first(origin), length))
+    def _meets(self, key: Key, origin: Key, length: int) -> bool:
+        """Whether a walk of so many moves comes to a key. It goes on from where it last stopped."""
+        return key in self._walks.setdefault(
+            (origin, length), islice(self._breadth_first(origin), length)
+        )
 
     def _breadth_first(self, origin: Key) -> Iterator[Key]:
         seen, waiting = {origin}, deque([origin])
@@ -192,5 +195,5 @@ class Positions:
                     seen.add(key)
                     waiting.append(key)
                     if origin == self.start:
-                        self._origins[key] = parent, move
+                        self._origins[key] = parent + _WORD.pack(move)
                 yield key

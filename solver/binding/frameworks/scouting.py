@@ -23,7 +23,7 @@ _FINEST_SCORE = 1000  # Parts of a point.
 @dataclass
 class Findings:
     most_moves: int = 1
-    scores: set[Fraction] = field(default_factory=set)
+    scores: set[Fraction | int] = field(default_factory=set)
     can_cycle: bool = False
 
 
@@ -66,11 +66,13 @@ def _play(framework: Framework) -> Findings:
     return found
 
 
-def as_fraction(score: Any) -> Fraction:
+def as_fraction(score: Any) -> Fraction | int:
     """The simple fraction that a finished game's score is, but for rounding."""
     try:
+        if score == int(score):
+            return int(score)
         exact = Fraction(float(score)).limit_denominator(_FINEST_SCORE)
-        if not isinstance(score, str) and math.isclose(exact, score, rel_tol=1e-12, abs_tol=1e-15):
+        if math.isclose(exact, score, rel_tol=1e-12, abs_tol=1e-15):
             return exact
     except (TypeError, ValueError, OverflowError):
         pass

@@ -97,7 +97,7 @@ def test_stored_work_serves_another_process(write, command):
         "label",
         "grid.py",
         "--input",
-        write("in.txt", "start (1, 1); (0, 0)\n0,1 1,2"),
+        write("in.txt", "start (1, 1) (0, 0)\n(0, 1) (1, 2)"),
         "--output",
         "out.npz",
     )

@@ -209,7 +209,7 @@ def test_cs50():
     assert solver.count(game).total == 5478
     board = rules.result(rules.result(rules.initial_state(), (0, 0)), (0, 1))
     result = solver.solve(game, board)
-    assert (result.value, str(result.position)) == (1, "start (0, 0); (0, 1)")
+    assert (result.value, str(result.position)) == (1, "start (0, 0) (0, 1)")
     assert result.position.draw() == "X O .\n. . .\n. . ."
     assert solver.read_position(game, board, moves=" ".join(result.line)).score == 1
 
@@ -275,7 +275,7 @@ def test_grading_an_agent_from_elsewhere():
 
 def test_a_state_from_elsewhere_is_found_or_refused():
     state = solver.read_position(solver.load(Grid), moves="1,1 0,0").state
-    assert str(solver.read_position(solver.load(Grid), state)) == "start (1, 1); (0, 0)"
+    assert str(solver.read_position(solver.load(Grid), state)) == "start (1, 1) (0, 0)"
     with pytest.raises(solver.InputError, match="not among the positions"):
         solver.read_position(solver.load(Grid), state + 1)
 

@@ -155,9 +155,14 @@ class _Text:
 
     def _format(self, state: State) -> str:
         origin, steps = self._table.route(state.tobytes())
-        names = [self._table.names(key)[move] for key, move in steps]
-        first = "start" if origin == self._table.start else f"#{origin.hex()}"
-        return f"{first} {('; ' if ' ' in ''.join(names) else ' ').join(names)}".strip()
+        parts = ["start" if origin == self._table.start else f"#{origin.hex()}"]
+        for key, move in steps:
+            names = self._table.names(key)
+            pairs = (sorted((names[move], other), key=len) for other in names.values())
+            # Where one name begins another, a space would not show where it ends.
+            is_unclear = any(longer.startswith(f"{shorter} ") for shorter, longer in pairs)
+            parts.append(names[move] + ";" * is_unclear)
+        return " ".join(parts)
 
     def _parse(self, text: str) -> State:
         key, found = self._table.start, _TEXT.fullmatch(text)

@@ -312,7 +312,7 @@ class _WatchedDict(dict[Any, Any]):
 
     __copy__ = copy
 
-    def __or__(self, other: Any) -> "_WatchedDict":  # type: ignore[override]
+    def __or__(self, other: Any) -> "_WatchedDict":
         (merged := self.copy()).update(other)
         return merged
 

@@ -29,7 +29,10 @@ class Listing(NamedTuple):
 
     moves: Rule
     like: Any
-    """The first move with zeros for its integers, or ``None`` if it is not made of those."""
+    """The first move with zeros for its integers, or ``None`` if it is not made of those.
+
+    The zeros keep their classes, Python's or NumPy's, and ``play`` is given those.
+    """
 
 
 # Numbers for moves. Compiled code has its own versions, in ``solver/jit/listed_moves.py``.
@@ -47,7 +50,7 @@ def number_of(move: Any, like: Any, place: int) -> int:
     if not _is_like(move, like):
         return BY_PLACE + place
     if not isinstance(like, tuple):
-        return int(move) if BY_PLACE + PLACES <= move < 2**63 else BY_PLACE + place
+        return int(move) if BY_PLACE + PLACES <= int(move) < 2**63 else BY_PLACE + place
     fields, number = [*_fields(move)], 0
     width = TUPLE_BITS // len(fields)
     for field in reversed(fields):
@@ -61,7 +64,7 @@ def move_of(number: int, like: Any, moves: Rule, state: Any) -> Any:
     if number < BY_PLACE + PLACES:
         return next(islice(in_order(moves(state.copy())), int(number) - BY_PLACE, None))
     if not isinstance(like, tuple):
-        return number
+        return type(like)(number)
     width = TUPLE_BITS // len([*_fields(like)])
     shifts = iter(range(0, TUPLE_BITS, width))
 
@@ -77,16 +80,18 @@ def _like(move: Any, is_field: bool = False) -> Any:
     if type(move) is tuple:
         like = tuple(_like(each, True) for each in move)
         return like if like and None not in like and len([*_fields(like)]) <= _MOST_FIELDS else None
-    if is_field and isinstance(move, bool | np.bool_):
-        return False
-    return 0 if type(move) is int or isinstance(move, np.integer) else None
+    is_flag = is_field and isinstance(move, bool | np.bool_)
+    return type(move)(0) if is_flag or type(move) is int or isinstance(move, np.integer) else None
 
 
 def _is_like(move: Any, like: Any) -> bool:
     if isinstance(like, tuple):
         return type(move) is tuple and len(move) == len(like) and all(map(_is_like, move, like))
-    kinds = bool | np.bool_ if like is False else int | np.integer | np.bool_
-    return like is not None and isinstance(move, kinds)
+    if isinstance(like, bool | np.bool_):
+        return isinstance(move, bool | np.bool_)
+    if like is None or not isinstance(move, int | np.integer | np.bool_):
+        return False
+    return type(like) is int or np.iinfo(like).min <= int(move) <= np.iinfo(like).max
 
 
 def _fields(move: tuple[Any, ...]) -> Iterator[Any]:

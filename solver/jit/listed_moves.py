@@ -40,9 +40,13 @@ def _fields(builder: Any, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
 def _lower_number_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     (kind, like, _), fits, number = signature.args, cgutils.true_bit, WORD(0)
     fields = [*_fields(builder, kind, values[0])] if _like(kind) == _like(like) else []
-    for field, value in reversed(fields):
+    usual = [types.unliteral(each) for each, _ in _fields(builder, like, values[1])]
+    for (field, value), wanted in reversed([*zip(fields, usual, strict=False)]):
         word = context.cast(builder, value, field, types.int64)
-        if field == types.uint64:
+        cut = context.cast(builder, word, types.int64, wanted)
+        kept = builder.icmp_signed("==", word, context.cast(builder, cut, wanted, types.int64))
+        fits = builder.and_(fits, kept)
+        if types.uint64 in (field, wanted):
             fits = builder.and_(fits, builder.icmp_signed(">=", word, WORD(0)))
         if isinstance(like, types.BaseTuple):
             width = TUPLE_BITS // len(fields)
@@ -66,7 +70,7 @@ def _lower_move_of(context: Any, builder: Any, signature: Any, values: Any) -> A
     is_by_place = builder.icmp_signed("<", number, WORD(BY_PLACE + PLACES))
     raise_if(context, builder, is_by_place, UnusualMove, _UNUSUAL)
     if not isinstance(kind, types.BaseTuple):
-        return number
+        return context.cast(builder, number, types.int64, kind)
     width = TUPLE_BITS // len([*_fields(builder, signature.args[1], values[1])])
     shifts = iter(range(0, TUPLE_BITS, width))
 

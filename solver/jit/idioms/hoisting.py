@@ -36,12 +36,17 @@ _JOINING, _REDUCING = (
     (np.concatenate, np.hstack, np.vstack),
     (np.all, np.any, np.max, np.min, np.sum),
 )
+_NOT_NUMBAS = ast.GeneratorExp, ast.NamedExpr, ast.SetComp
 _LONGEST_TUPLE = 64
 
 
 def hoist(function: ast.FunctionDef, scope: Scope) -> None:
-    walruses = (node for node in ast.walk(function) if isinstance(node, ast.NamedExpr))
-    function.body = _Hoister(scope, {node.target.id for node in walruses}).block(function.body)
+    shared = (name for n in ast.walk(function) if isinstance(n, ast.Nonlocal) for name in n.names)
+    function.body = _Hoister(scope, {*shared, *_walruses(function)}).block(function.body)
+
+
+def _walruses(tree: ast.AST) -> set[str]:
+    return {node.target.id for node in ast.walk(tree) if isinstance(node, ast.NamedExpr)}
 
 
 class _Hoister:
@@ -79,6 +84,10 @@ class _Hoister:
             case ast.If():
                 node.test = self._test(node.test)
                 node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+            case ast.Match():
+                node.subject = self._value(node.subject)
+                for case in node.cases:
+                    case.body = self.block(case.body)
             case ast.Assert():
                 node.test = self._test(node.test)
             case ast.Return() | ast.Expr() | ast.AnnAssign() if node.value:
@@ -102,8 +111,8 @@ class _Hoister:
             parts[first], unpacking.targets = parts[first].value, node.targets
             return [check, unpacking]
         with self._gathering() as hoisted:
-            for target in node.targets:
-                self._work_out(target) if isinstance(target, ast.Subscript) else None
+            if isinstance(node.targets[0], ast.Subscript):  # A later one may depend on this.
+                self._work_out(node.targets[0])
         node.value = self._kept(node.value) if hoisted else node.value
         return [*hoisted, node]
 
@@ -133,11 +142,8 @@ class _Hoister:
 
     def _for(self, node: ast.For) -> Block:
         """A loop over a generator expression becomes that one's loops, with the body inside."""
-        items = node.iter
-        while (found := find(items, self._scope)) and found.template.is_iterator:
-            items = self._expanded(found, items)
+        node.iter = items = self._started(node.iter, is_kept=False)
         if not isinstance(items, ast.GeneratorExp):
-            node.iter = self._iterable(items)
             node.body, node.orelse = self.block(node.body), self.block(node.orelse)
             return [node]
 
@@ -168,14 +174,24 @@ class _Hoister:
             )
         return self._value(node)
 
-    def _kept(self, node: ast.expr) -> ast.expr:
-        """Something that will have the value that the node has now."""
-        is_steady = isinstance(node, ast.Name) and node.id not in self._unsteady
+    def _kept(self, node: ast.expr, for_long: bool = False) -> ast.expr:
+        """Something with the value that the node has now, until the statement ends or for long."""
+        is_steady = isinstance(node, ast.Name) and node.id not in self._unsteady and not for_long
         is_constant = isinstance(node, ast.Constant | ast.Lambda)
         if is_steady or is_constant or self._scope.value_of(node) is not UNKNOWN:
             return node
         self._hoisted += assignment(name := new_name(), node)
         return ast.copy_location(name, node)
+
+    def _started(self, items: ast.expr, is_kept: bool) -> ast.expr:
+        """Work out as much of something to go through as Python does before the first item."""
+        while (found := find(items, self._scope)) and found.template.is_iterator:
+            items = self._expanded(found, items)
+        if not isinstance(items, ast.GeneratorExp):
+            return self._kept(self._iterable(items)) if is_kept else self._iterable(items)
+        if is_kept:
+            items.generators[0].iter = self._started(items.generators[0].iter, is_kept)
+        return items
 
     def _work_out(self, node: ast.AST) -> None:
         """Rewrite a node's operands."""
@@ -237,6 +253,10 @@ class _Hoister:
                 return self._either(node, False)
             case ast.IfExp():
                 return self._choice(node)
+            case ast.Dict(keys, values) if all(keys):  # Python takes them pair by pair.
+                pairs = ast.Tuple([x for pair in zip(keys, values, strict=True) for x in pair if x])
+                self._work_out(pairs)
+                node.keys, node.values = [*pairs.elts[::2]], pairs.elts[1::2]
             case ast.UnaryOp(ast.Not()):
                 node.operand = self._test(node.operand)
             case ast.Lambda() | ast.GeneratorExp() | ast.JoinedStr():
@@ -253,9 +273,13 @@ class _Hoister:
             case ast.NamedExpr(target, value):
                 self._hoisted += assignment(target, self._value(value))
                 return ast.Name(target.id, ast.Load())
-            case ast.Call(ast.Lambda(ast.arguments(args=[only]), body), [argument], []):
-                self._hoisted += assignment(name := new_name(), self._value(argument))
-                return substituted(body, {only.arg: name}.get)
+            case ast.Call(
+                ast.Lambda(ast.arguments([], [only], None, [], [], None, []), body), [argument], []
+            ) if not isinstance(argument, ast.Starred):
+                own = {name: new_name(name) for name in (only.arg, *_walruses(body))}
+                self._hoisted += assignment(own[only.arg], self._value(argument))
+                self._unsteady |= {own[name].id for name in _walruses(body)}
+                return substituted(body, own.get)
             case ast.ListComp(item, loops) | ast.SetComp(item, loops):
                 items = ast.copy_location(ast.GeneratorExp(item, loops), node)
                 return scope.call(list if isinstance(node, ast.ListComp) else set, items)
@@ -268,6 +292,15 @@ class _Hoister:
                 scope.value_of(function) is zip
             ):
                 return ast.Call(function, given, [])
+            case ast.Compare(left, [first, *ways], [middle, *rest]) if any(
+                isinstance(part, _NOT_NUMBAS) for each in rest for part in ast.walk(each)
+            ):
+                halves = expression("a < (b := c) and b < c", node, a=left, b=new_name(), c=middle)
+                start, end = halves.values
+                start.ops, end.ops, end.comparators = [first], ways, rest
+                return halves
+            case ast.Set([ast.Constant(value) as only]) if type(value) is int:
+                return ast.Set([scope.call(int, only)])  # Or its type would be that one number.
             case ast.Compare(wanted, [ast.NotIn()], [container]):
                 return expression("not a in b", node, a=wanted, b=container)
             case ast.Compare(wanted, [ast.In()], [container]) if members := items_of(container):
@@ -303,9 +336,12 @@ class _Hoister:
         """Hoist a template's statements, and give what it returns, which is yet to be rewritten."""
         template = found.template
         parts = {name: self._scope.name_for(value) for name, value in template.given.items()}
-        for name, argument in found.arguments.items():
-            is_written_in = template.kinds[name] in ("Items", "Lazy", "Key")
-            parts[name] = argument if is_written_in else self._kept(self._value(argument))
+        for place, (name, argument) in enumerate(found.arguments.items(), start=1):
+            if template.kinds[name] not in ("Items", "Lazy"):
+                argument = self._kept(self._value(argument), for_long=template.is_iterator)
+            elif place < len(found.arguments):
+                argument = self._started(argument, is_kept=True)
+            parts[name] = argument
         code = located(ast.Module(copy.deepcopy(template.definition.body), []), at)
         parts |= {name: new_name(name) for name in names_bound(code)}
 

@@ -3,7 +3,7 @@
 import ast
 import collections
 import copy
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from games.base.listed_moves import in_order, number_of
@@ -22,10 +22,13 @@ from solver.jit.idioms.trees import (
     statements,
     yields,
 )
+from solver.jit.sources import definition_of
 
 # A queue's methods, with how many arguments they take.
 _OF_A_QUEUE = {"append": 1, "appendleft": 1, "clear": 0, "extend": 1, "pop": 0, "popleft": 0}
 _AT_THE_FRONT = {"appendleft": "insert", "popleft": "pop"}
+_PASSING_ON = ast.Return, ast.Assign, ast.Attribute, ast.BoolOp
+_USING_UP = all, any, list, max, min, next, set, sorted, sum
 _INNER_SCOPES = (
     ast.FunctionDef,
     ast.Lambda,
@@ -108,6 +111,12 @@ def mark_present(function: ast.FunctionDef, scope: Scope) -> None:
         name = parents[name] if isinstance(parents[name], ast.NamedExpr) else name
         return isinstance(parent := parents[name], ast.Compare) and isinstance(parent.ops[0], ways)
 
+    def is_for_a_helper(name: ast.Name) -> bool:
+        """One that tests for ``None`` itself."""
+        helper = isinstance(call := parents[name], ast.Call) and scope.value_of(call.func)
+        tree = definition_of(helper) if isinstance(helper, FunctionType) else None
+        return bool(tree and any(isinstance(n, ast.Is | ast.IsNot) for n in ast.walk(tree)))
+
     def may_be_none(value: ast.expr | None) -> bool:
         if isinstance(value, ast.Call):
             return not isinstance(scope.value_of(value.func), type)
@@ -122,7 +131,7 @@ def mark_present(function: ast.FunctionDef, scope: Scope) -> None:
         for name in (
             uses if is_optional and is_own and variable not in names_bound(function.args) else ()
         ):
-            is_passed_on = isinstance(parents[name], ast.Return | ast.Assign | ast.Attribute)
+            is_passed_on = isinstance(parents[name], _PASSING_ON) or is_for_a_helper(name)
             is_unpacked = hasattr(getattr(parents[name], "targets", [None])[0], "elts")
             is_looked_at = _is_tested(name, parents) or is_compared(
                 name, ast.Is, ast.IsNot, ast.Eq, ast.NotEq
@@ -133,7 +142,7 @@ def mark_present(function: ast.FunctionDef, scope: Scope) -> None:
                 replace(parents[name], name, scope.call(typed.present, name))
 
 
-def lift(function: ast.FunctionDef, code: CodeType) -> list[ast.FunctionDef]:
+def lift(function: ast.FunctionDef, scope: Scope, code: CodeType) -> list[ast.FunctionDef]:
     """Lambda lifting: take out the inner functions, and pass each the variables that it shares.
 
     Numba inlines an inner function, and so refuses one that calls itself or yields.
@@ -165,9 +174,15 @@ def lift(function: ast.FunctionDef, code: CodeType) -> list[ast.FunctionDef]:
         each.decorator_list or each.args.defaults or each.args.posonlyargs
         for each in inner.values()
     )
-    has_nonlocal = any(isinstance(node, ast.Nonlocal) for node in parents)
-    if has_nonlocal or not is_plain or not all(map(is_plain_call, uses)):
+    is_unusual = any(
+        isinstance(node, ast.Nonlocal) or (isinstance(node, ast.arg) and node.arg in inner)
+        for node in parents
+    )
+    if is_unusual or not is_plain or not all(map(is_plain_call, uses)):
         return []
+    for use in (use for use in uses if yields(inner[use.id])):  # It reads each variable late.
+        if not names_bound(_lifetime(parents[use], parents, scope)).isdisjoint(extra[use.id]):
+            return []
     names = {name: new_name(name).id for name in inner}
     for use in uses:
         parents[use].args[:0] = (expression(name, use) for name in extra[use.id])
@@ -176,6 +191,20 @@ def lift(function: ast.FunctionDef, code: CodeType) -> list[ast.FunctionDef]:
         replace(parents[each], each, ast.Pass())
         each.name, each.args.args[:0] = names[name], map(ast.arg, extra[name])
     return [*inner.values()]
+
+
+def _lifetime(generator: ast.expr, parents: dict[Any, Any], scope: Scope) -> ast.AST:
+    """All the code that may run while the generator that this call makes is in use."""
+    user = parents[generator]
+    is_used_up = isinstance(user, ast.For | ast.comprehension | ast.YieldFrom) or (
+        isinstance(user, ast.Call) and any(scope.value_of(user.func) is f for f in _USING_UP)
+    )
+    outer = [user]
+    while outer[-1] in parents:
+        outer.append(parents[outer[-1]])
+    if is_used_up:
+        return next(node for node in outer if isinstance(node, ast.stmt))
+    return ast.Module(outer[-1].body[outer[-1].body.index(outer[-2]) :], [])
 
 
 def write_moves(function: ast.FunctionDef, scope: Scope, like: Any, stops_early: bool) -> None:
@@ -226,7 +255,7 @@ def write_moves(function: ast.FunctionDef, scope: Scope, like: Any, stops_early:
             return listed + statements("return count", node, **parts)
 
     Writer().generic_visit(function)
-    function.args.args.insert(not function.args.posonlyargs, ast.arg(out.id))
+    (function.args.posonlyargs or function.args.args).insert(1, ast.arg(out.id))
     function.body[:0] = statements("count = 0", function, **parts)
     function.body += statements("return count", function, **parts) * is_generator
 

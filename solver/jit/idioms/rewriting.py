@@ -44,7 +44,11 @@ def rewritten(clone: FunctionType, original: FunctionType, compiler: Compiler) -
         inner, written = _callee(inner, "listed"), as_written(written)
     else:
         listing = None
-    is_plain = inner is not None and isinstance(written, FunctionType)
+    is_plain = (
+        inner
+        and isinstance(written, FunctionType)
+        and (not listing or written.__code__.co_argcount)
+    )
     merged = is_plain and _rewritten(inner, written, compiler, listing, stops_early)
     function = merged or (inner is not clone and _rewritten(clone, original, compiler)) or clone
     vars(function)["clone"] = clone
@@ -65,15 +69,18 @@ def _rewritten(
     listing: Listing | None = None,
     stops_early: bool = False,
 ) -> FunctionType | None:
-    """``None`` if the function has no idiom, or no source."""
+    """``None`` if the function has no idiom or no source, or assigns to its closure."""
     if not (tree := _tree_of(original)):
+        return None
+    shared_names = (n.names for n in ast.walk(tree) if isinstance(n, ast.Nonlocal))
+    if any(name in original.__code__.co_freevars for names in shared_names for name in names):
         return None
     before, scope = ast.dump(tree), Scope(outer_values(original), names_bound(tree))
     if stops_early:
         passes.stop_at_first_move(tree, scope, lists=listing is not None)
     passes.make_queues_lists(tree, scope)
     passes.mark_present(tree, scope)
-    inner = passes.lift(tree, original.__code__)
+    inner = passes.lift(tree, scope, original.__code__)
     if listing:
         passes.write_moves(tree, scope, listing.like, stops_early)
     for each in (tree, *inner):

@@ -2,7 +2,7 @@
 
 In a pattern, a parameter's name matches any expression, and another name the same object. The
 function's only ``return`` comes last, and its own code is rewritten in turn. An argument is worked
-out once, beforehand, unless the parameter has one of the three annotations below.
+out once, beforehand, unless the parameter is annotated ``Items`` or ``Lazy``.
 
 If the function returns an ``Iterator``, it serves only where that is used up on the spot.
 """
@@ -17,7 +17,20 @@ import numpy as np
 
 from games.base.bits import bit_length, popcount
 from solver.jit.constants import python_sum
-from solver.jit.idioms.typed import indexed, line, new_array, of_numbers, with_axis_last
+from solver.jit.idioms.typed import (
+    a_list,
+    an_array,
+    diag,
+    diagonal,
+    indexed,
+    integer,
+    new_array,
+    of_numbers,
+    pythons_own,
+    tolist,
+    unless_shrunk,
+    with_axis_last,
+)
 
 Items: TypeAlias = Any
 """It is written in where it is used, once, so that a loop over a generator is one loop."""
@@ -157,8 +170,10 @@ def _extreme_or(f: Key, items: Items, default: Any) -> Any:
 
 @_for_each("min max", "{}(items, key=key)")
 def _extreme_by(f: Key, items: Items, key: Key) -> Any:
-    found = list(items)
-    keys = [key(item) for item in found]
+    found, keys = [], []
+    for item in items:
+        found.append(item)
+        keys.append(key(item))
     return found[keys.index(f(keys))]
 
 
@@ -166,11 +181,11 @@ def _extreme_by(f: Key, items: Items, key: Key) -> Any:
 @_idiom("sorted(items, key=key, reverse=reverse)")
 def _sorted_by(items: Items, key: Key, reverse: bool) -> list[Any]:
     """An insertion sort, which is stable, and compiles far sooner than Numba's own."""
-    found = list(items)
+    found, descends = list(items), pythons_own(reverse)
     keys = [key(item) for item in found]
     for index in range(len(found)):
         moved, own, place = found[index], keys[index], index
-        while place and (keys[place - 1] < own if reverse else own < keys[place - 1]):
+        while place and (keys[place - 1] < own if descends else own < keys[place - 1]):
             found[place], keys[place] = found[place - 1], keys[place - 1]
             place -= 1
         found[place], keys[place] = moved, own
@@ -180,7 +195,7 @@ def _sorted_by(items: Items, key: Key, reverse: bool) -> list[Any]:
 @_idiom("found.sort(key=key)", reverse=False)
 @_idiom("found.sort(key=key, reverse=reverse)")
 def _sort_by(found: Any, key: Key, reverse: bool) -> None:
-    found[:] = sorted(found, key=key, reverse=reverse)
+    a_list(found)[:] = sorted(found, key=key, reverse=reverse)
 
 
 # Iterators.
@@ -191,8 +206,8 @@ def _map(key: Key, items: Items) -> Iterator[Any]:
     return (key(item) for item in items)
 
 
-@_idiom("filter(None, items)", key=bool)
 @_idiom("filter(key, items)")
+@_idiom("filter(None, items)", key=bool)  # The lower is tried first.
 def _filter(key: Key, items: Items) -> Iterator[Any]:
     return (item for item in items if key(item))
 
@@ -207,7 +222,16 @@ def _reversed_range(start: int, stop: int, step: int) -> Iterator[int]:
 
 @_idiom("reversed(items)")
 def _reversed(items: Any) -> Iterator[Any]:
-    return (indexed(items)[index] for index in reversed(range(len(items))))
+    return (
+        indexed(items)[unless_shrunk(index, len(items))] for index in reversed(range(len(items)))
+    )
+
+
+@_idiom("enumerate(items)", start=0)
+@_idiom("enumerate(items, start)", "enumerate(items, start=start)")
+def _counted(items: Lazy, start: int) -> Iterator[Any]:
+    place = int(integer(start)) - 1
+    return ((place := place + 1, item) for item in items)
 
 
 @_idiom("enumerate(items, start=start)")
@@ -271,12 +295,12 @@ def _triples(items: Items) -> Iterator[Any]:
 
 @_idiom("number.bit_count()", "bin(number).count('1')")
 def _bit_count(number: Any) -> int:
-    return popcount(abs(int(number)))
+    return popcount(abs(int(integer(number))))
 
 
 @_idiom("number.bit_length()")
 def _bit_length(number: Any) -> int:
-    return bit_length(abs(int(number)))
+    return bit_length(abs(int(pythons_own(number))))
 
 
 # Arrays.
@@ -293,22 +317,27 @@ def _along_axis(f: Key, array: Any, axis: int) -> Any:
 
 @_idiom("np.diagonal(array)", "array.diagonal()")
 def _diagonal(array: Any) -> Any:
-    return np.diag(array[:, :])
+    return diagonal(array)
+
+
+@_idiom("np.diag(array)")
+def _diag(array: Any) -> Any:
+    return diag(array)
 
 
 @_idiom("np.trace(array)", "array.trace()")
 def _trace(array: Any) -> Any:
-    return np.diag(array[:, :]).sum()
+    return diagonal(array).sum()
 
 
 @_idiom("np.flip(array, axis=0)", "np.flip(array, 0)")
 def _flip_rows(array: Any) -> Any:
-    return array[::-1]
+    return an_array(array)[::-1]
 
 
 @_idiom("np.flip(array, axis=1)", "np.flip(array, 1)")
 def _flip_columns(array: Any) -> Any:
-    return array[:, ::-1]
+    return an_array(array)[:, ::-1]
 
 
 @_idiom("np.array(items)")
@@ -317,8 +346,8 @@ def _array(items: Any) -> Any:
 
 
 @_idiom("array.tolist()")
-def _to_list(array: Any) -> list[Any]:
-    return [cell.item() for cell in line(array)]
+def _to_list(array: Any) -> Any:
+    return tolist(array)
 
 
 @_idiom("copy.copy(items)", "copy.deepcopy(items)")

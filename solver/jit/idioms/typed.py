@@ -8,6 +8,7 @@ import numpy as np
 from numba import types
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, overload, type_callable
+from numpy.lib.stride_tricks import as_strided
 
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 
@@ -48,20 +49,38 @@ def uniform(value: Any) -> Any:
 
 
 @_cast_to
+def pythons_own(value: Any) -> Any:
+    """An integer or a flag. If it may be NumPy's, which does not always serve, Python answers."""
+    return value if isinstance(value, types.Integer | types.Boolean) else None
+
+
+# Each of these compiles only for what it names.
+
+
+@_cast_to
+def integer(value: Any) -> Any:
+    return value if isinstance(value, types.Integer) else None
+
+
+@_cast_to
+def a_list(value: Any) -> Any:
+    return value if isinstance(value, types.List) else None
+
+
+@_cast_to
+def an_array(value: Any) -> Any:
+    return value if isinstance(value, types.Array) else None
+
+
+@_cast_to
 def indexed(value: Any) -> Any:
-    """It compiles only for a sequence, and so not for a dictionary, which is indexed otherwise."""
+    """A sequence, and so not a dictionary, which is indexed otherwise."""
     return value if isinstance(value, types.List | types.BaseTuple | types.Buffer) else None
 
 
 @_cast_to
-def line(value: Any) -> Any:
-    """It compiles only for an array of one dimension."""
-    return value if isinstance(value, types.Array) and value.ndim == 1 else None
-
-
-@_cast_to
 def of_numbers(value: Any) -> Any:
-    """It compiles only for what has no parts that a deep copy would copy."""
+    """What has no parts that a deep copy would copy."""
     is_flat = isinstance(value, types.Array | types.List | types.Set)
     return value if is_flat and isinstance(value.dtype, types.Number | types.Boolean) else None
 
@@ -91,12 +110,54 @@ def with_axis_last(array: Any, axis: Any) -> Any:
 
 
 @_by_type
+def diagonal(array: Any) -> Any:
+    """A view that cannot be written to, as NumPy's is. Numba's is a copy."""
+
+    def of_plane(array: Any) -> Any:
+        shape, strides = (min(array.shape),), (array.strides[0] + array.strides[1],)
+        return np.broadcast_to(as_strided(array, shape, strides), shape)
+
+    return of_plane if getattr(array, "ndim", 0) == 2 else None
+
+
+@_by_type
+def diag(array: Any) -> Any:
+    is_plane = getattr(array, "ndim", 0) == 2
+    return (lambda array: diagonal(array)) if is_plane else lambda array: np.diag(array)
+
+
+@_by_type
+def unless_shrunk(index: Any, size: Any) -> Any:
+    """Python's ``reversed`` stops without a fault where a list has shrunk, so let it answer."""
+
+    def checked(index: int, size: int) -> int:
+        if index >= size:
+            raise ValueError("a list shrinks in a loop over it")
+        return index
+
+    return checked
+
+
+@_by_type
+def tolist(array: Any) -> Any:
+    versions = {1: lambda array: list(array), 2: lambda array: [list(row) for row in array]}
+    return versions.get(array.ndim) if isinstance(array, types.Array) else None
+
+
+@_by_type
 def new_array(items: Any) -> Any:
     if isinstance(items, types.Array):
         return lambda items: items.copy()
     return lambda items: np.array(items)
 
 
+@overload(bool, strict=False)  # type: ignore[untyped-decorator]
+def _is_true(value: Any) -> Any:
+    is_optional = isinstance(value, types.Optional)
+    return (lambda value: value is not None and bool(present(value))) if is_optional else None
+
+
 @overload(operator.not_, strict=False)  # type: ignore[untyped-decorator]
 def _is_empty(items: Any) -> Any:
-    return (lambda items: len(items) == 0) if isinstance(items, types.Set) else None
+    is_lacking = isinstance(items, types.Set | types.Optional)
+    return (lambda items: not bool(items)) if is_lacking else None

@@ -24,7 +24,7 @@ from numba.np.numpy_support import as_dtype
 from games.base import bits, listed_moves
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet
-from solver.jit.idioms.typed import UNCHANGING
+from solver.jit.idioms.typed import UNCHANGING, tolist
 from solver.jit.semantics.numbers import OPERATORS, Class, Unsigned, is_numpy, outcome, widened
 
 Path = tuple[int | None, ...]
@@ -296,6 +296,8 @@ class Analysis:
             return self.call.parameters[int(value.index)]
         if isinstance(value, ir.Const | ir.Global | ir.FreeVar):
             return self._constant(name, value.value)
+        if isinstance(value, ir.Yield):
+            self.returned = _merged(self.returned | within(ANY, self.facts(value.value)))
         if not isinstance(value, ir.Expr):
             return NOTHING
         if value.op == "getattr":
@@ -401,7 +403,7 @@ class Analysis:
         if function in UNCHANGING or function is listed_moves.in_order:
             return self.facts(call.args[0])
         if function is listed_moves.move_of:
-            return _as_python(kind) if isinstance(kind, types.BaseTuple) else as_numpy(kind)
+            return frozenset((path, widened(each)) for path, each in self.facts(call.args[1]))
         if function in _FIXED_RESULTS:
             return _everywhere(kind, [_FIXED_RESULTS[function]])
         if callee := self.callee(call):
@@ -431,7 +433,7 @@ class Analysis:
             return within(ANY, _tuple_of(map(self._each, call.args)))
         if function is divmod and all(map(self.facts, call.args)):
             return within(ANY, facts_of(*outcome(operator.mod, *map(self.classes, given)).classes))
-        if function in (round, "item", "tolist"):
+        if function in (round, "item", tolist):
             return _as_python(kind)
         return self._of_library(function, [*filter(None, [owner]), *given], kind)
 
@@ -447,7 +449,7 @@ class Analysis:
             for home, facts in [*inner._facts.items()]:  # It may have added to them.
                 if home in self._facts and not isinstance(home, str):
                     self._add(home, facts)
-        if FOLLOWS_PYTHON in callee.function.metadata and not isinstance(kind, types.Generator):
+        if FOLLOWS_PYTHON in callee.function.metadata:
             return inner.returned
         if FOLLOWS_NUMBA in callee.function.metadata:
             return _as_python(kind) | {fact for fact in inner.returned if fact[1] is Watched}

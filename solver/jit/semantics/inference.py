@@ -70,7 +70,7 @@ def _options(state: Any) -> Iterator[tuple[Any, Any, Any]]:
     """A block, a step in it that makes a container of unknown type, and a type to try."""
     known = state.typemap
     others = [kind.dtype for kind in known.values() if isinstance(kind, types.List | types.Set)]
-    for item in dict.fromkeys([*others, *_USUAL_ITEMS]):
+    for item in dict.fromkeys([*_USUAL_ITEMS, *others]):
         for block in state.func_ir.blocks.values():
             for step in block.find_insts(ir.Assign):
                 is_unknown = known.get(step.target.name) is types.unknown

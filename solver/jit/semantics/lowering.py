@@ -22,7 +22,7 @@ from games.base.listed_moves import in_order, move_of, number_of
 from solver.jit import arena
 from solver.jit.checked import FOLLOWS_NUMBA
 from solver.jit.constants import ConstantList, ConstantSet, python_sum
-from solver.jit.idioms.typed import UNCHANGING
+from solver.jit.idioms.typed import UNCHANGING, pythons_own
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.ir_library import IRLibrary
 from solver.jit.numba_internals import WORD, call_external, unrolling
@@ -57,6 +57,8 @@ _CONSTANT = "a list or set from outside is compiled as a tuple; loop over it, or
 _OVERLAP = "an array is changed from a part of itself; use a .copy() of that part"
 _CAUGHT = "an exception is caught; test for its cause beforehand"
 _NARROW_ARRAY = "an array of small integers wraps; use .astype(np.int64) first"
+_NARROW_ARGUMENT = "a generator is given a small NumPy integer; convert it with int() first"
+_FRACTION = "a float is put in a list of integers"
 _IDENTITY = "the answer depends on an object's class; compare with ==, or convert with int()"
 _OUR_PIPELINES = FOLLOWS_NUMBA, FOLLOWS_PYTHON
 _MOST_UNROLLED = 8
@@ -185,6 +187,10 @@ class PythonLower(DoubtingLower):
             callee = self._found.callee(value)
             if callee and _has_variants(callee.function):
                 return self._call_helper(target, value, callee)
+            if callee and FOLLOWS_PYTHON in callee.function.metadata and _has_hidden_class(callee):
+                self._doubt_if(TRUE, _NARROW_ARGUMENT)
+        if isinstance(value, ir.Yield):
+            self._require_numbas_reading(value.value, self.fndesc.restype.yield_type)
         if isinstance(value, ir.Expr):
             self._check_operands(value)
         result = super().lower_assign(kind, assignment)
@@ -366,6 +372,8 @@ class PythonLower(DoubtingLower):
         is_set_method = owner is not None and isinstance(self.typeof(owner.name), types.Set)
         if is_set_method and function == "pop":
             self._doubt_order(call.func)
+        if function is pythons_own and any(map(is_numpy, self._found.classes(call.args[0]))):
+            self._doubt_if(TRUE, _IDENTITY)
         if not is_set_method and (call.kws or function not in _ORDER_FREE):
             for variable in operands:
                 self._doubt_order(variable)
@@ -416,6 +424,8 @@ class PythonLower(DoubtingLower):
         cell = getattr(container, "value_type", getattr(container, "dtype", None))
         if not isinstance(container, types.Array):
             self._require_numbas_reading(value, cell)
+            if _has_floats(self.typeof(value.name)) and not _has_floats(cell):
+                self._doubt_if(TRUE, _FRACTION)
         elif isinstance(cell, types.Integer) and isinstance(
             kind := self.typeof(value.name), types.Float
         ):
@@ -484,6 +494,19 @@ class PythonLower(DoubtingLower):
             word = context.cast(builder, result, returned, types.int64)
             return self._converted(Number(word, unsigned), target)
         return context.cast(builder, result, returned, kind)
+
+
+def _has_floats(kind: Any) -> bool:
+    return any(each is np.float64 for _, each in as_numpy(kind))
+
+
+def _has_hidden_class(generator: Call) -> bool:
+    """A generator's one copy allows only for the classes that its arguments' types show."""
+    pairs = zip(generator.parameters, generator.function.described.argtypes, strict=True)
+    return any(
+        {each for _, each in facts if is_numpy(each)} - {each for _, each in as_numpy(kind)}
+        for facts, kind in pairs
+    )
 
 
 def _has_temporaries(helper: Analysis, signature: Any) -> bool:

@@ -12,10 +12,10 @@ from games.base.user_files import run_file
 
 from builds import BUILDS
 from generated import __main__ as runner
-from generated import designs
+from generated import designs, forms
 from generated.comparing import POSITIONS, choose_cases, define
 from generated.naive import Naive, Situation, cells_of
-from generated.snippets import HOMES, IDIOMS, SLIPS
+from generated.snippets import HOMES, IDIOMS, OBSTACLES, REWRITTEN, SLIPS
 from generated.trials import compare
 from generated.twisted_sources import save
 from generated.twists import MEDDLERS, SET_OF_MOVES, TRIAL_MOVE, Twist, twist_of
@@ -54,6 +54,27 @@ def test_a_twisted_game_gets_no_wrong_answer(seed, tmp_path):
     twist = twist_of(DESIGNS[seed])
     assert str(twist) == TWISTED[seed]
     assert compare(DESIGNS[seed], twist, tmp_path, "general", certifies=False).differences == []
+
+
+def test_every_form_is_chosen():
+    chosen = [twist.form for twist in map(twist_of, DESIGNS) if twist.form]
+    assert {form.listing for form in chosen} == {None, *forms.LISTINGS}
+    assert {form.moves for form in chosen} == {*forms.MOVES}
+    assert {name for form in chosen for name in form.snippets} == {*REWRITTEN, *OBSTACLES}
+    assert forms.EVERYWHERE in {form.site for form in chosen}
+
+
+FORMED = {
+    "compiled": forms.Form(listing="yielded", moves="pairs", snippets=("queue", "optional")),
+    "as Python": forms.Form(listing="set", moves="strings", snippets=("class",), site="read"),
+}
+
+
+@pytest.mark.parametrize("name", FORMED)
+def test_a_game_in_another_form_agrees_with_the_naive_solver(name, tmp_path, recwarn):
+    report = compare(DESIGNS[9], Twist(form=FORMED[name]), tmp_path, "general", certifies=False)
+    assert report == (POSITIONS, [])
+    assert any("as Python" in str(each.message) for each in recwarn) == (name == "as Python")
 
 
 def test_every_twist_is_chosen():

@@ -45,10 +45,12 @@ def compare_apart(seed, build, seconds, code):
     return Report(*json.loads(done.stdout))
 
 
-def seeds_from(first, games, kind):
-    seeds = itertools.count(first)
-    chosen = (seed for seed in seeds if kind in (None, twist_of(design_of(seed)).kind))
-    return [*itertools.islice(chosen, games)]
+def seeds_from(first, games, kind, is_formed):
+    def is_wanted(seed):
+        twist = twist_of(design_of(seed))
+        return kind in (None, twist.kind) and (twist.form or not is_formed)
+
+    return [*itertools.islice(filter(is_wanted, itertools.count(first)), games)]
 
 
 def run(seeds, build, jobs, seconds):
@@ -58,7 +60,8 @@ def run(seeds, build, jobs, seconds):
         for seed, report in zip(seeds, reports, strict=True):
             twist = twist_of(design_of(seed))
             by_kind[twist.kind][seed] = report
-            line = f"seed {seed}, {twist}, {build_of(seed, build)}: {_counts([report])}"
+            form = f" [{twist.form}]" if twist.form else ""
+            line = f"seed {seed}, {twist}{form}, {build_of(seed, build)}: {_counts([report])}"
             shown = (text for _, text in report.differences[:_DIFFERENCES_SHOWN])
             print(line, *shown, sep="\n    ", flush=True)
     return summarise(by_kind)
@@ -88,6 +91,7 @@ def main(arguments=None):
     parser.add_argument("--games", type=int, default=20, help="how many games")
     parser.add_argument("--seed", type=int, default=0, help="the first game's seed")
     parser.add_argument("--kind", choices=KINDS, help="skip the seeds of other kinds")
+    parser.add_argument("--forms", action="store_true", help="skip the plainly written games")
     parser.add_argument("--build", choices=BUILDS, help="default: each in turn, by the seed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="games at once")
     parser.add_argument("--seconds", type=float, default=600, help="the time allowed for a game")
@@ -97,7 +101,7 @@ def main(arguments=None):
     options = parser.parse_args(arguments)
     if options.games < 1 or options.jobs < 1:
         parser.error("--games and --jobs must be at least 1")
-    seeds = seeds_from(options.seed, options.games, options.kind)
+    seeds = seeds_from(options.seed, options.games, options.kind, options.forms)
     design = design_of(seeds[0])
     if options.save:
         print(save(design, twist_of(design), options.save, is_edited=options.edited))

@@ -96,7 +96,8 @@ class Comparison:
         if twist.kind == "faulty":
             path = save(design, twist, self.folder / "mended", is_mended=True)
         self.names = run_file(path)
-        self.naive, self.start = Naive(self.names["game"]), self.names["start"]
+        listed = (self.names["moves"], self.names["play"]) if twist.lists_moves else None
+        self.naive, self.start = Naive(self.names["game"], listed), self.names["start"]
         self.cases = choose_cases(design, self.naive, self.start)
         if twist.kind == "faulty":  # Moves through the faulty line would lead somewhere else.
             self.cases = [*dict.fromkeys(case.without_past() for case in self.cases)]

@@ -23,8 +23,10 @@ class Outcome(NamedTuple):
 
 
 class Naive:
-    def __init__(self, game):
+    def __init__(self, game, listed=None):
+        """Where the moves are ``listed``, that is ``moves`` and ``play`` as they were written."""
         self.game = game
+        self._moves, self._play = listed or (self._filled, game.play)
         self.rule = game.repetition and game.repetition.rule
         self._uncounted = game.initial.size - game.counters
         self._compared = (self.rule and game.repetition.compared) or self._uncounted
@@ -89,13 +91,16 @@ class Naive:
 
     def _children(self, cells):
         state, children = self.state(cells), {}
-        out = np.zeros(self.game.max_moves, np.int64)
         with np.errstate(over="ignore"):
-            for move in out[: self.game.moves(state, out)]:
+            for move in [*self._moves(state)]:
                 child = state.copy()
-                self.game.play(child, move)
+                self._play(child, move)
                 children[str(move)] = cells_of(child)
         return children
+
+    def _filled(self, state):
+        out = np.zeros(self.game.max_moves, np.int64)
+        return out[: self.game.moves(state, out)]
 
     def _ahead(self, cells):
         return self._reachable(self._zeroed(cells))

@@ -298,3 +298,88 @@ HOMES = {
         """,
     ),
 }
+
+# What compiles only once its source is rewritten.
+REWRITTEN = {
+    "generator expressions": Snippet(
+        "sum(d * d for d in digits(x) if d) + any(d == 7 for d in digits(x))",
+        """
+        def digits(x):
+            for place in range(4):
+                yield x // 10**place % 10
+        """,
+    ),
+    "queue": Snippet(
+        "flooded(x)",
+        """
+        from collections import deque
+
+        def flooded(x):
+            queue, seen = deque([0]), {0}
+            while queue:
+                cell = queue.popleft()
+                for near in (cell + 1, cell + 3):
+                    if near < 12 and x >> near & 1 and near not in seen:
+                        seen.add(near)
+                        queue.append(near)
+            return len(seen)
+        """,
+    ),
+    "optional": Snippet(
+        "0 if (spot := first_gap(x)) is None else 1 + spot[0] * 3 + spot[1]",
+        """
+        import itertools
+
+        def first_gap(x):
+            for row, column in itertools.product(range(2), repeat=2):
+                if not x >> 2 * row + column & 1:
+                    return row, column
+        """,
+    ),
+    "axis": Snippet(
+        "full_lines(x)",
+        """
+        def full_lines(x):
+            board = np.array([x >> cell & 3 for cell in range(9)]).reshape(3, 3)
+            return board.all(axis=0).sum() + board.max(axis=1)[0] + board.diagonal().sum()
+        """,
+    ),
+    "ties": Snippet(
+        "max(range(5), key=lambda i: x >> i & 1) + sorted(range(5), key=lambda i: x >> i & 3)[1]"
+    ),
+    "inner recursion": Snippet(
+        "orbit(x)",
+        """
+        def orbit(x):
+            seen = []
+
+            def visit(cell):
+                if cell not in seen:
+                    seen.append(cell)
+                    visit((x >> cell) % 7)
+
+            visit(0)
+            return len(seen)
+        """,
+    ),
+}
+
+# What cannot compile, so that each rule that reaches it runs as Python.
+OBSTACLES = {
+    "class": Snippet(
+        "Purse(x).coins()",
+        """
+        class Purse:
+            def __init__(self, worth):
+                self.worth = int(worth)
+
+            def coins(self):
+                return self.worth % 5 + self.worth // 5 % 4
+        """,
+    ),
+    "text": Snippet("f'{int(x):b}'.count('10')"),
+    "counter": Snippet(
+        "collections.Counter(str(x)).most_common(1)[0][1]",
+        "import collections",
+    ),
+}

@@ -165,6 +165,16 @@ class Writer:
         stride, offset = self.design.numbering
         return (index if stride == 1 else f"{stride} * {index}") + plus(offset)
 
+    def index_of_move(self):
+        stride, offset = self.design.numbering
+        return f"(move{plus(-offset)}) // {stride}"
+
+    def bits_of_move(self):
+        return "(move & 7)"
+
+    def only_first_move(self):
+        return "min(moves(state, out), 1)"
+
     def moves(self):
         yield from self.opening("moves")
         yield "count = count_moves(variant, stage, node, turn)"
@@ -177,10 +187,9 @@ class Writer:
 
     def play(self):
         design = self.design
-        stride, offset = design.numbering
         yield self.unpack
         yield "count = count_moves(variant, stage, node, turn)"
-        yield f"index = (move{plus(-offset)}) // {stride}"
+        yield f"index = {self.index_of_move()}"
         yield "choice = count - 1 - index if mirror else index"
         if design.candidates:
             yield "if count > 2 and choice == count - 1:  # As good as the first choice."
@@ -289,7 +298,7 @@ class Writer:
 
     def priority(self):
         yield f"{self.fields} = read({'child' if self.design.priority == 'child' else 'state'})"
-        yield "return (roll(variant, stage, node, 8 + (move & 7)) % 9 - 4) * (1 << 26)"
+        yield f"return (roll(variant, stage, node, 8 + {self.bits_of_move()}) % 9 - 4) * (1 << 26)"
 
     def banked(self):
         yield from self.opening("banked")

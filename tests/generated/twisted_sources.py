@@ -4,6 +4,7 @@ import dataclasses
 import textwrap
 from string import Template
 
+from generated.formed_sources import in_form
 from generated.snippets import HOMES, IDIOMS, SLIPS
 from generated.sources import EVEN, Writer, block
 from generated.twists import RARITIES, SET_OF_MOVES, TRIAL_MOVE
@@ -20,7 +21,8 @@ def save(design, twist, folder, *, is_edited=False, is_mended=False):
     ``REACHED``. Wherever that line is avoided, the two are the same game.
     """
     writers = {"plain": _Plain, "faulty": _Faulty, "claim": _Claiming, "chance": _Dicing}
-    writer = (_Mended if is_mended else writers.get(twist.kind, _Twisted))(design, twist)
+    kind = _Mended if is_mended else writers.get(twist.kind, _Twisted)
+    writer = (in_form(kind, twist.form) if twist.form else kind)(design, twist)
     files = {name: _tidied(text) + "\n" for each in writer.snippets for name, text in each.modules}
     for name, text in (files | {GAME_FILE: writer.source()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -75,7 +77,7 @@ class _Twisted(_Plain):
             yield f"    write(state, {self.fields.replace('node', 'node ^ 1')})"
             yield "    count *= read(state)[2] ^ node  # 1, if the trial took effect."
             yield f"    write(state, {self.fields})"
-        if SET_OF_MOVES in self.twist.features:
+        if SET_OF_MOVES in self.twist.features and not self.twist.lists_moves:
             yield "if count > 0 and is_odd(variant, stage, node):"
             yield "    cards, place = {7}, 0"
             yield "    for index in range(count):"
@@ -125,7 +127,7 @@ class _Claiming(_Twisted):
             "key": ("key", "node >>= 1"),
             "canonical": ("canonical", "node >>= 1"),
             "bounds": ("bounds", "return (1, 1) if turn else (-1, -1)"),
-            "candidates": ("candidates", "return min(moves(state, out), 1)"),
+            "candidates": ("candidates", f"return {self.only_first_move()}"),
             "banked": ("banked", f"lead = {EVEN}"),
             "max_score": ("score", f"return {self.max_score + 5} * (1 - 2 * (node % 2))"),
         }
@@ -156,4 +158,5 @@ class _Dicing(_Twisted):
 
     def weight(self):
         yield self.unpack
-        yield f"return 1 + roll(variant, stage, node, 40 + (move & 7)) % {self.twist.heaviest}"
+        salt = f"40 + {self.bits_of_move()}"
+        yield f"return 1 + roll(variant, stage, node, {salt}) % {self.twist.heaviest}"

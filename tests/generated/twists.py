@@ -1,8 +1,9 @@
 """What a seed adds to its design: Python that is hard to compile, a fault, an edit or dice."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from generated.forms import Form, form_of
 from generated.snippets import HOMES, IDIOMS, SLIPS
 
 # How often each kind is drawn without a repetition rule, and with one. That rules out chance, and
@@ -41,9 +42,14 @@ class Twist:
     players: int = 2
     heaviest: int | None = None
     """The greatest weight of a chance move. Without one, the game has no ``weight``."""
+    form: Form | None = None
 
     def __str__(self):
         return f"{self.kind} ({', '.join(self.features)})" if self.features else self.kind
+
+    @property
+    def lists_moves(self):
+        return bool(self.form and self.form.listing)
 
     @property
     def is_sound(self):
@@ -51,6 +57,12 @@ class Twist:
 
 
 def twist_of(design):
+    twist = _unformed_twist(design)
+    # Run as Python, a line that overflows is no fault: it means what NumPy makes of it.
+    return replace(twist, form=form_of(design, must_compile=twist.kind == "faulty"))
+
+
+def _unformed_twist(design):
     rng, claims = random.Random(f"twist {design.seed}"), _claims_open_to(design)
     weights = {kind: pair[bool(design.repetition)] for kind, pair in KINDS.items()}
     kind = _draw(rng, weights if claims else weights | {"claim": 0})

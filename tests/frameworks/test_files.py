@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pickle
 import sys
 
 import pytest
@@ -87,6 +88,18 @@ def test_every_edit_renames_stored_work_and_play_does_not(write, source, edits):
         edited = line.replace("=1", "=2") if "worth" in edit else f"{indent}assert 1\n{line}"
         edited = line.replace("2 - i", "1") if edit == "2 - i" else edited
         assert rules_of(solver.load(write("rules.py", source.replace(line, edited)))) != name, edit
+
+
+def test_a_pickled_game_gives_the_same_states_in_another_process(write, tmp_path):
+    slots = "class Side:\n __slots__ = 'b', 'a'\n def __init__(self): self.a = self.b = 0\n"
+    game = solver.load(write("grid.py", slots + GRID.replace('("X", {})', '("X", {0: Side()})')))
+    (tmp_path / "game").write_bytes(pickle.dumps(game))
+    script = """if 1:
+        import pickle, solver
+        print(solver.read_position(pickle.load(open("game", "rb")), moves="1,1 0,0").state)
+    """
+    expected = solver.read_position(game, moves="1,1 0,0").state
+    assert run_python("-c", script, cwd=".").strip() == str(expected)
 
 
 def test_stored_work_serves_another_process(write, command):

@@ -1,8 +1,10 @@
-"""Zulko's easyAI, from the ``bench`` extra, given the example Domineering's own bitboards."""
+"""Zulko's easyAI, from the ``bench`` extra, on Domineering's bitboards and its own games."""
 
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from benchmarks.processes import call
 from benchmarks.suite import Measurement, require_package
@@ -79,3 +81,27 @@ def _timed(side: int, solve: Callable[[_Domineering], int]) -> Measurement:
     game, start = _Domineering(side), time.perf_counter()
     value = solve(game)
     return Measurement([value], time.perf_counter() - start, game.moves_made)
+
+
+def bundled_game(name: str, size: tuple[int, int]) -> Any:
+    """One of the games that come with easyAI."""
+    from easyAI import AI_Player
+
+    kind = getattr(import_module(f"easyAI.games.{name}"), name)
+    return kind([AI_Player(None), AI_Player(None)], size)
+
+
+def own_solver(make: Callable[[], Any]) -> Measurement:
+    """Who wins, by its depth-first search, with a table if the game has a ``ttentry``."""
+    return call(partial(_own_solver, make))
+
+
+def _own_solver(make: Callable[[], Any]) -> Measurement:
+    from easyAI import TranspositionTable, solve_with_depth_first_search
+
+    game, start = make(), time.perf_counter()
+    if not hasattr(game, "scoring"):  # Such a game's own script gives this to its AI.
+        type(game).scoring = lambda game: -100 if game.lose() else 0
+    table = TranspositionTable() if hasattr(game, "ttentry") else None
+    value = solve_with_depth_first_search(game, win_score=100, tt=table)
+    return Measurement([value], time.perf_counter() - start)

@@ -1,4 +1,4 @@
-"""OpenSpiel, from the ``bench`` extra: its C++ Monte Carlo tree search and its value iteration."""
+"""OpenSpiel, from the ``bench`` extra: its C++ tree search, value iteration and alpha-beta."""
 
 import time
 from collections.abc import Sequence
@@ -53,3 +53,16 @@ def _pig(goal: int, threshold: float) -> Measurement:
     values = value_iteration(game, depth_limit=-1, threshold=threshold, cyclic_game=True)
     seconds = time.perf_counter() - start
     return Measurement([(1 + values[str(game.new_initial_state())]) / 2], seconds, len(values))
+
+
+def alpha_beta(name: str) -> Measurement:
+    return call(partial(_alpha_beta, name))
+
+
+def _alpha_beta(name: str) -> Measurement:
+    import pyspiel
+    from open_spiel.python.algorithms.minimax import alpha_beta_search
+
+    game, start = pyspiel.load_game(name), time.perf_counter()
+    value, _ = alpha_beta_search(game, maximum_depth=game.max_game_length())
+    return Measurement([value], time.perf_counter() - start)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import chain
 from operator import is_
-from types import BuiltinFunctionType, EllipsisType, FunctionType, ModuleType
+from types import BuiltinFunctionType, EllipsisType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Freezer:
             attributes, tagged = parts
             for name in tagged:
                 attributes[name] = self._thaw(attributes[name], made, is_watched)
-            value.__dict__.update(attributes)
+            _set_attributes(value, attributes)
         elif tag == _LIST:
             made.append(parts)
             value = self._each(parts, made, is_watched)
@@ -85,7 +85,7 @@ class Freezer:
             made.append(None)
             place, (make, arguments) = len(made) - 1, self._each(parts[:2], made, is_watched)
             made[place] = value = make(*arguments)
-            _restore(value, *self._each(parts[2:], made, is_watched))
+            _fill(value, *self._each(parts[2:], made, is_watched))
         elif tag == _CALL:
             value = self.constants[kind](*self._each(parts, made, is_watched))
         elif tag == _SCALAR:
@@ -138,6 +138,8 @@ class _Freezing:
     def a_tuple(self, value: tuple[Any, ...]) -> Any:
         if type(value) is tuple and is_flat(value):
             return value
+        if getattr(value, "__dict__", None):
+            raise _uncopied(value)
         forms = self._forms(value)
         is_plain = type(value) is tuple and all(map(is_, forms, value))
         return value if is_plain else (..., _TUPLE, self._name(type(value)), forms)
@@ -164,7 +166,8 @@ class _Freezing:
         return ..., _CALL, self._name(type(value)), self._forms([value.value])
 
     def instance(self, value: Any) -> Any:
-        attributes, tagged = value.__dict__.copy(), []
+        """Slots are attributes like any others, since a class that is pickled loses its slots."""
+        attributes, tagged = dict(sorted(_attributes(value).items())), []
         for name, part in attributes.items():
             if type(part) not in _ATOMS and (form := self.form(part)) is not part:
                 attributes[name] = form
@@ -172,19 +175,15 @@ class _Freezing:
         return ..., _OBJECT, self._name(type(value)), (attributes, tagged)
 
     def reduced(self, value: Any) -> Any:
-        """As ``pickle`` would, but that a class of the user's may not leave attributes out."""
-        try:
-            state = object.__getstate__(value)
-        except TypeError:
-            state = getattr(value, "__dict__", None)
-        if _holds_only_attributes(kind := type(value)):
-            return ..., _REDUCED, None, self._forms([_blank, (kind,), state])
+        """As ``pickle`` would, but with its attributes where that leaves them out."""
         try:
             make, arguments, own, items, pairs = (value.__reduce_ex__(4) + (None,) * 3)[:5]
         except (TypeError, ValueError):
-            message = f"its positions hold a {kind.__name__}, which cannot be copied"
-            raise RulesError(message) from None
-        parts = make, arguments, state if own is None else own, [*(items or ())], [*(pairs or ())]
+            raise _uncopied(value) from None
+        state, attributes = (
+            (own, {}) if hasattr(value, "__setstate__") else (None, _attributes(value))
+        )
+        parts = make, arguments, state, attributes, [*(items or ())], [*(pairs or ())]
         return ..., _REDUCED, None, self._forms(parts)
 
     def _in_order(self, members: list[Any]) -> list[Any]:
@@ -221,7 +220,6 @@ def _way_with(kind: type) -> tuple[Callable[[_Freezing, Any], Any], bool]:
         frozenset: (_Freezing.a_set, False),
         np.ndarray: (_Freezing.array, True),
     }
-    has_dict = kind.__dictoffset__ != 0
     if kind in exactly:
         return exactly[kind]
     if issubclass(kind, type | FunctionType | BuiltinFunctionType | ModuleType | EllipsisType):
@@ -230,11 +228,10 @@ def _way_with(kind: type) -> tuple[Callable[[_Freezing, Any], Any], bool]:
         return _Freezing.member, False
     if issubclass(kind, np.number | np.bool_):
         return _Freezing.array, False
-    if issubclass(kind, tuple) and not has_dict:
+    if issubclass(kind, tuple):
         return _Freezing.a_tuple, False
-    has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
-    is_simple = _holds_only_attributes(kind) and has_dict and not has_slots
-    return _Freezing.instance if is_simple else _Freezing.reduced, True
+    holds_only_attributes = kind.__new__ is object.__new__
+    return _Freezing.instance if holds_only_attributes else _Freezing.reduced, True
 
 
 def has_identity(value: Any) -> bool:
@@ -251,25 +248,44 @@ def is_flat(items: Any) -> bool:
     return are_tuples and _ATOMS.issuperset(map(type, chain(*items)))
 
 
-def _holds_only_attributes(kind: Any) -> bool:
-    return kind.__new__ is object.__new__
-
-
 def _written(form: Any) -> bytes:
     return marshal.dumps(form, _MARSHAL)
 
 
-def _blank(kind: type) -> Any:
-    return object.__new__(kind)
+def _uncopied(value: Any) -> RulesError:
+    return RulesError(f"its positions hold a {type(value).__name__}, which cannot be copied")
 
 
-def _restore(value: Any, state: Any, items: Iterable[Any] = (), pairs: Iterable[Any] = ()) -> None:
-    """Fill a new object, as ``copy`` and ``pickle`` do."""
-    if state is not None and not _holds_only_attributes(type(value)):
-        state = value.__setstate__(state) if hasattr(value, "__setstate__") else state
-    for attributes in state if type(state) is tuple else [state]:
-        for name, part in dict.items(attributes or {}):
+@cache
+def _slots(kind: Any) -> list[str]:
+    members = (
+        each for base in kind.__mro__ if "__slots__" in vars(base) for each in vars(base).items()
+    )
+    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    """All of them, whatever its ``__getstate__`` would say."""
+    kind: Any = type(value)
+    found: dict[str, Any] = getattr(value, "__dict__", {})
+    if slots := _slots(kind):
+        return found | {name: getattr(value, name) for name in slots if hasattr(value, name)}
+    return found
+
+
+def _set_attributes(value: Any, attributes: dict[str, Any]) -> None:
+    kind: Any = type(value)
+    if _slots(kind):
+        for name, part in dict.items(attributes):
             object.__setattr__(value, name, part)
+    elif attributes:
+        value.__dict__.update(dict.items(attributes))
+
+
+def _fill(value: Any, state: Any, attributes: Any, items: list[Any], pairs: list[Any]) -> None:
+    if state is not None:
+        value.__setstate__(state)
+    _set_attributes(value, attributes)
     for item in items:
         value.append(item)
     for key, item in pairs:

@@ -23,6 +23,10 @@ def first_over(s, least):
 def or_else(number, other):
     return other if number is None else number
 
+def first_of(pair, s):
+    first, _ = pair
+    return first if first_over(s, 4) is None else 9
+
 def trials(s):
     for place in range(len(s)):
         s[place] += 9
@@ -178,6 +182,12 @@ SYNTAX = {
         (-1 if place is None else s[place]) + 9 * (place == other) + 99 * (not other)""",
     "optional tested": "place = first_over(s, 4)\nplace + 1 if place else -1",
     "optional or": "place = first_over(s, 4)\n0 if place is None and s[0] else place or 7",
+    "optional pair or": """
+        pair = (s[0], s[1]) if s[2] > 2 else None
+        (pair or (7, 8))[1] + 9 * (pair is None)""",
+    "optional for a helper that tests another": """
+        pair = (s[0], s[1]) if s[2] > 2 else None
+        0 if pair is None else first_of(pair, s)""",
     "optional passed on": "place = first_over(s, 4)\n(place is None) + or_else(place, 9)",
     "recursive inner function": """
         seen = set()

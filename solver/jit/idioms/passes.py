@@ -111,12 +111,6 @@ def mark_present(function: ast.FunctionDef, scope: Scope) -> None:
         name = parents[name] if isinstance(parents[name], ast.NamedExpr) else name
         return isinstance(parent := parents[name], ast.Compare) and isinstance(parent.ops[0], ways)
 
-    def is_for_a_helper(name: ast.Name) -> bool:
-        """One that tests for ``None`` itself."""
-        helper = isinstance(call := parents[name], ast.Call) and scope.value_of(call.func)
-        tree = definition_of(helper) if isinstance(helper, FunctionType) else None
-        return bool(tree and any(isinstance(n, ast.Is | ast.IsNot) for n in ast.walk(tree)))
-
     def may_be_none(value: ast.expr | None) -> bool:
         if isinstance(value, ast.Call):
             return not isinstance(scope.value_of(value.func), type)
@@ -128,18 +122,35 @@ def mark_present(function: ast.FunctionDef, scope: Scope) -> None:
             and any(may_be_none(_assigned(name, parents)) for name in uses)
         )
         is_own = any(isinstance(name.ctx, ast.Store) for name in uses)
-        for name in (
-            uses if is_optional and is_own and variable not in names_bound(function.args) else ()
-        ):
-            is_passed_on = isinstance(parents[name], _PASSING_ON) or is_for_a_helper(name)
-            is_unpacked = hasattr(getattr(parents[name], "targets", [None])[0], "elts")
+        if not is_optional or not is_own or variable in names_bound(function.args):
+            continue
+        for name in (name for name in uses if isinstance(name.ctx, ast.Load)):
+            parent = parents[name]
+            is_passed_on = isinstance(parent, _PASSING_ON) or _helper_tests(name, parent, scope)
+            is_unpacked = hasattr(getattr(parent, "targets", [None])[0], "elts")
             is_looked_at = _is_tested(name, parents) or is_compared(
                 name, ast.Is, ast.IsNot, ast.Eq, ast.NotEq
             )
-            if isinstance(name.ctx, ast.Load) and (
-                is_unpacked or not (is_passed_on or is_looked_at)
-            ):
-                replace(parents[name], name, scope.call(typed.present, name))
+            match parent:
+                case ast.BoolOp(ast.Or(), [first, other]) if first is name and not is_looked_at:
+                    choice = ast.IfExp(name, scope.call(typed.present, name), other)
+                    replace(parents[parent], parent, ast.copy_location(choice, parent))
+                case _ if is_unpacked or not (is_passed_on or is_looked_at):
+                    replace(parent, name, scope.call(typed.present, name))
+
+
+def _helper_tests(argument: ast.expr, call: ast.AST, scope: Scope) -> bool:
+    """Whether this is a call of a function that itself tests the argument for ``None``."""
+    if not isinstance(call, ast.Call) or argument not in call.args:
+        return False
+    helper, place = scope.value_of(call.func), call.args.index(argument)
+    if not isinstance(helper, FunctionType) or not (tree := definition_of(helper)):
+        return False
+    names = [each.arg for each in tree.args.args[place : place + 1]]
+    tests = (ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Compare))
+    return not {f"{name} {way} None" for name in names for way in ("is", "is not")}.isdisjoint(
+        tests
+    )
 
 
 def lift(function: ast.FunctionDef, scope: Scope, code: CodeType) -> list[ast.FunctionDef]:

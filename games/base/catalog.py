@@ -99,7 +99,7 @@ def read_name(name: str) -> tuple[Entry, dict[str, str]]:
     family = re.sub(r"[\s_,-]", "", family)
     entry = CATALOG.get(_ALIASES.get(family, family))
     if entry is None:
-        known = ", ".join(CATALOG)
+        known = ", ".join([*CATALOG, "open_spiel:NAME"])
         raise InputError(f"unknown game {quoted(name)}; the games are {known}, or your FILE.py")
     return entry, _parameters(entry, "".join(arguments))
 

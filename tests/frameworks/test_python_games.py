@@ -104,7 +104,9 @@ def test_a_move_may_be_a_piece_of_its_position():
 
 
 def test_play_that_can_cycle():
-    assert solver.load(Chopsticks).repetition and not solver.load(TicTacToe).repetition
+    assert not solver.load(TicTacToe).repetition
+    result = solver.solve(solver.load(Chopsticks))
+    assert (result.value, result.analysed) == (-1, 1165)
 
 
 def test_a_late_cycle_is_an_error():

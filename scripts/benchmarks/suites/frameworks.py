@@ -11,7 +11,7 @@ from benchmarks.peers import easyai, open_spiel
 from benchmarks.processes import ours
 from benchmarks.suite import Case, Contestant, Measurement, Options, Suite, require_package
 
-# For each game: a size to warm up on, and one that takes its own solver from 10 s to a minute.
+# For each game: a size to warm up on, and one that takes its own solver from 10 to 100 s.
 _EASYAI = {"Knights": ((3, 4), (5, 7)), "Cram": ((2, 3), (4, 5)), "Hexapawn": ((3, 3), (4, 5))}
 _OPEN_SPIEL = {
     "clobber": ("rows=2,columns=3", "rows=3,columns=6"),

@@ -23,7 +23,7 @@ Key = bytes
 """A state's bytes."""
 
 _WORD = struct.Struct("=q")
-_MOST_KEPT, _MOST_OPEN = 1 << 19, 1 << 13
+_MOST_KEPT, _MOST_OPEN = 1 << 18, 1 << 10
 _MEMORY_CHECKS, _RESERVE = 1 << 13, 256 * MB
 _BYTES_A_KEY = 100  # What a dict takes at once when it grows.
 _LONG_WALK, _SHORT_WALK = 300_000, 20_000  # Moves.

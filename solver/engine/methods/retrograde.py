@@ -7,12 +7,15 @@ its forecast: the nearer it comes to fitting in memory, the more.
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
 from games.base.contract import WIN, State
 from games.base.errors import SolverError
 from games.base.position import Position
+from solver.binding.check.callers import functions_of
+from solver.binding.interpreting import run_as_python
 from solver.core.values import sign
 from solver.db.solution_files import StoredSolution
 from solver.engine.methods import base
@@ -29,6 +32,7 @@ from solver.support.memory import free_memory
 from solver.support.watch import SEARCHING, Watch
 
 _NODES_BEFORE_ANALYSIS, _TURN_GROWTH = 1 << 18, 1.25
+_PYTHON_SLOWDOWN = 64  # Of a node, where the rules run as Python.
 _MOVES_A_NODE, _MOST_MOVES_A_NODE = 8, 256  # A node takes as long as 5 to 50 moves.
 _MEMORY_SHARE = 0.75  # Of what is free when the analysis starts.
 
@@ -85,8 +89,14 @@ class _WithAnalysis(PausingSearch):
     def is_analysed(self) -> bool:
         return self.proven[0] == self.proven[1]
 
+    @property
+    def _first_turn(self) -> int:
+        game = self.root.game
+        is_slow = run_as_python(game, functions_of(game, {}))
+        return math.ceil(_NODES_BEFORE_ANALYSIS / (_PYTHON_SLOWDOWN if is_slow else 1))
+
     def close_bounds(self, alpha: int, beta: int, watch: Watch) -> None:
-        turns = self.pauses(alpha, beta, watch, _NODES_BEFORE_ANALYSIS, _TURN_GROWTH)
+        turns = self.pauses(alpha, beta, watch, self._first_turn, _TURN_GROWTH)
         if self._covers_root() or next(turns, None):
             self.analyse(turns, watch)
         if self.is_open(alpha, beta, watch):
@@ -109,8 +119,8 @@ class _WithAnalysis(PausingSearch):
 
     def analyse(self, turns: Iterator[int], watch: Watch) -> None:
         """Try to value the root. Each of the ``turns`` runs the search, and gives its nodes."""
-        free, nodes, earned = free_memory(), _NODES_BEFORE_ANALYSIS, _NODES_BEFORE_ANALYSIS
-        credit = 0
+        free, credit = free_memory(), 0
+        nodes = earned = self._first_turn
 
         def take_turns(moves: int) -> None:
             nonlocal credit, nodes, earned

@@ -69,6 +69,16 @@ _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
 _loaded: "weakref.WeakSet[Game]" = weakref.WeakSet()
 
 
+def load(name: str) -> "Game":
+    """A built-in game, or one in a file that was written for this solver."""
+    if not (file := file_named(name)):
+        return load_built_in(name)
+    from games.base.game_files import game_in
+    from games.base.user_files import run_file
+
+    return game_in(run_file(file[0]), *file)
+
+
 def file_named(name: str) -> tuple[Path, list[str]] | None:
     """The file and the parameters in a name such as ``domineering.py:6,6``."""
     if not (found := _FILE.fullmatch(name.strip())):
@@ -78,7 +88,7 @@ def file_named(name: str) -> tuple[Path, list[str]] | None:
 
 
 def load_built_in(name: str) -> "Game":
-    """Like ``solver.load``, but never runs a file: for a name that the user did not type."""
+    """Like ``load``, but never runs a file: for a name that the user did not type."""
     entry, parameters = read_name(name)
     factory = getattr(import_module(f"games.{entry.module}"), entry.module)
     game: Game = factory(**parameters)

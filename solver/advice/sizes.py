@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from games.base.adapters import adapted
-from games.base.catalog import is_built_in, read_name
+from games.base.catalog import is_built_in, load, read_name
 from games.base.contract import Game
 from games.base.position import Position
 from solver.advice.trials import Trials
-from solver.binding.frameworks.loading import load
 
 _GAMES, _PLIES_TRIED = 8, 20
 

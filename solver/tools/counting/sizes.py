@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from games import blotto
+from games.base.catalog import load
 from games.base.text import AsJson, InWords
 from games.yahtzee import two_player_positions
-from solver.binding.frameworks.loading import load
 from solver.graph.position_sets import PositionSet
 from solver.graph.state_space import StateSpace
 from solver.support.memory import format_size

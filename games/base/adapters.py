@@ -17,11 +17,15 @@ class Adapted(NamedTuple):
     """All else that decides what the adapter does. It is part of a stored format."""
     obstacle: str = ""
     """Why it cannot be compiled, if that is known. Then nothing looks inside the adapter."""
+    on_bytes: Callable[..., tuple[int, bytes]] | None = None
+    """The same rule without arrays: from a state's bytes, to its answer and what it writes."""
 
 
-def adapting(rule: Any, setting: Any = None, obstacle: str = "") -> Callable[[Function], Function]:
+def adapting(rule: Any, *details: Any) -> Callable[[Function], Function]:
+    """Mark an adapter with the fields of ``Adapted``."""
+
     def mark(adapter: Function) -> Function:
-        vars(adapter)["adapts"] = Adapted(rule, setting, obstacle)
+        vars(adapter)["adapts"] = Adapted(rule, *details)
         return adapter
 
     return mark

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.base.adapters import adapted
+from games.base.adapters import Adapted, adapted
 from games.base.contract import Game
 from solver.binding.faults import Mistake
 from solver.binding.obstacles import Obstacle, in_one_line
@@ -50,6 +50,7 @@ class _Verdict(NamedTuple):
 
 
 _verdicts = weakref.WeakKeyDictionary[Game, dict[tuple[str, int], _Verdict]]()
+_notices = weakref.WeakKeyDictionary[Game, str]()
 _numbers = itertools.count()
 
 
@@ -77,7 +78,10 @@ def run_as_python(game: Game, functions: Mapping[str, Function]) -> list[str]:
 def give_notice(game: Game, functions: Mapping[str, Function]) -> None:
     verdicts = {name: _verdict(game, name, function) for name, function in functions.items()}
     if slow := {name: verdict.obstacles for name, verdict in verdicts.items() if verdict}:
-        warnings.warn(f"{game.name}: {in_one_line(slow)}", RuntimeWarning, stacklevel=1)
+        notice = f"{game.name}: {in_one_line(slow)}"
+        if _notices.get(game) != notice:  # Python's own record is lost whenever Numba compiles.
+            warnings.warn(notice, RuntimeWarning, stacklevel=1)
+            _notices[game] = notice
 
 
 def _key(name: str, function: Function) -> tuple[str, int]:
@@ -103,7 +107,8 @@ class Fallback:
         if self._way not in verdict.numbers:
             verdict.numbers[self._way] = next(_numbers)
         number = verdict.numbers[self._way]
-        rule: Any = PYTHON_RULES.get(number) or PythonRule(self._game, self._referee)
+        rule: Any = PYTHON_RULES.get(number)
+        rule = rule or PythonRule(self._game, self._referee, adapted(self._function))
         PYTHON_RULES[number] = rule
         self._kept += [rule] * (rule not in self._kept)
         return number
@@ -112,7 +117,8 @@ class Fallback:
 class PythonRule:
     """Takes a rule's arguments as words, in which an array is its address, and gives its answer."""
 
-    def __init__(self, game: Game, referee: Referee) -> None:
+    def __init__(self, game: Game, referee: Referee, mark: Adapted | None) -> None:
+        self._on_bytes = mark.on_bytes if mark else None
         self._like, self._referee, kinds = game.initial, referee, referee.parameters
         self._out = np.zeros(game.max_moves, np.int64)
         self._has_move, self._lists = MOVE in kinds, MOVE_LIST in kinds
@@ -124,7 +130,7 @@ class PythonRule:
         state = ctypes.string_at(words[0], self._like.nbytes)
         question = (state, words[1]) if self._has_move else state
         if (known := self._answers.get(question)) is None:
-            known = self._ask(words)
+            known = self._ask_briefly(state, words) if self._on_bytes else self._ask(words)
             self._remember(question, known)
         else:
             self._recalled += 1
@@ -134,6 +140,14 @@ class PythonRule:
         if written:
             ctypes.memmove(words[self._written], written, len(written))
         return answer
+
+    def _ask_briefly(self, state: bytes, words: tuple[int, ...]) -> tuple[Any, bytes]:
+        assert self._on_bytes
+        try:
+            known = self._on_bytes(state, words[1]) if self._has_move else self._on_bytes(state)
+        except (Exception, SystemExit) as error:
+            raise self._referee.failure(error, state) from error
+        return known if known[0] <= len(self._out) else self._ask(words)
 
     def _ask(self, words: tuple[int, ...]) -> tuple[Any, bytes]:
         """The answer, and what the rule wrote."""

@@ -42,12 +42,18 @@ def obstacles_in(function: Callable[..., Any], error: Exception) -> list[Obstacl
     reached = functions_reached(function)
     found = {each: None for helper in reached for each in _read(helper)}
     if isinstance(error, RulesError):
-        return [*found, Obstacle(str(error), definition(function))]
+        return [*found] or [Obstacle(str(error), definition(function))]
     others = (each for helper in reached for each in REFUSALS.get(helper.__code__, ()))
     for source, reason in map(refusal, (error, *others)):
-        if all(source != each.source for each in found) and (source or not found):
+        if all(_place(source) != _place(each.source) for each in found) and (source or not found):
             found[Obstacle(reason, source or definition(function))] = None
     return [*found]
+
+
+def _place(source: SourceLine | None) -> tuple[str, int | None]:
+    """Numba spells a file's path in its own way."""
+    file, line = source or SourceLine()
+    return Path(file or "").name, line
 
 
 def _read(function: FunctionType | MethodType) -> Iterator[Obstacle]:
@@ -107,8 +113,9 @@ def _remedy_for_calling(value: Any, name: str) -> str | None:
 def in_one_line(obstacles: Mapping[str, Sequence[Obstacle]]) -> str:
     """The notice for these functions, by name."""
     lines = defaultdict[tuple[str, str], set[int]](set)
-    for remedy, (file, line) in (each for found in obstacles.values() for each in found):
-        lines[Path(file or "").name, remedy].update([line] if line else [])
+    for remedy, source in (each for found in obstacles.values() for each in found):
+        file, line = _place(source)
+        lines[file, remedy].update([line] if line else [])
     remedies = []
     for (file, remedy), numbers in sorted(lines.items(), key=lambda item: sorted(item[1])):
         listed = f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"

@@ -22,6 +22,7 @@ from solver.jit.records import Words
 from solver.jit.refereeing import CompiledRule, Overruled, StateChanged
 from solver.jit.semantics.arithmetic import TOO_NARROW
 from solver.jit.semantics.doubts import Doubt
+from solver.support.memory import OutOfMemory
 
 STATE, MOVE, MOVE_LIST, NEW_STATE = "state", "move", "list of moves", "new state"
 """What an argument can be. A rule writes the last two."""
@@ -117,12 +118,14 @@ class Referee:
             with np.errstate(all="ignore", over="call", call=on_overflow):
                 answer = self._function(*arguments)
         except (Exception, SystemExit) as error:
-            raise self._failure(error, before[0]) from error
+            raise self.failure(error, before[0]) from error
         if not self._is_in_place and before != [arguments[n].tobytes() for n in self._states]:
-            raise self._failure(StateChanged(), before[0])
+            raise self.failure(StateChanged(), before[0])
         return answer
 
-    def _failure(self, error: BaseException, state: bytes) -> RuleFailure:
+    def failure(self, error: BaseException, state: bytes) -> Exception:
+        if isinstance(error, OutOfMemory):  # No fault of the rule's.
+            return OutOfMemory(*error.args)
         like = self._game.initial
         mistake = raised_by(self.name, error, raised_at(error))
         return RuleFailure(mistake, np.ndarray(like.shape, like.dtype, bytearray(state)))

@@ -136,7 +136,7 @@ def test_a_smaller_size_is_a_game(name, smaller):
 
 def test_rules_that_cannot_compile_are_to_be_rewritten():
     game = prizes()
-    adapting(game.play, obstacle="Board is a class")(game.play)
+    adapting(game.play, None, "Board is a class")(game.play)
     line = remedies.advice(solver.read_position(game), ["banked"])
     assert "so that they compile (Board is a class)" in line and "banked" not in line
 

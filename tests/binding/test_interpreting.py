@@ -73,7 +73,7 @@ def test_every_verb(path, tmp_path):
     assert solver.search(game, depth=12).value == -1 and solver.count(game).total == len(
         oracle._known
     )
-    assert solver.solve_all(game).value(start) == -1
+    assert solver.solve_all(game).solve(start).value == -1
     states = [[size, 1] for size in range(1, 15)]
     right = [oracle.value(solver.read_position(game, state)) for state in states]
     assert [*solver.label(game, np.array(states)).values] == right

@@ -292,7 +292,7 @@ def test_memory_runs_out_cleanly(monkeypatch):
     game = solver.load(Cram(None, (4, 4)))
     monkeypatch.setattr(positions, "_MEMORY_CHECKS", 4096)
     monkeypatch.setattr(positions, "free_memory", lambda: 0)
-    with pytest.raises(solver.SolverError, match="has filled memory"):
+    with pytest.raises(solver.LimitError, match="has filled memory"):
         solver.count(game)
 
 

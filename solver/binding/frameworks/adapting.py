@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -42,16 +43,16 @@ def as_game(framework: Framework, name: str) -> Game:
     table: Positions
     if isinstance(framework, OpenSpiel) and framework.horizon:
         table = Tabulated(framework)
-        rules, obstacle = table.rules(), ""
+        rules, on_bytes, obstacle = table.rules(), {}, ""
     else:
         table = Positions(framework)
-        rules = _rules(table, limits["score_scale"])
+        rules, on_bytes = _rules(table, limits["score_scale"]), _on_bytes(table)
         obstacle = f"the game is written for {framework.title}"
     if not framework.has_chance:
         del rules["weight"]
     setting = _ENCODING, framework.title, framework.setting(), limits["score_scale"]
     marked: dict[str, Any] = {
-        role: adapting(framework.rule, (role, setting), obstacle)(rule)
+        role: adapting(framework.rule, (role, setting), obstacle, on_bytes.get(role))(rule)
         for role, rule in rules.items()
     }
     text = _Text(table)
@@ -88,6 +89,16 @@ def _rules(table: Positions, scale: int) -> dict[str, Callable[..., Any]]:
         return opened.weights[opened.places[int(move)]]
 
     return {"moves": moves, "play": play, "score": score, "weight": weight}
+
+
+def _on_bytes(table: Positions) -> dict[str, Callable[..., tuple[int, bytes]]]:
+    """Arrays would cost as much as the other framework's own work."""
+
+    def moves(key: Key) -> tuple[int, bytes]:
+        places = table.opened(key).places
+        return len(places), struct.pack(f"={len(places)}q", *places)
+
+    return {"moves": moves, "play": lambda key, move: (0, table.child(key, move))}
 
 
 def _player(state: State) -> int:

@@ -34,6 +34,13 @@ Costs are for a tree with b moves in each position and d plies, whose lines meet
 """
 
 from solver.core import learning, rules
+from solver.core.deepening import (
+    doubt_table_move,
+    end_turn,
+    is_deepening,
+    limit_turn,
+    note_deepening,
+)
 from solver.core.misuse import explain_binding
 from solver.core.nodes import (
     child_depth,
@@ -88,6 +95,7 @@ from solver.core.selectivity import (
     may_stand_pat,
     recognise,
 )
+from solver.core.stages import is_lazy, make_next_child, note_shortcut
 from solver.core.table import NO_MOVE
 from solver.core.values import (
     CERTAIN,
@@ -97,6 +105,7 @@ from solver.core.values import (
     FirstPlayerValue,
     least_sum,
     next_beta,
+    quickest_beta,
     rounded_mean,
     sign,
 )
@@ -449,12 +458,22 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
         return score_with_distance(work, node)
 
     # Step 3. Enhanced transposition cutoffs, and move ordering for the children that stay open.
-    best, queued = enhanced_transposition_cutoffs(work, node, count, beta)
+    # Where those have not been paying, each child is made only in its turn: see ``core/stages.py``.
+    doubt_table_move(node, beta)
+    lazily = is_lazy(work, node, beta)
+    if lazily:
+        best, queued = -INFINITY, learning.order_moves(work, node, count)
+    else:
+        best, queued = enhanced_transposition_cutoffs(work, node, count, beta)
+        note_shortcut(work, node, best >= beta)
 
     # Step 4. Search those until one reaches beta. It is the *refutation* of the opponent's move.
     # One thread takes them in order. Several take different ones: see ``core/parallel.py``.
     for place in range(queued):
-        child = claim_next_child(work, node, beta, place, queued)
+        if lazily:
+            child = make_next_child(work, node, beta, place, queued)
+        else:
+            child = claim_next_child(work, node, beta, place, queued)
         best = max(best, child.sign * null_window(work, child, beta_for_child(child, beta)))
         if work.halted:
             return unwind(work, node)
@@ -541,24 +560,31 @@ def mtd(work: Workspace, root: Node, alpha: int, beta: int) -> int:
 
     Cost: mostly that of the two windows next to the value.
     """
-    prefetch_entry(work, root)
-    while max(root.lower, alpha) < min(root.upper, beta):
+    while not work.halted and max(root.lower, alpha) < min(root.upper, beta):
         # Step 1. Place the window: at the last result for a margin, as MTD(f) does, or else by a
         # search for the win's distance. Always lower < target <= upper, so either answer is news.
-        lower, upper = max(root.lower, alpha), min(root.upper, beta)
-        target = next_beta(lower, upper, work.first_guess, work.windows)
+        # Iterative deepening on the distance takes turns with those: see ``core/deepening.py``.
+        lower, upper, is_shallow = root.lower, root.upper, is_deepening(work, root, alpha, beta)
+        if is_shallow:
+            target = quickest_beta(lower, upper)
+        else:
+            target = next_beta(max(lower, alpha), min(upper, beta), work.first_guess, work.windows)
 
         # Step 2. Test it. The table still holds most of what the earlier tests proved.
+        prefetch_entry(work, root)
+        limit = limit_turn(work)
         bound = null_window(work, root, target)
-        if work.halted:
-            break
 
         # Step 3. Move a bound in. The test is fail-soft, so it may prove more than was asked.
-        if bound >= target:
-            root.lower = max(root.lower, bound)
-        else:
-            root.upper = min(root.upper, bound)
-        work.first_guess, work.windows = bound, work.windows + 1
+        if is_shallow and not note_deepening(work, root, target, bound):
+            root.lower, root.upper = lower, upper
+        elif not work.halted:
+            if bound >= target:
+                root.lower = max(root.lower, bound)
+            else:
+                root.upper = min(root.upper, bound)
+            work.first_guess, work.windows = bound, work.windows + (not is_shallow)
+        end_turn(work, limit)
     return root.lower if root.lower >= beta else root.upper
 
 

@@ -28,6 +28,7 @@ from games.base.user_files import describe_error
 from solver.binding.chance import ChanceFound, has_chance
 from solver.binding.check.callers import Compiled, functions_of, has_users_rules
 from solver.binding.check.checks import (
+    can_forget_history,
     check_if_new,
     counts_appearances,
     explain_crossing,
@@ -227,8 +228,9 @@ class Binding:
         shortcuts = {name: names.pop(name) for name in _LATER if name in names}
 
         def linked() -> Program:
-            later = None if run_as_python(game, self._users) else shortcuts
-            definitions = Definitions(rules, names, _FIXED, arrays, places, library, later)
+            is_slow = bool(run_as_python(game, self._users))
+            known, later = names | {"RUNS_AS_PYTHON": is_slow}, None if is_slow else shortcuts
+            definitions = Definitions(rules, known, _FIXED, arrays, places, library, later)
             return link(entry, signature, definitions, own is not None)
 
         return self.falling_back(linked, own)
@@ -464,8 +466,8 @@ def _hooks(game: Game, *names: str) -> dict[str, Any]:
 
 def _proving(game: Game) -> dict[str, Any]:
     names: dict[str, Any] = {"LEARNS_ORDER": learns_order(game)}
-    if game.repetition:
-        return names  # Twins with different histories differ, and a candidate may be a repetition.
+    if game.repetition:  # A key may leave out what history needs, and a candidate may repeat.
+        return names | {"HAS_SYMMETRY": bool(game.canonical) and can_forget_history(game)}
     names |= _hooks(game, "banked", "candidates") | {"HAS_CANDIDATES": game.candidates is not None}
     if game.key:
         names |= {"HAS_KEY": True, "KEY_WORDS": 1 + is_wide_key(game), "key": key_as_pair(game)}

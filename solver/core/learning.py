@@ -5,7 +5,8 @@ It serves a game that has no ``priority``, or that sets ``blends_priority`` to a
 A child's priority is a sum of signals, in fixed point:
 
 - A *policy*, linear in the *features* of the position: its cells' values, or a bitboard's set bits,
-  and the move before. Each move has its own weights, learnt from the order's mistakes.
+  and the move before. Each move has its own weights, learnt from the order's mistakes and from
+  the sizes of its refutations.
 - An extra turn, or else *mobility*: the fewer replies a move leaves, the smaller its proof.
 
 Counting replies means listing each child's moves, which also shows whether its game is over. That
@@ -21,17 +22,23 @@ from games.base.contract import WIN
 from solver.core import rules
 from solver.core.misuse import move_at
 from solver.core.nodes import is_over, keep_list, list_candidates, make_child, score_with_distance
-from solver.core.ordering import insert, queued_child
+from solver.core.ordering import insert, put, queued_child
 from solver.core.probing import apply_bounds, bounds_for_parent
+from solver.core.stages import BIT, has_stages, mean_size, note_size
 from solver.core.values import INFINITY, SPREAD, add_distance
 from solver.core.workspace import MAX_FEATURES, POLICY_FEATURES, POLICY_MOVES, Node, Workspace
 from solver.jit.intrinsics import state_word
 
-_ONE = 1 << 10  # A step of the game's own priority.
+_ONE = BIT  # A step of the game's own priority.
 _EXTRA_TURN = 2 * _ONE
 _MOBILITY = 2  # The steps that a move loses for leaving twice the replies.
 _LEARNING_RATE = _ONE // 20
 _MAX_WEIGHT = (1 << 15) - 1
+
+# What a weight gains when a refutation is half the expected size, and the critic's rate in 256ths.
+_REWARD, _CRITICS_RATE = 8, 20
+# The mean size from which that is learnt. A margin's depends on the window more than on the move.
+_TELLING_SIZE, _TELLING_SIZE_OF_MARGINS = 5 * BIT // 2, 9 * BIT // 2
 
 # Replies are counted for the policy's first _FAVOURITES children, or for as many as the ply's last
 # _MEMORY refutations took nodes on average, if that is more.
@@ -84,6 +91,18 @@ def order_children(
     return best, undecided
 
 
+def order_moves(work: Workspace, node: Node, count: int) -> int:
+    """Queue a lazy node's moves by the policy alone. See ``stages.py``."""
+    work.kept_end[node.ply + 1] = work.kept_end[node.ply]
+    features = _list_features(work, node) if count > 1 else 0
+    for slot in range(count):
+        child = work.tree[node.ply + 1, slot]
+        child.slot = slot
+        child.prior = _policy(work, node, child, features)
+        put(work, node, slot, child.prior)
+    return count
+
+
 def _priority(work: Workspace, node: Node, child: Node, replies: int) -> int:
     priority = child.prior + (_EXTRA_TURN if child.sign > 0 else -_MOBILITY * _log2(1 + replies))
     if rules.HAS_PRIORITY:
@@ -132,6 +151,7 @@ def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
         child = make_child(work, node, slot)
         apply_bounds(child)  # The principal variation goes on from here.
         if is_over(work, child):
+            work.deepening.has_seen_an_end = 1
             best = max(best, child.sign * score_with_distance(work, child))
         else:
             best = max(best, soonest if beta > 0 else -soonest)
@@ -147,6 +167,8 @@ def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
 def learn(work: Workspace, node: Node, refutation: Node, place: int) -> None:
     """A step of logistic regression: the refutation gains on each move that was tried before it."""
     work.effort[node.ply] += work.nodes - node.nodes_before - work.effort[node.ply] // _MEMORY
+    if has_stages():
+        _reinforce(work, node, refutation)
     if place == 0:
         return
     features, gain = _list_features(work, node), 0
@@ -158,6 +180,24 @@ def learn(work: Workspace, node: Node, refutation: Node, place: int) -> None:
         _adjust(work, node, failed, features, -step)
         gain += step
     _adjust(work, node, refutation, features, gain)
+
+
+def _reinforce(work: Workspace, node: Node, refutation: Node) -> None:
+    """A step of policy gradient: of the moves that refute, prefer those with the smallest proofs.
+
+    The baseline is the stage's mean size, plus what a linear *critic* expects of this position.
+    """
+    size, mean = _log2(1 + work.nodes - refutation.nodes_before), mean_size(work, node)
+    note_size(work, node, size)
+    if mean < (_TELLING_SIZE if rules.IS_WIN_LOSS else _TELLING_SIZE_OF_MARGINS):
+        return
+    features, critic, expected = _list_features(work, node), work.critic[node.player & 1], 0
+    for index in range(features):
+        expected += critic[work.features[index] & POLICY_FEATURES - 1]
+    advantage = mean + expected // 256 - size
+    for index in range(features):
+        critic[work.features[index] & POLICY_FEATURES - 1] -= advantage * _CRITICS_RATE // features
+    _adjust(work, node, refutation, features, (advantage * _REWARD + BIT // 2) // BIT)
 
 
 def _list_features(work: Workspace, node: Node) -> int:

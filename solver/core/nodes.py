@@ -45,7 +45,7 @@ def visit(work: Workspace, node: Node) -> bool:
     if node.ply > rules.MAX_PLIES:
         work.halted = TOO_DEEP
     elif work.nodes >= work.next_poll and not work.halted:
-        work.next_poll = work.nodes + NODES_A_POLL
+        work.next_poll = work.nodes + (1 if rules.RUNS_AS_PYTHON else NODES_A_POLL)
         if load_word(work.stop):
             work.halted = STOPPED
         elif work.nodes >= work.node_limit:

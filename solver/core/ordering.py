@@ -70,6 +70,12 @@ def insert(work: Workspace, node: Node, child: Node, length: int, priority: int)
     queue[length] = item
 
 
+def put(work: Workspace, node: Node, slot: int, priority: int) -> None:
+    """Queue a move whose child has not been made, unsorted, for ``next_slot`` to pick."""
+    priority = select(slot == node.table_move, _TABLE_MOVE, priority)
+    work.queue[node.ply, slot] = _queue_item(priority, slot)
+
+
 def queued_child(work: Workspace, node: Node, place: int) -> Node:
     return work.tree[node.ply + 1, _slot_of(work.queue[node.ply, place])]
 
@@ -108,6 +114,7 @@ def next_slot(work: Workspace, node: Node, place: int, length: int) -> int:
     best = queue[place]
     for other in range(place + 1, length if place < _WORTH_SELECTING else 0):
         best, queue[other] = max(best, queue[other]), min(best, queue[other])
+    queue[place] = best
     return _slot_of(best)
 
 

@@ -12,9 +12,10 @@ from games.base.bits import bit_length, select
 from games.base.contract import WIN, Game, State
 from games.base.errors import RulesError
 from solver.core import rules, table
+from solver.core.deepening import start_deepening
 from solver.core.layers import LIMIT, START, locate, read_entry
 from solver.core.misuse import check_entry, check_state, fit_for_entry
-from solver.core.repetition import path_hash
+from solver.core.repetition import has_twins, path_hash
 from solver.core.values import (
     INFINITY,
     MAX_DEPTH,
@@ -45,6 +46,7 @@ def open_root(work: Workspace, root: Node) -> None:
     """Get ready to prove a root's value."""
     apply_bounds(root)
     work.first_guess, work.windows, work.horizon = rules.banked(root.state), 0, 1
+    start_deepening(work)
 
 
 def apply_bounds(node: Node) -> None:
@@ -95,7 +97,7 @@ def hash_position(work: Workspace, node: Node) -> None:
             hashed = table.mix(hashed, key[1])
     else:
         state = node.state
-        if rules.HAS_SYMMETRY:
+        if rules.HAS_SYMMETRY and has_twins(work):
             state = work.scratch.state
             rules.canonical(node.state, state)
         hashed = _hash_state(state)

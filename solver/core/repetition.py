@@ -11,6 +11,10 @@ That argument needs the repeated position to be the same in full. A repetition r
 of the state, such as a score, and then going round may have gained something. Such a game has
 ``COUNTS_APPEARANCES``: a line is drawn when the whole state returns, or when the compared part
 appears for the third time. ``work.past`` then holds every state before the root.
+
+A window that asks for a win within some plies needs no path at all, since a quickest win never
+repeats a position. While ``work.forgets_history``, only the states in ``work.past`` are drawn, so
+every path to a position shares one entry. If there are none, so do the position's symmetric twins.
 """
 
 from games.base.contract import State
@@ -42,17 +46,24 @@ def drop_repeating(work: Workspace, node: Node, count: int) -> int:
 
 def path_hash(work: Workspace, node: Node) -> tuple[int, int]:
     """A hash of as much of the past as can still matter. The parent must have been hashed."""
-    if rules.reversible(node.state) == 0:
+    if rules.reversible(node.state) == 0 and not work.forgets_history:
         return 0, 0
+    if work.forgets_history:
+        return ~work.past_hash, work.second_past_hash
     if node.ply == 0:
         return work.past_hash, work.second_past_hash
     parent = work.tree[node.ply - 1, work.path[node.ply - 1]]
     return parent.hash, parent.second_hash
 
 
+def has_twins(work: Workspace) -> bool:
+    """Whether symmetric positions have the same value. With different histories they may not."""
+    return not rules.REPETITION_DRAWS or (work.forgets_history != 0 and work.past_length == 0)
+
+
 def _repeats(work: Workspace, state: State, ply: int) -> bool:
     first = ply - rules.reversible(state)
-    for earlier in range(max(0, first), ply):
+    for earlier in range(max(0, first), 0 if work.forgets_history else ply):
         if rules.is_repetition(state, work.tree[earlier, work.path[earlier]].state):
             return True
     for index in range(work.past_length if first < 0 else 0):

@@ -26,6 +26,8 @@ SWAPS_PLAYERS = False
 
 IS_GUARDED = False
 """Whether any of the functions is a user's. See ``guards.py``."""
+RUNS_AS_PYTHON = False
+"""Whether any of them is not compiled, so that a node costs a hundred times as much."""
 LEARNS_ORDER = False
 """Whether proofs order their moves as ``learning.py`` describes."""
 HAS_SMALL_CELLS = False

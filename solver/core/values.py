@@ -69,6 +69,11 @@ def least_sum(mean: int, total_weight: int) -> int:
     return mean * total_weight - total_weight // 2
 
 
+def quickest_beta(lower: int, upper: int) -> int:
+    """The null window that asks for the quickest win, or loss, that is still possible."""
+    return upper if upper > -lower else lower + 1
+
+
 def next_beta(lower: int, upper: int, guess: int, windows: int) -> int:
     """Where to set the next null window: above ``lower``, and at most ``upper``.
 
@@ -78,7 +83,7 @@ def next_beta(lower: int, upper: int, guess: int, windows: int) -> int:
     if rules.IS_WIN_LOSS and rules.REPETITION_DRAWS:
         # Play can go round and round. Asking for the quickest win or loss that is still possible
         # keeps every search shallow.
-        guess = upper if upper > -lower else lower + 1
+        guess = quickest_beta(lower, upper)
     elif rules.IS_WIN_LOSS:
         # Bisect the distance. But without the game's bounds, refuting too quick a win costs far
         # more than proving a slow one. Then stay within a stride of the slow end, and double that

@@ -25,9 +25,10 @@ HISTORY_SIZE = 1 << 13
 REFUTATIONS_SIZE = 1 << 20
 POLICY_MOVES, POLICY_FEATURES = 1 << 9, 1 << 10
 MAX_FEATURES = 128
-# The fringe is one level deep for each six layers. In larger positions moves score sooner and
+STAGES = 1 << 11
+# The fringe is one level deep for each eight layers. In larger positions moves score sooner and
 # transpose less, so the table is of less use.
-_LAYERS_A_FRINGE_LEVEL = 6
+_LAYERS_A_FRINGE_LEVEL = 8
 _KEPT_SIZE = 1 << 17
 NO_LIMIT = 1 << 62
 ANY_STATE = np.int64, (1,)
@@ -70,6 +71,8 @@ class Node(Record):
     kept_count: int
     """The length of this node's list of moves, if that is in ``work.kept`` already, or else 0."""
     kept_start: int
+    stage: int
+    """See ``stages.py``."""
     prior: int
     """What the learnt policy thinks of the move that led here."""
     nodes_before: int
@@ -83,6 +86,24 @@ class Node(Record):
     """Under a user's kernel that can see states: a checksum of this one. Otherwise 0."""
     state: Annotated[State, "state"]
     """Padded with zeros to whole words, so that it is copied and hashed a word at a time."""
+
+
+class Deepening(Record):
+    """How the search for the quickest win has fared at this root. See ``deepening.py``."""
+
+    opened_at: int
+    """The workspace's count of nodes when the root was opened."""
+    nodes: int
+    is_its_turn: int
+    turn_ends: int
+    """At this count of nodes, or 0 if no turns are taken."""
+    window_nodes: int
+    """Those of its unfinished window."""
+    last: Annotated[Words, 2]
+    """Those of its last window for a loss, and for a win."""
+    growth: int
+    flat_windows: int
+    has_seen_an_end: int
 
 
 class Workspace(Record):
@@ -113,6 +134,7 @@ class Workspace(Record):
     """The address of the threads' shared claims, or 0 when searching alone."""
     overtaken_ply: int
     horizon: int
+    deepening: Deepening
     line_length: int
     cutoffs: int
     """The nodes at which a searched child failed high."""
@@ -134,6 +156,8 @@ class Workspace(Record):
     """The triangular table: the best line from each ply of the current path."""
 
     # Repetition.
+    forgets_history: int
+    """Whether a position's value is, for now, the same by every path."""
     past_length: int
     past_hash: int
     second_past_hash: int
@@ -141,6 +165,12 @@ class Workspace(Record):
     # Move ordering.
     history: Annotated[Words, HISTORY_SIZE]
     """The history heuristic: how well each move has refuted, by a hash of the move."""
+    sizes: Annotated[Words, STAGES]
+    """For each stage, a decaying sum of the logarithms of its refutations' nodes."""
+    shortcuts: Annotated[Words, STAGES]
+    """For each stage, a decaying count of the nodes that were settled by making every child."""
+    critic: Annotated[Words, 2, POLICY_FEATURES]
+    """For each player, what each feature adds to the logarithm of a refutation's nodes."""
     features: Annotated[Words, MAX_FEATURES]
     killers: Annotated[Words, "plies"]
     """The last move to cause a cutoff at each ply."""
@@ -270,6 +300,7 @@ def reset(work: Workspace) -> None:
     work.nodes = work.next_poll = work.first_guess = work.windows = 0
     work.history[:] = work.killers[:] = work.refutations[:] = 0
     work.policy[:] = work.effort[:] = work.idle_looks[:] = 0
+    work.sizes[:] = work.shortcuts[:] = work.critic[:] = work.forgets_history = 0
     work.halted = RUNNING
 
 

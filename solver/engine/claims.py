@@ -18,6 +18,7 @@ from games.base.errors import LimitError, RulesError
 from games.base.position import Position
 from solver.binding.binding import Binding
 from solver.binding.check.callers import functions_of, has_users_rules
+from solver.binding.check.checks import can_forget_history
 from solver.binding.check.contract import value_in_words
 from solver.core.values import INFINITY, add_distance
 from solver.db.identity import own_hooks
@@ -57,8 +58,9 @@ def hooks_claimed(game: Game, *, by_jobs: bool = False) -> Names:
     """Those of the hooks that a proof believes which are a user's, or meet a user's rules."""
     if is_built_in(game):
         return ()
-    used = ["bounds"] if game.repetition else _HOOKS
-    unused = "canonical" if game.key and not by_jobs else None  # Twins share a job.
+    used = ["canonical"] * can_forget_history(game) + ["bounds"] if game.repetition else _HOOKS
+    has_key = game.key and not game.repetition
+    unused = "canonical" if has_key and not by_jobs else None  # Twins share a job.
     names = [name for name in used if getattr(game, name) and name != unused]
     if not has_users_rules(game):
         own = own_hooks(game)

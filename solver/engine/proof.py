@@ -1,5 +1,6 @@
 """The driver of one solve: it proves the value, finds a best line, and values every move."""
 
+import time
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Protocol
@@ -9,6 +10,8 @@ from games.base.position import Position
 from solver.core.values import INFINITY, sign
 from solver.results import Interrupted, Result, outcome_of, signed
 from solver.support.watch import ANALYSING, BUILDING, COMPILING, SEARCHING, Watch
+
+_NEWS_SECONDS = 2.0  # A proof this short gives only its result.
 
 
 class Prover(Protocol):
@@ -66,6 +69,8 @@ class Proof:
         self._nodes_before, self.watch.report = self._prover.nodes, self._report
         self._prover.open(self._position)
         self._is_closing = True
+        if not outcome_only:
+            self.watch.news = partial(self._outcome_so_far, time.perf_counter() + _NEWS_SECONDS)
         lower, upper = self._bounds = self._close_bounds(outcome_only)
         self._is_closing = False
         if lower == upper or outcome_only or lower > -self._game.max_score:
@@ -111,6 +116,18 @@ class Proof:
     def _report(self) -> tuple[int, str]:
         lower, upper = (signed(self._in_units(bound)) for bound in self._prover.bounds)
         return self._nodes(), f"{self._subject}{lower} <= value <= {upper}"
+
+    def _outcome_so_far(self, earliest: float) -> str:
+        """How soon, or by how much, can cost several times as much as who wins."""
+        lower, upper = self._prover.bounds
+        is_decided = self._is_closing and lower < upper and (lower > 0 or upper < 0)
+        if not is_decided or time.perf_counter() < earliest:
+            return ""
+        outcome, rest = (
+            "win" if lower > 0 else "loss",
+            "distance" if self._game.is_win_loss else "margin",
+        )
+        return f"Proven: a {outcome} for the player to move. Finding its {rest}; Ctrl-C keeps this."
 
     def result(self) -> Result:
         bounds = self._prover.bounds if self._is_closing else self._bounds

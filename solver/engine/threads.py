@@ -90,7 +90,7 @@ class Team:
     def equipped(self) -> Workspace:
         """The leader's workspace, with the table and the database, for other kernels to use."""
         self._resources.equip(self.leader)
-        self.leader.node_limit = NO_LIMIT
+        self.leader.node_limit, self.leader.forgets_history = NO_LIMIT, 0
         return self.leader
 
     def aside(self) -> "Team":
@@ -177,6 +177,7 @@ class Team:
             set_past(work, self._past)
             work.tree[0, 0], work.base.stop[0] = self.root, 0
             work.first_guess, work.windows = leader.first_guess, leader.windows
+            work.deepening.flat_windows = leader.deepening.flat_windows
             work.claims = leader.claims = self._claims.ctypes.data
         running = []
         try:

@@ -172,6 +172,7 @@ class Watch:
         self._made, self._event = time.perf_counter(), stop
         self._budget, self._deadline = checked_seconds(seconds), math.inf
         self._shows_progress = shows_bars(progress)
+        self._wants_news = bool(progress) and sys.stderr is not None
         self._stop = np.zeros(1, np.int64)
         self._wake = threading.Event()
         self._bar: Any = None
@@ -186,6 +187,8 @@ class Watch:
         """What a job that visits every position expects to need, once it can tell."""
         self.advice: Callable[[], str] | None = None
         """Gives a line to print once above the bar, if the job goes on for long."""
+        self.news: Callable[[], str] = str
+        """Gives a finding that is worth a line at once, even in a log, or else nothing."""
         self.spent: dict[str, float] = {}
         """The seconds spent on each activity."""
 
@@ -292,13 +295,17 @@ class Watch:
                 self._wake.clear()
                 if self._shows_progress and time.perf_counter() - started > _QUIET_SECONDS:
                     self._draw()
+                if self._wants_news and not self.stopped and (news := self.news()):
+                    self.news = str
+                    (self._bar.write if self._bar is not None else print)(news, file=sys.stderr)
         except BaseException:
             self.stop()
             with contextlib.suppress(TimeoutError):
                 future and future.exception(_PATIENCE)
             raise
         finally:
-            self.report = _nothing_to_report  # Or a cycle would keep the job's memory alive.
+            # Or a cycle would keep the job's memory alive.
+            self.report, self.news = _nothing_to_report, str
             if self._bar is not None:
                 self._bar.close()
         return future.result()

@@ -61,6 +61,12 @@ def counts_appearances(game: Game) -> bool:
     return draws and (compares_in_part(game) or has_unproven_counters(game))
 
 
+def can_forget_history(game: Game) -> bool:
+    """Whether a game with a repetition rule has proofs that need no path. See ``repetition.py``."""
+    draws = game.repetition is not None and game.repetition.rule == "draw"
+    return draws and game.is_win_loss and not counts_appearances(game)
+
+
 def check_if_new(game: Game, heuristic: Heuristic | None = None) -> str | None:
     """Raise a ``RulesError`` if a brief look at a user's game finds a fault.
 

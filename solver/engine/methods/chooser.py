@@ -10,7 +10,7 @@ from games.base.position import Position, checked_game
 from solver.advice import hooks, remedies
 from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.callers import functions_of
-from solver.binding.check.checks import check_if_new
+from solver.binding.check.checks import can_forget_history, check_if_new
 from solver.binding.interpreting import run_as_python
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
@@ -87,6 +87,7 @@ class Chooser:
         game, case = self.game, case_of(self.game, self._settings, request)
         is_analysed = _first_to_serve(case) in (Expectation, Retrograde)
         is_tabled = not is_analysed and not game.repetition
+        shares_twins = can_forget_history(game) or (is_tabled and not game.key)
 
         def could_add(want: str) -> bool:
             return want not in case and _first_to_serve(case | {want}) is not None
@@ -94,7 +95,7 @@ class Chooser:
         facts = {
             remedies.REWRITING: run_as_python(game, functions_of(game, {})),
             hooks.BANKED: is_tabled,
-            hooks.CANONICAL: is_analysed or (is_tabled and not game.key),
+            hooks.CANONICAL: is_analysed or shares_twins,
             hooks.SWAP_PLAYERS: is_analysed,
             remedies.OUTCOME: could_add(base.OUTCOME),
             # With a checkpoint there is no analysis, which alone is likely to prove a draw.

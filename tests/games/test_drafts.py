@@ -77,3 +77,18 @@ def test_a_first_draft(path):
 def test_published_values(name, value, plies):
     result = solver.solve(solver.load(f"{outside_data('../games/drafts')}/{name}"))
     assert (result.value, plies and result.plies) == (value, plies)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "value"),
+    [
+        ("notakto", 1, 1),  # Plambeck and Whitehead, "The Secrets of Notakto".
+        ("notakto", 2, -1),
+        ("treblecross", 11, 1),  # The octal game 0.007, in Winning Ways.
+        ("treblecross", 12, -1),
+        ("clobber", "1,6", -1),  # Albert, Grossman, Nowakowski and Wolfe's one even exception.
+        ("clobber", "1,8", 1),
+    ],
+)
+def test_published_values_of_small_games(name, size, value):
+    assert solver.solve(solver.load(f"{DRAFTS[0].parent}/{name}.py:{size}")).value == value

@@ -27,11 +27,13 @@ def compare(design, twist, folder, build, certifies=True):
 
 @contextlib.contextmanager
 def eager_threads():
-    """Let threads into the smallest search."""
+    """Let threads, and the turns of iterative deepening, into the smallest search."""
     settings = {
         "solver.engine.threads._SOLO_NODES": 1,
         "solver.core.parallel._WORTH_SHARING": 1,
         "solver.core.nodes.NODES_A_POLL": 4,
+        "solver.core.deepening._FIRST_TURN": 2,
+        "solver.core.deepening._LEAST_SHARE": 32,
     }
     with contextlib.ExitStack() as stack:
         for name, value in settings.items():

@@ -188,7 +188,8 @@ class Binding:
 
     def names(self, own: OwnKernel | None = None) -> dict[str, Any]:
         """What takes the places in ``rules``."""
-        return self._names | {"CHECKS_STEPS": own is not None}
+        names = {name: value for name, value in self._names.items() if name not in _LATER}
+        return names | {"CHECKS_STEPS": own is not None}
 
     def compile(
         self, entry: Callable[..., Any], *argument_types: Any, own: OwnKernel | None = None
@@ -225,7 +226,7 @@ class Binding:
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
         names, signature = self.names(own), [workspace, *argument_types]
-        shortcuts = {name: names.pop(name) for name in _LATER if name in names}
+        shortcuts = {name: self._names[name] for name in _LATER if name in self._names}
 
         def linked() -> Program:
             is_slow = bool(run_as_python(game, self._users))

@@ -249,7 +249,7 @@ def test_a_constant_with_operators_of_its_own_is_left_to_python():
             return super().__getitem__(place - 1)
 
     prizes = FromOne([1, -1])
-    with pytest.warns(RuntimeWarning, match="FromOne has a __getitem__"):
+    with pytest.warns(RuntimeWarning, match="in place of the object prizes"):
         assert solver.solve(one_choice(lambda state: prizes[state[0]], 1, 1)).value == 1
 
 

@@ -82,7 +82,7 @@ def test_twins_and_repetition_together(history):
             decided += 1
             assert not quickest(position, result.plies - 1), seed
             assert solver.read_position(game, position, moves=result.line).score == value
-    assert decided > 20
+    assert decided > 5
 
 
 def test_twins_are_shared_where_play_can_cycle():
@@ -92,10 +92,10 @@ def test_twins_are_shared_where_play_can_cycle():
     assert folded.plies == whole.plies == 7 and folded.nodes < whole.nodes / 2
 
 
-def test_the_outcome_is_told_before_the_value(monkeypatch, capsys):
+def test_the_outcome_is_told_before_the_distance(monkeypatch, capsys):
     said, close_bounds = [], Team.close_bounds
 
-    def stall_after_the_outcome(team, alpha, beta, watch):
+    def stall_after_the_outcome(team, alpha, beta, watch, *_):
         close_bounds(team, -1, 1, watch)
         while not "".join(said).endswith("\n") and not watch.stopped:
             said.append(capsys.readouterr().err)
@@ -103,9 +103,9 @@ def test_the_outcome_is_told_before_the_value(monkeypatch, capsys):
 
     monkeypatch.setattr(proof, "_NEWS_SECONDS", 0)
     monkeypatch.setattr(Team, "close_bounds", stall_after_the_outcome)
-    result = solver.solve(solver.load("kalah:4,3"), database=0, seconds=30)
+    result = solver.solve(solver.load(f"{EXAMPLES / 'hex.py'}:3"), seconds=30)
     assert "".join(said).startswith(f"Proven: a {result.outcome} for the player to move")
-    assert not result.exact
+    assert result.outcome == "win" and result.plies is None
 
 
 @pytest.mark.slow

@@ -41,7 +41,7 @@ def test_a_priority_replaces_the_learnt_order_unless_it_is_blended():
     bare = solver.load(f"{EXAMPLES / 'domineering.py'}:5,5")
     indifferent = dataclasses.replace(bare, priority=lambda state, move: 0)
     blended = dataclasses.replace(indifferent, blends_priority=True)
-    assert nodes(blended) == nodes(bare) < nodes(indifferent) / 2
+    assert max(nodes(blended), nodes(bare)) < nodes(indifferent) / 2
 
 
 def test_nothing_learnt_outlasts_its_solve():

@@ -87,7 +87,8 @@ class Chooser:
         game, case = self.game, case_of(self.game, self._settings, request)
         is_analysed = _first_to_serve(case) in (Expectation, Retrograde)
         is_tabled = not is_analysed and not game.repetition
-        shares_twins = can_forget_history(game) or (is_tabled and not game.key)
+        forgets = can_forget_history(game) and base.CHECKPOINT not in case  # Jobs have a past.
+        shares_twins = forgets or (is_tabled and not game.key)
 
         def could_add(want: str) -> bool:
             return want not in case and _first_to_serve(case | {want}) is not None

@@ -55,9 +55,10 @@ class Retrograde(Search):
         result = super().solve(root, request, watch)
         if result is None or prover.solution is None or not prover.has_answered:
             return result
+        trusted = result.trusted + (prover.solution.trusted_from(root.state) or ())
         return dataclasses.replace(
             result,
-            trusted=result.trusted + (prover.solution.trusted_from(root.state) or ()),
+            trusted=(*dict.fromkeys(trusted),),
             analysed=0 if prover.solution is before else len(prover.solution),
         )
 

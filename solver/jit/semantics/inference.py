@@ -61,9 +61,13 @@ def _guess(state: Any) -> bool:
 
 
 def _untyped(state: Any) -> int:
-    """How many variables and steps Numba cannot type."""
+    """How many variables and steps Numba cannot type, and returned containers it cannot unify."""
     typed_passes.PartialTypeInference().run_pass(state)
-    return [*state.typemap.values()].count(types.unknown) + len(state.typing_errors or ())
+    ends = [block.terminator for block in state.func_ir.blocks.values()]
+    returned = {state.typemap.get(end.value.name) for end in ends if isinstance(end, ir.Return)}
+    items = {kind.dtype for kind in returned if isinstance(kind, types.List | types.Set)}
+    unknown = [*state.typemap.values()].count(types.unknown)
+    return unknown + len(state.typing_errors or ()) + max(0, len(items) - 1)
 
 
 def _options(state: Any) -> Iterator[tuple[Any, Any, Any]]:

@@ -24,6 +24,7 @@ from solver.tools.trees.recording import BOUNDS, END, ETC, HORIZON, SEARCHED, TA
 def _prove(work: Workspace, alpha: int, beta: int) -> int:
     root = work.tree[0, 0]
     probing.open_root(work, root)
+    work.deepening.turn_ends = 0  # A window that is broken off would make no tree.
     kernels.close_bounds(work, root, alpha, beta)
     return nodes.finish(work, root.lower)
 

@@ -4,7 +4,7 @@ A window that asks for a win within a few plies needs only a shallow search, how
 
 Where repetition draws, that is the only way to keep lines short. A quickest win never repeats a
 position, so such windows can *forget history*: see ``repetition.py``. They cannot prove a draw like
-that, so once they stop growing, history counts again.
+that, so windows with history get a small share of the nodes, and all once the others stop growing.
 
 In other games, deepening finds a short win far sooner than a search to the end, and a long one
 later. So the two take turns until the outcome is known. Deepening gets a small share of the nodes
@@ -28,28 +28,40 @@ def start_deepening(work: Workspace) -> None:
     deepening = work.deepening
     deepening.opened_at, deepening.turn_ends = work.nodes, work.nodes + _FIRST_TURN
     deepening.nodes = deepening.window_nodes = deepening.last[0] = deepening.last[1] = 0
-    deepening.is_its_turn = deepening.has_seen_an_end = deepening.flat_windows = 0
+    deepening.is_minor_turn = deepening.has_seen_an_end = deepening.flat_windows = 0
     deepening.growth, work.forgets_history = _MOST_SHARE // 2, 0
 
 
 def is_deepening(work: Workspace, root: Node, alpha: int, beta: int) -> bool:
     """Whether the next window is to be the deepening's. A thread that only helps takes no turns."""
     deepening, quickest = work.deepening, max(-root.lower, root.upper)
-    is_open = rules.IS_WIN_LOSS and root.lower < 0 < root.upper and quickest > SLOWEST_WIN
-    if rules.REPETITION_DRAWS or not (rules.LEARNS_ORDER and is_open and alpha < 0 < beta):
+    if not rules.IS_WIN_LOSS:
         deepening.turn_ends = 0
-    if rules.IS_WIN_LOSS and rules.REPETITION_DRAWS and not rules.COUNTS_APPEARANCES:
-        is_whole = alpha <= root.lower and root.upper <= beta
+        return False
+    if rules.REPETITION_DRAWS:
+        is_whole = alpha <= root.lower and root.upper <= beta and not rules.COUNTS_APPEARANCES
         is_near = quickest > WIN - rules.MAX_PLIES + 1
-        work.forgets_history = is_whole and is_near and deepening.flat_windows < _PATIENCE
+        is_wanted = is_whole and is_near and deepening.flat_windows < _PATIENCE
+        spent = work.nodes - deepening.opened_at - deepening.nodes
+        is_historys_turn = _is_minor_turn(work, is_wanted, _LEAST_SHARE, spent)
+        work.forgets_history = is_wanted and not is_historys_turn
         return work.forgets_history != 0
-    if 0 < deepening.turn_ends <= work.nodes:
+    is_open = max(root.lower, alpha) < 0 < min(root.upper, beta) and quickest > SLOWEST_WIN
+    share = max(_LEAST_SHARE, min(deepening.growth * deepening.has_seen_an_end, _MOST_SHARE))
+    return _is_minor_turn(work, is_open and rules.LEARNS_ORDER, share, deepening.nodes)
+
+
+def _is_minor_turn(work: Workspace, takes_turns: bool, share: int, spent: int) -> bool:
+    """The major search's turn doubles the nodes so far. The minor one's makes up its share."""
+    deepening = work.deepening
+    if not takes_turns:
+        deepening.turn_ends = 0
+    elif 0 < deepening.turn_ends <= work.nodes:
         total = work.nodes - deepening.opened_at
-        share = max(_LEAST_SHARE, min(deepening.growth * deepening.has_seen_an_end, _MOST_SHARE))
-        earned = total * share // _WHOLE - deepening.nodes
-        deepening.is_its_turn = earned > 0 and not deepening.is_its_turn
-        deepening.turn_ends = work.nodes + (earned if deepening.is_its_turn else total)
-    return deepening.turn_ends != 0 and deepening.is_its_turn != 0
+        earned = total * share // _WHOLE - spent
+        deepening.is_minor_turn = earned > 0 and not deepening.is_minor_turn
+        deepening.turn_ends = work.nodes + (earned if deepening.is_minor_turn else total)
+    return deepening.turn_ends != 0 and deepening.is_minor_turn != 0
 
 
 def limit_turn(work: Workspace) -> int:

@@ -94,7 +94,8 @@ class Deepening(Record):
     opened_at: int
     """The workspace's count of nodes when the root was opened."""
     nodes: int
-    is_its_turn: int
+    is_minor_turn: int
+    """Whether the turn is that of the search with the smaller share."""
     turn_ends: int
     """At this count of nodes, or 0 if no turns are taken."""
     window_nodes: int

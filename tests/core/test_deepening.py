@@ -85,6 +85,25 @@ def test_twins_and_repetition_together(history):
     assert decided > 5
 
 
+def test_a_draw_is_proved_where_the_table_is_too_small_to_forget_history():
+    def moves(state):
+        return [1, 2, 3]
+
+    def play(state, step):
+        state[:] = (state[0] + step) % 4, 1 - state[1]
+
+    game = solver.Game(
+        initial=np.zeros(2, np.int64),
+        player=lambda state: state[1],
+        moves=moves,
+        play=play,
+        score=lambda state: 1,
+        repetition=solver.Repetition(),
+    )
+    result = solver.solve(game, table=64, database=0, threads=1, seconds=60)
+    assert result.value == 0 and result.nodes < 1_000_000
+
+
 def test_twins_are_shared_where_play_can_cycle():
     game = solver.load(f"{EXAMPLES / 'quixo.py'}:3")
     bare = dataclasses.replace(game, canonical=None)

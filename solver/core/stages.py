@@ -21,7 +21,7 @@ _MEMORY = 32  # A mean is of about so many of the latest, and is kept as that ma
 _FARTHEST, _A_PLY = 15, 32
 _SAMPLE = 16  # One node in so many makes every child regardless, so that cutoffs are still counted.
 # The mean size, and the percentage of cutoffs, from which making every child pays.
-_SIZE, _CUTOFFS = 4 * BIT, 15
+_SIZE, _CUTOFFS = 5 * BIT // 2, 15
 
 
 def has_stages() -> bool:

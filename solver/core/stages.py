@@ -60,7 +60,7 @@ def note_shortcut(work: Workspace, node: Node, is_settled: bool) -> None:
 
 def mean_size(work: Workspace, node: Node) -> int:
     """Of the refutations at the node's stage, or 0 if there have been none."""
-    return work.sizes[node.stage] // _MEMORY
+    return int(work.sizes[node.stage]) // _MEMORY
 
 
 def note_size(work: Workspace, node: Node, size: int) -> None:

@@ -46,7 +46,7 @@ def quickest(position, plies):
 
 
 def mirrored_graphs():
-    """The last cell says which twin this is. A move may flip it, so a cycle may be twice as long."""
+    """The last cell says which twin this is. A move may flip it, which lengthens cycles."""
 
     def play(state, move):
         state[2] ^= cyclic_games.scramble(state, 20 + move) % 2

@@ -20,9 +20,10 @@ def game(rows=2, cols=4):
             if board[row, col] != me:
                 continue
             for down, right in STEPS.values():
-                if 0 <= (r := row + down) < rows and 0 <= (c := col + right) < cols:
-                    if board[r, c] == -me:
-                        found.append(((row, col), (r, c)))
+                if not (0 <= (r := row + down) < rows and 0 <= (c := col + right) < cols):
+                    continue
+                if board[r, c] == -me:
+                    found.append(((row, col), (r, c)))
         return found
 
     def play(board, move):

@@ -46,10 +46,10 @@ def drop_repeating(work: Workspace, node: Node, count: int) -> int:
 
 def path_hash(work: Workspace, node: Node) -> tuple[int, int]:
     """A hash of as much of the past as can still matter. The parent must have been hashed."""
-    if rules.reversible(node.state) == 0 and not work.forgets_history:
-        return 0, 0
     if work.forgets_history:
         return ~work.past_hash, work.second_past_hash
+    if rules.reversible(node.state) == 0:
+        return 0, 0
     if node.ply == 0:
         return work.past_hash, work.second_past_hash
     parent = work.tree[node.ply - 1, work.path[node.ply - 1]]

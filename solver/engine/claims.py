@@ -58,10 +58,11 @@ def hooks_claimed(game: Game, *, by_jobs: bool = False) -> Names:
     """Those of the hooks that a proof believes which are a user's, or meet a user's rules."""
     if is_built_in(game):
         return ()
-    used = ["canonical"] * can_forget_history(game) + ["bounds"] if game.repetition else _HOOKS
-    has_key = game.key and not game.repetition
-    unused = "canonical" if has_key and not by_jobs else None  # Twins share a job.
-    names = [name for name in used if getattr(game, name) and name != unused]
+    if game.repetition:
+        used, shares_twins = ["canonical", "bounds"], can_forget_history(game)
+    else:
+        used, shares_twins = _HOOKS, by_jobs or not game.key  # Twins share a job.
+    names = [name for name in used if getattr(game, name) and (shares_twins or name != "canonical")]
     if not has_users_rules(game):
         own = own_hooks(game)
         names = [name for name in names if name in own]

@@ -123,10 +123,8 @@ class Proof:
         is_decided = self._is_closing and lower < upper and (lower > 0 or upper < 0)
         if not is_decided or time.perf_counter() < earliest:
             return ""
-        outcome, rest = (
-            "win" if lower > 0 else "loss",
-            "distance" if self._game.is_win_loss else "margin",
-        )
+        outcome = outcome_of(lower, upper)
+        rest = "distance" if self._game.is_win_loss else "margin"
         return f"Proven: a {outcome} for the player to move. Finding its {rest}; Ctrl-C keeps this."
 
     def result(self) -> Result:

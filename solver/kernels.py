@@ -64,7 +64,6 @@ from solver.core.nodes import (
 )
 from solver.core.ordering import (
     enqueue,
-    is_learnt,
     next_slot,
     note_cutoff,
     note_refutation,
@@ -479,7 +478,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
             return unwind(work, node)
         if best >= beta:
             note_refutation(work, node, child, place)
-            if rules.LEARNS_ORDER and is_learnt(work, node):
+            if rules.LEARNS_ORDER:
                 learning.learn(work, node, child, place)
             break
 
@@ -546,7 +545,7 @@ def enhanced_transposition_cutoffs(
             queued += 1
 
     # Step 4. Move ordering. ``enqueue`` has sorted by the game's priority, unless it is learnt.
-    if rules.LEARNS_ORDER and is_learnt(work, node):
+    if rules.LEARNS_ORDER:
         return learning.order_children(work, node, queued, best, beta)
     return best, queued
 

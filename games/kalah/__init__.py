@@ -46,7 +46,6 @@ def kalah(
         banked=hooks.banked,
         bounds=ending.bounds,
         priority=hooks.make_priority(holes),
-        blends_priority=True,
         endgames=numbering.endgames(holes, variant),
         heuristics={"stores": hooks.store_difference, "margin": hooks.make_margin(ending.bounds)},
         notation=notation.notation(holes, order),

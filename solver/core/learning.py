@@ -24,27 +24,27 @@ from solver.core.misuse import move_at
 from solver.core.nodes import is_over, keep_list, list_candidates, make_child, score_with_distance
 from solver.core.ordering import insert, put, queued_child
 from solver.core.probing import apply_bounds, bounds_for_parent
-from solver.core.stages import BIT, has_stages, mean_size, note_size
+from solver.core.stages import BIT, has_stages, is_mobility_idle, mean_size, note_size
 from solver.core.values import INFINITY, SPREAD, add_distance
 from solver.core.workspace import MAX_FEATURES, POLICY_FEATURES, POLICY_MOVES, Node, Workspace
 from solver.jit.intrinsics import state_word
 
 _ONE = BIT  # A step of the game's own priority.
 _EXTRA_TURN = 2 * _ONE
-_MOBILITY = 2  # The steps that a move loses for leaving twice the replies.
+_MOBILITY = 5  # The half steps that a move loses for leaving twice the replies.
 _LEARNING_RATE = _ONE // 20
 _MAX_WEIGHT = (1 << 15) - 1
 
 # What a weight gains when a refutation is half the expected size, and the critic's rate in 256ths.
-_REWARD, _CRITICS_RATE = 8, 20
+_REWARD, _CRITICS_RATE = 5, 20
+_SOLE_REWARD = 9  # Where mobility says nothing. Elsewhere so much would cost transpositions.
 # The mean size from which that is learnt. A margin's depends on the window more than on the move.
 _TELLING_SIZE, _TELLING_SIZE_OF_MARGINS = 5 * BIT // 2, 9 * BIT // 2
 
 # Replies are counted for the policy's first _FAVOURITES children, or for as many as the ply's last
 # _MEMORY refutations took nodes on average, if that is more.
 _FAVOURITES, _MEMORY = 8, 16
-# Once counting has changed nothing _PATIENCE times in a row, a ply counts at one node in _RETRY.
-_PATIENCE, _RETRY = 8, 32
+_RETRY = 32  # A ply whose mobility is idle still counts replies at one node in so many.
 
 # A move's weights are indexed by features. Those that do not fit wrap round, and share a weight.
 #
@@ -104,7 +104,8 @@ def order_moves(work: Workspace, node: Node, count: int) -> int:
 
 
 def _priority(work: Workspace, node: Node, child: Node, replies: int) -> int:
-    priority = child.prior + (_EXTRA_TURN if child.sign > 0 else -_MOBILITY * _log2(1 + replies))
+    tempo = _EXTRA_TURN if child.sign > 0 else -_MOBILITY * _log2(1 + replies) // 2
+    priority = child.prior + tempo
     if rules.HAS_PRIORITY:
         priority += _ONE * rules.priority(node.state, move_at(work, node, child.slot), child.state)
     return priority
@@ -122,7 +123,7 @@ def _log2(number: int) -> int:
 def _is_worth_looking(work: Workspace, node: Node) -> bool:
     if node.table_move == queued_child(work, node, 0).slot:
         return False  # It refuted before, so it will most likely be the only child searched.
-    return work.idle_looks[node.ply] <= _PATIENCE or work.nodes & _RETRY - 1 == 0
+    return not is_mobility_idle(work, node) or work.nodes & _RETRY - 1 == 0
 
 
 def _look_ahead(work: Workspace, child: Node) -> int:
@@ -197,7 +198,8 @@ def _reinforce(work: Workspace, node: Node, refutation: Node) -> None:
     advantage = mean + expected // 256 - size
     for index in range(features):
         critic[work.features[index] & POLICY_FEATURES - 1] -= advantage * _CRITICS_RATE // features
-    _adjust(work, node, refutation, features, (advantage * _REWARD + BIT // 2) // BIT)
+    reward = _SOLE_REWARD if is_mobility_idle(work, node) else _REWARD
+    _adjust(work, node, refutation, features, (advantage * reward + BIT // 2) // BIT)
 
 
 def _list_features(work: Workspace, node: Node) -> int:

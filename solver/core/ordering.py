@@ -22,8 +22,6 @@ from solver.jit.intrinsics import state_word
 _TABLE_MOVE = 1 << 50
 _MAX_PRIORITY, _MAX_HISTORY = 1 << 29, 1 << 20
 _WORTH_SELECTING = 12  # After this many moves fail low, a cutoff is unlikely, so stop sorting.
-# How many levels above the database a node must be for the learnt order to repay its cost.
-_WORTH_LEARNING = 8
 _IN_USE = 1 << 62  # Marks a refutation, so that an empty entry is not taken for the move 0.
 
 
@@ -42,19 +40,9 @@ def _history_index(node: Node, move: int) -> int:
 # In a proof, every child has been made already, and the queue is kept sorted.
 
 
-def is_learnt(work: Workspace, node: Node) -> bool:
-    """Whether ``learning.py`` orders this node's children.
-
-    In a game with endgames and its own priority, that pays only well above a database.
-    """
-    if rules.HAS_ENDGAMES and rules.HAS_PRIORITY and rules.LEARNS_ORDER:
-        return 0 <= work.database_level < rules.endgame_level(node.state) - _WORTH_LEARNING
-    return rules.LEARNS_ORDER
-
-
 def enqueue(work: Workspace, node: Node, child: Node, length: int) -> None:
     """Add a child to the node's queue, which has ``length`` already."""
-    if is_learnt(work, node):  # The whole queue is sorted later.
+    if rules.LEARNS_ORDER:  # The whole queue is sorted later.
         work.queue[node.ply, length] = _queue_item(0, child.slot)
     else:
         priority = rules.priority(node.state, move_at(work, node, child.slot), child.state)

@@ -21,12 +21,14 @@ from solver.core.values import (
     MAX_DEPTH,
     PROOF,
     SLOWEST_WIN,
+    SPREAD,
     TO_THE_END,
     USERS_PROOF,
     add_distance,
 )
 from solver.core.workspace import Node, Workspace
-from solver.jit.intrinsics import FAULTY_STATE, exact_word, note_faulty_state, prefetch, state_word
+from solver.jit.intrinsics import FAULTY_STATE, note_faulty_state, prefetch, state_word
+from solver.jit.vectors import bits_in_use, packed_words
 
 
 class CrossedBounds(RulesError):
@@ -108,20 +110,31 @@ def hash_position(work: Workspace, node: Node) -> None:
 
 
 def _hash_state(state: State) -> tuple[int, int]:
-    """Hash a whole state.
-
-    Mixing is slow, so small cells are packed eight to a word first. If some cell does not fit in
-    its byte, the packing has lost bits, and every cell is then mixed in whole as well.
-    """
-    hashed, lost = table.SEED, int(not rules.HAS_SMALL_CELLS)
-    for first in range(0, rules.STATE_WORDS if rules.HAS_SMALL_CELLS else 0, 8):
-        packed = 0
-        for index in range(first, min(first + 8, rules.STATE_WORDS)):
-            byte = state_word(state, index) + 128
-            packed, lost = packed << 8 | byte, lost | byte >> 8
-        hashed = table.mix(hashed, exact_word(packed))
-    for index in range(rules.STATE_WORDS if lost else 0):
+    """Hash a whole state. Mixing is slow, so small cells are packed first, as tightly as fits."""
+    if rules.HAS_SMALL_CELLS:
+        if _cells_fit(state, 2):
+            return _hash_cells(state, 2)
+        if _cells_fit(state, 4):
+            return _hash_cells(state, 4)
+        if _cells_fit(state, 8):
+            return _hash_cells(state, 8)
+    hashed = table.SEED
+    for index in range(rules.STATE_WORDS):
         hashed = table.mix(hashed, state_word(state, index))
+    return hashed
+
+
+def _cells_fit(state: State, width: int) -> bool:
+    """Whether each cell fits in so many bits. A quarter of their values are below zero."""
+    return bits_in_use(state, rules.STATE_WORDS, -(1 << width - 2)) >> width == 0
+
+
+def _hash_cells(state: State, width: int) -> tuple[int, int]:
+    """Each width has its own seed, since the same words mean other cells at another."""
+    hashed, cells_a_word = (SPREAD * width, width), 64 // width
+    for first in range(0, rules.STATE_WORDS, cells_a_word):
+        count = min(cells_a_word, rules.STATE_WORDS - first)
+        hashed = table.mix(hashed, packed_words(state, first, count, width))
     return hashed
 
 

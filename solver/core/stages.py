@@ -1,8 +1,9 @@
 """Making a node's children only one at a time, where making them all has not been paying.
 
 Making all of them buys enhanced transposition cutoffs and a better order. That is a loss where
-refutations are small and those cutoffs rare. A proof with a learnt order measures both at each
-*stage*: the nodes of one ply that are asked the same kind of question. A stage's number is::
+refutations are small, those cutoffs rare, and mobility of no help. A proof with a learnt order
+measures them at each *stage*: the nodes of one ply that are asked the same kind of question. A
+stage's number is::
 
     11       5        4       0
      |  ply  |  wins  | reach |     wins: whether the mover is asked to win, and not to survive
@@ -22,6 +23,8 @@ _FARTHEST, _A_PLY = 15, 32
 _SAMPLE = 16  # One node in so many makes every child regardless, so that cutoffs are still counted.
 # The mean size, and the percentage of cutoffs, from which making every child pays.
 _SIZE, _CUTOFFS = 5 * BIT // 2, 15
+_REACH = 3  # So near the end, mobility does not repay its cost.
+_PATIENCE = 8  # Looks ahead in a row.
 
 
 def has_stages() -> bool:
@@ -34,13 +37,18 @@ def is_lazy(work: Workspace, node: Node, beta: int) -> bool:
     if not has_stages():
         return False
     node.stage = _A_PLY * min(node.ply, STAGES // _A_PLY - 1)
-    if rules.IS_WIN_LOSS:
-        reach = max(0, min(WIN - int(node.ply) - max(beta, 1 - beta), _FARTHEST))
-        node.stage += (_FARTHEST + 1) * (beta > 0) + reach
-    size, cutoffs = mean_size(work, node), work.shortcuts[node.stage] // _MEMORY
-    if size == 0 or work.nodes % _SAMPLE == 0:
+    if not rules.IS_WIN_LOSS:
         return False
-    return rules.IS_WIN_LOSS and size < _SIZE and cutoffs < _CUTOFFS  # Margins lose more by it.
+    reach = max(0, min(WIN - int(node.ply) - max(beta, 1 - beta), _FARTHEST))
+    node.stage += (_FARTHEST + 1) * (beta > 0) + reach
+    is_small, cutoffs = 0 < mean_size(work, node) < _SIZE, work.shortcuts[node.stage] // _MEMORY
+    needs_no_look = reach <= _REACH or is_mobility_idle(work, node)
+    return is_small and needs_no_look and cutoffs < _CUTOFFS and work.nodes % _SAMPLE != 0
+
+
+def is_mobility_idle(work: Workspace, node: Node) -> bool:
+    """Whether counting the children's replies has stopped changing the order at this ply."""
+    return work.idle_looks[node.ply] > _PATIENCE
 
 
 def make_next_child(work: Workspace, node: Node, beta: int, place: int, length: int) -> Node:
@@ -54,7 +62,7 @@ def make_next_child(work: Workspace, node: Node, beta: int, place: int, length: 
 
 def note_shortcut(work: Workspace, node: Node, is_settled: bool) -> None:
     """After making every child: whether that settled the node."""
-    if has_stages():
+    if has_stages() and rules.IS_WIN_LOSS:
         work.shortcuts[node.stage] += 100 * is_settled - work.shortcuts[node.stage] // _MEMORY
 
 

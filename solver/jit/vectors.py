@@ -5,7 +5,9 @@ words at a time, and so may read a little past its end.
 """
 
 import ctypes
+import functools
 from collections.abc import Callable
+from operator import or_
 from typing import Any
 
 from llvmlite import ir
@@ -36,6 +38,12 @@ def _repeated(builder: Any, value: Any, count: int) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, count)(None))
 
 
+def _first_of(builder: Any, words: Any, count: Any) -> Any:
+    """Four words, with zeros for any after so many."""
+    wanted = builder.icmp_signed("<", _FOUR_WORDS([0, 1, 2, 3]), _repeated(builder, count, 4))
+    return builder.select(wanted, words, _FOUR_WORDS(None))
+
+
 def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
 
@@ -54,15 +62,12 @@ def unequal_words(state: NDArray[Any], other: NDArray[Any], first: int) -> int:
 
 def _reduced(builder: Any, name: str, count: Any, terms: Callable[[Any], Any]) -> Any:
     """The ``add`` or the ``or`` of so many terms. ``terms`` makes four, from an index on."""
-    total, none = variable(builder, _FOUR_WORDS(None)), _FOUR_WORDS(None)
+    total = variable(builder, _FOUR_WORDS(None))
     with for_range(builder, builder.lshr(builder.add(count, WORD(3)), WORD(2))) as loop:
         first = builder.shl(loop.index, WORD(2))
-        left = _repeated(builder, builder.sub(count, first), 4)
-        wanted = builder.icmp_signed("<", _FOUR_WORDS([0, 1, 2, 3]), left)
+        wanted = _first_of(builder, terms(first), builder.sub(count, first))
         combine = builder.add if name == "add" else builder.or_
-        builder.store(
-            combine(builder.load(total), builder.select(wanted, terms(first), none)), total
-        )
+        builder.store(combine(builder.load(total), wanted), total)
     return call_external(builder, f"llvm.vector.reduce.{name}.v4i64", WORD, builder.load(total))
 
 
@@ -98,6 +103,34 @@ def stray_bits(state: NDArray[Any], count: int, table: Words) -> int:
     for at in range(count):
         stray |= state_word(state, at) - int(table[at]) & ~int(table[count + at])
     return word(stray)
+
+
+def _emit_packed_words(builder: Any, state: Any, first: Any, count: Any, width: Any) -> Any:
+    def terms(at: Any) -> Any:
+        places = builder.add(_FOUR_WORDS([0, 1, 2, 3]), _repeated(builder, at, 4))
+        shifts = builder.mul(places, _repeated(builder, width, 4))
+        return builder.shl(_four_words(builder, state, builder.add(first, at)), shifts)
+
+    return _reduced(builder, "add", count, terms)
+
+
+@native(_emit_packed_words)
+def packed_words(state: NDArray[Any], first: int, count: int, width: int) -> int:
+    """So many of a state's words as the digits of one, each ``width`` bits above the last."""
+    return word(sum(state_word(state, first + at) << at * width for at in range(count)))
+
+
+def _emit_bits_in_use(builder: Any, state: Any, count: Any, low: Any) -> Any:
+    def terms(first: Any) -> Any:
+        return builder.sub(_four_words(builder, state, first), _repeated(builder, low, 4))
+
+    return _reduced(builder, "or", count, terms)
+
+
+@native(_emit_bits_in_use)
+def bits_in_use(state: NDArray[Any], count: int, low: int) -> int:
+    """Those that are set in any of a state's words, less ``low``."""
+    return word(functools.reduce(or_, (state_word(state, at) - low for at in range(count))))
 
 
 def _emit_bytes_equal_to(builder: Any, address: Any, byte: Any) -> Any:

@@ -27,8 +27,8 @@ def test_many_threads_on_a_tiny_table(name, position, value, policy):
 @pytest.mark.parametrize(
     ("name", "database", "nodes"),
     [
-        ("kalah:6,2", 0, 12_489),
-        ("kalah:6,3", 12, 1_315_035),
+        ("kalah:6,2", 0, 13_182),
+        ("kalah:6,3", 12, 974_848),
         ("connect4:5,5", 0, 84_135),
         ("mnk:5,5,4", 0, 26_705),
     ],

@@ -479,7 +479,7 @@ def null_window(work: Workspace, node: Node, beta: int) -> int:
         if best >= beta:
             note_refutation(work, node, child, place)
             if rules.LEARNS_ORDER:
-                learning.learn(work, node, child, place)
+                learning.learn(work, node, child, place, queued)
             break
 
     # Step 5. Table store. One good move gives a lower bound. If every move has failed low, the

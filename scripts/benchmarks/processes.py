@@ -59,7 +59,7 @@ def run(
         with given.open() as stdin, output.open("w") as stdout, errors.open("w") as stderr:
             start = time.perf_counter()
             process = subprocess.Popen(
-                [*map(str, command)],
+                [_in_checkout(str(each)) for each in command],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -131,6 +131,15 @@ def from_checkout(folder: Path, contestant: Contestant) -> Contestant:
 
     name = contestant.name.replace("solver", "baseline", 1)
     return Contestant(name, partial(there, contestant.measure), partial(there, contestant.prepare))
+
+
+def _in_checkout(path: str) -> str:
+    """A baseline's own copy of a file in ``scripts/``, if it has one. Ours may need a newer API."""
+    given, own = Path(path.rpartition(".py")[0] + ".py"), Path(__file__).parents[1]
+    if not (checkout := _checkout.get()) or not given.is_relative_to(own):
+        return path
+    twin = Path(checkout[-1], given.relative_to(own))
+    return path.replace(str(given), str(twin)) if twin.is_file() else path
 
 
 def checkout_name() -> str:

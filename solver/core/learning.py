@@ -31,15 +31,16 @@ from solver.jit.intrinsics import state_word
 
 _ONE = BIT  # A step of the game's own priority.
 _EXTRA_TURN = 2 * _ONE
-_MOBILITY = 5  # The half steps that a move loses for leaving twice the replies.
+# The half steps that a move loses for leaving twice the replies.
+_MOBILITY, _MOBILITY_OF_MARGINS = 5, 4
 _LEARNING_RATE = _ONE // 20
 _MAX_WEIGHT = (1 << 15) - 1
 
 # What a weight gains when a refutation is half the expected size, and the critic's rate in 256ths.
 _REWARD, _CRITICS_RATE = 5, 20
 _SOLE_REWARD = 9  # Where mobility says nothing. Elsewhere so much would cost transpositions.
-# The mean size from which that is learnt. A margin's depends on the window more than on the move.
-_TELLING_SIZE, _TELLING_SIZE_OF_MARGINS = 5 * BIT // 2, 9 * BIT // 2
+_RIVALS = 6  # With fewer other moves to choose from, the reward is less in proportion.
+_TELLING_SIZE = 5 * BIT // 2  # The mean size from which that is learnt.
 
 # Replies are counted for the policy's first _FAVOURITES children, or for as many as the ply's last
 # _MEMORY refutations took nodes on average, if that is more.
@@ -104,7 +105,8 @@ def order_moves(work: Workspace, node: Node, count: int) -> int:
 
 
 def _priority(work: Workspace, node: Node, child: Node, replies: int) -> int:
-    tempo = _EXTRA_TURN if child.sign > 0 else -_MOBILITY * _log2(1 + replies) // 2
+    mobility = _MOBILITY if rules.IS_WIN_LOSS else _MOBILITY_OF_MARGINS
+    tempo = _EXTRA_TURN if child.sign > 0 else -mobility * _log2(1 + replies) // 2
     priority = child.prior + tempo
     if rules.HAS_PRIORITY:
         priority += _ONE * rules.priority(node.state, move_at(work, node, child.slot), child.state)
@@ -165,11 +167,11 @@ def settle_last_ply(work: Workspace, node: Node, count: int, beta: int) -> int:
 # The policy.
 
 
-def learn(work: Workspace, node: Node, refutation: Node, place: int) -> None:
+def learn(work: Workspace, node: Node, refutation: Node, place: int, length: int) -> None:
     """A step of logistic regression: the refutation gains on each move that was tried before it."""
     work.effort[node.ply] += work.nodes - node.nodes_before - work.effort[node.ply] // _MEMORY
     if has_stages():
-        _reinforce(work, node, refutation)
+        _reinforce(work, node, refutation, length)
     if place == 0:
         return
     features, gain = _list_features(work, node), 0
@@ -183,23 +185,25 @@ def learn(work: Workspace, node: Node, refutation: Node, place: int) -> None:
     _adjust(work, node, refutation, features, gain)
 
 
-def _reinforce(work: Workspace, node: Node, refutation: Node) -> None:
-    """A step of policy gradient: of the moves that refute, prefer those with the smallest proofs.
+def _reinforce(work: Workspace, node: Node, refutation: Node, length: int) -> None:
+    """A step of policy gradient: the move tried first is judged by the size of the whole search.
 
     The baseline is the stage's mean size, plus what a linear *critic* expects of this position.
     """
-    size, mean = _log2(1 + work.nodes - refutation.nodes_before), mean_size(work, node)
-    note_size(work, node, size)
-    if mean < (_TELLING_SIZE if rules.IS_WIN_LOSS else _TELLING_SIZE_OF_MARGINS):
+    mean = mean_size(work, node)
+    note_size(work, node, _log2(1 + work.nodes - refutation.nodes_before))
+    if mean < _TELLING_SIZE:
         return
     features, critic, expected = _list_features(work, node), work.critic[node.player & 1], 0
     for index in range(features):
         expected += critic[work.features[index] & POLICY_FEATURES - 1]
-    advantage = mean + expected // 256 - size
+    advantage = mean + expected // 256 - _log2(work.nodes - node.nodes_before)
     for index in range(features):
         critic[work.features[index] & POLICY_FEATURES - 1] -= advantage * _CRITICS_RATE // features
     reward = _SOLE_REWARD if is_mobility_idle(work, node) else _REWARD
-    _adjust(work, node, refutation, features, (advantage * reward + BIT // 2) // BIT)
+    reward = reward * min(length - 1, _RIVALS) // _RIVALS
+    first = queued_child(work, node, 0)
+    _adjust(work, node, first, features, (advantage * reward + BIT // 2) // BIT)
 
 
 def _list_features(work: Workspace, node: Node) -> int:

@@ -28,8 +28,8 @@ _PATIENCE = 8  # Looks ahead in a row.
 
 
 def has_stages() -> bool:
-    """A game's own priority looks at the children, and needs less help."""
-    return rules.LEARNS_ORDER and not rules.HAS_PRIORITY
+    """A game's own priority needs less help. A margin's sizes depend mostly on the window."""
+    return rules.LEARNS_ORDER and rules.IS_WIN_LOSS and not rules.HAS_PRIORITY
 
 
 def is_lazy(work: Workspace, node: Node, beta: int) -> bool:
@@ -37,8 +37,6 @@ def is_lazy(work: Workspace, node: Node, beta: int) -> bool:
     if not has_stages():
         return False
     node.stage = _A_PLY * min(node.ply, STAGES // _A_PLY - 1)
-    if not rules.IS_WIN_LOSS:
-        return False
     reach = max(0, min(WIN - int(node.ply) - max(beta, 1 - beta), _FARTHEST))
     node.stage += (_FARTHEST + 1) * (beta > 0) + reach
     is_small, cutoffs = 0 < mean_size(work, node) < _SIZE, work.shortcuts[node.stage] // _MEMORY
@@ -62,7 +60,7 @@ def make_next_child(work: Workspace, node: Node, beta: int, place: int, length: 
 
 def note_shortcut(work: Workspace, node: Node, is_settled: bool) -> None:
     """After making every child: whether that settled the node."""
-    if has_stages() and rules.IS_WIN_LOSS:
+    if has_stages():
         work.shortcuts[node.stage] += 100 * is_settled - work.shortcuts[node.stage] // _MEMORY
 
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numba
 import numpy as np
 import pytest
@@ -99,3 +101,28 @@ def test_a_table_serves_one_game():
 def test_bad_sizes(size):
     with pytest.raises(solver.SolverError):
         solver.Table(size)
+
+
+def test_cells_that_would_pack_alike_have_their_own_entries():
+    """A cell too wide for its bits would carry into the next, and pass for another position."""
+
+    def worth(state):
+        return (7 * state[0] + 13 * state[1] + 29 * state[33]) % 1009 - 504
+
+    def play(state, move):
+        state[-1] += 1
+
+    game = solver.Game(
+        initial=np.zeros(40, int),
+        player=lambda state: state[-1] % 2,
+        moves=lambda state: range(2 * (state[-1] < 2)),
+        play=play,
+        score=worth,
+        max_score=504,
+    )
+    edges = [-65, -64, -5, -4, -2, -1, 0, 1, 2, 3, 4, 11, 12, 16, 191, 192, 256]
+    prover = solver.Solver(game, threads=1)
+    for cells in itertools.product(edges, [-1, 0, 1, 4], [0, 3]):
+        state = game.initial.copy()
+        state[[0, 1, 33]] = cells
+        assert prover.solve(state).value == worth(state), cells

@@ -155,6 +155,7 @@ def mnk(rows: int = 3, columns: int = 3, k: int = 3, *, misere: bool | str = Fal
             parse=partial(_parse, rows, columns, lines),
             format=partial(_format, cells),
             draw=partial(_draw, rows, columns),
+            board=partial(_board, rows, columns),
             move_name=lambda state, move: str(move + 1),
             players=("X", "O"),
         ),
@@ -244,6 +245,11 @@ def _marks(cells: int, state: State) -> str:
 def _format(cells: int, state: State) -> str:
     """The cells, and who moves where the counts would suggest the wrong player."""
     return _marks(cells, state) + (":O" if state[0] & _PASSED and player(state) else "")
+
+
+def _board(rows: int, columns: int, state: State) -> list[list[object]]:
+    cells = grids.stones(_marks(rows * columns, state))
+    return [cells[row * columns : (row + 1) * columns] for row in range(rows)]
 
 
 def _draw(rows: int, columns: int, state: State) -> str:

@@ -62,6 +62,7 @@ def pig(goal: int = 100) -> Game:
             parse=partial(_parse, goal),
             format=_format,
             draw=partial(_draw, goal),
+            board=partial(_board, goal),
             move_name=_move_name,
         ),
         position_bound=4 * goal**2 * (goal + FACES),
@@ -96,6 +97,16 @@ def _turn(state: State) -> str:
 
 def _format(state: State) -> str:
     return f"{state[FIRST]} {state[SECOND]} {state[TURN_TOTAL]} {_turn(state)}"
+
+
+def _board(goal: int, state: State) -> list[list[object]]:
+    rows: list[list[object]] = [[None, (None, "banked"), (None, "at stake"), (None, "to go")]]
+    for who, name in enumerate(_PLAYERS):
+        stake = int(state[TURN_TOTAL]) * (who == int(state[MOVER]))
+        left = max(0, goal - int(state[who]) - stake)
+        shown = (who, stake) if who == state[MOVER] else ""
+        rows.append([(None, name), str(state[who]), shown, str(left)])
+    return rows
 
 
 def _draw(goal: int, state: State) -> str:

@@ -50,6 +50,8 @@ from .tools.counting.counts import count as count
 from .tools.counting.go import legal_go_positions as legal_go_positions
 from .tools.counting.sizes import Sizes as Sizes
 from .tools.counting.sizes import sizes as sizes
+from .tools.explorer.export import Page as Page
+from .tools.explorer.export import explore as explore
 from .tools.label.grading import Blunder as Blunder
 from .tools.label.grading import Grade as Grade
 from .tools.label.grading import grade as grade

@@ -40,6 +40,8 @@ SCORE_LIMIT = 250_000
 STATE_BYTES_LIMIT = 4096
 WEIGHT_LIMIT = 10**9
 
+LOOKS = ("grid", "chequered", "hexagons", "lines", "holes", "edges", "pits")
+
 # In a win/loss game a sooner win is a larger number, and all of them are above any score.
 WIN = 520_000
 _NEARLY_ALL = 0.9999
@@ -82,12 +84,20 @@ class Notation:
     parse: Callable[[str], State] | None = None
     format: Callable[[State], str] | None = None
     draw: Callable[[State], str] | None = None
+    board: Callable[[State], Any] | None = None
+    """For the explorer: rows of cells, as ``docs/guide/explorer.md`` describes them."""
+    look: str = "grid"
+    """How the explorer draws those: one of ``LOOKS``."""
     move_name: Callable[[State, int], str] | None = None
     read_move: Callable[[State, str], int | None] | None = None
     """For other ways to write a move than its name. ``None`` if the text is no legal move."""
     are_valid: Callable[[State], NDArray[np.bool_]] | None = None
     """Which of an array of states are possible: quicker than reading each one back."""
     players: tuple[str, str] = ("the first player", "the second player")
+
+    def __post_init__(self) -> None:
+        if self.look not in LOOKS:
+            raise RulesError(f"look must be one of {', '.join(LOOKS)}, not {quoted(self.look)}")
 
 
 @dataclass(frozen=True, kw_only=True)

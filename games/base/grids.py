@@ -75,6 +75,20 @@ def without_numpy(text: str) -> str:
     return re.sub(r"\b(?:np\.|numpy\.)?array\(([^()]*)\)", r"\1", text)
 
 
+def captioned(
+    rows: Sequence[Sequence[object]], side: Sequence[object], foot: Sequence[object]
+) -> list[list[object]]:
+    """For ``Notation.board``: the rows, with any captions to their left and with others below."""
+    table: list[list[object]] = [*map(list, rows), [(None, str(each)) for each in foot]]
+    starts = [*((None, str(each)) for each in side), None]
+    return [[start, *row] for start, row in zip(starts, table, strict=True)] if side else table
+
+
+def stones(marks: str) -> list[object]:
+    """For ``Notation.board``: a row of ``X``, ``O`` and ``EMPTY``."""
+    return [EMPTY if mark == EMPTY else ("XO".index(mark), "") for mark in marks]
+
+
 def mover_line(name: str) -> str:
     """The line of a drawing that ``split_mover`` reads."""
     return f"{name[0].upper()}{name[1:]} to move"

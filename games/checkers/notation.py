@@ -117,11 +117,24 @@ def _format(state: State) -> str:
     return ":".join([*fields, f"H{state[CLOCK]}"] if state[CLOCK] else fields)
 
 
+def _squares_in_row(row: int) -> list[int]:
+    """Their numbers, and 0 for a light one."""
+    return [4 * row + 1 + column // 2 if (row + column) % 2 else 0 for column in range(8)]
+
+
+def _board(state: State) -> list[list[object]]:
+    pieces = {
+        square: ("bw".index(mark.lower()), "K" * mark.isupper())
+        for square, mark in _pieces(state).items()
+    }
+    return [[pieces.get(square, "") for square in _squares_in_row(row)] for row in range(8)]
+
+
 def _draw(state: State) -> str:
     """The board, and beside it the squares' numbers. Then who moves, and the clock."""
     pieces, lines = _pieces(state), []
     for row in range(8):
-        squares = [4 * row + 1 + column // 2 if (row + column) % 2 else 0 for column in range(8)]
+        squares = _squares_in_row(row)
         board = " ".join(pieces.get(square, ".") if square else " " for square in squares)
         numbers = "".join(f"{square or '':>2}" for square in squares)
         lines.append(f"{board}     {numbers}".rstrip())
@@ -154,6 +167,8 @@ NOTATION = Notation(
     parse=parse,
     format=_format,
     draw=_draw,
+    board=_board,
+    look="chequered",
     move_name=_move_name,
     read_move=_read_move,
     players=("Black", "White"),

@@ -41,6 +41,8 @@ def chess() -> Game:
             parse=drawing.read_fen_or_drawing,
             format=fen.write_fen,
             draw=drawing.draw,
+            board=drawing.board,
+            look="chequered",
             move_name=notation.uci,
             read_move=algebraic.read_move,
             players=notation.PLAYERS,

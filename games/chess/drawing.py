@@ -11,6 +11,7 @@ from games.chess.notation import EMPTY, FILES, PLAYERS, rows
 _FIELDS = ("castling", "en passant", "clock", "move")
 _FIELD = re.compile(rf",[ \t]*({'|'.join(_FIELDS)}) ([\w-]+)")
 _RANKS = [*"87654321"]
+_FIGURES = dict(zip("KQRBNP", "♚♛♜♝♞♟", strict=True))
 
 
 def draw(state: State) -> str:
@@ -18,6 +19,13 @@ def draw(state: State) -> str:
     fields = zip(_FIELDS, write_fen(state).split()[2:], strict=True)
     facts = [grids.mover_line(PLAYERS[state[PLAYER]]), *map(" ".join, fields)]
     return "\n".join([*(" ".join(row) for row in [*labelled, f" {FILES}"]), ", ".join(facts)])
+
+
+def board(state: State) -> list[list[object]]:
+    def cell(mark: str) -> object:
+        return (int(mark.islower()), _FIGURES[mark.upper()]) if mark.upper() in _FIGURES else mark
+
+    return grids.captioned([[*map(cell, row)] for row in rows(state)], _RANKS, FILES)
 
 
 def read_fen_or_drawing(text: str) -> State:

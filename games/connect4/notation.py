@@ -23,6 +23,8 @@ def notation(grid: Grid, base: int) -> Notation:
         parse=partial(_parse, grid, base),
         format=partial(_format, grid, base),
         draw=partial(_draw, grid, base),
+        board=partial(_board, grid, base),
+        look="holes",
         move_name=lambda state, move: str(move + base),
         read_move=partial(_refuse_zero, base),
         players=("X", "O"),
@@ -132,14 +134,24 @@ def _stones_by_height(grid: Grid, tops: int) -> list[tuple[int, int, int]]:
     return [(top >> column * grid.stride, column, top) for column, top in found if top]
 
 
-def _draw(grid: Grid, base: int, state: State) -> str:
+def _rows(grid: Grid, state: State) -> list[str]:
+    """From the top."""
     own, other = int(state[OWN]), int(state[OTHER])
     first, second = (other, own) if (own | other).bit_count() % 2 else (own, other)
 
     def mark(index: int) -> str:
         return "X" if first >> index & 1 else "O" if second >> index & 1 else "."
 
-    width = len(str(grid.columns))
-    table = [[mark(c * grid.stride + r) for c in range(grid.columns)] for r in range(grid.rows)]
-    table.insert(0, [str(column + base) for column in range(grid.columns)])
-    return "\n".join(" ".join(cell.rjust(width) for cell in row) for row in reversed(table))
+    heights = reversed(range(grid.rows))
+    return ["".join(mark(c * grid.stride + r) for c in range(grid.columns)) for r in heights]
+
+
+def _board(grid: Grid, base: int, state: State) -> list[list[object]]:
+    rows = [*map(grids.stones, _rows(grid, state))]
+    return grids.captioned(rows, (), range(base, base + grid.columns))
+
+
+def _draw(grid: Grid, base: int, state: State) -> str:
+    width, names = len(str(grid.columns)), [str(column + base) for column in range(grid.columns)]
+    table = [*map(list, _rows(grid, state)), names]
+    return "\n".join(" ".join(cell.rjust(width) for cell in row) for row in table)

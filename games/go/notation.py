@@ -35,6 +35,8 @@ def notation(board: Board) -> Notation:
         parse=partial(_parse, board),
         format=partial(_format, board),
         draw=partial(_draw, board),
+        board=partial(_board, board),
+        look="lines",
         move_name=lambda state, move: "pass" if move == PASS else _point_name(board, move),
         players=_PLAYERS,
     )
@@ -93,6 +95,11 @@ def _rows(board: Board, state: State) -> list[str]:
 def _format(board: Board, state: State) -> str:
     passes = " pass" * min(int(state[PASSES]), PASSES_TO_END)
     return f"{'/'.join(_rows(board, state))} {'O' if state[MOVER] else 'X'}{passes}"
+
+
+def _board(board: Board, state: State) -> list[list[object]]:
+    rows = [*map(grids.stones, _rows(board, state))]
+    return grids.captioned(rows, range(board.rows, 0, -1), _LETTERS[: board.columns])
 
 
 def _draw(board: Board, state: State) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base import grids
-from games.base.contract import Notation, State
+from games.base.contract import FIRST, SECOND, Notation, State
 from games.base.errors import InputError
 from games.base.text import quoted, whole_number, words
 from games.kalah.rules import (
@@ -40,6 +40,8 @@ def notation(holes: int, order: str = ORDERS[0]) -> Notation:
         parse=partial(_parse, holes, store_first),
         format=partial(_format, holes, store_first),
         draw=partial(_draw, holes),
+        board=partial(_board, holes),
+        look="pits",
         are_valid=partial(_are_valid, holes),
         move_name=lambda state, move: str(move + 1),
     )
@@ -147,6 +149,11 @@ def _format(holes: int, store_first: bool, state: State) -> str:
     first, second = _rows(holes, state)
     counts = [second[-1], *first, *second[:-1]] if store_first else [*first, *second]
     return " ".join(map(str, [*counts, int(state[PLAYER]) + 1]))
+
+
+def _board(holes: int, state: State) -> list[list[object]]:
+    first, second = _rows(holes, state)
+    return [[*((SECOND, n) for n in second[::-1]), None], [None, *((FIRST, n) for n in first)]]
 
 
 def _draw(holes: int, state: State) -> str:

@@ -44,5 +44,9 @@ def connect4(cols=5, rows=5):
         moves=moves,
         play=play,
         score=lambda board: 1 if has_four(board, 1) else -1 if has_four(board, 2) else 0,
-        notation=solver.Notation(move_name=lambda board, move: str(move + 1)),
+        notation=solver.Notation(
+            move_name=lambda board, move: str(move + 1),
+            board=lambda board: board[rows - 1 :: -1],
+            look="holes",
+        ),
     )

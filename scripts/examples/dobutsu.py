@@ -89,6 +89,12 @@ def move_name(state, move):
     return f"{'GEC'[(move // 16 - HANDS) % 3]}*{target}" if move // 16 >= HANDS else source + target
 
 
+def board(state):  # For the explorer. Each hand is a row beyond its owner's end.
+    squares = [(int(n < 0), " LGECH"[abs(n)]) if n else "" for n in state[:HANDS]]
+    hands = [(at // 3, "GEC"[at % 3] * n) if n else None for at, n in enumerate(state[HANDS:TURN])]
+    return [hands[3:], [], *(squares[at : at + 3] for at in range(0, 12, 3)), [], hands[:3]]
+
+
 game = solver.Game(
     initial=START,
     player=lambda state: state[TURN],
@@ -98,5 +104,5 @@ game = solver.Game(
     repetition=solver.Repetition(),
     canonical=solver.symmetry((4, 3), "left-right"),
     swap_players=swap_players,
-    notation=solver.Notation(move_name=move_name),
+    notation=solver.Notation(move_name=move_name, board=board),
 )

@@ -65,6 +65,19 @@ def swap_players(state):
     state[TURN] ^= 1
 
 
+def board(state):  # For the explorer. A stack is its sizes from the top, in the top one's colour.
+    def stack(signs):
+        sizes = [size for size in (2, 1, 0) if signs[size]]
+        return (int(signs[sizes[0]] < 0), "".join("SML"[size] for size in sizes)) if sizes else ""
+
+    return [[stack(state[3 * row + col : TURN : 9]) for col in range(3)] for row in range(3)]
+
+
+def move_name(state, move):  # L5 places a large piece in the middle, and S1-2 moves a small one.
+    size, source, target = move // 100, move // 10 % 10, move % 10
+    return "SML"[size] + f"{source + 1}-" * (source != HAND) + str(target + 1)
+
+
 game = solver.Game(
     initial=np.zeros(TURN + 1, int),
     player=lambda state: state[TURN],
@@ -74,4 +87,5 @@ game = solver.Game(
     repetition=solver.Repetition(),
     canonical=solver.symmetry((3, 3, 3), "all"),
     swap_players=swap_players,
+    notation=solver.Notation(board=board, move_name=move_name),
 )

@@ -52,5 +52,5 @@ def hex_game(size=4):
         moves=moves,
         play=play,
         score=lambda board: 1 if is_connected(board, 1) else -1,
-        notation=solver.Notation(move_name=move_name, players=("Black", "White")),
+        notation=solver.Notation(move_name=move_name, players=("Black", "White"), look="hexagons"),
     )

@@ -15,6 +15,20 @@ WAITING, HOME, ROSETTES, PASS = 0, 15, (4, 8, 14), 15
 WAYS_TO_THROW = (1, 4, 6, 4, 1)
 
 
+def board(state):  # For the explorer: the real board, with the pieces that wait or are home.
+    def cell(square, *owners):
+        for who in owners:
+            if state[who, square]:
+                return who, state[who, square] if square in (WAITING, HOME) else ""
+        return None if square in (WAITING, HOME) else "✿" * (square in ROSETTES)
+
+    second, first = (
+        [cell(at, who) for at in (4, 3, 2, 1, WAITING, HOME, 14, 13)] for who in (1, 0)
+    )
+    throw = [(None, f"throw: {state[2, 1]}" if state[2, 1] else " ")]
+    return [second, [cell(at, 0, 1) for at in range(5, 13)], first, throw]
+
+
 def ur(pieces=2):
     start = np.zeros((3, HOME + 1), int)
     start[:2, WAITING] = pieces
@@ -65,4 +79,5 @@ def ur(pieces=2):
         play=play,
         score=lambda state: 1 if state[0, HOME] == pieces else -1,
         weight=lambda state, move: WAYS_TO_THROW[move],
+        notation=solver.Notation(board=board),
     )

@@ -42,6 +42,11 @@ def play(state, move):
         state[6] *= SIZES[move] < 5  # Keeping all five ends the turn.
 
 
+def board(state):  # For the explorer.
+    dice = [str(face) for face in FACES for _ in range(state[face - 1])]
+    return [dice + [""] * (5 - len(dice)), [(None, f"rolls: {state[6]}")]]
+
+
 def game(box="yahtzee"):
     worth = {
         "sixes": lambda dice: 6 * dice[5],
@@ -62,5 +67,5 @@ def game(box="yahtzee"):
         score=lambda state: worth(state[:6]),
         weight=lambda state, move: ORDERS[move],  # In how many orders those dice can fall.
         max_score=50,
-        notation=solver.Notation(move_name=move_name),
+        notation=solver.Notation(move_name=move_name, board=board),
     )

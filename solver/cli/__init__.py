@@ -33,6 +33,7 @@ VERBS = (
     solving.add_solve,
     solving.add_verify,
     solving.add_search,
+    playing.add_explore,
     playing.add_play,
     studying.add_count,
     studying.add_games,

@@ -1,9 +1,10 @@
-"""The verbs that play games: ``play``, ``match`` and ``uci``."""
+"""The verbs that play games: ``explore``, ``play``, ``match`` and ``uci``."""
 
 import contextlib
 import os
 import random
 import sys
+import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,47 @@ Type a move, or one of these:
   undo   take back your last move
   help   show this
   quit   leave the game"""
+
+
+def add_explore(verbs: Verbs) -> None:
+    parser = shared.add_verb(verbs, "explore", run_explore, "play through a game in a browser")
+    shared.add_position(parser)
+    parser.add_argument("--port", metavar="N", help="default: any that is free")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--output", metavar="FILE.html", help="write a page that needs no server")
+    parser.add_argument("--limit", metavar="SIZE", help="for that file; default: 10MB")
+    parser.add_argument("--seconds", type=float, metavar="S", help="for its strategy; default: 60")
+    shared.add_threads(parser)
+
+
+def run_explore(options: Options) -> int:
+    given = {name: getattr(options, name) for name in ("limit", "seconds")}
+    given = {name: value for name, value in given.items() if value is not None}
+    if options.output is None and given:
+        raise InputError(f"--{next(iter(given))} needs --output")
+    if options.output is not None and options.port is not None:
+        raise InputError("--output writes a file and serves nothing, so it takes no --port")
+    game = solver.load(options.game)
+    start = solver.read_position(game, options.position, moves=options.moves)
+    if options.output is None:
+        return _serve(options, start)
+    page = solver.explore(game, start, output=options.output, threads=options.threads, **given)
+    return shared.report(options, page.as_dict(), page)
+
+
+def _serve(options: Options, start: "Position") -> int:
+    import webbrowser
+
+    from solver.tools.explorer.server import LOOPBACK, listening
+
+    with listening(start, options.port or 0, options.threads) as server:
+        address = f"http://{LOOPBACK}:{server.port}/"
+        words = f"Exploring {start.game.name} at {address} until Ctrl-C"
+        shared.report(options, {"game": start.game.name, "address": address}, words)
+        if not options.no_browser:  # A browser in the terminal would not return.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+    raise KeyboardInterrupt  # Nothing else ends that, and Werkzeug has swallowed it.
 
 
 def add_play(verbs: Verbs) -> None:

@@ -13,7 +13,7 @@ from solver.db.store import Unusable
 from solver.graph.solved import SolvedPositions
 
 _SAMPLE = 500  # Positions, counting children. Few enough to take a few tens of milliseconds.
-_LONGEST_LINE = 1000
+_LONGEST_LINE, _BRIEF_LINE = 1000, 1
 
 
 class Contradicted(Unusable):
@@ -34,11 +34,11 @@ def replay_sample(table: SolvedPositions) -> None:
             break
 
 
-def replay_line(table: SolvedPositions, root: Position) -> None:
-    """A position and its best line, if the table has it."""
+def replay_line(table: SolvedPositions, root: Position, is_brief: bool = False) -> None:
+    """A position and its best line, or if ``is_brief`` the start of that, if the table has it."""
     position = _alone(root) if table.has(root) else None
-    seen = set[bytes]()
-    while position and position.state.tobytes() not in seen and len(seen) < _LONGEST_LINE:
+    seen, most = set[bytes](), _BRIEF_LINE if is_brief else _LONGEST_LINE
+    while position and position.state.tobytes() not in seen and len(seen) < most:
         seen.add(position.state.tobytes())
         _, position = _replay(table, position)
 

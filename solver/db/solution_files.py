@@ -188,7 +188,10 @@ class StoredSolution:
         return None
 
     def ask(
-        self, roots: Iterable[Position], question: Callable[[SolvedPositions], Answer]
+        self,
+        roots: Iterable[Position],
+        question: Callable[[SolvedPositions], Answer],
+        is_brief: bool = False,
     ) -> Answer | None:
         """``None`` if nothing is stored, if it is damaged, or if a user's rules deny the best line
         from one of the roots. A fault is told once, and the table is then left alone.
@@ -196,7 +199,7 @@ class StoredSolution:
         try:
             if table := self._table:
                 for root in roots if self.is_users else ():
-                    replay_line(table, root)
+                    replay_line(table, root, is_brief)
                 return question(table)
         except Unusable as fault:
             self.warn(fault)

@@ -176,7 +176,9 @@ class ExpectationTable(SolvedPositions):
     def _warn(self) -> None:
         warnings.warn(f"{self.game.name}: {NEVER_MEET}", RuntimeWarning, stacklevel=1)
 
-    def answer(self, root: Position, all_moves: bool = True) -> Result | None:
+    def answer(
+        self, root: Position, all_moves: bool = True, is_brief: bool = False
+    ) -> Result | None:
         """``None`` if the root is absent. Every move is valued, since that costs nothing."""
         if (result := self.bounds_so_far(root)) and not result.exact:
             self._warn()

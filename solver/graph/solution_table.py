@@ -198,12 +198,12 @@ class SolutionTable(SolvedPositions):
         plies: NDArray[np.int32] = plies_of(found.values).astype(np.int32)
         return plies
 
-    def answer(self, root: Position, all_moves: bool) -> Result | None:
+    def answer(self, root: Position, all_moves: bool, is_brief: bool = False) -> Result | None:
         """``None`` if the root is absent, or its history or counters might change its value."""
         start = time.perf_counter()
         if (found := self.outcome(root, Watch())) is None:
             return None
-        (value, plies), line = found, self.principal_variation(root)
+        (value, plies), line = found, self.principal_variation(root, is_brief)
         outcomes = {
             name: _for_parent(root, child, self._value(child, stored))
             for name, child, stored in (self._children(root) if all_moves else ())
@@ -238,7 +238,9 @@ class SolutionTable(SolvedPositions):
         found = self._value(root, stored) if self._has_sound_counters(root) else None
         return None if watch.stopped else found
 
-    def principal_variation(self, position: Position) -> tuple[str, ...] | None:
+    def principal_variation(
+        self, position: Position, is_brief: bool = False
+    ) -> tuple[str, ...] | None:
         """Best play, to the end or until a draw starts going round. ``None`` if a part is missing.
 
         The caller has shown that no draw rule changes the root's value, so none cuts a win short.
@@ -256,6 +258,8 @@ class SolutionTable(SolvedPositions):
                 return None
             move, position, outcome = best[0]
             line.append(move)
+            if is_brief:
+                break
         return tuple(line)
 
     def _children(self, position: Position) -> list[tuple[str, Position, Outcome | None]]:

@@ -173,8 +173,8 @@ class SolvedPositions:
         """Check up to so many entries, and count them. ``None`` if any is wrong."""
         raise NotImplementedError
 
-    def answer(self, root: Position, all_moves: bool) -> Result | None:
-        """``None`` if it cannot value the root."""
+    def answer(self, root: Position, all_moves: bool, is_brief: bool = False) -> Result | None:
+        """``None`` if it cannot value the root. If it ``is_brief``, its line may be one move."""
         raise NotImplementedError
 
     def scores_of(self, found: Found) -> NDArray[Any]:

@@ -286,6 +286,8 @@ def check_notation(game: Game, state: State, moves: list[int]) -> None:
             raise _notation_mistake(game, "move_name", f"move_name calls two moves {twice}")
     if notation.draw:
         _notation_text(game, "draw", state.copy())
+    if notation.board:
+        _call_notation(game, "board", state.copy())
     if notation.format:
         text = _notation_text(game, "format", state.copy())
         if notation.parse and not np.array_equal(_call_notation(game, "parse", text), state):

@@ -42,6 +42,8 @@ class Request(NamedTuple):
     is_certified: bool = False
     is_hurried: bool = False
     """The caller has an estimate to fall back on, so a method may pass where it would be slow."""
+    is_brief: bool = False
+    """Of the best line only the first move is wanted, so a method may leave out the rest."""
 
 
 class Batch(NamedTuple):

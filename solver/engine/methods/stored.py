@@ -28,7 +28,8 @@ class Stored(Method):
         return StoredSolution(self.game)
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
-        known = self._files.ask([root], lambda table: table.answer(root, request.all_moves))
+        moves, is_brief = request.all_moves, request.is_brief
+        known = self._files.ask([root], lambda each: each.answer(root, moves, is_brief), is_brief)
         if isinstance(known, ExpectedResult) and request.outcome_only:
             raise ChanceFound.of(self.game)  # Only the file has shown it.
         if known and request.outcome_only:

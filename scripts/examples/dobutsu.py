@@ -90,6 +90,8 @@ def move_name(state, move):
 
 
 def board(state):  # For the explorer. Each hand is a row beyond its owner's end.
+    if not state[:HANDS].any():
+        return [[(None, "The lion is taken")]]
     squares = [(int(n < 0), " LGECH"[abs(n)]) if n else "" for n in state[:HANDS]]
     hands = [(at // 3, "GEC"[at % 3] * n) if n else None for at, n in enumerate(state[HANDS:TURN])]
     return [hands[3:], [], *(squares[at : at + 3] for at in range(0, 12, 3)), [], hands[:3]]

@@ -57,6 +57,10 @@ def quixo(n=4):
                 board[row, col] = -board[row, col]
         board[n, 0] ^= 1
 
+    def move_name(board, move):  # a1R takes the cube at a1, and puts it in from the right.
+        row, col = divmod(move // 4, n)
+        return f"{chr(ord('a') + col)}{n - row}{'LRTB'[move % 4]}"
+
     return solver.Game(
         initial=np.zeros((n + 1, n), int),
         player=lambda board: board[n, 0],
@@ -66,4 +70,5 @@ def quixo(n=4):
         repetition=solver.Repetition(),
         canonical=solver.symmetry((n, n), "all"),
         swap_players=swap_players,
+        notation=solver.Notation(move_name=move_name),
     )

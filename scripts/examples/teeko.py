@@ -49,6 +49,10 @@ def teeko(n=5):
             state[at] = -state[at]
         state[turn] ^= 1
 
+    def move_name(state, move):  # c3 drops a man, and c3d4 moves one.
+        cells = [at for at in divmod(move, 100) if at != hand]
+        return "".join(f"{chr(ord('a') + at % n)}{n - at // n}" for at in cells)
+
     return solver.Game(
         initial=np.zeros(n * n + 1, int),
         player=lambda state: state[turn],
@@ -58,4 +62,5 @@ def teeko(n=5):
         repetition=solver.Repetition(),
         canonical=solver.symmetry((n, n), "all"),
         swap_players=swap_players,
+        notation=solver.Notation(move_name=move_name),
     )

@@ -46,7 +46,7 @@ def is_lazy(work: Workspace, node: Node, beta: int) -> bool:
 
 def is_mobility_idle(work: Workspace, node: Node) -> bool:
     """Whether counting the children's replies has stopped changing the order at this ply."""
-    return work.idle_looks[node.ply] > _PATIENCE
+    return bool(work.idle_looks[node.ply] > _PATIENCE)
 
 
 def make_next_child(work: Workspace, node: Node, beta: int, place: int, length: int) -> Node:

@@ -4,8 +4,8 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -153,7 +153,8 @@ class Analyst:
                 continue
             study = wanted[0]
             try:
-                for _ in self._steps(study):
+                for step in self._steps(study):
+                    step()
                     if self._is_unwanted(study):
                         break
                 else:
@@ -168,19 +169,19 @@ class Analyst:
     def _is_unwanted(self, study: Study) -> bool:
         return self._is_closed or self._is_reading or self._wanted()[:1] != [study]
 
-    def _steps(self, study: Study) -> Iterator[None]:
+    def _steps(self, study: Study) -> Iterator[Callable[[], None]]:
         """What is quick comes first. Then the position has no limit, since some methods cannot
         resume, and what they find for it serves its moves too.
         """
-        yield self._prove(study, ITSELF, _FIRST_TRY, all_moves=True)
+        yield partial(self._prove, study, ITSELF, _FIRST_TRY, all_moves=True)
         for name in [*study.open]:
-            yield self._prove(study, name, _GLANCE)
+            yield partial(self._prove, study, name, _GLANCE)
         for name in [each for each in study.open[::-1] if each not in study.estimates]:
-            yield self._estimate(study, name)
-        yield self._prove(study, ITSELF, None)
+            yield partial(self._estimate, study, name)
+        yield partial(self._prove, study, ITSELF, None)
         for doubling in itertools.takewhile(lambda _: study.open, itertools.count()):
             for name in [*study.open]:
-                yield self._prove(study, name, _FIRST_TRY * 2**doubling)
+                yield partial(self._prove, study, name, _FIRST_TRY * 2**doubling)
 
     def _prove(
         self, study: Study, name: str | None, seconds: float | None, all_moves: bool = False

@@ -118,7 +118,7 @@ def _pieces(read: Reader, games: list[list[Position]]) -> dict[Hashable, str]:
         return dict.fromkeys(marks, BLOCK)
     if len(marks) == 2 and math.prod(lead[each] for each in marks) < 0:
         return {each: str(int(lead[each] < 0)) for each in marks}
-    for side, label in ((lambda n: n < 0, abs), (str.islower, str.upper)):  # type: ignore[var-annotated]
+    for side, label in ((lambda n: n < 0, abs), (str.islower, str.upper)):
         if all(isinstance(each, str) == (label is str.upper) for each in marks):
             leads = [sum(lead[each] for each in marks if side(each) == own) for own in (0, 1)]
             if math.prod(leads) < 0:

@@ -49,7 +49,7 @@ def listening(start: Position, port: object, threads: int | None) -> Iterator[Ba
 
 
 class _Unlogged(WSGIRequestHandler):
-    def log(self, *arguments: object, **options: object) -> None:  # type: ignore[override]
+    def log(self, *arguments: object, **options: object) -> None:
         pass
 
 

@@ -38,6 +38,10 @@ class Result(InWords, AsJson):
     """With ``all_moves``: the value of each move."""
     move_plies: Mapping[str, int | None] = field(default_factory=dict)
     """Beside those in a win/loss game: the ``plies`` of the game after each, counting that move."""
+    strategies: tuple[Mapping[str, float], Mapping[str, float]] | None = None
+    """Where both choose at once: each player's probability for each move. ``lower`` and ``upper``
+    are proved from them, and a move's value is against the opponent's.
+    """
     plies: int | None = None
     """In a win/loss game that is won: its length, if the winner hurries and the loser delays."""
     trusted: tuple[str, ...] = ()
@@ -64,6 +68,7 @@ class Result(InWords, AsJson):
         del plain["_remedies"]
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
         plain |= {"move_plies": {**self.move_plies}, "trusted": [*self.trusted]}
+        plain["strategies"] = self.strategies and [*map(dict, self.strategies)]
         return {"game": self.position.game.name, **plain}
 
     def __repr__(self) -> str:
@@ -80,6 +85,8 @@ class Result(InWords, AsJson):
             )
         if len(self.line) > 1:
             lines.append(f"Best line: {' '.join(self.line)}")
+        for name, mix in zip(self.position.game.notation.players, self.strategies or ()):  # noqa: B905
+            lines.append(f"{name[0].upper()}{name[1:]} plays: {mix_in_words(mix)}")
         if self.lead is not None and self.line:
             lines.append(f"Lead at the end of that: {signed(self.lead)}")
         if self.moves:
@@ -182,6 +189,10 @@ class Interrupted(KeyboardInterrupt):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.result,)
+
+
+def mix_in_words(mix: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} ({100 * chance:.4g}%)" for name, chance in mix.items() if chance)
 
 
 def resting_on(trusted: tuple[str, ...]) -> str:

@@ -59,9 +59,22 @@ CATALOG = {
         ("komi",),
     ),
     "pig": Entry("pig", "pig[:GOAL]", "A race with one die, to 100 by default", ("goal",)),
+    "goofspiel": Entry(
+        "goofspiel",
+        "goofspiel[:CARDS][,order=ascending]",
+        "Both bid at once for prizes, with up to 13 cards",
+        ("cards",),
+        ("order",),
+    ),
+    "oshi-zumo": Entry(
+        "oshi_zumo",
+        "oshi-zumo[:COINS,STEPS]",
+        "Both bid coins at once, to push a wrestler",
+        ("coins", "steps"),
+    ),
 }
 
-_ALIASES = {"mancala": "kalah"}
+_ALIASES = {"mancala": "kalah", "oshizumo": "oshi-zumo"}
 
 _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
 

@@ -34,6 +34,7 @@ CHANCE: int = _Chance(127)
 """What ``player`` returns where dice or cards make the move. It fits in any integer state."""
 NO_KEY = -1
 
+CELLS_LIMIT = 32_767
 MOVES_LIMIT = 4096
 PLIES_LIMIT = 10_000
 SCORE_LIMIT = 250_000
@@ -132,7 +133,7 @@ class Endgames:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Game:
-    """A zero-sum game of perfect information, for one player or two, with or without chance.
+    """A zero-sum game for one player or two, in which only simultaneous moves are hidden.
 
     ``score`` speaks for the first player. Every optional hook speaks for the player to move, or
     for the first where chance is to move.
@@ -164,6 +165,8 @@ class Game:
     """How many units of ``score`` make one point, such as 2 for half points. Results are points."""
     weight: Callable[[State, int], int] | None = None
     """How likely one of chance's moves is beside the others, as a whole number. By default, 1."""
+    is_simultaneous: Callable[[State], bool] | None = None
+    """Whether the mover and then the opponent each choose without seeing the other's choice."""
 
     repetition: Repetition | None = None
     is_drawn: Callable[[State], bool] | None = None
@@ -236,6 +239,8 @@ class Game:
                 raise RulesError(f"{self.name}: {name} must be a function")
         if self.weight is not None and not callable(self.weight):
             raise RulesError(f"{self.name}: weight must be a function of a state and a move")
+        if self.is_simultaneous is not None and not callable(self.is_simultaneous):
+            raise RulesError(f"{self.name}: is_simultaneous must be a function of a state")
         if not isinstance(self.counters, int) or not 0 <= self.counters < initial.size:
             raise RulesError(f"{self.name}: counters must be from 0 to {initial.size - 1}")
         if (group := declared(self.canonical)) and (why := group.misfit(initial, self.counters)):

@@ -14,7 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from games.base.contract import CHANCE, FIRST, NO_OUTCOME, Game, State, compared_size, weight_fault
+from games.base.contract import (
+    CELLS_LIMIT,
+    CHANCE,
+    FIRST,
+    NO_OUTCOME,
+    Game,
+    State,
+    compared_size,
+    weight_fault,
+)
 from games.base.errors import InputError, RulesError, SolverError
 from games.base.foreign import ForeignNotation
 from games.base.text import InWords, as_text, quoted, words
@@ -31,6 +40,8 @@ class Position(InWords):
     state: State
     history: tuple[State, ...] = ()
     """The earlier states that might yet be repeated, in a game where that matters."""
+    hidden_from: "Position | None" = None
+    """After the first of two simultaneous moves: the position in which both are chosen."""
 
     @property
     def player(self) -> int:
@@ -55,6 +66,14 @@ class Position(InWords):
             if fault := weight_fault(weight):
                 raise self._fault(f"for the move {name}, {fault}")
         return {name: int(weight) for name, weight in weights.items()}
+
+    @cached_property
+    def is_simultaneous(self) -> bool:
+        """Whether the mover is to choose, and then the opponent without seeing that."""
+        hook = self.game.is_simultaneous
+        if hook is None or self.hidden_from or self.player == CHANCE or self.is_over:
+            return False
+        return bool(self._asked(hook, self.state))
 
     @property
     def native(self) -> Any:
@@ -133,7 +152,7 @@ class Position(InWords):
         """The position after a move, given as its integer, that is known to be legal."""
         state = self._successor(move)
         if not (repetition := self.game.repetition):
-            return Position(self.game, state)
+            return Position(self.game, state, (), self if self.is_simultaneous else None)
         history = (*self.history, self.state)
         kept = int(repetition.reversible(state)) if repetition.reversible else len(history)
         child = Position(self.game, state, history[max(0, len(history) - kept) :])
@@ -224,6 +243,30 @@ def listed_moves(position: Position) -> list[int]:
     if count == 0 and position.player == CHANCE:
         raise position._fault(NO_OUTCOME)
     return [*out[:count]]
+
+
+def replies_to(position: Position) -> dict[str, int]:
+    """In a simultaneous position: the opponent's moves, which may not depend on the mover's."""
+    halves = {name: position.after(move) for name, move in position.moves.items()}
+    (first, model), fault = next(iter(halves.items())), None
+    for name, half in halves.items():
+        if half.player != 1 - position.player or half.is_over:
+            fault = f"after the move {name} the opponent is not to move"
+        elif sorted(listed_moves(half)) != sorted(listed_moves(model)):
+            fault = f"the opponent has other moves after {name} than after {first}"
+        elif len(listed_moves(position)) * len(listed_moves(half)) > CELLS_LIMIT:
+            fault = f"there are over {CELLS_LIMIT:,} pairs of moves, which is the limit"
+        if fault:
+            raise position._fault(f"is_simultaneous is true, but {fault}")
+    return model.moves
+
+
+def as_seen(position: Position) -> Position:
+    """A copy for its mover. Whatever the opponent has chosen unseen, it shows their first move."""
+    if start := position.hidden_from:
+        return as_seen(start).after(listed_moves(start)[0])
+    history = tuple(state.copy() for state in position.history)
+    return Position(position.game, position.state.copy(), history)
 
 
 def viewpoint(position: Position) -> int:

@@ -34,7 +34,9 @@ def read_position(game: Game, position: PositionLike = None, *, moves: MovesLike
     elif isinstance(position, str):
         current = Position(game, _parse(game, _BELOW_BOARD.sub("", position)))
     elif isinstance(position, Position):
-        current = Position(game, _checked(game, position.state), _history(game, position))
+        start = read_position(game, position.hidden_from) if position.hidden_from else None
+        start = start if start and start.is_simultaneous else None
+        current = Position(game, _checked(game, position.state), _history(game, position), start)
     elif foreign and (state := foreign.state_of(position)) is not None:
         current = Position(game, state)
     elif not foreign and notation.parse and _is_board(game, position):

@@ -25,7 +25,7 @@ from games.base.errors import InputError, RulesError, SolverError
 from games.base.position import Position, PositionLike, checked_game
 from games.base.reading import read_position
 from games.base.user_files import describe_error
-from solver.binding.chance import ChanceFound, has_chance
+from solver.binding.chance import ChanceFound, cannot_serve, has_chance
 from solver.binding.check.callers import Compiled, functions_of, has_users_rules
 from solver.binding.check.checks import (
     can_forget_history,
@@ -115,6 +115,7 @@ class Binding:
     """A game as the kernels will see it. With a ``heuristic`` it serves depth-limited searches.
 
     If ``is_timed``, compiling waits for the specialised build, whose speed is the one to report.
+    One that ``only_plays`` leaves values to its caller, and so may serve simultaneous moves.
     """
 
     def __init__(
@@ -123,14 +124,19 @@ class Binding:
         heuristic: Heuristic | None = None,
         *,
         is_timed: bool = False,
+        only_plays: bool = False,
     ) -> None:
         self.game, self._heuristic, self._is_timed = checked_game(game), heuristic, is_timed
+        if game.is_simultaneous and not only_plays:
+            raise cannot_serve(game, "a search")
         self._unrehearsed = check_if_new(game, heuristic)
         self.layout = layout(game, is_compiled=not JIT_IS_OFF)
         self._role = "heuristics or settings" if heuristic else "rules"
         special = _estimating(game, heuristic) if heuristic else _proving(game)
         if with_chance := has_chance(game):  # A proof's hooks speak of sure values, not of means.
             special = special if heuristic else {"LEARNS_ORDER": learns_order(game)}
+        if game.is_simultaneous:
+            special |= _hooks(game, "is_simultaneous", "banked") | {"HAS_ROUNDS": True}
         self._names = _required(game) | special
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
         review(game, self._users)

@@ -16,6 +16,8 @@ from solver.binding.scouting import BRIEF, is_ever_to_move
 Given = ParamSpec("Given")
 Answer = TypeVar("Answer")
 
+SIMULTANEOUS = "simultaneous moves"
+
 _known = weakref.WeakKeyDictionary[Game, bool]()
 
 
@@ -32,9 +34,13 @@ class ChanceFound(RulesError):
 
 
 def has_chance(game: Game) -> bool:
-    """Whether chance can be to move, as far as is known. A ``weight`` declares that it can."""
+    """Whether values are expected scores, as far as is known.
+
+    They are if chance can be to move, which a ``weight`` declares, or if strategies are mixed.
+    """
     if game not in _known:
-        _known[game] = bool(game.weight or is_ever_to_move(game, CHANCE, game.initial, BRIEF))
+        is_declared = game.weight or game.is_simultaneous
+        _known[game] = bool(is_declared or is_ever_to_move(game, CHANCE, game.initial, BRIEF))
     return _known[game]
 
 
@@ -58,5 +64,10 @@ def restarting_for_chance(verb: Callable[Given, Answer]) -> Callable[Given, Answ
 
 def cannot_serve(game: Game, what: str, instead: str = "") -> InputError:
     """``what`` names something that needs a game without chance."""
-    advice = f"; use {instead}" if instead else ""
-    return InputError(f"{what} cannot serve {game.name}, which has chance{advice}")
+    advice = f"; use {instead}" if instead and not game.is_simultaneous else ""
+    return InputError(f"{what} cannot serve {game.name}, which has {trait_of(game)}{advice}")
+
+
+def trait_of(game: Game) -> str:
+    """Of a game that ``has_chance``, as it reads in a refusal."""
+    return SIMULTANEOUS if game.is_simultaneous else "chance"

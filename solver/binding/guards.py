@@ -46,6 +46,7 @@ FORMS = {
     **dict.fromkeys(("moves", "candidates"), Form((STATE, MOVE_LIST), int)),
     **dict.fromkeys(("key", "bounds"), Form((STATE,), tuple)),
     **dict.fromkeys(("is_drawn", "has_move", "is_forced"), Form((STATE,), bool)),
+    "is_simultaneous": Form((STATE,), bool),
     "weight": Form((STATE, MOVE), int),
     "is_noisy": Form((STATE, MOVE), bool),
     "priority": Form((STATE, MOVE, STATE), int, is_advice=True),

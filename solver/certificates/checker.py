@@ -133,6 +133,8 @@ def check(game: Any, claim: dict[str, Any], file: BinaryIO, replay: Any, label: 
     """Whether the strategies that follow in the file prove the claim."""
     if game.repetition and game.repetition.rule != "draw":
         raise ValueError("a game whose legal moves depend on its history cannot be certified")
+    if getattr(game, "is_simultaneous", None):
+        raise ValueError("a game with simultaneous moves cannot be certified")
     root = np.array(claim["state"], game.initial.dtype).reshape(game.initial.shape)
     mover, value = int(game.player(root)), claim["value"]
     passed = type(value) is int and abs(value) <= game.max_score and mover in (0, 1)

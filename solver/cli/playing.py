@@ -110,6 +110,7 @@ def run_play(options: Options) -> int:
         depth=options.depth,
         heuristic=options.heuristic,
         threads=options.threads,
+        seed=seed,
     )
     print(f"You are {game.notation.players[side]}. Type help for the commands.")
     if end := _play(position, side, engine, strategy, seed):
@@ -137,7 +138,7 @@ def _play(
     from games.base.position import roll
 
     earlier_turns: list[Position] = []
-    dice = None
+    dice, unsaid = None, ""
     while not position.is_over:
         certified = strategy.move(position) if strategy else None
         if position.player == solver.CHANCE:
@@ -152,10 +153,13 @@ def _play(
             position = position.play(certified)
         elif position.player != side:
             move = str(engine.choose(position, progress=True).best_move)
-            print(f"The engine plays {move}.", flush=True)
-            position = position.play(move)
+            played = f"The engine plays {move}."
+            print("The engine has chosen." if position.is_simultaneous else played, flush=True)
+            position, unsaid = position.play(move), played * position.is_simultaneous
         elif following := _take_turn(position, earlier_turns, engine, certified):
-            position = following
+            if unsaid:
+                print(unsaid)
+            position, unsaid = following, ""
         else:
             return None
     return position
@@ -165,7 +169,7 @@ def _take_turn(
     position: "Position", earlier_turns: list["Position"], engine: "Player", certified: str | None
 ) -> "Position | None":
     """Ask until the person moves or takes a move back. ``None`` if they leave."""
-    print(f"\n{position.draw()}\n")
+    print(f"\n{(position.hidden_from or position).draw()}\n")
     while True:
         match (text := _ask()).lower():
             case "quit" | "exit":
@@ -188,7 +192,7 @@ def _take_turn(
                 except InputError as error:
                     print(error)
                 else:
-                    earlier_turns.append(position)
+                    earlier_turns.append(position.hidden_from or position)
                     return following
 
 
@@ -201,6 +205,11 @@ def _ask() -> str:
 
 
 def _hint(result: "Result") -> str:
+    from solver.results import mix_in_words
+
+    if result.strategies:
+        mix = mix_in_words(result.strategies[result.position.player])
+        return f"Choose at random among {mix}: you can then expect {result.lower:+.4f}."
     if result.outcome is None and result.depth is None:
         return f"Try {result.best_move}: with best play you can expect {result.lower:+.4f}."
     if result.outcome is None:

@@ -33,6 +33,8 @@ LEARNS_ORDER = False
 HAS_SMALL_CELLS = False
 """Whether the state is a board of words that each, as a rule, hold no more than a byte would."""
 HAS_CHANCE = False
+HAS_ROUNDS = False
+"""Whether two simultaneous moves, a *round*, are taken as one. See ``graph/state_space.py``."""
 HAS_KEY = False
 HAS_SYMMETRY = False
 HAS_BOUNDS = False
@@ -60,6 +62,10 @@ def player(state: State) -> int:
 
 
 def is_chance(state: State) -> bool:
+    return False
+
+
+def is_simultaneous(state: State) -> bool:
     return False
 
 

@@ -241,7 +241,7 @@ def learns_order(game: Game) -> bool:
 def layout(game: Game, *, is_compiled: bool) -> np.dtype[Any]:
     """The NumPy type of a workspace for this game."""
     allow_in_records(game.initial.dtype)
-    plies = game.max_plies + 2
+    plies = game.max_plies + 2 + bool(game.is_simultaneous)
     parts = {
         "state": (game.initial.dtype, game.initial.shape),
         # An unsigned index saves compiled code from testing for a negative one. Plain Python keeps

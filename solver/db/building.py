@@ -89,7 +89,9 @@ def build(
     if not is_endgames and (position is not None or moves or not checked_game(game).endgames):
         root = read_position(game, position, moves=moves)
         with advising(root, FOLDS):
-            return _build_solution(root, checked_threads(threads), cluster, progress)
+            return _build_solution(
+                root.hidden_from or root, checked_threads(threads), cluster, progress
+            )
     if cluster is not None:
         raise InputError("endgames are built on this machine; leave out the cluster")
     if position is not None or moves:

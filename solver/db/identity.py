@@ -81,4 +81,5 @@ def _rules(game: Game) -> tuple[Any, ...]:
     repeats = game.repetition
     repetition = (repeats.rule, repeats.compared, repeats.reversible) if repeats else None
     states = game.initial.dtype, game.initial.shape, game.counters
-    return functions, repetition, states, game.max_score
+    rounds = [(game.is_simultaneous, game.banked)] if game.is_simultaneous else []
+    return functions, repetition, states, game.max_score, *rounds

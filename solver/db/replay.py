@@ -36,6 +36,7 @@ def replay_sample(table: SolvedPositions) -> None:
 
 def replay_line(table: SolvedPositions, root: Position, is_brief: bool = False) -> None:
     """A position and its best line, or if ``is_brief`` the start of that, if the table has it."""
+    root = root.hidden_from or root
     position = _alone(root) if table.has(root) else None
     seen, most = set[bytes](), _BRIEF_LINE if is_brief else _LONGEST_LINE
     while position and position.state.tobytes() not in seen and len(seen) < most:

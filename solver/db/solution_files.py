@@ -20,6 +20,7 @@ from solver.db.bundles import Bundle, Paged
 from solver.db.identity import MAX_NAME, OWN_GAME, RULES_VERSION, Nameless, rules_of, twins_of
 from solver.db.replay import Contradicted, replay_line, replay_sample
 from solver.db.store import Header, Subject, TooNew, Unreadable, Unusable
+from solver.graph.equilibrium_table import EquilibriumTable
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import Packing
@@ -37,6 +38,8 @@ _COLUMNS = {SOLUTION: ("<i4", "<i4"), EXPECTATIONS: ("<f8", "<f8", "<i8")}
 
 
 def table_for(game: Game) -> type[SolvedPositions]:
+    if game.is_simultaneous:
+        return EquilibriumTable
     return ExpectationTable if has_chance(game) else SolutionTable
 
 

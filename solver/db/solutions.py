@@ -124,7 +124,7 @@ def solve_all(
     """
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
     space = StateSpace(game, watch, threads=checked_threads(threads))
-    kind = table_for(game)
+    root, kind = root.hidden_from or root, table_for(game)
     with advising(root, FOLDS):
         table = watch.run(lambda: kind.solved_from(root, space, kind.folding_from(root, space)))
     assert table is not None  # Only Ctrl-C stops it, and that is raised.

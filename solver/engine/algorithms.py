@@ -126,7 +126,8 @@ class Algorithm:
         """
         if not has_chance(game):
             return None
-        if self.scores and not self._calls(nodes.is_chance):  # It would take chance for a player.
+        # It would take chance for a player, or let one see the other's move.
+        if game.is_simultaneous or (self.scores and not self._calls(nodes.is_chance)):
             return cannot_serve(game, self.name, "expectiminimax or star1")
         if rounds and self.only_solves:
             return cannot_serve(game, f"{self.name}, which takes no depth,")
@@ -276,7 +277,9 @@ SOLVE = Algorithm(kernels.solve)
 def usual_algorithm(game: Game, first_choice: str = "pvs") -> Algorithm:
     """That, or else the quickest depth-limited search that suits the game."""
     known = [ALGORITHMS[first_choice], *reversed(CHANCE_ALGORITHMS.values())]
-    return next(each for each in known if not each.objection(game))
+    if usual := next((each for each in known if not each.objection(game)), None):
+        return usual
+    raise cannot_serve(game, "a search")
 
 
 def choose_algorithm(choice: object, *, or_solve: bool = False) -> Algorithm:

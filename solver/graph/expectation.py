@@ -7,6 +7,8 @@ only creep, ``leaping.py`` takes over.
 
 The lower bound counts a game that never ends as the first player's worst score, and the upper as
 the best. Every mean is rounded outwards. So the two enclose the value at every moment.
+
+Where both players choose at once, a position is worth its matrix game: see ``matrices.py``.
 """
 
 import functools
@@ -17,7 +19,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import CHANCE, FIRST, SECOND
+from games.base.contract import CHANCE, FIRST, SCORE_LIMIT, SECOND
 from games.base.errors import LimitError
 from solver.core.workspace import TOO_LONG
 from solver.graph.components import (
@@ -30,6 +32,7 @@ from solver.graph.components import (
     renumbered,
 )
 from solver.graph.leaping import VECTORS, Leap, leap
+from solver.graph.matrices import MATRIX, SLACK, Matrix, mixes_of, new_matrix, solve_matrix
 from solver.graph.position_sets import PositionSet, breadth_first
 from solver.graph.retrograde import Integers
 from solver.graph.state_space import EVERYTHING
@@ -72,9 +75,23 @@ class Expectations(NamedTuple):
     bounds: Bounds
     places: Integers
     """For each row of the set, its number here."""
+    gains: Integers
+    """As in ``Rounds``, or empty."""
+
+
+class Rounds(NamedTuple):
+    """What a game with simultaneous moves adds to its graph. Any other compiles without it."""
+
+    gains: Integers
+    """What each move banks. The bounds then leave out what is banked already."""
+    matrix: Matrix
+    """One thread's."""
+    toll: float
+    """Taken from a matrix's bounds in a cycle, so that a mix that only goes round falls short."""
 
 
 _BOUNDS = numba.types.NamedTuple([_FLOATS, _FLOATS, _SHORTS], Bounds)
+_ROUNDS = numba.types.NamedTuple([_INTEGERS, MATRIX, numba.float64], Rounds)
 
 
 def expect(
@@ -86,16 +103,16 @@ def expect(
     """
     game, watch = found.space.game, found.space.watch
     with watch.doing(COMPILING):
-        _iteration()
+        _iteration(found.space.has_rounds)
         found.space.compile_for(found.packing)
     watch.start_clock()
 
     # Step 1. Go forwards, to find every position and move.
     try:
-        graph, scores = _explore(found, spotter)
+        graph, scores, gains = _explore(found, spotter)
     except LimitError as error:
-        message = f"{game.name} does not fit: {error}; use search for an estimate"
-        raise type(error)(message) from None
+        advice = "; use search for an estimate" * (not game.is_simultaneous)
+        raise type(error)(f"{game.name} does not fit: {error}{advice}") from None
     on_found(len(found))
     if watch.stopped:
         return None
@@ -108,16 +125,20 @@ def expect(
     if len(components.ends) < len(order):  # Some component will be swept many times.
         components = components._replace(order=places.copy())
         places[order] = components.order
+        if len(gains):
+            gains = renumbered(graph._replace(weights=gains), order, places, threads).weights
         graph, scores = renumbered(graph, order, places, threads), scores[order]
     is_over, widest = np.diff(graph.starts) == 0, float(game.max_score)
-    lower, upper = np.where(is_over, scores, -widest), np.where(is_over, scores, widest)
+    most = widest + SCORE_LIMIT * bool(len(gains) and game.banked)
+    lower, upper = np.where(is_over, scores, -most), np.where(is_over, scores, most)
     bounds = Bounds(lower, upper, np.zeros(len(order), np.int16))
-    _tighten(graph, bounds, components, widest * EPSILON, threads, watch)
-    return Expectations(graph, bounds, places)
+    rounds = gains if found.space.has_rounds else None
+    _tighten(graph, bounds, rounds, components, widest, threads, watch)
+    return Expectations(graph, bounds, places, gains)
 
 
-def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
-    """With the first player's score in each finished game."""
+def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers, Integers]:
+    """With the first player's score in each finished game, and any gains."""
     watch, pieces, ply = found.space.watch, list[list[Any]](), 0
     watch.activity, watch.unit = "finding every position", "positions"
     watch.report = lambda: (len(found), f"ply {ply}")
@@ -126,44 +147,71 @@ def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers]:
             raise LimitError(TOO_LONG)
         for batch in layer.batches:
             spotter.watch_over(found, batch)
-            _, (degrees, movers, scores, _, weights, *_), children = batch
+            _, (degrees, movers, scores, _, weights, gains, *_), children = batch
             scores = np.where(movers == SECOND, -scores, scores)
-            pieces.append([degrees, children.view(np.int32), weights.copy(), movers, scores])
+            by_move = children.view(np.int32), weights.copy(), gains.copy()
+            pieces.append([degrees, *by_move, movers, scores])
     found.members.drop_index()
     moves = sum(len(piece[1]) for piece in pieces)  # They are held twice while being renumbered.
     require_memory(_EXTRA_BYTES * len(found) + 8 * moves, f"solving {len(found):,} positions")
-    columns: list[Any] = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 5
+    columns: list[Any] = [[*column] for column in zip(*pieces, strict=True)] or [[np.zeros(0)]] * 6
     del pieces
-    degrees, edges, weights, movers, scores = (np.concatenate(columns.pop(0)) for _ in range(5))
-    return Graph(np.r_[0, np.cumsum(degrees)], edges, weights, movers), scores
+    joined = (np.concatenate(columns.pop(0)) for _ in range(6))
+    degrees, edges, weights, gains, movers, scores = joined
+    return Graph(np.r_[0, np.cumsum(degrees)], edges, weights, movers), scores, gains
 
 
 def _tighten(
     graph: Graph,
     bounds: Bounds,
+    gains: Integers | None,
     components: Components,
-    negligible: float,
+    max_score: float,
     threads: int,
     watch: Watch,
 ) -> None:
     """Iterate each component. Leap where that is slow, and if that fails, iterate a while more."""
-    (order, ends, stages), spare = components, _SPARE_WORK
+    (order, ends, stages), spare, negligible = components, _SPARE_WORK, max_score * EPSILON
     leaper = _Leaper(graph, bounds, negligible / 4, watch)
+    cells = 0 if gains is None else int(np.diff(graph.starts).max())
+
+    def rounds() -> Rounds | None:
+        return None if gains is None else Rounds(gains, new_matrix(cells), SLACK * max_score)
+
+    def settle(rows: Integers, sweeps: int) -> bool:
+        if own := rounds():  # Leaps know nothing of matrices.
+            return _settle_by_highs(graph, bounds, own, rows)
+        return leaper.settle(rows, max(_LEAST_LEAP, sweeps))
 
     def iterate(piece: range, pace: float = _WORTH_A_LEAP, sweeps: int = 0) -> range:
-        """Returns the rest of the piece, from the first component that is too slow."""
+        """Returns the rest of the piece, from the first component that is too slow or hard."""
         settings = piece.start, negligible, pace, sweeps, watch.stop_address
-        return range(_iteration()(graph, bounds, order, ends[: piece.stop], *settings), piece.stop)
+        task = graph, bounds, rounds(), order, ends[: piece.stop]
+        return range(_iteration(gains is not None)(*task, *settings), piece.stop)
 
     for stage in stages:
         for rest in [*parallel_map(iterate, stage, threads)]:
             while rest and not watch.stopped:
                 rows = order[ends[rest.start - 1] if rest.start else 0 : ends[rest.start]]
                 sweeps = spare // int((graph.starts[rows + 1] - graph.starts[rows]).sum())
-                if not leaper.settle(rows, max(_LEAST_LEAP, sweeps)):
+                if not settle(rows, sweeps):
                     iterate(rest[:1], _WORTH_WAITING, sweeps)
                     spare //= 2
                 rest = iterate(rest[1:])
+
+
+def _settle_by_highs(graph: Graph, bounds: Bounds, rounds: Rounds, rows: Integers) -> bool:
+    """Whether a component is a single hard matrix, which then gets its bounds."""
+    if len(rows) > 1 or _leads_to_itself(graph, row := rows[0]):
+        return False
+    height, width = compiled(_fill, GRAPH, _BOUNDS, _ROUNDS, numba.int64)(
+        graph, bounds, rounds, row
+    )
+    cells = (each[: height * width].reshape(height, width) for each in rounds.matrix[:2])
+    *_, lower, upper = mixes_of(*cells)
+    lower, upper = (lower, upper) if graph.movers[row] == FIRST else (-upper, -lower)
+    bounds.lower[row], bounds.upper[row] = lower, upper
+    return True
 
 
 class _Leaper:
@@ -203,15 +251,16 @@ class _Leaper:
             return compiled(leap, task, _SHORTS, real, real, whole)
 
 
-def _iteration() -> Callable[..., int]:
-    real, whole = numba.float64, numba.int64
+def _iteration(has_rounds: bool) -> Callable[..., int]:
+    real, whole, rounds = numba.float64, numba.int64, _ROUNDS if has_rounds else numba.none
     settings = whole, real, real, whole, whole
-    return compiled(_interval_iteration, GRAPH, _BOUNDS, _INTEGERS, _INTEGERS, *settings)
+    return compiled(_interval_iteration, GRAPH, _BOUNDS, rounds, _INTEGERS, _INTEGERS, *settings)
 
 
 def _interval_iteration(
     graph: Graph,
     bounds: Bounds,
+    rounds: Rounds | None,
     order: Integers,
     ends: Integers,
     start: int,
@@ -222,20 +271,21 @@ def _interval_iteration(
 ) -> int:
     """Sweep each component, in place (Gauss-Seidel), until no bound moves more than negligibly.
 
-    Returns the first that is too slow for that, or else their number.
+    Returns the first that is too slow for that, or is a hard matrix, or else their number.
     """
     for component in range(start, len(ends)):
         rows = order[ends[component - 1] if component else 0 : ends[component]]
         sweeps, moved, moved_before = 0, np.inf, np.inf
         if len(rows) == 1 and not _leads_to_itself(graph, rows[0]):
-            _update(graph, bounds, rows[0])
+            if not _update(graph, bounds, rounds, rows[0], 0.0)[1] or load_word(stop):
+                return component
             continue
         while moved > negligible:
             sweeps, moved = sweeps + 1, 0.0
             for row in rows:
                 if load_word(stop):
                     return component
-                moved = max(moved, _update(graph, bounds, row))
+                moved = max(moved, _update(graph, bounds, rounds, row, 1.0)[0])
             if sweeps % _SWEEPS_A_LOOK == 0:
                 is_creeping = sweeps > least_sweeps and moved > moved_before / 2
                 if is_creeping and _widest_gap(bounds, rows) > slowest_pace * moved:
@@ -258,38 +308,59 @@ def _widest_gap(bounds: Bounds, rows: Integers) -> float:
     return gap
 
 
-def _update(graph: Graph, bounds: Bounds, row: int) -> float:
-    """Tighten a position's bounds from its children's, and return by how much."""
-    first, end = graph.starts[row], graph.starts[row + 1]
+def _update(
+    graph: Graph, bounds: Bounds, rounds: Rounds | None, row: int, tolls: float
+) -> tuple[float, bool]:
+    """Tighten a position's bounds from its children's. Returns by how much, and if in full."""
+    first, end, is_solved = graph.starts[row], graph.starts[row + 1], True
     if first == end:
-        return 0.0
+        return 0.0, True
     if graph.movers[row] == CHANCE:
-        lower, upper = _mean(graph, bounds, first, end)
+        lower, upper = _mean(graph, bounds, rounds, first, end)
+    elif rounds is not None and graph.weights[first]:
+        lower, upper, is_solved = _mix(graph, bounds, rounds, row, tolls)
     elif graph.movers[row] == FIRST:
-        lower, upper = _choose(graph, bounds.lower, bounds.upper, bounds.best, row, 1.0)
+        lower, upper = _choose(graph, bounds.lower, bounds.upper, bounds.best, rounds, row, 1.0)
     else:
-        upper, lower = _choose(graph, bounds.upper, bounds.lower, bounds.best, row, -1.0)
+        upper, lower = _choose(graph, bounds.upper, bounds.lower, bounds.best, rounds, row, -1.0)
     rise, fall = lower - bounds.lower[row], bounds.upper[row] - upper
     bounds.lower[row] = max(bounds.lower[row], lower)
     bounds.upper[row] = min(bounds.upper[row], upper)
-    return float(max(rise, fall))
+    return float(max(rise, fall)), is_solved
 
 
-def _mean(graph: Graph, bounds: Bounds, first: int, end: int) -> tuple[float, float]:
+def _after(graph: Graph, bound: Floats, rounds: Rounds | None, edge: int, outwards: float) -> float:
+    """The bound of a move's child, plus what the move banks."""
+    value = bound[graph.children[edge]]
+    if rounds is None:
+        return float(value)
+    total = value + rounds.gains[edge]
+    return float(total + outwards * EPSILON * abs(total) * (rounds.gains[edge] != 0))
+
+
+def _mean(
+    graph: Graph, bounds: Bounds, rounds: Rounds | None, first: int, end: int
+) -> tuple[float, float]:
     """The weighted means of the outcomes' bounds, widened by all that rounding can have lost."""
     lower = upper = total = 0.0
     least, most = np.inf, -np.inf
     for edge in range(first, end):
-        child, weight = graph.children[edge], float(graph.weights[edge])
-        lower, upper = lower + weight * bounds.lower[child], upper + weight * bounds.upper[child]
-        least, most = min(least, bounds.lower[child]), max(most, bounds.upper[child])
-        total += weight
+        low = _after(graph, bounds.lower, rounds, edge, -1.0)
+        high, weight = _after(graph, bounds.upper, rounds, edge, 1.0), float(graph.weights[edge])
+        lower, upper, total = lower + weight * low, upper + weight * high, total + weight
+        least, most = min(least, low), max(most, high)
     error = (end - first + 1) * EPSILON * max(-least, most)
     return max(lower / total - error, least), min(upper / total + error, most)
 
 
 def _choose(
-    graph: Graph, sure: Floats, hoped: Floats, best: NDArray[np.int16], row: int, side: float
+    graph: Graph,
+    sure: Floats,
+    hoped: Floats,
+    best: NDArray[np.int16],
+    rounds: Rounds | None,
+    row: int,
+    side: float,
 ) -> tuple[float, float]:
     """The most that the mover is sure of, and can hope for, as the first player counts them.
 
@@ -297,8 +368,31 @@ def _choose(
     """
     most_sure, most_hoped, first = side * sure[row], -np.inf, graph.starts[row]
     for edge in range(first, graph.starts[row + 1]):
-        child = graph.children[edge]
-        most_hoped = max(most_hoped, side * hoped[child])
-        if side * sure[child] > most_sure:
-            most_sure, best[row] = side * sure[child], edge - first
+        most_hoped = max(most_hoped, side * _after(graph, hoped, rounds, edge, side))
+        assured = side * _after(graph, sure, rounds, edge, -side)
+        if assured > most_sure:
+            most_sure, best[row] = assured, edge - first
     return side * most_sure, side * most_hoped
+
+
+def _mix(
+    graph: Graph, bounds: Bounds, rounds: Rounds | None, row: int, tolls: float
+) -> tuple[float, float, bool]:
+    """As ``solve_matrix``, for the first player."""
+    if rounds is None:
+        return 0.0, 0.0, True
+    height, width = _fill(graph, bounds, rounds, row)
+    lower, upper, is_solved = solve_matrix(rounds.matrix, height, width)
+    lower, upper = (lower, upper) if graph.movers[row] == FIRST else (-upper, -lower)
+    return lower - tolls * rounds.toll, upper + tolls * rounds.toll, is_solved
+
+
+def _fill(graph: Graph, bounds: Bounds, rounds: Rounds, row: int) -> tuple[int, int]:
+    """Write a round's matrix as its mover sees it, and return the height and the width."""
+    first, cells = graph.starts[row], graph.starts[row + 1] - graph.starts[row]
+    for cell in range(cells):
+        low = _after(graph, bounds.lower, rounds, first + cell, -1.0)
+        high = _after(graph, bounds.upper, rounds, first + cell, 1.0)
+        low, high = (low, high) if graph.movers[row] == FIRST else (-high, -low)
+        rounds.matrix.lower[cell], rounds.matrix.upper[cell] = low, high
+    return cells // graph.weights[first], int(graph.weights[first])

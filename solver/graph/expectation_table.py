@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import CHANCE, FIRST, SECOND, Game, State
-from games.base.errors import InputError
 from games.base.position import Position, listed_moves, viewpoint
+from solver.binding.chance import cannot_serve
 from solver.graph.expectation import TOLERANCE, expect
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import CANONICAL, Packing
@@ -23,13 +23,6 @@ from solver.results import NEVER_MEET, ExpectedResult, Result, outcome_of
 from solver.support.watch import ANALYSING, Watch
 
 
-def _folding(space: StateSpace, roots: State) -> Folding:
-    """Expected scores are the first player's, so the players are not exchanged. And a best move is
-    kept as its place in the normal form's list, so that form must not change with the packing.
-    """
-    return confirmed_folding(space, roots, (CANONICAL,), calls_canonical=True)
-
-
 class ExpectationTable(SolvedPositions):
     """Positions with bounds on their expected scores, as ``expectation.Bounds`` describes them."""
 
@@ -37,7 +30,14 @@ class ExpectationTable(SolvedPositions):
 
     @classmethod
     def folding_from(cls, root: Position, space: StateSpace) -> Folding:
-        return _folding(space, root.state)
+        return cls._folding(space, root.state)
+
+    @classmethod
+    def _folding(cls, space: StateSpace, roots: State) -> Folding:
+        """Expected scores are the first player's, so the players are not exchanged. A best move is
+        kept as its place in the normal form's list, so that form must not change with the packing.
+        """
+        return confirmed_folding(space, roots, (CANONICAL,), calls_canonical=True)
 
     @classmethod
     def solved_from(
@@ -61,7 +61,7 @@ class ExpectationTable(SolvedPositions):
     ) -> Self | None:
         """A stop leaves wider bounds, or at first ``None``. ``on_found`` is told the positions."""
         with space.watch.doing(ANALYSING):
-            folding = folding or _folding(space, roots)
+            folding = folding or cls._folding(space, roots)
             found = PositionSet(space, folding.packing, roots)
             try:
                 solved = expect(found, Spotter(folding.trusted), on_found)
@@ -101,21 +101,20 @@ class ExpectationTable(SolvedPositions):
         found.members.add(part.table.keys(rows))
         if not (solved := expect(found, Spotter(()))) or space.watch.stopped:
             return True
-        (graph, (lower, upper, _), _), stored = solved, part.values(rows)
+        (graph, (lower, upper, _), _, gains), stored = solved, part.values(rows)
         places = solved.places[: len(rows)]
         others = range(len(rows), len(found))
         if others and not self.look_up_keys(found.packing, found.members.keys(others)).is_whole:
             return False
         degrees, movers = np.diff(graph.starts)[places], graph.movers[places]
-        is_choice = (movers != CHANCE) & (degrees > 0)
+        is_choice = (degrees > 0) & (np.append(graph.weights, 0)[graph.starts[places]] == 0)
         choosers, slots = places[is_choice], stored["best"][is_choice]
         if ((slots < 0) | (slots >= degrees[is_choice])).any():
             return False
-        chosen = graph.children[graph.starts[choosers] + slots]
-        is_first = movers[is_choice] == FIRST
-        regret = np.where(
-            is_first, lower[choosers] - lower[chosen], upper[chosen] - upper[choosers]
-        )
+        edges = graph.starts[choosers] + slots
+        chosen, gain = graph.children[edges], gains[edges] if len(gains) else 0
+        shortfalls = (each[choosers] - each[chosen] - gain for each in (lower, upper))
+        regret = np.where(movers[is_choice] == FIRST, *shortfalls)
         errors = stored["lower"] - lower[places], stored["upper"] - upper[places], regret
         return all((abs(error) <= TOLERANCE * self.game.max_score).all() for error in errors)
 
@@ -140,12 +139,15 @@ class ExpectationTable(SolvedPositions):
         return found.is_whole and holds, best
 
     def _best_slot(self, position: Position) -> int | None:
-        """The stored one is of the normal form, whose moves may be listed in another order."""
         found, moves = self.look_up(position.state), listed_moves(position)
         if not found.is_whole or not 0 <= (slot := int(found.values["best"][0])) < len(moves):
             return None
-        if not (packing := self.parts[found.parts[0]].packing).symmetries:
-            return slot
+        packing = self.parts[found.parts[0]].packing
+        return self._slot_in(position, packing, slot) if packing.symmetries else slot
+
+    def _slot_in(self, position: Position, packing: Packing, slot: int) -> int | None:
+        """The stored one is of the normal form, whose moves may be listed in another order."""
+        moves = listed_moves(position)
         form = Position(self.game, self.normal_forms(packing, position.state)[0])
         children = form.after(listed_moves(form)[slot]), *map(position.after, moves)
         wanted, *twins = self.normal_forms(packing, states_of(*children))
@@ -171,7 +173,7 @@ class ExpectationTable(SolvedPositions):
         return np.where(have_met, (lower + upper) / 2 / game.score_scale, np.nan)
 
     def plies_of(self, found: Found) -> NDArray[np.int32]:
-        raise InputError(f"a solution's plies cannot serve {self.game.name}, which has chance")
+        raise cannot_serve(self.game, "a solution's plies")
 
     def _warn(self) -> None:
         warnings.warn(f"{self.game.name}: {NEVER_MEET}", RuntimeWarning, stacklevel=1)
@@ -194,21 +196,24 @@ class ExpectationTable(SolvedPositions):
         (lower, upper), *by_move = (self._in_points(each, player) for each in found.values)
         value, line = value_between(game, lower, upper), self._best_line(root)
         moves = {n: value_between(game, *each) for n, each in zip(legal, by_move, strict=True)}
-        # Short of a sure win or loss, a good expectation does not say how the game will end.
-        is_sure = root.is_over or (game.is_win_loss and lower == upper != 0 and abs(lower) == 1)
         return ExpectedResult(
             position=root,
             value=value,
             lower=lower,
             upper=upper,
             exact=value is not None,
-            outcome=outcome_of(lower, upper) if is_sure else None,
+            outcome=self._outcome(root, lower, upper),
             best_move=line[0] if line else None,
             line=line,
             moves={name: worth for name, worth in moves.items() if worth is not None},
             trusted=trusted,
             seconds=time.perf_counter() - start,
         )
+
+    def _outcome(self, root: Position, lower: float, upper: float) -> str | None:
+        """Short of a sure win or loss, a good expectation does not say how the game will end."""
+        is_sure = root.is_over or (self.game.is_win_loss and lower == upper and abs(lower) == 1)
+        return outcome_of(lower, upper) if is_sure else None
 
     def _in_points(self, entry: Any, player: int) -> tuple[float, float]:
         """Its bounds, for a player."""
@@ -217,9 +222,9 @@ class ExpectationTable(SolvedPositions):
         return lower / scale, upper / scale
 
     def _best_line(self, position: Position) -> tuple[str, ...]:
-        """As far as the next chance move."""
+        """As far as the next chance move, or simultaneous moves."""
         line, seen = [], set[bytes]()
-        while position.player != CHANCE and not position.is_over:
+        while position.player != CHANCE and not (position.is_over or position.is_simultaneous):
             if position.state.tobytes() in seen or (slot := self._best_slot(position)) is None:
                 break
             seen.add(position.state.tobytes())

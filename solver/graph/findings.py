@@ -45,14 +45,15 @@ def look_up(table: SolvedPositions, states: State, watch: Watch) -> Findings | N
     """``None`` if the table lacks any of the states, or after a stop. History plays no part."""
     waiting, parts = rows_of(table.game, states), list[Findings]()
     while len(waiting) and not watch.stopped:
-        degrees, moves, rows = table.space.successors(waiting)
+        degrees, moves, _ = made = table.space.successors(waiting)
         parents = table.look_up(waiting["state"][: len(degrees)])
-        children = table.look_up(rows["state"])
-        if not (parents.is_whole and children.is_whole):
+        if not parents.is_whole:
+            return None
+        if (scores := table.move_scores(waiting[: len(degrees)], made)) is None:
             return None
         sides, waiting = np.where(parents.movers == SECOND, -1, 1), waiting[len(degrees) :]
         values = sides * table.scores_of(parents) + 0  # Adding 0 turns -0.0 into 0.0.
-        move_values = np.repeat(sides, degrees) * table.scores_of(children) + 0
+        move_values = np.repeat(sides, degrees) * scores + 0
         parts.append(Findings(values, degrees.copy(), moves.copy(), move_values))
     trusted = None if watch.stopped else table.trusted_from(states)
     return None if trusted is None else joined(parts)._replace(trusted=trusted)

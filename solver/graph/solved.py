@@ -14,7 +14,7 @@ from games.base.position import Position
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import Keys, Packing, Symmetries
 from solver.graph.position_sets import batches
-from solver.graph.state_space import Rows, StateSpace, rows_of
+from solver.graph.state_space import Rows, StateSpace, Successors, rows_of
 from solver.graph.twins import Folding, TwinAudit
 from solver.jit.records import Words
 from solver.results import Result
@@ -145,6 +145,11 @@ class SolvedPositions:
             found.parts[here], found.values[here] = index, part.values(rows[is_here])
             left, self._likeliest = left[~is_here], index if is_here.any() else self._likeliest
         return found
+
+    def move_scores(self, parents: Rows, moves: Successors) -> NDArray[Any] | None:
+        """As ``scores_of``, for each move of some positions. ``None`` if a child is absent."""
+        children = self.look_up(moves.children["state"])
+        return self.scores_of(children) if children.is_whole else None
 
     # What a subclass provides.
 

@@ -9,7 +9,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from games.base.contract import CHANCE, Game, State
+from games.base.contract import CELLS_LIMIT, CHANCE, Game, State
+from games.base.position import Position, replies_to
 from solver.binding.binding import Binding
 from solver.core import rules
 from solver.core.nodes import finish
@@ -35,6 +36,7 @@ Answer = TypeVar("Answer")
 # How much an expansion is to find. Each includes those before it.
 DEGREES, CHILDREN, EVERYTHING = range(3)
 
+_UNEVEN = -1  # In place of a degree: the round's moves make no matrix.
 _MISFITS = 256  # Enough to show how a packing must widen.
 _WORDS_A_CALL = 1 << 19  # Of children.
 _RANDOM_GAMES, _RANDOM_PLIES = 128, 100
@@ -65,17 +67,22 @@ class Packed(NamedTuple):
 
 
 class Expansion(NamedTuple):
-    """Some positions' moves. The first three arrays go by position, and the next three by move."""
+    """Some positions' moves. The first three arrays go by position, and the next four by move.
+
+    Where two players choose at once, a move is a cell of their matrix, row by row.
+    """
 
     degrees: NDArray[np.int16]
     """How many moves there are: 0 if the game is over."""
     movers: NDArray[np.int8]
     scores: NDArray[np.int32]
-    """Of a finished game, for its mover."""
+    """Of a finished game, for its mover. In a game with rounds, less what is banked."""
     passes: NDArray[np.bool_]
     """Whether the move passes the turn to the other player."""
     weights: NDArray[np.int32]
-    """0 for a player's move. It is empty in a game without chance."""
+    """0 for a player's move, and for a cell the matrix's width. Empty in a game without chance."""
+    gains: NDArray[np.int32]
+    """What the move banks for the first player. Empty in a game without rounds."""
     children: Keys
     misfits: Rows
     """If there are any, the rest means nothing."""
@@ -90,6 +97,7 @@ class Successors(NamedTuple):
 class StateSpace:
     """History is ignored, and counters are zeroed unless kept. Any thread may call the methods.
 
+    If it ``joins_rounds``, an expansion passes over the position between two simultaneous moves.
     If the ``watch`` stops, expansions are cut short and mean nothing.
     """
 
@@ -100,12 +108,16 @@ class StateSpace:
         *,
         threads: int = 1,
         keeps_counters: bool = False,
+        joins_rounds: bool = True,
         is_timed: bool = False,
     ) -> None:
         self.game, self.watch, self.threads = game, watch or Watch(), threads
         self.tasks = threads
         """How many calls of ``delegate`` may run at once."""
-        self.binding = Binding(game, is_timed=is_timed)
+        self.binding = Binding(game, is_timed=is_timed, only_plays=True)
+        self.has_rounds = joins_rounds and game.is_simultaneous is not None
+        if game.is_simultaneous:
+            self.binding = self.binding.with_values(HAS_ROUNDS=joins_rounds)
         if keeps_counters:
             self.binding = self.binding.with_values(zero_counters=rules.zero_counters)
         self._no_rows = np.zeros(0, row_type(game))
@@ -148,6 +160,11 @@ class StateSpace:
             return keys
         return self.pack(wider, self.unpack(old, keys), are_normal=True).keys
 
+    def leads(self, rows: Rows) -> Words:
+        """In a game with rounds: what the first player has banked in each."""
+        self._call(_leads, None, rows, leads := np.empty(len(rows), np.int64))
+        return leads
+
     # Making moves.
 
     def expand(self, packing: Packing, parents: Keys | Rows, wanted: int = EVERYTHING) -> Expansion:
@@ -162,7 +179,8 @@ class StateSpace:
         return Expansion(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def _expand_some(self, packing: Packing, parents: Keys | Rows, wanted: int) -> Expansion:
-        count, words, most = len(parents), packing.words, self.game.max_moves
+        count, words = len(parents), packing.words
+        most = _most_children(self.game.max_moves, self.has_rounds)
         room = most + min(count * most, _WORDS_A_CALL // words)
         made = Expansion(
             np.empty(count, np.int16),
@@ -170,6 +188,7 @@ class StateSpace:
             np.empty(count, np.int32),
             np.empty(room, bool),
             np.empty(room * self._has_weights, np.int32),
+            np.empty(room * self.has_rounds, np.int32),
             np.empty(room * words, np.int64),
             np.zeros(_MISFITS, self._no_rows.dtype),
         )
@@ -177,8 +196,11 @@ class StateSpace:
         given = np.require(keys, requirements=("C", "W")).ravel(), np.ascontiguousarray(rows)
         twins = _twins(packing), _twins(packing)
         done, moves, misfits = self._call(_expand, packing, *twins, *given, made, wanted)
+        if done and made.degrees[done - 1] == _UNEVEN:
+            last = rows[done - 1 :] if len(rows) else self.unpack(packing, keys[done - 1 : done])
+            replies_to(Position(self.game, last["state"][0]))  # It raises, and says why.
         made = made._replace(children=made.children.reshape(-1, words))
-        sizes = *[done] * 3, *[moves] * 3, misfits
+        sizes = *[done] * 3, *[moves] * 4, misfits
         columns: tuple[NDArray[Any], ...] = made
         return Expansion(*(column[:size] for column, size in zip(columns, sizes, strict=True)))
 
@@ -230,12 +252,26 @@ def _sample(rows: Rows, chance: np.random.Generator) -> Rows:
 # The rest is compiled.
 
 
+def _most_children(max_moves: int, has_rounds: bool) -> int:
+    return min(max_moves * max_moves, CELLS_LIMIT) if has_rounds else max_moves
+
+
+def _lead(state: State) -> int:
+    return rules.banked(state) * (1 - 2 * rules.player(state)) if rules.HAS_ROUNDS else 0
+
+
+def _leads(work: Workspace, rows: Rows, leads: Words) -> None:
+    for row in range(len(rows)):
+        copy_state(work.scratch.state, rows[row].state, rules.STATE_WORDS)
+        leads[row] = _lead(work.scratch.state)
+
+
 def _mover(state: State) -> int:
     return CHANCE if rules.is_chance(state) else rules.player(state)
 
 
-def _list_moves(work: Workspace, state: State) -> int:
-    count = rules.moves(state, work.moves[0])
+def _list_moves(work: Workspace, state: State, ply: int) -> int:
+    count = rules.moves(state, work.moves[ply])
     if not 0 <= count <= rules.MAX_MOVES:
         work.halted, count = TOO_MANY_MOVES, 0
     return count
@@ -276,8 +312,9 @@ def _expand(
     """Expand ``keys``, or else ``rows``, while there is room. Counts parents, moves and misfits."""
     state, before = work.tree[0, 0].state, work.tree[2, 0].state
     parent = edge = misfits = 0
+    most = _most_children(rules.MAX_MOVES, rules.HAS_ROUNDS)
     start_keys(fields, parents_twins, before)
-    while parent < len(made.degrees) and edge + rules.MAX_MOVES <= len(made.passes):
+    while parent < len(made.degrees) and edge + most <= len(made.passes):
         if misfits == _MISFITS or load_word(work.stop):
             break
 
@@ -287,39 +324,72 @@ def _expand(
             made.movers[parent] = _mover(state)
         else:
             made.movers[parent] = _open(work, fields, keys, parent, state)
-        count, mover, score = _list_moves(work, state), rules.player(state), 0
+        count, mover, score = _list_moves(work, state, 0), rules.player(state), 0
         if count == 0 and wanted == EVERYTHING:
             score = rules.score(state) * (1 - 2 * mover)
             work.halted = BAD_SCORE if abs(score) > rules.MAX_SCORE else work.halted
+            score -= _lead(state) * (1 - 2 * mover)
         count = 0 if count and rules.is_drawn(state) else count
         made.degrees[parent], made.scores[parent], parent = count, score, parent + 1
         if count == 0 or wanted == DEGREES:
             continue
 
-        # Step 2. Make all its children before reading any, so that no read waits for a write.
-        for slot in range(count):
-            child = work.tree[1, slot].state
-            rules.successor(state, work.moves[0, slot], child)
-            made.passes[edge + slot] = rules.player(child) != mover
-            normalise(work, child)
-            if rules.HAS_CHANCE:
-                is_weighed = wanted == EVERYTHING and rules.is_chance(state)
-                weight = rules.weight(state, work.moves[0, slot]) if is_weighed else 0
-                made.weights[edge + slot] = weight
-
-        # Step 3. Get the parent's keys from the last parent's, and each child's from those.
+        # Step 2. Get its keys from the last parent's.
         if not packs_afresh():
             if not update_keys(fields, parents_twins, before, state):
                 misfits = _note_misfit(made, misfits, state)
             copy_state(before, state, rules.STATE_WORDS)
-        for slot in range(count):
-            for index in range(rules.TWINS * rules.PACKED_WORDS):
-                twins[index] = parents_twins[index]
-            if not update_keys(fields, twins, state, work.tree[1, slot].state):
-                misfits = _note_misfit(made, misfits, work.tree[1, slot].state)
-            write_least(twins, made.children, (edge + slot) * rules.PACKED_WORDS)
-        edge += count
+
+        # A round has a row of children for each of the mover's moves. Any other position has one.
+        is_round = rules.HAS_ROUNDS and not rules.is_chance(state) and rules.is_simultaneous(state)
+        source, width = work.tree[3 * is_round, 0].state, count
+        for row in range(count if is_round else 1):
+            if is_round:
+                rules.successor(state, work.moves[0, row], source)
+                width = _list_replies(work, source, mover, row, width)
+                if not 0 < count * width <= CELLS_LIMIT:
+                    made.degrees[parent - 1] = _UNEVEN
+                    return finish(work, (parent, edge, misfits))
+                made.degrees[parent - 1] = count * width
+
+            # Step 3. Make all the children before reading any, so that no read waits for a write.
+            for slot in range(width):
+                child, move = work.tree[1, slot].state, work.moves[int(is_round), slot]
+                rules.successor(source, move, child)
+                made.passes[edge + slot] = rules.player(child) != mover
+                if rules.HAS_ROUNDS:
+                    made.gains[edge + slot] = _lead(child) - _lead(state)
+                normalise(work, child)
+                if rules.HAS_CHANCE:
+                    is_weighed = wanted == EVERYTHING and rules.is_chance(state)
+                    weight = rules.weight(state, move) if is_weighed else width * is_round
+                    made.weights[edge + slot] = weight
+
+            # Step 4. Get each child's keys from its parent's.
+            for slot in range(width):
+                for index in range(rules.TWINS * rules.PACKED_WORDS):
+                    twins[index] = parents_twins[index]
+                if not update_keys(fields, twins, state, work.tree[1, slot].state):
+                    misfits = _note_misfit(made, misfits, work.tree[1, slot].state)
+                write_least(twins, made.children, (edge + slot) * rules.PACKED_WORDS)
+            edge += width
     return finish(work, (parent, edge, misfits))
+
+
+def _list_replies(work: Workspace, half_way: State, mover: int, row: int, width: int) -> int:
+    """Count the opponent's moves, or 0 if they are not the first row's, which are kept at ply 1."""
+    if _mover(half_way) != 1 - mover or rules.is_drawn(half_way):
+        return 0
+    count = _list_moves(work, half_way, 2 if row else 1)
+    model, replies = work.moves[1], work.moves[2]
+    for slot in range(count if row and count == width else 0):
+        place = slot  # They may come in another order.
+        while place < count and replies[place] != model[slot]:
+            place += 1
+        if place == count:
+            return 0
+        replies[place] = replies[slot]
+    return count if row == 0 or count == width else 0
 
 
 def _open(work: Workspace, fields: Words, keys: Words, row: int, state: State) -> int:
@@ -345,7 +415,7 @@ def _successors(work: Workspace, parents: Rows, made: Successors) -> Any:
     while parent < len(parents) and edge + rules.MAX_MOVES <= len(made.moves):
         copy_state(state, parents[parent].state, rules.STATE_WORDS)
         rules.zero_counters(state)
-        count = _list_moves(work, state)
+        count = _list_moves(work, state, 0)
         made.degrees[parent] = count = 0 if count and rules.is_drawn(state) else count
         for slot in range(count):
             made.moves[edge] = work.moves[0, slot]

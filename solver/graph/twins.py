@@ -58,7 +58,7 @@ def confirmed_folding(
     game, names = space.game, [name for name in symmetries_of(space.game) if name in wanted]
     if compares_in_part(game):  # Whether a win may repeat is then decided from whole states.
         names = []
-    if game.banked and not declared(game.canonical):  # It may leave out what is banked.
+    if game.banked and not (declared(game.canonical) or space.has_rounds):  # It may drop the lead.
         names = [name for name in names if name != CANONICAL]
     if not names or is_built_in(game):
         return Folding(Packing.of(game, space.random_play(roots), (*names,), calls_canonical), ())
@@ -180,6 +180,9 @@ def _facts(moves: Expansion) -> Words:
     parents = np.repeat(np.arange(count), moves.degrees)
     weights = moves.weights if has_dice else np.zeros_like(parents)
     by_move = np.column_stack([parents, moves.passes, weights, moves.children])
+    if len(moves.gains):  # A matrix is more than the set of its cells, so the order counts too.
+        slots = np.arange(len(parents)) - (np.cumsum(moves.degrees) - moves.degrees)[parents]
+        by_move = np.column_stack([by_move, moves.gains, slots])
     by_position = np.zeros((count, by_move.shape[1]), np.int64)
     # Expected scores are the first player's, so there a twin must keep the mover.
     kinds = -1 - moves.movers.astype(np.int64) * has_dice

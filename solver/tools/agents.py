@@ -3,6 +3,7 @@
 An agent is a function from a position to the name of a move.
 """
 
+import dataclasses
 import inspect
 import math
 import random
@@ -12,10 +13,10 @@ from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any
 
-from games.base.contract import CHANCE, Game, Heuristic
+from games.base.contract import CHANCE, FIRST, SECOND, Game, Heuristic
 from games.base.errors import InputError, LimitError
 from games.base.foreign import ForeignNotation
-from games.base.position import Position, checked_game
+from games.base.position import Position, as_seen, checked_game
 from games.base.reading import read_position
 from games.base.text import quoted, whole_number, words
 from games.base.user_files import describe_error, run_file
@@ -87,7 +88,10 @@ def agent(
     def choose(given: Any) -> Any:
         if isinstance(given, Position):
             return player(given)
-        position = read_position(game, given)
+        if (position := read_position(game, given)).is_simultaneous:
+            raise InputError(
+                "a player of another framework cannot tell whose simultaneous move to make"
+            )
         return position.native_moves[position.name_of(position.read_move(player(position)))]
 
     at_home: Agent = notation.agent(choose)
@@ -124,11 +128,11 @@ def _described(game: Game, spec: object, seed: int, algorithm: AlgorithmLike | N
 def ask(player: Agent, position: Position) -> str:
     """The name of the legal move that an agent picks, whatever form its answer takes.
 
-    An illegal answer or an exception is an ``InputError``. The agent sees only a copy.
+    An illegal answer or an exception is an ``InputError``. The agent sees only a copy, and
+    never a hidden move.
     """
-    history = tuple(state.copy() for state in position.history)
     try:
-        answer = player(Position(position.game, position.state.copy(), history))
+        answer = player(as_seen(position))
     except (LimitError, MemoryError, ChanceFound):
         raise
     except (Exception, SystemExit) as error:
@@ -171,7 +175,7 @@ def _perfect(game: Game, options: dict[str, str], seed: int) -> Agent:
     ties = options.get("ties", "first")
     if ties.lower() not in ("first", "random"):
         raise InputError(f"ties must be first or random, not {quoted(ties)}")
-    player = _PerfectPlayer(game, _seconds(options.get("seconds", PROOF_SECONDS)))
+    player = _PerfectPlayer(game, _seconds(options.get("seconds", PROOF_SECONDS)), seed)
     if ties.lower() == "first":
         return player.first_best
     return partial(player.random_best, chance=random.Random(seed))
@@ -179,7 +183,7 @@ def _perfect(game: Game, options: dict[str, str], seed: int) -> Agent:
 
 def _certified(game: Game, path: str, trust: Names) -> Agent:
     strategy = Strategy(game, path, trust, progress=False)
-    perfect = _PerfectPlayer(game, PROOF_SECONDS)
+    perfect = _PerfectPlayer(game, PROOF_SECONDS, 0)
 
     def choose(position: Position) -> str:
         move = strategy.move(read_position(game, _unfinished(position)))
@@ -194,6 +198,18 @@ def _check_names(kind: str, options: dict[str, str], known: tuple[str, ...]) -> 
             raise InputError(f"{kind} has no option {quoted(name)}; it has {', '.join(known)}")
 
 
+class _Mixer:
+    """Draws a move from the mover's mix. Each side has its own dice, even under the same seed."""
+
+    def __init__(self, seed: int) -> None:
+        self._dice = [random.Random(f"{seed} {player}") for player in (FIRST, SECOND)]
+
+    def __call__(self, result: Result) -> str:
+        assert result.strategies
+        mix = result.strategies[mover := result.position.player]
+        return self._dice[mover].choices([*mix], [*mix.values()])[0]
+
+
 class _PerfectPlayer:
     """Plays a move that keeps the value, and in a win/loss game the distance too.
 
@@ -201,19 +217,21 @@ class _PerfectPlayer:
     in an order, and those before the named one are solved too.
     """
 
-    def __init__(self, game: Game, seconds: float) -> None:
-        self._game, self._seconds = game, seconds
+    def __init__(self, game: Game, seconds: float, seed: int) -> None:
+        self._game, self._seconds, self._draw = game, seconds, _Mixer(seed)
         solver = Solver(game, threads=1 if game.repetition else None)
         self._solve = partial(solver.solve, seconds=seconds, progress=False)
 
     def first_best(self, position: Position) -> str:
         """In the game's own order. Where play can cycle, the one that one thread proves."""
-        proof = self._prove(position)
+        if (proof := self._prove(position)).strategies:
+            return self._draw(proof)
         is_settled = proof.moves or self._game.repetition  # With every move valued, it is too.
         return self._first_of([] if is_settled else [*position.moves], proof)
 
     def random_best(self, position: Position, chance: random.Random) -> str:
-        proof = self._prove(position)
+        if (proof := self._prove(position)).strategies:
+            return self._draw(proof)
         names = chance.sample([*position.moves], len(position.moves))
         if proof.moves:  # The method has valued every move, unasked.
             least = proof.lower - margin_of_error(self._game)
@@ -226,7 +244,7 @@ class _PerfectPlayer:
 
     def _prove(self, position: Position) -> Result:
         proof = self._solve(_unfinished(position))
-        if not proof.exact or proof.best_move is None:
+        if not proof.exact or (proof.best_move is None and not proof.strategies):
             raise LimitError(
                 f"perfect could not solve {quoted(position)} of {self._game.name} in"
                 f" {self._seconds:g} s; allow more, as in perfect,seconds=600, or search, as in"
@@ -360,7 +378,8 @@ class Player:
     """Plays one game with ``seconds`` for each move, or by looking ``depth`` moves ahead.
 
     On a clock it plays perfectly wherever it can solve the position in half of its time. At a
-    fixed depth it never tries to, so that a small depth makes an easy opponent.
+    fixed depth it never tries to, so that a small depth makes an easy opponent. A game with
+    simultaneous moves cannot be searched, so it is solved, by default with no limit.
     """
 
     def __init__(
@@ -371,16 +390,21 @@ class Player:
         depth: int | None = None,
         heuristic: str | Heuristic | None = None,
         threads: int | None = None,
+        seed: int = 0,
     ) -> None:
         if seconds is not None and depth is not None:
             raise InputError("give a player either seconds or a depth, not both")
         self._depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)
-        self._seconds = DEFAULT_SECONDS if seconds is None else checked_seconds(seconds)
-        self._searcher = Searcher(game, heuristic=heuristic)
-        self._chooser = Chooser(game, Settings(threads=threads))
+        only_solves = game.is_simultaneous and depth is None and heuristic is None
+        is_usual = seconds is None and not only_solves
+        self._seconds = DEFAULT_SECONDS if is_usual else checked_seconds(seconds)
+        self._searcher = None if only_solves else Searcher(game, heuristic=heuristic)
+        self._chooser, self._draw = Chooser(game, Settings(threads=threads)), _Mixer(seed)
 
     def choose(self, position: Position, *, progress: bool = False) -> Result:
         """A result with a ``best_move``, unless the game is over. A proof has no ``depth``."""
+        if self._searcher is None:
+            return self._solve(position, Watch(seconds=self._seconds, progress=progress))
         if self._depth is not None:
             return self._searcher.search(position, depth=self._depth, progress=progress)
         seconds, watch = (
@@ -392,3 +416,13 @@ class Player:
                 return proof
             seconds *= 1 - _PROOF_SHARE
         return self._searcher.search(position, seconds=seconds, progress=progress)
+
+    def _solve(self, position: Position, watch: Watch) -> Result:
+        proof = self._chooser.solve(position, Request(), watch)
+        if not proof or watch.stopped:
+            raise LimitError(
+                f"{position.game.name} could not be solved in time; allow more seconds"
+            )
+        return (
+            dataclasses.replace(proof, best_move=self._draw(proof)) if proof.strategies else proof
+        )

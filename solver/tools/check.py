@@ -10,7 +10,7 @@ import numpy as np
 
 from games.base.contract import CHANCE, WIN, Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import Position, checked_game, viewpoint
+from games.base.position import Position, checked_game, replies_to, viewpoint
 from games.base.text import whole_number
 from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import check_functions
@@ -19,6 +19,7 @@ from solver.binding.check.playtest import Playtest, Step
 from solver.binding.faults import Check, Fault, Mistake
 from solver.graph.counters import CounterAudit
 from solver.graph.expectation_table import margin_of_error
+from solver.graph.matrices import mixes_of
 from solver.graph.state_space import StateSpace
 from solver.graph.twins import FalseTwin, confirmed_folding
 from solver.solving import Solver
@@ -118,7 +119,8 @@ def _check_expectations(game: Game, found: Check, playtest: Playtest, progress: 
         return math.nan if value is None else side * value
 
     for step in playtest.steps.values() if is_solved else ():
-        position = _position(game, step)
+        if (position := _position(game, step)).hidden_from:
+            continue
         value = value_for(viewpoint(position), position)
         right = _backed_up(position, partial(value_for, viewpoint(position)))
         checked += not math.isnan(value - right)
@@ -135,6 +137,13 @@ def _backed_up(position: Position, value_of: Callable[[Position], float]) -> flo
     """A position's expected score, from those of its children."""
     if position.score is not None:
         return in_points(position.game, position.score * (1 - 2 * viewpoint(position)))
+    if position.is_simultaneous:
+        replies, halves = (
+            replies_to(position).values(),
+            map(position.after, position.moves.values()),
+        )
+        cells = np.array([[value_of(half.after(reply)) for reply in replies] for half in halves])
+        return math.nan if np.isnan(cells).any() else mixes_of(cells, cells).lower
     values = [value_of(position.after(move)) for move in position.moves.values()]
     if position.player == CHANCE:
         return fmean(values, [*position.weights.values()])
@@ -142,5 +151,7 @@ def _backed_up(position: Position, value_of: Callable[[Position], float]) -> flo
 
 
 def _position(game: Game, step: Step) -> Position:
+    if game.is_simultaneous and step.parent and step.move is not None:
+        return _position(game, step.parent).after(step.move)
     earlier = [each.state for each in step.line()][:0:-1] if game.repetition else []
     return Position(game, step.state, tuple(earlier))

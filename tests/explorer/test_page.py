@@ -210,3 +210,19 @@ def test_it_fits_a_phone_and_fetches_nothing(tab, export):
     tab.set_viewport_size({"width": 360, "height": 700})
     assert visit(tab, address).evaluate("document.documentElement.scrollWidth") <= 360
     assert asked == [address]
+
+
+def test_a_round_shows_both_mixes_and_hides_the_first_choice(tab, address_of):
+    game = solver.load("goofspiel:3")
+    start, views = solver.read_position(game, moves="1 3 1 2"), []
+    result = solver.solve(game, start)
+    for card in start.moves:
+        visit(tab, f"{address_of(game)}#moves=1,3,1,2")
+        assert_as_solved(tab, solver.Solver(game), start)
+        assert f"play {100 * max(result.strategies[0].values()):.3g}%" in tab.inner_text("#moves")
+        play(tab, card)
+        views.append((tab.inner_html("main"), tab.input_value("#position"), tab.url.split("#")[1]))
+        click(tab, ".live")
+        assert "Chance" in tab.inner_text("#turn") and f"1,3,1,2,{card}," in tab.url
+        tab.goto("about:blank")
+    assert views[0] == views[1]

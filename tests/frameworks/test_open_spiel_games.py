@@ -104,7 +104,7 @@ def test_an_agent_is_a_bot():
     ("name", "reason"),
     [
         ("kuhn_poker", "hidden information"),
-        ("goofspiel", "simultaneous moves"),
+        ("goofspiel(imp_info=True)", "hidden information"),
         ("pig(players=3)", "3 players"),
         ("stones_and_gems", "sampled chance"),
         ("laser_tag", "a general sum"),

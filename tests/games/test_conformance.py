@@ -37,6 +37,10 @@ LARGE = [
     "go:7,9,komi=7.5",
     "pig:6",
     "pig",
+    "goofspiel",
+    "goofspiel:13,order=descending",
+    "oshi-zumo",
+    "oshi-zumo:4,1",
 ]
 
 
@@ -57,7 +61,9 @@ def test_rules_and_notation(name):
         unencumbered = solver.Position(game, position.state)  # History may forbid some moves.
         assert len(unencumbered.moves) == game.moves(position.state, out)  # So names are distinct.
         assert position.moves.items() <= unencumbered.moves.items()
-        assert position.player in ((0, 1, solver.CHANCE) if name.startswith("pig") else (0, 1))
+        assert position.player in (
+            (0, 1, solver.CHANCE) if name.startswith(("pig", "goof")) else (0, 1)
+        )
         assert position.moves or abs(game.score(position.state)) <= game.max_score
         assert all(-1 <= guess(position.state) <= 1 for guess in game.heuristics.values())
         assert position.moves or not (game.has_move and game.has_move(position.state))

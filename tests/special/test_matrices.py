@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import solver
-from solver.special.linear_programs import Program, matrix_game, optimum
-from solver.special.matrix.solving import exact_equilibrium, optimal_strategies
+from solver.special.matrix.solving import exact_equilibrium
+from solver.support.linear_programs import Program, matrix_game, optimal_strategies, optimum
 from solver.support.watch import Watch
 
 from helpers import outside_data

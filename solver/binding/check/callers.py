@@ -27,7 +27,7 @@ from solver.jit.snapshot import is_ours, things_read
 Function = Callable[..., Any]
 Caller = Callable[..., Any]  # Takes a function's name, then its arguments.
 
-_RULES = ("player", "moves", "play", "score", "is_drawn")
+_RULES = ("player", "moves", "play", "score", "is_drawn", "is_simultaneous")
 UNWRITTEN = word(0x8BAD_F00D_DEAD_BEEF)  # No game is likely to have this move.
 
 

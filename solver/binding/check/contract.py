@@ -20,7 +20,7 @@ from games.base.contract import (
     weight_fault,
 )
 from games.base.text import quoted
-from solver.binding.chance import ChanceFound, has_chance
+from solver.binding.chance import ChanceFound, has_chance, trait_of
 from solver.binding.check.callers import UNWRITTEN, Caller, Function, Plain, too_many_moves
 from solver.binding.faults import MOST_ESTIMATE, Mistake, definition, raised_by
 from solver.binding.guards import sees_child
@@ -61,7 +61,8 @@ class Contract:
         """An expected score is of a position alone, so nothing may depend on the way to it."""
         for name in ("repetition", "counters") if self.has_chance else ():
             if getattr(self._game, name):
-                message = f"{name} cannot serve a game with chance, where play may cycle without it"
+                kind = f"a game with {trait_of(self._game)}"
+                message = f"{name} cannot serve {kind}, where play may cycle without it"
                 raise Mistake("history", "player", message)
 
     def facts(self, state: State) -> Facts:
@@ -194,7 +195,7 @@ class Contract:
     def _try_the_rest(self, state: State) -> None:
         """The hooks whose answers cannot make a proof wrong, or cannot be tested here."""
         for name in self._functions:
-            if name in ("is_forced", "reversible"):
+            if name in ("is_forced", "reversible", "is_simultaneous"):
                 self._ask(name, state)
             elif name.startswith("heuristic"):
                 self.check_estimate(name, state)

@@ -50,6 +50,9 @@ def as_game(framework: Framework, name: str) -> Game:
         obstacle = f"the game is written for {framework.title}"
     if not framework.has_chance:
         del rules["weight"]
+    if framework.has_rounds:
+        rules["is_simultaneous"] = _is_simultaneous(table)
+    has_means = framework.has_chance or framework.has_rounds
     setting = _ENCODING, framework.title, framework.setting(), limits["score_scale"]
     marked: dict[str, Any] = {
         role: adapting(framework.rule, (role, setting), obstacle, on_bytes.get(role))(rule)
@@ -60,7 +63,7 @@ def as_game(framework: Framework, name: str) -> Game:
         name=name,
         initial=_state(table.start),
         player=_player,
-        repetition=Repetition() if found.can_cycle and not framework.has_chance else None,
+        repetition=Repetition() if found.can_cycle and not has_means else None,
         notation=text.notation(),
         **marked,
         **limits,
@@ -89,6 +92,13 @@ def _rules(table: Positions, scale: int) -> dict[str, Callable[..., Any]]:
         return opened.weights[opened.places[int(move)]]
 
     return {"moves": moves, "play": play, "score": score, "weight": weight}
+
+
+def _is_simultaneous(table: Positions) -> Callable[[State], bool]:
+    def is_simultaneous(state: State) -> bool:
+        return table.framework.is_simultaneous(table.opened(state.tobytes()).position)
+
+    return is_simultaneous
 
 
 def _on_bytes(table: Positions) -> dict[str, Callable[..., tuple[int, bytes]]]:

@@ -11,8 +11,8 @@ Choose = Callable[[Any], Any]
 
 def beyond(what: str) -> RulesError:
     return RulesError(
-        f"it has {what}; a game must have perfect information, and one player or two who move in "
-        "turn for a zero sum"
+        f"it has {what}; a game must have perfect information, and one player, or two with "
+        "a zero sum"
     )
 
 
@@ -24,7 +24,7 @@ class Framework(ABC):
     rule: Any
     """A function of the user's, for messages to point at."""
     players = ("the first player", "the second player")
-    has_chance = False
+    has_chance = has_rounds = False
     names_moves = True
     """If not, a move's name is its number, which gives each its own column in labels."""
     # Where these are not known, scouting chooses them.
@@ -81,6 +81,10 @@ class Framework(ABC):
 
     def name(self, position: Any, move: Any) -> str:
         return str(move)
+
+    def is_simultaneous(self, position: Any) -> bool:
+        """Asked only of a game that ``has_rounds``."""
+        return False
 
     def weights(self, position: Any) -> Sequence[int]:
         """For each of chance's moves."""

@@ -15,8 +15,9 @@ from games.base.errors import InputError, LimitError, RulesError, SolverError
 from games.base.text import quoted
 from games.base.user_files import describe_error, file_behind, run_file
 from solver.binding.frameworks.adapting import as_game
-from solver.binding.frameworks.open_spiel import OpenSpiel, game_named, is_from_open_spiel
+from solver.binding.frameworks.open_spiel import game_named, is_from_open_spiel
 from solver.binding.frameworks.python_games import Cs50, EasyAI, Seat, framework_of
+from solver.binding.frameworks.simultaneous import adapter_for
 
 _OPEN_SPIEL = re.compile(r"\s*open_?spiel\s*:(.*)", re.IGNORECASE | re.DOTALL)
 _KINDS = "easyAI, alpha-zero-general, AIMA or CS50"
@@ -47,7 +48,7 @@ def _from_object(given: Any, name: str = "") -> Game:
     if is_from_open_spiel(given):
         game = given.get_game() if hasattr(given, "get_game") else given
         with _about(name := f"open_spiel:{game}".removesuffix("()")):
-            return as_game(OpenSpiel(given), name)
+            return as_game(adapter_for(given), name)
     if not (framework := framework_of(given)):
         raise InputError(
             f"a game is a name such as 'kalah:6,4', a file, or an object written for OpenSpiel, "

@@ -67,9 +67,8 @@ def game_named(text: str) -> Any:
 def _obstacle(kind: Any, players: int = 0) -> str | None:
     faults = {
         f"{players} players": players > 2,
-        "simultaneous moves": kind.dynamics.name == "SIMULTANEOUS",
         "a mean field of players": kind.dynamics.name == "MEAN_FIELD",
-        "hidden information": kind.information.name != "PERFECT_INFORMATION",
+        "hidden information": kind.information.name == "IMPERFECT_INFORMATION",
         "sampled chance, whose odds it hides": kind.chance_mode.name == "SAMPLED_STOCHASTIC",
         "a general sum": players == 2 and kind.utility.name != "ZERO_SUM",
     }

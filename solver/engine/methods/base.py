@@ -4,6 +4,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from games.base.contract import Game, State
 from games.base.position import Position
+from solver.binding import chance
 from solver.core.table import Table
 from solver.graph.findings import Findings
 from solver.results import Result
@@ -11,7 +12,11 @@ from solver.support.files import PathLike
 from solver.support.watch import Watch
 
 # What a game may have, and what a caller may want. Each reads as it does in a refusal.
-TRAITS = CHANCE, DRAWS_BY_REPETITION = "chance", "draws by repetition"
+TRAITS = CHANCE, SIMULTANEOUS, DRAWS_BY_REPETITION = (
+    "chance",
+    chance.SIMULTANEOUS,
+    "draws by repetition",
+)
 WANTS = OUTCOME, CERTIFICATE, PROFILE, CHECKPOINT, CLUSTER, DATABASE = (
     "a solve of the outcome only",
     "a certificate",

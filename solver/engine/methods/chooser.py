@@ -14,7 +14,7 @@ from solver.binding.check.checks import can_forget_history, check_if_new
 from solver.binding.interpreting import run_as_python
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
-from solver.engine.methods.expectation import Expectation
+from solver.engine.methods.expectation import Equilibria, Expectation
 from solver.engine.methods.jobs import Jobs
 from solver.engine.methods.profiling import ProfiledSearch
 from solver.engine.methods.retrograde import Retrograde
@@ -24,14 +24,23 @@ from solver.graph.findings import Findings, joined
 from solver.results import Result
 from solver.support.watch import Watch, checked_threads
 
-METHODS: list[type[Method]] = [Stored, Expectation, Retrograde, Search, ProfiledSearch, Jobs]
+METHODS: list[type[Method]] = [
+    Stored,
+    Expectation,
+    Equilibria,
+    Retrograde,
+    Search,
+    ProfiledSearch,
+    Jobs,
+]
 """Of those that serve a case, any shortcuts are tried in turn, and then the first other."""
 
 
 def case_of(game: Game, settings: Settings, request: Request) -> frozenset[str]:
     """The game's traits, and the caller's wants."""
     facts = {
-        base.CHANCE: has_chance(game),
+        base.CHANCE: has_chance(game) and not game.is_simultaneous,
+        base.SIMULTANEOUS: game.is_simultaneous,
         base.DRAWS_BY_REPETITION: game.repetition and game.repetition.rule == "draw",
         base.OUTCOME: request.outcome_only,
         base.CERTIFICATE: request.is_certified,
@@ -85,7 +94,8 @@ class Chooser:
     def remedies(self, request: Request) -> frozenset[str]:
         """The hooks that the method would heed, and the options that the caller has yet to try."""
         game, case = self.game, case_of(self.game, self._settings, request)
-        is_analysed = _first_to_serve(case) in (Expectation, Retrograde)
+        is_analysed = _first_to_serve(case) in (Expectation, Equilibria, Retrograde)
+        is_folded = is_analysed and not game.is_simultaneous
         is_tabled = not is_analysed and not game.repetition
         forgets = can_forget_history(game) and base.CHECKPOINT not in case  # Jobs have a past.
         shares_twins = forgets or (is_tabled and not game.key)
@@ -96,12 +106,12 @@ class Chooser:
         facts = {
             remedies.REWRITING: run_as_python(game, functions_of(game, {})),
             hooks.BANKED: is_tabled,
-            hooks.CANONICAL: is_analysed or shares_twins,
-            hooks.SWAP_PLAYERS: is_analysed,
+            hooks.CANONICAL: is_folded or shares_twins,
+            hooks.SWAP_PLAYERS: is_folded,
             remedies.OUTCOME: could_add(base.OUTCOME),
             # With a checkpoint there is no analysis, which alone is likely to prove a draw.
             remedies.CHECKPOINT: could_add(base.CHECKPOINT) and not is_analysed,
-            remedies.ESTIMATE: True,
+            remedies.ESTIMATE: not game.is_simultaneous,
         }
         return frozenset(name for name, holds in facts.items() if holds)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from typing import ClassVar
 
 from games.base.contract import Game, in_points
 from games.base.position import Position
@@ -12,6 +13,7 @@ from solver.core.table import Table
 from solver.db.endgames import checked_level
 from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
+from solver.graph.equilibrium_table import EquilibriumTable
 from solver.graph.expectation_table import ExpectationTable
 from solver.graph.findings import Findings, look_up
 from solver.graph.state_space import StateSpace
@@ -24,6 +26,8 @@ class Expectation(Method):
     """It keeps its last solution, which answers for the rest of that game."""
 
     needs, allows = frozenset({base.CHANCE}), frozenset({base.DATABASE})
+    kind: ClassVar[type[ExpectationTable]] = ExpectationTable
+    _hooks: ClassVar[tuple[str, ...]] = (CANONICAL,)
 
     def __init__(self, game: Game, settings: Settings) -> None:
         super().__init__(game, settings)
@@ -41,11 +45,12 @@ class Expectation(Method):
 
         def job() -> None:
             space = StateSpace(self.game, watch, threads=self._threads)
-            if table := ExpectationTable.bounded_from(root.state, space, on_found=counts.append):
+            start = root.hidden_from or root
+            if table := self.kind.bounded_from(start.state, space, on_found=counts.append):
                 found.append(table)
 
         try:
-            with contextlib.nullcontext() if request.is_hurried else advising(root, [CANONICAL]):
+            with contextlib.nullcontext() if request.is_hurried else advising(root, self._hooks):
                 watch.run(job)
         except KeyboardInterrupt:
             raise Interrupted(self._result(root, found, counts[-1], watch)) from None
@@ -56,7 +61,7 @@ class Expectation(Method):
     def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings | None:
         def job() -> Findings | None:
             space = StateSpace(self.game, watch, threads=self._threads)
-            table = ExpectationTable.bounded_from(batch.states, space)
+            table = self.kind.bounded_from(batch.states, space)
             found = look_up(table, batch.states, watch) if table else None
             return found._replace(nodes=len(table)) if table and found else None
 
@@ -77,3 +82,9 @@ class Expectation(Method):
             seconds=watch.spent.get(ANALYSING, 0.0),
             compile_seconds=watch.spent.get(COMPILING, 0.0),
         )
+
+
+class Equilibria(Expectation):
+    """The same, with a matrix game wherever both players choose at once."""
+
+    needs, kind, _hooks = frozenset({base.SIMULTANEOUS}), EquilibriumTable, ()

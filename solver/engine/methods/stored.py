@@ -20,7 +20,7 @@ _LINES_REPLAYED = 20  # Of a batch.
 class Stored(Method):
     """The files are opened when the first answer is wanted."""
 
-    allows = frozenset({base.CHANCE, base.DRAWS_BY_REPETITION, base.OUTCOME})
+    allows = frozenset({*base.TRAITS, base.OUTCOME})
     is_shortcut = True
 
     @cached_property

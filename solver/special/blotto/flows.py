@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.special.blotto.contest import Contest, Mixture, mixture_of
-from solver.special.linear_programs import Floats, Indices, Program
+from solver.support.linear_programs import Floats, Indices, Program
 from solver.support.watch import Watch
 
 Amounts = NDArray[np.bool_]

@@ -12,7 +12,7 @@ from games.blotto import Plans
 from solver.special.blotto import flows
 from solver.special.blotto.contest import Contest, Floats, Mixture, mixture_of
 from solver.special.blotto.replies import Replies, apportion, best_replies, is_within_reach
-from solver.special.linear_programs import accepted, matrix_game, optimum
+from solver.support.linear_programs import accepted, matrix_game, optimum
 from solver.support.watch import Watch
 
 GAP = 1e-10  # Bounds that differ by this share of the stakes have met.

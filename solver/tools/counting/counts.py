@@ -127,7 +127,7 @@ def count(
         if tree and depth is not None and not game.is_layered:
             by_ply, by_move = perft_by_ply(root, depth, watch)
             return {"by_ply": tuple(by_ply), "total": sum(by_ply), "by_move": by_move}
-        space = StateSpace(game, watch, threads=cores, keeps_counters=tree)
+        space = StateSpace(game, watch, threads=cores, keeps_counters=tree, joins_rounds=False)
         return _counted(space, root, depth, tree, symmetry)
 
     watch.unit, start = "positions", time.perf_counter()

@@ -140,7 +140,7 @@ def _perft(work: Workspace, depth: int) -> int:
 
 def perft_by_ply(position: Position, depth: int, watch: Watch) -> tuple[list[int], ByMove]:
     """How many lines of play have each length up to ``depth``, and the last count's division."""
-    binding = Binding(position.game)
+    binding = Binding(position.game, only_plays=True)
     with watch.doing(COMPILING):
         perft = binding.compile(_perft, numba.int64)
     work = binding.workspace()

@@ -42,7 +42,7 @@ def _play_out(work: Workspace, luck: NDArray[np.float64], choices: NDArray[np.in
 
 
 def estimate(position: Position, depth: int, samples: int, seed: int, watch: Watch) -> Estimate:
-    binding, chance = Binding(position.game), np.random.default_rng(seed)
+    binding, chance = Binding(position.game, only_plays=True), np.random.default_rng(seed)
     with watch.doing(COMPILING):
         play_out = binding.compile(_play_out, numba.float64[:, ::1], numba.int64[:, ::1])
     work = binding.workspace()

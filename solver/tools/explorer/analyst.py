@@ -4,7 +4,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
@@ -21,7 +21,7 @@ from solver.engine.search import Searcher
 from solver.results import Result
 from solver.support.watch import Watch, start_thread
 from solver.tools.explorer.boards import Artist
-from solver.tools.explorer.views import Worth, for_first
+from solver.tools.explorer.views import Worth, for_first, in_public
 
 PATIENCE = 2.0
 """Seconds. A page that has not asked for so long has gone."""
@@ -33,21 +33,32 @@ ITSELF = None  # In place of a move's name.
 
 
 class Study:
-    """One position and its children, with what is known of each so far."""
+    """One position and its children, with what is known of each so far.
+
+    Half-way through a round it holds nothing that depends on the hidden move, not even children.
+    """
 
     def __init__(self, position: Position, before: Position | None, draw: Artist) -> None:
         moves = {} if position.is_over else position.moves
         self.positions: dict[str | None, Position] = {ITSELF: position}
-        self.positions |= {name: position.after(move) for name, move in moves.items()}
+        for name, move in moves.items():
+            self.positions[name] = position if position.hidden_from else position.after(move)
+        self.is_round = position.is_simultaneous or position.hidden_from is not None
+        self.mix: Mapping[str, float] = {}
         self.worths = {name: Worth.before_search(each) for name, each in self.positions.items()}
         self.open = [name for name, each in self.positions.items() if not each.is_over]
         self.estimates: dict[str | None, tuple[float, int | None]] = {}
         self.best: str | None = None
         self.notice, self.trusted = "", set[str]()
         self.asked_at, self.done = -math.inf, threading.Event()
-        self._pictures = {name: draw(each.state) for name, each in self.positions.items()}
-        self._previous, self._weights = before and draw(before.state), position.weights
-        self._text, self._mover = str(position), None if position.is_over else position.player
+        self._pictures = {
+            name: draw(in_public(each).state) for name, each in self.positions.items()
+        }
+        self._previous, self._weights = before and draw(in_public(before).state), position.weights
+        self._text, self._mover = (
+            str(in_public(position)),
+            None if position.is_over else position.player,
+        )
         if not self.open:
             self.done.set()
 
@@ -63,6 +74,8 @@ class Study:
             "previous": self._previous and self._previous._asdict(),
             "moves": [facts(n) | {"name": n, "weight": self._weights.get(n or "")} for n in names],
             "best": self.best,
+            "mix": self.mix if self.is_round else None,
+            "isHalfWay": self.positions[ITSELF].hidden_from is not None,
             "trusted": sorted(self.trusted),
             "notice": self.notice,
             "isPending": not is_done,
@@ -78,6 +91,7 @@ class Study:
         self.open.remove(name)
         if name is ITSELF:
             self.best = result.best_move
+            self.mix = result.strategies[result.position.player] if result.strategies else {}
             for move in [each for each in result.moves if each in self.open]:
                 value, plies = for_first(result.position, result.moves[move]), result.move_plies
                 self.worths[move] = Worth(value, value, (n := plies.get(move)) and n - 1)
@@ -173,6 +187,9 @@ class Analyst:
         """What is quick comes first. Then the position has no limit, since some methods cannot
         resume, and what they find for it serves its moves too.
         """
+        if study.is_round:  # Its moves are valued only along with it.
+            yield partial(self._prove, study, ITSELF, None)
+            return
         yield partial(self._prove, study, ITSELF, _FIRST_TRY, all_moves=True)
         for name in [*study.open]:
             yield partial(self._prove, study, name, _GLANCE)
@@ -206,4 +223,6 @@ class Analyst:
 
     @cached_property
     def _searcher(self) -> Searcher | None:
-        return Searcher(self.game) if self.game.heuristics else None
+        return (
+            Searcher(self.game) if self.game.heuristics and not self.game.is_simultaneous else None
+        )

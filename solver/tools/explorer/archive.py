@@ -16,7 +16,7 @@ from games.base.catalog import is_built_in
 from games.base.contract import SECOND, Game, compares_in_part
 from games.base.position import Position
 from solver.tools.explorer.boards import Artist
-from solver.tools.explorer.views import Worth
+from solver.tools.explorer.views import Worth, in_public
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -48,6 +48,8 @@ class Entry:
     best: str | None = None
     moves: list[tuple[int, int]] = field(default_factory=list)
     """For each: its kind, and its target or ``ABSENT``."""
+    round: dict[str, Any] | None = None
+    """If both choose at once: the mover's ``mix``, the moves' ``worths``, and ``isHalfWay``."""
 
 
 class _Numbering(dict[Item, int], Generic[Item]):
@@ -90,6 +92,7 @@ class Archive:
             name, frame = _for_the_mover(position)
         else:
             past, frame = position.history if self._heeds_history else (), Frame()
+            past = (position.hidden_from.state,) if position.hidden_from else past
             name = (b"".join(each.tobytes() for each in (position.state, *past)),)
         if (index := self._places.setdefault(name, len(self))) == len(self):
             self.entries.append(self._entry(position, name, frame))
@@ -99,8 +102,9 @@ class Archive:
         if self._has_stores:
             pits, half = [*map(str, name)], len(name) // 2
             return Entry(self._spelt((*pits[:half],), (*pits[half:],)), "", "", frame)
-        picture = self._artist(position.state)
-        return Entry(self._spelt(*picture.rows), picture.note, str(position), frame)
+        picture = self._artist(in_public(position).state)
+        text = "" if position.hidden_from else str(position)
+        return Entry(self._spelt(*picture.rows), picture.note, text, frame)
 
     def kind_of(self, name: str, weight: int, before: Frame, after: Frame) -> int:
         """All that a move has but its target: also what each store gains, and if it turns."""
@@ -134,6 +138,7 @@ class Archive:
             "movers": [entry.mover and entry.mover - entry.frame.is_turned for entry in entries],
             "worths": [worths[_unframed(entry.worth, entry.frame)] for entry in entries],
             "bests": [None if entry.best is None else names[entry.best] for entry in entries],
+            "rounds": {place: entry.round for place, entry in enumerate(entries) if entry.round},
             "degrees": [len(entry.moves) for entry in entries],
             "kinds": [kind for kind, _ in moves],
             "targets": targets,

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
@@ -23,12 +23,13 @@ from solver.engine.methods.chooser import Chooser
 from solver.graph.position_sets import PositionSet, breadth_first, is_vast
 from solver.graph.solved import SolvedPositions
 from solver.graph.state_space import StateSpace, rows_of
+from solver.results import Result
 from solver.support.files import PathLike, check_writable, writing
 from solver.support.memory import format_size, parse_size
 from solver.support.watch import Watch, checked_seconds, checked_threads
 from solver.tools.explorer.archive import ABSENT, Archive, has_stores, heeds_history
 from solver.tools.explorer.boards import Artist
-from solver.tools.explorer.views import Worth, about, document
+from solver.tools.explorer.views import Worth, about, document, for_first, in_public
 
 WHOLE, STRATEGY, PART = "whole", "strategy", "part"
 
@@ -85,7 +86,7 @@ def explore(
     ('whole', 5478)
     """
     start, room = read_position(game, position, moves=moves), parse_size(limit)
-    start = start if heeds_history(game) else Position(game, start.state)
+    start = _timeless(in_public(start))
     budget, watch = checked_seconds(seconds), Watch(progress=progress)
     chooser, artist = Chooser(game, Settings(threads=threads)), Artist(game)
     if output is not None:
@@ -110,7 +111,7 @@ def explore(
                 if page.bytes <= room:
                     return page
         walk = _Strategist(Archive(start, artist), chooser, watch, budget)
-        holds = STRATEGY if walk.run(start, most) else PART
+        holds = (WHOLE if game.is_simultaneous else STRATEGY) if walk.run(start, most) else PART
         page = page_of(walk.archive, holds, walk.trusted, len(walk.archive))
         while page.bytes > room and page.positions > 1:
             count = max(1, int(0.97 * page.positions * (room - least) / (page.bytes - least)))
@@ -124,6 +125,10 @@ def explore(
     return page
 
 
+def _timeless(position: Position) -> Position:
+    return position if heeds_history(position.game) else replace(position, history=())
+
+
 def _report(watch: Watch, archive: Archive) -> None:
     watch.activity, watch.unit = "writing the page", "positions"
     watch.report = lambda: (len(archive), "")
@@ -135,7 +140,7 @@ def _report(watch: Watch, archive: Archive) -> None:
 def _solution(start: Position, space: StateSpace, most: int) -> SolvedPositions | None:
     """Of all that the start leads to, if those are few enough and their past does not matter."""
     game, kind = start.game, table_for(start.game)
-    if heeds_history(game) or game.counters or is_vast(start):
+    if heeds_history(game) or game.counters or game.is_simultaneous or is_vast(start):
         return None
     with contextlib.suppress(LimitError):
         found = PositionSet.of(space, start.state)
@@ -189,10 +194,22 @@ def _worths(table: SolvedPositions, states: State) -> list[Worth | None]:
 # A strategy.
 
 
+def _round_in(result: Result) -> dict[str, Any] | None:
+    if not result.strategies:
+        return None
+    position = result.position
+    return {
+        "mix": {name: round(p, 6) for name, p in result.strategies[position.player].items()},
+        "worths": {name: for_first(position, value) for name, value in result.moves.items()},
+        "isHalfWay": position.hidden_from is not None,
+    }
+
+
 class _Strategist:
     """Follows one best move for a player, and every move for the other, nearest the start first.
 
     A winner alone has a strategy. Otherwise each player has one, that holds the other to the value.
+    With simultaneous moves, every move of both is followed.
     """
 
     def __init__(self, archive: Archive, chooser: Chooser, watch: Watch, seconds: float) -> None:
@@ -216,8 +233,10 @@ class _Strategist:
                 return False
         return True
 
-    def _players(self, start: Position) -> tuple[int, ...]:
+    def _players(self, start: Position) -> tuple[int | None, ...]:
         game, worth = start.game, self.archive.entries[0].worth
+        if game.is_simultaneous:
+            return (None,)
         if has_chance(game):
             return (
                 (FIRST, SECOND) if is_ever_to_move(game, SECOND, start.state, BRIEF) else (FIRST,)
@@ -228,7 +247,7 @@ class _Strategist:
 
     def _expand(self, index: int, position: Position, player: int | None) -> list[Any]:
         """List an entry's moves, and return the children that this player's strategy meets."""
-        archive, game, met = self.archive, position.game, []
+        archive, met = self.archive, []
         if (entry := archive.entries[index]).mover is None:
             return []
         frame, weights = archive.place(position)[1], position.weights
@@ -236,9 +255,7 @@ class _Strategist:
         entry.moves = entry.moves or [(kind, ABSENT) for kind in kinds]
         for slot, (name, move) in enumerate(position.moves.items()):
             if position.player != player or name == entry.best:
-                child = position.after(move)
-                child = child if heeds_history(game) else Position(game, child.state)
-                target, after = archive.place(child)
+                target, after = archive.place(child := _timeless(position.after(move)))
                 kind = archive.kind_of(name, weights.get(name, 0), frame, after)
                 entry.moves[slot] = kind, target
                 met.append((target, child))
@@ -257,6 +274,7 @@ class _Strategist:
                 assert result is not None
                 self._left -= time.perf_counter() - began - result.compile_seconds
                 entry.worth, entry.best = Worth.of(result), result.best_move
+                entry.round = _round_in(result)
                 self.trusted = (*dict.fromkeys(self.trusted + result.trusted),)
                 return not watch.stopped
             return entry.mover is None

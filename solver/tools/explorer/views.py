@@ -40,6 +40,11 @@ def for_first(position: Position, value: float) -> float:
     return 0 - value if viewpoint(position) == SECOND else value
 
 
+def in_public(position: Position) -> Position:
+    """What both players see."""
+    return position.hidden_from or position
+
+
 def about(game: Game, look: str) -> dict[str, Any]:
     """``unit`` says what a value is."""
     unit = "expectation" if has_chance(game) else "outcome" if game.is_win_loss else "margin"

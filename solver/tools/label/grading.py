@@ -10,6 +10,7 @@ from games.base.contract import CHANCE
 from games.base.errors import InputError
 from games.base.position import Position
 from games.base.text import AsJson, InWords, whole_number
+from solver.binding.chance import cannot_serve
 from solver.graph.expectation_table import margin_of_error
 from solver.jit.records import Words
 from solver.support.watch import shows_bars
@@ -64,6 +65,8 @@ def grade(
     """
     if not callable(agent) or not isinstance(labels, Labels):
         raise InputError("grade takes a function of a position, and what solver.label returned")
+    if labels.game.is_simultaneous:  # Each move of a mix is as good, but only as a part of it.
+        raise cannot_serve(labels.game, "grade")
     live = _valued_choices(labels)
     if not len(live) or not labels.move_values.size:
         raise InputError(

@@ -17,6 +17,8 @@ from solver.support.reading.position_files import read_positions
 
 Positions = Iterable[PositionLike] | State | PathLike
 
+HALF_WAY = "only one of two simultaneous moves has been made; give both, or neither"
+
 
 class Inputs(NamedTuple):
     states: State
@@ -30,7 +32,10 @@ def read_batch(game: Game, positions: Positions) -> Inputs:
     if isinstance(positions, str | os.PathLike):
         if Path(positions).suffix.lower() in (".npy", ".npz"):
             return read_batch(game, _load_array(positions))
-        lines = [*read_positions(game, positions)]
+        lines = [
+            ln._replace(position=None, problem=HALF_WAY) if _is_half_way(ln.position) else ln
+            for ln in read_positions(game, positions)
+        ]
         rejected = tuple(Rejection(ln.number, ln.problem) for ln in lines if ln.position is None)
         return _stacked(game, [ln.position for ln in lines if ln.position])._replace(
             rejected=rejected
@@ -51,9 +56,16 @@ def _are_plainly_valid(game: Game, states: State) -> bool:
 
 def _read(game: Game, index: int, given: PositionLike) -> Position:
     try:
-        return read_position(game, given)
+        if _is_half_way(position := read_position(game, given)):
+            raise InputError(HALF_WAY)
     except ValueError as error:
         raise InputError(f"position {index}: {error}") from None
+    return position
+
+
+def _is_half_way(position: Position | None) -> bool:
+    """Its state alone would show the hidden move."""
+    return bool(position and position.hidden_from)
 
 
 def _stacked(game: Game, positions: list[Position]) -> Inputs:

@@ -11,7 +11,7 @@ from games.base.text import big_number, whole_number
 from solver.binding.binding import Binding, set_root
 from solver.binding.chance import restarting_for_chance
 from solver.core import rules
-from solver.core.nodes import finish, list_moves, make_child
+from solver.core.nodes import finish, is_chance, list_moves, make_child
 from solver.core.table import SEED, mix
 from solver.core.workspace import Workspace
 from solver.graph.state_space import Rows, row_type
@@ -19,6 +19,7 @@ from solver.jit.intrinsics import copy_state, multiply_high
 from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch
 from solver.tools.dice import random_slot
+from solver.tools.label.inputs import HALF_WAY
 
 MAX_SAMPLES = 10**9
 _BATCH, _MAX_TRIES = 1 << 10, 10_000
@@ -42,6 +43,8 @@ def sample(
     Plies are counted from ``position``. ``seeds`` is the most that Kalah may have in play.
     """
     root, watch = read_position(game, position, moves=moves), Watch(progress=progress)
+    if root.hidden_from:
+        raise InputError(HALF_WAY)
     count = whole_number(count, "the count", 0, MAX_SAMPLES)
     seed = whole_number(seed, "the seed", 0, 2**63 - 1)
     max_ply = game.max_plies if max_ply is None else max_ply
@@ -51,7 +54,7 @@ def sample(
         raise InputError(f"{game.name} has no seeds")
     level = game.max_score if seeds is None else whole_number(seeds, "seeds", 0, game.max_score)
     require_memory(2 * count * row_type(game).itemsize, f"a sample of {big_number(count)}")
-    rows, binding = np.zeros(count, row_type(game)), Binding(game)
+    rows, binding = np.zeros(count, row_type(game)), Binding(game, only_plays=True)
 
     def job() -> None:
         with watch.doing(COMPILING):
@@ -76,16 +79,20 @@ def _pick(
         while met == 0:
             if tries == _MAX_TRIES:
                 return False
-            node, tries = work.tree[0, 0], tries + 1
+            node, tries, is_half_way = work.tree[0, 0], tries + 1, False
             while node.ply <= last:
                 count = list_moves(work, node)
                 if count == 0:
                     break
                 stream = mix(stream, 1)
-                if node.ply >= first and rules.endgame_level(node.state) <= level:
+                is_wanted = node.ply >= first and rules.endgame_level(node.state) <= level
+                if is_wanted and not is_half_way:
                     met += 1
                     if multiply_high(stream[0], met) == 0:  # Reservoir sampling: 1 in ``met``.
                         copy_state(rows[row].state, node.state, rules.STATE_WORDS)
                 stream = mix(stream, 1)
+                is_half_way = not (is_half_way or is_chance(node)) and rules.is_simultaneous(
+                    node.state
+                )
                 node = make_child(work, node, random_slot(work, node, count, stream[0]))
     return bool(finish(work, 1))

@@ -19,6 +19,8 @@ function changes(before, after) {
   return now.filter(({ cell, old }) => cell !== old);
 }
 
+const cellsShowing = (picture, wanted) => [...cellsOf(picture)].filter(({ cell }) => cell === wanted).map(({ name }) => name);
+
 /** The cells to click for a move: where it takes from and where it puts, or else all that change. */
 function handlesOf(before, after, mover) {
   const changed = changes(before, after), own = String(mover);

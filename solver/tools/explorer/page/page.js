@@ -39,7 +39,7 @@ async function go(changes, { isAutomatic = true, isInAddress = false } = {}) {
   selected = [];
   $("error").textContent = "";
   $("position").value = found.text;
-  if (!isInAddress) writeAddress();
+  if (!isInAddress) writeAddress(played - Boolean(found.isHalfWay)); // It would show a hidden move.
   watch(found, isAutomatic).catch(complain);
   return true;
 }
@@ -74,11 +74,11 @@ function forward() {
   else step(played + 1);
 }
 
-/** A roll of the dice, or a move that is proven to keep the value. */
+/** A roll of the dice, a draw from the mover's mix, or a move that is proven to keep the value. */
 function perfectMove() {
-  if (moves[0]?.weight != null) {
-    let roll = Math.random() * moves.reduce((sum, move) => sum + move.weight, 0);
-    const move = moves.find(({ weight }) => (roll -= weight) < 0);
+  if (view.mix || moves[0]?.weight != null) {
+    let roll = Math.random() * moves.reduce((sum, move) => sum + (move.share ?? move.weight), 0);
+    const move = moves.find(({ share, weight }) => (roll -= share ?? weight) < 0);
     return move?.picture && move;
   }
   const isKnown = moves[0]?.name === view.best || (!view.isPending && moves.every(({ worth }) => isProven(worth)));
@@ -97,9 +97,9 @@ function follow(isOn) {
 
 // The address, such as #position=X........&moves=5,9.
 
-function writeAddress() {
+function writeAddress(shown) {
   const fields = position === null ? [] : [`position=${encodeURIComponent(position)}`];
-  if (played) fields.push(`moves=${line.slice(0, played).map(encodeURIComponent)}`);
+  if (shown) fields.push(`moves=${line.slice(0, shown).map(encodeURIComponent)}`);
   const address = `#${fields.join("&")}`;
   // A notebook's frame has no address of its own.
   if (location.protocol !== "about:" && address !== (location.hash || "#")) history.pushState(null, "", address);
@@ -134,7 +134,7 @@ function show(found) {
   $("verdict").className = isProven(worth) ? "" : "unproven";
   Object.assign($("verdict").dataset, { lower: own.lower, upper: own.upper, plies: own.plies ?? "" });
   const name = mover === CHANCE ? "Chance" : about.players[mover];
-  const turn = mover === null ? "The game is over" : capitalised(`${name} to move`);
+  const turn = mover === null ? "The game is over" : capitalised(`${name} ${view.mix ? "chooses, unseen" : "to move"}`);
   $("turn").textContent = [turn, isProven(worth) ? "" : guessed(own)].filter(Boolean).join(", ");
   drawToken($("token"), view.picture, mover);
   $("progress").textContent = view.isPending ? `${view.progress}…` : "";
@@ -144,15 +144,17 @@ function show(found) {
   moves = view.moves.map((move) => ({
     ...move,
     worth: seenBy(mover, move.worth, 1),
-    handles: move.picture ? handlesOf(view.picture, move.picture, mover) : [],
+    share: view.mix ? (view.mix[move.name] ?? 0) : null,
+    handles: view.mix ? cellsShowing(view.picture, mover + move.name) : move.picture ? handlesOf(view.picture, move.picture, mover) : [],
   }));
   const isBest = (move) => move.name === view.best;
   if (mover !== CHANCE) {
-    moves.sort((a, b) => !a.picture - !b.picture || isBest(b) - isBest(a) || compareWorths(a.worth, b.worth));
+    moves.sort((a, b) => !a.picture - !b.picture || b.share - a.share || isBest(b) - isBest(a) || compareWorths(a.worth, b.worth));
   }
   if (!isSame || document.querySelector("main").ariaBusy === "true") showChoices();
   $("line").replaceChildren(...line.map((move, at) => {
-    const button = element("button", { onclick: () => step(at + 1), ariaCurrent: at + 1 === played ? "step" : null }, move);
+    const isHidden = view.isHalfWay && at + 1 === played;
+    const button = element("button", { onclick: () => step(at + 1), ariaCurrent: at + 1 === played ? "step" : null }, isHidden ? "?" : move);
     return element("li", {}, button);
   }));
   const latest = $("line").children[played - 1];
@@ -170,12 +172,12 @@ function showChoices() {
   const focused = document.activeElement.closest("#moves button")?.dataset.move;
   const total = moves.reduce((sum, { weight }) => sum + weight, 0);
   $("moves").replaceChildren(...fitting(selected).map((move) => {
-    const { name, worth, weight, picture } = move, preview = () => showBoard(move), restore = () => showBoard();
+    const { name, worth, weight, share, picture } = move, preview = () => showBoard(move), restore = () => showBoard();
     const button = element(
       "button",
       { className: tone(worth), disabled: !picture, onclick: () => play(move), onfocus: preview, onblur: restore },
       element("span", { className: "name" }, name),
-      element("span", { className: "odds" }, weight == null ? "" : `odds ${odds(weight, total)}`),
+      element("span", { className: "odds" }, share ? `play ${odds(share, 1)}` : weight == null ? "" : `odds ${odds(weight, total)}`),
       element("span", { className: "worth" }, picture ? inWords(worth) : "not in this file"),
     );
     // Only a moving pointer previews, or the next position would be hidden as soon as it is shown.

@@ -3,6 +3,7 @@
 // Each has view(position, moves, isNew), where the position is text or null for the start. It gives
 // {picture, previous, text, mover, worth, best, moves, trusted, notice, isPending, progress}, or throws
 // an Error that says why not. A move is {name, picture, worth, weight}, and a mover is null at the end.
+// Where both choose at once it also has the mover's mix, from names to probabilities, and isHalfWay.
 
 class Server {
   readsPositions = true;
@@ -48,10 +49,11 @@ class Archive {
     }
     const here = line.at(-1), drawn = { lower: 0, upper: 0, plies: 0 }, isDrawn = appearances(here) >= 3;
     const mover = isDrawn ? null : this.mover(here);
+    const round = this.rounds[here.index], against = (value) => (value === undefined ? this.worth(null) : { lower: value, upper: value });
     const listed = (mover === null ? [] : this.movesOf(here)).map(({ place, ...move }) => ({
       ...move,
-      picture: place && this.picture(place),
-      worth: place && appearances(place) >= 2 ? drawn : this.worth(place),
+      picture: place && this.picture(round ? here : place),
+      worth: round ? against(round.worths[move.name]) : place && appearances(place) >= 2 ? drawn : this.worth(place),
     }));
     const notices = [
       [mover !== null && !listed.some((move) => move.picture), "This file's knowledge ends here."],
@@ -65,6 +67,8 @@ class Archive {
       worth: isDrawn ? drawn : this.worth(here),
       best: this.nameList[this.bests[here.index]],
       moves: listed,
+      mix: round?.mix,
+      isHalfWay: round?.isHalfWay,
       trusted: about.trusted,
       notice: notices.find(([holds]) => holds)?.[1] ?? "",
     };

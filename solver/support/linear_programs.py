@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 _TOLERANCE = 1e-10  # The least that HiGHS accepts.
+_MAX_SIMPLEX_CELLS = 40_000  # Beyond this the interior-point method is quicker.
+_NEGLIGIBLE = (1e-12, 1e-9, 1e-6, 1e-3)  # Shares of the largest payoff, from the finest.
 
 
 class Optimum(NamedTuple):
@@ -110,3 +112,54 @@ def _new_highs(watch: Watch, options: dict[str, str | float]) -> Any:
     highs.cbSimplexInterrupt += poll
     highs.cbIpmInterrupt += poll
     return highs
+
+
+# Matrix games.
+
+
+def optimal_strategies(matrix: Floats, watch: Watch | None = None) -> tuple[Floats, Floats]:
+    """Both players' probabilities, where the row player maximises a finite, non-empty matrix.
+
+    HiGHS can fail where payoffs differ vastly in size, and is then given fewer of the small ones.
+    So the caller must prove or bound what these strategies earn.
+    """
+    watch = watch or Watch()
+    method = "ipm" if matrix.size > _MAX_SIMPLEX_CELLS else "simplex"
+    for negligible in _NEGLIGIBLE:
+        # Presolve gains nothing here, and cannot be stopped.
+        highs = matrix_game(_normalised(matrix)).to_highs(
+            watch, solver=method, presolve="off", small_matrix_value=negligible
+        )
+        _show_steps(highs, watch)
+        if found := optimum(highs):
+            return _probabilities(found.values[:-1]), _probabilities(found.duals[:-1])
+        if watch.stopped:
+            break
+    status = highs.modelStatusToString(highs.getModelStatus())
+    raise SolverError(f"the linear program failed: {status}")
+
+
+def _show_steps(highs: Any, watch: Watch) -> None:
+    """Count the solver's iterations on the progress bar."""
+    steps = 0
+
+    def step(event: Any) -> None:
+        nonlocal steps
+        steps += 1
+
+    watch.unit, watch.report = "steps", lambda: (steps, "")
+    highs.cbSimplexInterrupt.subscribe(step)
+    highs.cbIpmInterrupt.subscribe(step)
+
+
+def _probabilities(weights: Floats) -> Floats:
+    positive = np.maximum(weights, 0.0)
+    return np.asarray(positive / positive.sum())
+
+
+def _normalised(matrix: Floats) -> Floats:
+    """The same game with payoffs from -1 to 1, since the tolerances are absolute."""
+    # Scaling comes first so that the shift cannot overflow, and by a power of two to lose nothing.
+    scaled = np.ldexp(matrix, -np.frexp(np.abs(matrix).max())[1])
+    shifted = scaled - np.median(scaled)
+    return np.asarray(shifted / (np.abs(shifted).max() or 1.0))

@@ -96,7 +96,7 @@ def _board(steps: int, state: State) -> list[list[object]]:
     return [
         [*_ring(steps, state)],
         [],
-        [(FIRST, f"{state[FIRST]}"), *gap, (SECOND, f"{state[SECOND]}")],
+        [(FIRST, f"{state[FIRST]}¢"), *gap, (SECOND, f"{state[SECOND]}¢")],
         [(None, "pushes →"), *gap, (None, "← pushes")],
     ]
 

@@ -12,7 +12,7 @@ from solver.cli import shared
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
-    from solver.special.blotto.equilibria import Equilibrium, Strategy
+    from solver.special.blotto.equilibria import Equilibrium, Exploit, Strategy
     from solver.special.blotto.tournaments import Standing
     from solver.support.files import Rejection
 
@@ -77,6 +77,7 @@ def list_plans(options: Options) -> int:
 def _add_solve_and_verify(family: Verbs) -> None:
     solving = shared.add_verb(family, "solve", solve, "find the value and optimal strategies")
     solving.add_argument("--output", metavar="FILE", help="write the first player's strategy")
+    solving.add_argument("--plot", metavar="FILE", help="draw how that spreads its units")
     verifying = shared.add_verb(family, "verify", verify, "find the best plan against a strategy")
     verifying.add_argument("file", metavar="FILE", help="a1,...,ak,probability on each line")
     for parser in (solving, verifying):
@@ -99,6 +100,7 @@ def solve(options: Options) -> int:
         opponent_units=options.opponent_units,
         objective=options.objective,
         seconds=options.seconds,
+        plot=options.plot,
     )
     shared.report(options, found.as_dict(), _described(found))
     if options.output:
@@ -115,8 +117,7 @@ def verify(options: Options) -> int:
         objective=options.objective,
         seconds=options.seconds,
     )
-    best = "The best plan against it" if found.exact else "The best plan found (not proven best)"
-    lines = [f"{best} is {_plan(found.plan)}, which holds it to {_number(found.value)}."]
+    lines = [_best_plan(found)]
     if found.exploitability is not None:
         at_least = "" if found.exact else "at least "
         lines.append(f"It can be exploited by {at_least}{round(found.exploitability, 9):.9g}.")
@@ -125,14 +126,22 @@ def verify(options: Options) -> int:
 
 def _described(found: "Equilibrium") -> str:
     bounds = f"between {_number(found.lower)} and {_number(found.upper)}"
-    verdict = f"The gap did not close: the first player's value lies {bounds}."
+    verdict = f"The gap did not close: the first player's value is proven to lie {bounds}."
     if found.value is not None:
         gap = found.upper - found.lower
         verdict = f"The first player's value is {_number(found.value)}, to within {gap:.0e}."
     first, second = found.strategies
     shown = {"Either player": first} if first == second else {"First": first, "Second": second}
-    mixes = (f"{name} mixes {len(mix)} plans:\n{_rows(mix)}" for name, mix in shown.items())
-    return "\n".join([verdict, *mixes, f"Took {found.seconds:.2f} s"])
+    lines = [verdict]
+    for (name, mix), exploit in zip(shown.items(), found.exploits, strict=False):
+        lines.append(f"{name} mixes {len(mix)} plans:\n{_rows(mix)}")
+        lines += [_best_plan(exploit)] * (not found.exact)
+    return "\n".join([*lines, f"Took {found.seconds:.2f} s"])
+
+
+def _best_plan(found: "Exploit") -> str:
+    best = "The best plan against it" if found.exact else "The best plan found (not proven best)"
+    return f"{best} is {_plan(found.plan)}, which holds it to {_number(found.value)}."
 
 
 def _rows(strategy: "Strategy") -> str:

@@ -66,12 +66,12 @@ class EquilibriumTable(ExpectationTable):
         found, ends = self.look_up(second.children["state"]), np.r_[0, np.cumsum(second.degrees)]
         rows = np.r_[0, np.cumsum(first.degrees)]
         for state, start, stop in zip(states, rows, rows[1:], strict=False):
-            cells, height = np.arange(ends[start], ends[stop]), stop - start
+            cells: Words = np.arange(ends[start], ends[stop])
             if (found.parts[cells] < 0).any():
                 yield None
                 continue
             # Each row may list the replies in its own order.
-            cells = cells.reshape(height, -1)
+            cells = cells.reshape(stop - start, -1)
             cells = np.take_along_axis(cells, second.moves[cells].argsort(axis=1), axis=1)
             bounds = _seen_by(Position(self.game, state).player, found.values[cells])
             mixes = mixes_of(*bounds)

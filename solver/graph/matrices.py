@@ -37,7 +37,9 @@ MATRIX = numba.types.NamedTuple([*[numba.float64[::1]] * 5, numba.int64[::1]], M
 
 
 def new_matrix(cells: int) -> Matrix:
-    return Matrix(*np.empty((4, cells)), np.empty(2 * cells + 2), np.empty(cells + 1, np.int64))
+    lower, upper, rows, columns = np.empty((4, cells))
+    tableau, basis = np.empty(2 * cells + 2), np.empty(cells + 1, np.int64)
+    return Matrix(lower, upper, rows, columns, tableau, basis)
 
 
 class Mixes(NamedTuple):

@@ -197,7 +197,9 @@ class StateSpace:
         twins = _twins(packing), _twins(packing)
         done, moves, misfits = self._call(_expand, packing, *twins, *given, made, wanted)
         if done and made.degrees[done - 1] == _UNEVEN:
-            last = rows[done - 1 :] if len(rows) else self.unpack(packing, keys[done - 1 : done])
+            last: Rows = (
+                rows[done - 1 :] if len(rows) else self.unpack(packing, keys[done - 1 : done])
+            )
             replies_to(Position(self.game, last["state"][0]))  # It raises, and says why.
         made = made._replace(children=made.children.reshape(-1, words))
         sizes = *[done] * 3, *[moves] * 4, misfits

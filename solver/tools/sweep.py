@@ -23,9 +23,9 @@ from solver.engine.search import REUSES
 from solver.results import resting_on, signed
 from solver.support.files import PathLike
 from solver.support.memory import MB, format_size
+from solver.support.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.support.watch import shows_bars
-from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
 from solver.tools.timing import (
     Run,
     SearchTimer,

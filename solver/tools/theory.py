@@ -22,10 +22,10 @@ from solver.graph.position_sets import PositionSet
 from solver.graph.state_space import StateSpace
 from solver.results import resting_on
 from solver.support.files import PathLike
+from solver.support.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
 from solver.support.reports import Cell, aligned, brief, write_csv
 from solver.tools.counting.counts import count
 from solver.tools.counting.exact import count_positions
-from solver.tools.plots import COLOURS, CUT_OFF_STYLE, add_cut_off_key, literal, log_panels, save
 from solver.tools.timing import (
     Run,
     SearchTimer,

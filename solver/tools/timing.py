@@ -23,8 +23,8 @@ from solver.engine.algorithms import ALGORITHMS, Algorithm, Entry
 from solver.engine.claims import Confirmer, Names
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, check_writable
+from solver.support.plots import check_plottable
 from solver.support.watch import Answer, Watch, checked_seconds
-from solver.tools.plots import check_plottable
 
 _NOISY_SECONDS, _REPEATS = 0.02, 3
 

@@ -126,3 +126,30 @@ def test_a_pure_strategy_is_exploited():
 )
 def test_refusals(command, arguments, said):
     assert said in command.error("blotto", "solve", *arguments.split())
+
+
+@pytest.mark.parametrize(("other", "weights"), [(12, [1, 2, 3, 4]), (10, [0.5, 70, 90, 100])])
+def test_fictitious_play_and_its_proof_against_every_plan(other, weights, monkeypatch):
+    monkeypatch.setattr("solver.special.blotto.replies.MAX_ENUMERATED", 0)
+    monkeypatch.setattr("solver.special.blotto.crowds._MOST_PLANS", 1500)
+    monkeypatch.setattr("solver.special.blotto.crowds._THOROUGH_RUNS", 16)
+    game = {"weights": weights, "opponent_units": other, "objective": "win"}
+    found, payoffs = blotto.solve(12, **game, seconds=600), blotto.payoff_matrix(12, **game)
+    first, second = found.strategies
+    by_column = sum(chance * payoffs[blotto.rank(plan)] for plan, chance in first)
+    by_row = sum(chance * payoffs[:, blotto.rank(plan)] for plan, chance in second)
+    assert (found.lower, found.upper) == pytest.approx((by_column.min(), by_row.max()))
+    assert found.upper - found.lower < 0.15
+    for exploit, payoff in zip(found.exploits, (by_column, -by_row), strict=True):
+        assert exploit.value == pytest.approx(payoff[blotto.rank(exploit.plan)])
+
+
+def test_the_full_game_reports_a_reply_apart_from_its_bounds(command, tmp_path):
+    game = "--weights", "1,2,3,4,5,6,7,8,9,10", "--objective", "win"
+    files = "--output", tmp_path / "mix.csv", "--plot", tmp_path / "mix.svg"
+    found = command.json("blotto", "solve", "--units", 100, *game, "--seconds", 1, *files)
+    mix = [(each["plan"], each["probability"]) for each in found["strategies"][0]]
+    exploit, weights = found["exploits"][0], range(1, 11)
+    earned = sum(p * naive_payoff(plan, exploit["plan"], weights, "win") for plan, p in mix)
+    assert found["lower"] < exploit["value"] == pytest.approx(earned) and not exploit["exact"]
+    assert "worth 10" in (tmp_path / "mix.svg").read_text()

@@ -11,9 +11,9 @@ import pytest
 
 import solver
 from solver.special.blotto.plan_files import write_mixture
+from solver.support import plots
 from solver.support.files import check_writable, writing
 from solver.support.reports import write_csv
-from solver.tools import plots
 
 from helpers import ROOT
 

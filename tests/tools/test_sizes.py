@@ -10,9 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 import solver
-from solver.support import reports
+from solver.support import plots, reports
 from solver.support.files import check_writable
-from solver.tools import plots
 from solver.tools.theory import Timing, Timings, draw
 
 from helpers import reference, run_python, start_python

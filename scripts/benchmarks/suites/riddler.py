@@ -14,11 +14,11 @@ from solver import blotto
 from solver.special.blotto.plan_files import read_plans
 
 DATA = Flag("--riddler-data", "DIR", "the folder of castle-solutions.csv and the next two rounds")
-_FILES = "castle-solutions.csv", "castle-solutions-2.csv", "castle-solutions-3.csv"
+FILES = "castle-solutions.csv", "castle-solutions-2.csv", "castle-solutions-3.csv"
 
 
 def cases(options: Options) -> Iterator[Case]:
-    for number, name in enumerate(_FILES[: 1 if options.quick else None], 1):
+    for number, name in enumerate(FILES[: 1 if options.quick else None], 1):
         path = DATA.path(options, name)
         for copies in (1, 10) if number == 1 and not options.quick else (1,):
             contestants = [
@@ -31,14 +31,14 @@ def cases(options: Options) -> Iterator[Case]:
 
 
 def rank(path: Path, copies: int) -> Measurement:
-    source = path if copies == 1 else _plans(path, copies).tolist()
+    source = path if copies == 1 else plans_in(path, copies).tolist()
     start = time.perf_counter()
     winner = blotto.tournament(source).ranking[0]
     return Measurement([winner.wins + winner.ties / 2], time.perf_counter() - start)
 
 
 def rank_with_numpy(path: Path, copies: int) -> Measurement:
-    plans = _plans(path, copies)
+    plans = plans_in(path, copies)
     start = time.perf_counter()
     weights = np.arange(1, plans.shape[1] + 1)
     lead = max(np.sign(np.sign(plan - plans) @ weights).sum() for plan in plans)
@@ -50,7 +50,7 @@ def respond(path: Path, seconds: float | None) -> Measurement:
     return Measurement([best.wins + best.ties / 2], best.seconds, best.nodes)
 
 
-def _plans(path: Path, copies: int) -> Plans:
+def plans_in(path: Path, copies: int) -> Plans:
     return np.array([entry.plan for entry in read_plans(path).entries] * copies, np.int64)
 
 

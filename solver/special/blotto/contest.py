@@ -102,6 +102,12 @@ def mixture_of(plans: blotto.Plans, masses: Floats) -> Mixture:
     return Mixture(distinct[order], totals[order] / totals[order].sum())
 
 
+def apportion(shares: Floats, units: int) -> blotto.Plans:
+    """For each row, a plan that is as nearly in proportion as rounding its running total allows."""
+    running = np.cumsum(shares, axis=1)
+    return np.asarray(np.diff(np.rint(units * running / running[:, -1:]), prepend=0), np.int64)
+
+
 def strategies(units: int, fields: int) -> blotto.Plans:
     """Every plan in order, one a row."""
     count = blotto.count(units, fields)

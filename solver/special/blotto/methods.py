@@ -1,17 +1,19 @@
-"""Ways to an equilibrium: flows where payoffs add up by field, and double oracle for ``win``.
+"""Ways to an equilibrium: flows where payoffs add up by field, and for ``win`` a double
+oracle, or fictitious play where the plans are too many.
 
 Each offers strategies to the ``Incumbents``, which tests them against exact best replies. So a
 bound never rests on a linear program's accuracy.
 """
 
-from itertools import compress
+import time
+from itertools import compress, zip_longest
 
 import numpy as np
 
 from games.blotto import Plans
-from solver.special.blotto import flows
-from solver.special.blotto.contest import Contest, Floats, Mixture, mixture_of
-from solver.special.blotto.replies import Replies, apportion, best_replies, is_within_reach
+from solver.special.blotto import crowds, flows
+from solver.special.blotto.contest import Contest, Floats, Mixture, apportion, mixture_of
+from solver.special.blotto.replies import Replies, best_replies
 from solver.support.linear_programs import accepted, matrix_game, optimum
 from solver.support.watch import Watch
 
@@ -19,6 +21,7 @@ GAP = 1e-10  # Bounds that differ by this share of the stakes have met.
 _USED = 1e-9  # The least probability that counts as use.
 _SAMPLED_PLANS = 200
 
+_PLAYING_SHARE = 0.5  # Of the time. The rest is for the best reply, and a bound.
 _REPLIES_A_ROUND = 50
 _IDLE_SHARE = 0.25  # A plan is dropped if it trails the value by this share of the gap.
 
@@ -33,7 +36,8 @@ class Incumbents:
         self.strategies = [Mixture(apportion(shares, c.units), np.ones(1)) for c in self.contests]
         self.guarantees = [-contest.stakes] * 2
         self.offers = 0
-        self._worst_seen = [-np.inf] * 2
+        self.replies: list[Replies | None] = [None, None]
+        """The best that are known to each strategy."""
 
     @property
     def players(self) -> range:
@@ -57,12 +61,15 @@ class Incumbents:
         """Keep a strategy if it is the best yet. Returns the opponent's best replies to it."""
         replies = best_replies(self.contests[1 - player], strategy, self.watch, wanted)
         self.offers += 1
-        standing = -replies.bound, -replies.payoffs[0]
-        for each in (0, 1) if self.is_symmetric else (player,):
-            if standing > (self.guarantees[each], self._worst_seen[each]):
-                self.strategies[each] = strategy
-                self.guarantees[each], self._worst_seen[each] = standing
+        self.keep(player, strategy, replies)
         return replies
+
+    def keep(self, player: int, strategy: Mixture, replies: Replies) -> None:
+        for each in (0, 1) if self.is_symmetric else (player,):
+            old = self.replies[each]
+            if not old or (replies.bound, replies.payoffs[0]) < (old.bound, old.payoffs[0]):
+                self.strategies[each], self.replies[each] = strategy, replies
+                self.guarantees[each] = -replies.bound
 
 
 def start_relaxed(incumbents: Incumbents) -> list[flows.Amounts]:
@@ -117,10 +124,27 @@ def solve_by_flows(incumbents: Incumbents) -> None:
         is_growing = sum(_allow(amounts[1 - player], new) for player, new in enumerate(replies)) > 0
 
 
+def solve_by_fictitious_play(incumbents: Incumbents, seconds: float) -> None:
+    """Grow each player's crowd, look for its best reply, and prove a bound in the time left."""
+    players, watch = incumbents.players, incumbents.watch
+    deadline, contests = time.perf_counter() + _PLAYING_SHARE * seconds, incumbents.contests
+    for found in crowds.fictitious_play([contests[player] for player in players], watch):
+        incumbents.offers = len(found[0])
+        if time.perf_counter() >= deadline or watch.stopped:
+            break
+    mixes = [mixture_of(crowd, np.ones(len(crowd))) for crowd in found]
+    replies = [*map(incumbents.offer, players, mixes)]
+    proofs = [
+        crowds.proven_bounds(contests[1 - player], found[player], watch) for player in players
+    ]
+    for bounds in zip_longest(*proofs):
+        for player, bound in enumerate(bounds):
+            if bound is not None:
+                incumbents.keep(player, mixes[player], replies[player]._replace(bound=bound))
+
+
 def solve_by_double_oracle(incumbents: Incumbents) -> None:
     """Solve the game between a few plans, add each player's best replies, and repeat."""
-    if not all(map(is_within_reach, incumbents.contests)):
-        start_relaxed(incumbents)  # No proof is in reach, so begin from a good strategy for score.
     game = _GrowingGame(incumbents.contests[0], incumbents.watch)
     openings = [incumbents.offer(rival, incumbents.strategies[rival]).plans for rival in (1, 0)]
     game.add(*openings)

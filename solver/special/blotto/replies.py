@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import permutations
 from typing import Any, NamedTuple
 
 import numba
@@ -12,11 +11,11 @@ from games import blotto
 from games.blotto import Plans
 from solver.jit.compiler import compile_function
 from solver.special.blotto.contest import Contest, Floats, Mixture
+from solver.special.blotto.crowds import good_replies
 from solver.support.watch import Watch
 
 MAX_ENUMERATED = 10**8
 _CHUNK_PLANS, _KEPT_PLANS = 1 << 14, 1 << 21
-_CLIMBS = 8
 
 
 class Replies(NamedTuple):
@@ -38,7 +37,7 @@ def best_replies(contest: Contest, rival: Mixture, watch: Watch, wanted: int = 1
     if contest.objective != "win":
         return _best_sum(contest, rival)
     is_exhaustive = is_within_reach(contest)
-    batches = _every_plan(contest) if is_exhaustive else _local_optima(contest, rival)
+    batches = _every_plan(contest) if is_exhaustive else good_replies(contest, rival, watch)
     plans, payoffs = np.empty((0, contest.fields), np.int64), np.empty(0)
     for number, batch in enumerate(batches):
         if number and watch.stopped:
@@ -75,27 +74,6 @@ def _every_plan(contest: Contest) -> Iterator[Plans]:
 @lru_cache(maxsize=2)
 def _kept_plans(units: int, fields: int) -> list[Plans]:
     return [*blotto.chunks(units, fields, size=_CHUNK_PLANS)]
-
-
-def _local_optima(contest: Contest, rival: Mixture) -> Iterator[Plans]:
-    """Hill climbing from the rival's plans, until no transfer between two fields helps."""
-    chance, one = np.random.default_rng(len(rival.plans)), np.eye(contest.fields, dtype=np.int64)
-    pairs = chance.permutation([*permutations(range(contest.fields), 2)])[:200]
-    transfers = np.vstack([n * (one[pairs[:, 0]] - one[pairs[:, 1]]) for n in (1, 2, 3, 5, 8, 13)])
-    for start in chance.choice(rival.plans, _CLIMBS, p=rival.probabilities):
-        plan, payoff = apportion(start[None] + 1e-9, contest.units)[0], -np.inf
-        while len(nearby := (plan + transfers)[(plan + transfers).min(axis=1) >= 0]):
-            payoffs = wins(contest, nearby, rival)
-            if payoffs.max() <= payoff:
-                break
-            plan, payoff = nearby[payoffs.argmax()], payoffs.max()
-        yield plan[None]
-
-
-def apportion(shares: Floats, units: int) -> Plans:
-    """For each row, a plan that is as nearly in proportion as rounding its running total allows."""
-    running = np.cumsum(shares, axis=1)
-    return np.asarray(np.diff(np.rint(units * running / running[:, -1:]), prepend=0), np.int64)
 
 
 def wins(contest: Contest, plans: Plans, rival: Mixture) -> Floats:

@@ -41,6 +41,8 @@ _HOT, _COLD = 0.02, 0.0005  # The first and last temperatures, as shares of all 
 
 LOW, HIGH = 0, 1
 
+_kernels: dict[object, Callable[..., Any]] = {}
+
 
 @dataclass(frozen=True)
 class Response(AsJson):
@@ -80,7 +82,9 @@ def respond(
     watch.unit, watch.report = "nodes", search.report
     spent = watch.run(search.run)
     plan = search.best.plan
-    margins = search.board.weights @ np.sign(2 * plan[:, None] - search.board.crowd)
+    margins = search.board.weights.astype(np.int64) @ np.sign(
+        2 * plan[:, None] - search.board.crowd
+    )
     losses, ties, wins = np.bincount(np.sign(margins) + 1, minlength=3).tolist()
     return Response(
         (*plan.tolist(),), wins, ties, losses, search.is_proved, file.rejected, search.nodes, spent
@@ -95,9 +99,9 @@ class Best(NamedTuple):
 
 
 def score(board: Scoreboard, plan: Integers) -> int:
-    """Two for each win and one for each tie, against a crowd that is counted in half units."""
+    """Half points: two for each win, and one for each tie."""
     for field in range(len(plan)):
-        set_share(board, field, 2 * plan[field])
+        set_share(board, field, board.parts * plan[field])
     return count_above(board, 0) + count_above(board, -1)
 
 
@@ -114,7 +118,7 @@ class _Search:
 
     def __init__(self, file: PlanFile, weights: list[int], watch: Watch) -> None:
         self._units, self._watch = int(file.units), watch
-        self.board: Scoreboard = new_scoreboard(_half_units(file), weights, 2 * self._units)
+        self.board: Scoreboard = new_scoreboard(_half_units(file), weights, 2 * self._units, 2)
         self.best = Best(np.zeros(file.fields, np.int64), np.full(1, -1))
         self.nodes = 0
         self._boxes = all_plans(self.board, self._units)
@@ -132,8 +136,8 @@ class _Search:
         """Search until there is a proof or the watch stops, and return the seconds taken."""
         stop = self._watch.stop_address
         proof = self.board, self._boxes, self.best
-        walk = _compiled(anneal, *self._new_run())
-        prove = _compiled(search_boxes, *proof, self._steps, stop)
+        walk = kernel_for(anneal, *self._new_run())
+        prove = kernel_for(search_boxes, *proof, self._steps, stop)
         self._watch.start_clock()
         start = time.perf_counter()
         with self._watch.doing("searching"):
@@ -144,11 +148,11 @@ class _Search:
                     break
         return time.perf_counter() - start
 
-    def _new_run(self) -> tuple[object, ...]:
+    def _new_run(self) -> tuple[Any, ...]:
         """The arguments for annealing from one of the crowd's plans, rounded to whole units."""
         plan = self._chance.choice(self.board.crowd, axis=1).astype(np.int64) // 2
         plan[: self._units - plan.sum()] += 1
-        steps = draw_steps(self._chance, self._steps, self.board, self._units)
+        steps = draw_steps(self._chance, self._steps, self.board, self._units, _HOT, _COLD)
         return self.board, plan, steps, self.best, self._watch.stop_address
 
 
@@ -161,8 +165,13 @@ def _half_units(file: PlanFile) -> Integers:
     return np.array([[math.floor(share) + math.ceil(share) for share in plan] for plan in plans]).T
 
 
-def _compiled(kernel: Callable[..., Any], *example: object) -> Callable[..., Any]:
-    return compile_function(kernel, [*map(numba.typeof, example)])
+def kernel_for(
+    kernel: Callable[..., Any], board: Scoreboard, *example: object
+) -> Callable[..., Any]:
+    """Compiled for such arguments. Only the board's type varies, and finding types is slow."""
+    if (name := (kernel, board.margins.dtype)) not in _kernels:
+        _kernels[name] = compile_function(kernel, [*map(numba.typeof, (board, *example))])
+    return _kernels[name]
 
 
 # Simulated annealing: a quick way to a very good plan, with no proof.
@@ -177,13 +186,15 @@ class Steps(NamedTuple):
     tolerances: NDArray[np.float64]  # The most half points that the step may lose.
 
 
-def draw_steps(chance: np.random.Generator, count: int, board: Scoreboard, units: int) -> Steps:
+def draw_steps(
+    chance: np.random.Generator, count: int, board: Scoreboard, units: int, hot: float, cold: float
+) -> Steps:
     fields, opponents = board.crowd.shape
     sources = chance.integers(fields, size=count)
     targets = (sources + chance.integers(1, max(2, fields), count)) % fields
     # Step sizes are log-uniform, up to several fields' fair shares.
     amounts = np.exp(chance.uniform(-0.5, np.log(2 + 3 * units / fields), count)).astype(np.int64)
-    temperatures = 2 * opponents * np.geomspace(_HOT, _COLD, count)
+    temperatures = 2 * opponents * hot * (cold / hot) ** (np.arange(count) / count)
     return Steps(sources, targets, amounts, temperatures * chance.exponential(size=count))
 
 
@@ -232,7 +243,7 @@ def all_plans(board: Scoreboard, units: int) -> Boxes:
     require_memory(4 * fields * (2 * max_boxes + units + 1), "the search for a best plan")
     stack = np.zeros((max_boxes, 2, fields), np.int32)
     stack[0, LOW], stack[0, HIGH] = units if fields == 1 else 0, units
-    ladder, shares = np.empty((fields, units + 1), np.int32), 2 * np.arange(units + 1)
+    ladder, shares = np.empty((fields, units + 1), np.int32), board.parts * np.arange(units + 1)
     for field, theirs in enumerate(np.sort(board.crowd)):
         ladder[field] = theirs.searchsorted(shares) + theirs.searchsorted(shares, "right")
     return Boxes(stack, np.ones(1, np.int64), ladder, units)

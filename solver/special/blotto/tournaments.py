@@ -22,8 +22,8 @@ from solver.support.watch import Watch
 
 Integers = NDArray[np.signedinteger[Any]]
 
-# The largest totals for 16-bit and 64-bit margins, which must hold twice the total.
-_NARROW, _WIDE = 1 << 14, 1 << 61
+_WIDE = 1 << 61  # The largest total weight. A margin must hold twice that.
+_BLOCK = 1 << 14  # So many opponents can be counted in 16 bits.
 _SIMPLE_DENOMINATOR = 10**6
 _RANKINGS = ("wins", "points")
 
@@ -149,6 +149,7 @@ class Scoreboard(NamedTuple):
     weights: Integers  # [field]
     shares: Integers  # [field]: the plan being scored.
     margins: Integers  # [opponent]: the weight that it wins, less the weight that it loses.
+    parts: int  # Into how many a unit is divided.
 
 
 def whole_weights(weights: Iterable[float] | None, fields: int) -> list[int]:
@@ -171,15 +172,19 @@ def _as_typed(weight: float) -> Fraction:
     return simple if float(simple) == weight else Fraction(repr(weight))
 
 
-def new_scoreboard(crowd: Integers, weights: list[int], max_share: int) -> Scoreboard:
+def new_scoreboard(
+    crowd: Integers, weights: list[int], max_share: int, parts: int = 1
+) -> Scoreboard:
     """A board whose plan is below every share, and so loses every field."""
     fields, opponents = crowd.shape
-    kind = np.int16 if max(sum(weights), max_share, opponents) < _NARROW else np.int64
+    largest = max(2 * sum(weights), max_share)
+    kind = next(each for each in (np.int8, np.int16, np.int64) if largest <= np.iinfo(each).max)
     return Scoreboard(
         np.ascontiguousarray(crowd, kind),
         np.array(weights, kind),
         np.full(fields, -1, kind),
         np.full(opponents, -sum(weights), kind),
+        parts,
     )
 
 
@@ -203,11 +208,13 @@ def set_share(board: Scoreboard, field: int, share: int) -> None:
 
 def count_above(board: Scoreboard, margin: int) -> int:
     """How many opponents the plan leads by more than ``margin``."""
-    narrow = board.margins.dtype.type
-    margins, least, count = board.margins, narrow(margin), narrow(0)
-    for opponent in range(len(margins)):
-        count = narrow(count + narrow(margins[opponent] > least))
-    return int(count)
+    least, total = board.margins.dtype.type(margin), 0
+    for first in range(0, len(board.margins), _BLOCK):
+        margins, count = board.margins[first : first + _BLOCK], np.int16(0)
+        for opponent in range(len(margins)):
+            count = np.int16(count + np.int16(margins[opponent] > least))
+        total += int(count)
+    return total
 
 
 def play_all(board: Scoreboard, wins: Integers, ties: Integers, stop: int) -> None:

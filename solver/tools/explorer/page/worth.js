@@ -63,7 +63,7 @@ function inWords(worth) {
 
 /** A proven worth, for a badge on the board. */
 function inBrief(worth) {
-  if (about.unit !== "outcome") return signed(worth.lower, about.most > 1 ? 1 : 2);
+  if (about.unit !== "outcome") return signed(worth.lower, Math.abs(worth.lower) < 1 ? 2 : 1);
   return worth.lower === 0 ? "=" : SIGNS[tone(worth)] + (worth.plies ?? "");
 }
 

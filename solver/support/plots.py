@@ -39,6 +39,16 @@ def log_panels(*titles: str) -> "tuple[Figure, list[Axes]]":
     return figure, panels
 
 
+def stacked_panels(count: int) -> "tuple[Figure, list[Axes]]":
+    """A column of low panels that share their horizontal scale."""
+    figure = _figure_class()(figsize=(7, 1 + 0.6 * count), layout="constrained")
+    panels = [*figure.subplots(count, sharex=True, squeeze=False).flat]
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(axis="y", labelsize="x-small")
+    return figure, panels
+
+
 def add_cut_off_key(panel: "Axes", seconds: float) -> None:
     panel.plot([], [], color="0.35", label=f"cut off at {seconds:g} s", **CUT_OFF_STYLE)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.base.contract import MOVES_LIMIT, SCORE_LIMIT, Game, MoveList, Notation, State
+from games.base.contract import MOVES_LIMIT, SMALL_SCORE_LIMIT, Game, MoveList, Notation, State
 from games.base.errors import InputError, LimitError
 from games.base.text import whole_number
 
@@ -52,7 +52,7 @@ def _named_children(item: Any) -> Iterator[tuple[str, object]]:
 
 
 def _whole_score(leaf: object) -> int:
-    return whole_number(leaf, "a leaf", -SCORE_LIMIT, SCORE_LIMIT)
+    return whole_number(leaf, "a leaf", -SMALL_SCORE_LIMIT, SMALL_SCORE_LIMIT)
 
 
 def tree(nested: object, score_of: Callable[[Any], int] = _whole_score) -> Game:
@@ -80,7 +80,7 @@ def tree(nested: object, score_of: Callable[[Any], int] = _whole_score) -> Game:
         score=lambda state: scores[state[0]],
         max_moves=max(1, int(counts.max())),
         max_plies=max(1, nodes[-1].depth),
-        max_score=SCORE_LIMIT,
+        max_score=SMALL_SCORE_LIMIT,
         notation=Notation(
             parse=lambda text: np.array([whole_number(text, "a node", 0, len(nodes) - 1)]),
             format=lambda state: str(state[0]),

@@ -5,11 +5,11 @@ import argparse
 import solver
 from pipes import end_with_the_reader
 
-KALAH = [f"kalah:3,{seeds}" for seeds in range(1, 7)]  # These share one compilation.
+KALAH = "kalah:3,1..6"  # These share one compilation.
 
 end_with_the_reader()
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("games", nargs="*", default=KALAH, help="default: kalah:3,1 to kalah:3,6")
+parser.add_argument("games", nargs="*", default=KALAH, help=f"default: {KALAH}")
 parser.add_argument("--depths", nargs="+", metavar="D", help="default: to the end of the game")
 parser.add_argument("--algorithm", action="append", metavar="A", help="add this, or FILE.py:kernel")
 parser.add_argument("--seconds", type=float, default=1.0, help="for each search; default: 1")

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from games.base.contract import in_points
 from games.base.position import Position, viewpoint
@@ -17,11 +18,11 @@ NEVER_MEET = "the bounds cannot meet, since play can go on for ever, or very nea
 class Result(InWords, AsJson):
     """What is known of a position. Every value is for the player to move."""
 
-    _DIGITS: ClassVar = 6
-
     position: Position
     value: float | None
     """The value, or ``None`` while there are only bounds."""
+    fraction: Fraction | None = None
+    """With dice and no cycles: the value exactly, unless that is too long or too slow to find."""
     lower: float
     """The value is proven to be at least this."""
     upper: float
@@ -38,6 +39,10 @@ class Result(InWords, AsJson):
     """With ``all_moves``: the value of each move."""
     move_plies: Mapping[str, int | None] = field(default_factory=dict)
     """Beside those in a win/loss game: the ``plies`` of the game after each, counting that move."""
+    nimber: int | None = None
+    """If asked for, or if the game has ``parts``: the Sprague-Grundy value."""
+    move_nimbers: Mapping[str, int] = field(default_factory=dict)
+    """If that was asked for: the nimber of the position after each move."""
     strategies: tuple[Mapping[str, float], Mapping[str, float]] | None = None
     """Where both choose at once: each player's probability for each move. ``lower`` and ``upper``
     are proved from them, and a move's value is against the opponent's.
@@ -68,6 +73,8 @@ class Result(InWords, AsJson):
         del plain["_remedies"]
         plain |= {"position": str(self.position), "line": [*self.line], "moves": {**self.moves}}
         plain |= {"move_plies": {**self.move_plies}, "trusted": [*self.trusted]}
+        plain["move_nimbers"] = {**self.move_nimbers}
+        plain["fraction"] = None if self.fraction is None else str(self.fraction)
         plain["strategies"] = self.strategies and [*map(dict, self.strategies)]
         return {"game": self.position.game.name, **plain}
 
@@ -79,6 +86,8 @@ class Result(InWords, AsJson):
     def __str__(self) -> str:
         """The board, then the result in words."""
         lines = [self.position.draw(), "", self._verdict()]
+        if self.nimber is not None:
+            lines.append(f"Nimber: {self.nimber}")
         if self.best_move is not None:
             lines.append(
                 f"{'Achieved by' if self.value is None else 'Best move'}: {self.best_move}"
@@ -91,6 +100,9 @@ class Result(InWords, AsJson):
             lines.append(f"Lead at the end of that: {signed(self.lead)}")
         if self.moves:
             lines.append(f"Each move: {', '.join(map(self._move, self.moves))}")
+        if self.move_nimbers:
+            after = (f"{name} = *{nimber}" for name, nimber in self.move_nimbers.items())
+            lines.append(f"Nimber after each move: {', '.join(after)}")
         if self.trusted:
             lines.append(resting_on(self.trusted))
         lines += [self._effort(), *self._profile()]
@@ -105,9 +117,7 @@ class Result(InWords, AsJson):
 
     def _move(self, name: str) -> str:
         plies = self.move_plies.get(name)
-        return f"{name} = {signed(self.moves[name], self._DIGITS)}" + (
-            f" in {plies}" if plies else ""
-        )
+        return f"{name} = {signed(self.moves[name])}" + (f" in {plies}" if plies else "")
 
     @cached_property
     def _advice(self) -> str:
@@ -158,8 +168,6 @@ class Result(InWords, AsJson):
 class ExpectedResult(Result):
     """In a game with chance: expected scores, and the first player's if chance is to move."""
 
-    _DIGITS: ClassVar = 10
-
     def __str__(self) -> str:
         is_endless = self.value is None and not self._remedies  # No clock stopped it.
         return super().__str__() + f"\n{NEVER_MEET.capitalize()}." * is_endless
@@ -168,9 +176,11 @@ class ExpectedResult(Result):
         if self.position.is_over:
             return super()._verdict()
         position, game = self.position, self.position.game
-        value = f"lies between {signed(self.lower, 10)} and {signed(self.upper, 10)}"
+        value = f"lies between {signed(self.lower)} and {signed(self.upper)}"
         if self.value is not None and self.exact:
-            value = f"is {signed(self.value, 10)}"
+            value = f"is {signed(self.value)}"
+            if self.fraction is not None and self.fraction.denominator > 1:
+                value += f", or exactly {self.fraction}"
         elif self.value is not None:
             points = signed(round(self.value * in_points(game, game.max_score), 4))
             share = "" if game.is_win_loss else f" ({signed(round(self.value, 4))} of the most)"
@@ -205,5 +215,5 @@ def outcome_of(lower: float, upper: float) -> str | None:
     return "draw" if lower == upper else None
 
 
-def signed(value: float, digits: int = 6) -> str:
-    return f"{value:+.{digits}g}" if value else "0"
+def signed(value: float) -> str:
+    return f"{value:+.10g}" if value else "0"

@@ -42,6 +42,7 @@ class Solver:
         moves: MovesLike = (),
         all_moves: bool = False,
         outcome_only: bool = False,
+        nimber: bool = False,
         seconds: float | None = None,
         certificate: PathLike | None = None,
         trust: Names = (),
@@ -54,6 +55,7 @@ class Solver:
             moves=moves,
             all_moves=all_moves,
             outcome_only=outcome_only,
+            nimber=nimber,
             seconds=seconds,
             certificate=certificate,
             trust=trust,
@@ -68,6 +70,7 @@ def solve(
     moves: MovesLike = (),
     all_moves: bool = False,
     outcome_only: bool = False,
+    nimber: bool = False,
     seconds: float | None = None,
     table: Table | int | str | None = None,
     database: int | None = None,
@@ -87,6 +90,7 @@ def solve(
     that Ctrl-C raises. ``progress`` shows a bar in a terminal or a notebook. ``Solver``
     describes ``table``, ``database`` and ``threads``. ``profile`` reports where the effort went.
 
+    ``nimber`` finds an impartial game's Sprague-Grundy value, and that of each move.
     In a game with chance the values are expected scores, and every move is always valued.
 
     ``certificate`` is a file for a proof that ``solver.verify`` can check. For a large game,
@@ -114,6 +118,7 @@ def solve(
         moves=moves,
         all_moves=all_moves,
         outcome_only=outcome_only,
+        nimber=nimber,
         seconds=seconds,
         certificate=certificate,
         trust=trust,
@@ -128,6 +133,7 @@ def solve_with(
     moves: MovesLike = (),
     all_moves: bool,
     outcome_only: bool,
+    nimber: bool,
     seconds: float | None,
     certificate: PathLike | None,
     trust: Names,
@@ -135,7 +141,9 @@ def solve_with(
 ) -> Result:
     watch = Watch(seconds=seconds, progress=progress)
     root = read_position(chooser.game, position, moves=moves)
-    request = Request(bool(all_moves), bool(outcome_only), certificate is not None)
+    request = Request(
+        bool(all_moves), bool(outcome_only), certificate is not None, nimber=bool(nimber)
+    )
     if certificate is not None:
         return certify(root, chooser, request, certificate, trust, watch)
     refuse_trust(trust)

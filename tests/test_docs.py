@@ -112,7 +112,10 @@ def test_what_upsets_zsh():
     assert all(map(upsets_zsh, bad)) and not any(map(upsets_zsh, good))
 
 
-def test_the_output_in_the_readme_is_real(command):
+def test_the_output_in_the_readme_is_real(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[0]
+    (tmp_path / "nim.py").write_text(source)
     typed, shown = re.findall(
         r"```console\n\$ solver (.*?)\n(.*?)```", PAGES[0].read_text(), re.DOTALL
     )[0]

@@ -3,10 +3,12 @@
 import re
 import weakref
 from importlib import import_module
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from games.base.errors import InputError
+from games.base.errors import InputError, LimitError
 from games.base.text import quoted
 
 if TYPE_CHECKING:
@@ -75,9 +77,14 @@ CATALOG = {
 }
 
 _ALIASES = {"mancala": "kalah", "oshizumo": "oshi-zumo"}
+_VERBS = ("yahtzee", "blotto")  # Games that no minimax kernel solves.
 
 _FILE = re.compile(r"(.+\.py)(?::([^/\\]*)|\((.*)\))?", re.IGNORECASE)
-
+# Two whole numbers that make up one parameter, or one side of a board as in 2..4x5.
+_RANGE = re.compile(
+    r"(?:(?<=[\s:(\[,;=])|(?<=\dx))(-?\d{1,9})\s*(?:\.{2,3}|…)\s*(-?\d{1,9})(?=[\s)\],;]|x\d|$)"
+)
+MAX_ROWS = 10_000
 
 _loaded: "weakref.WeakSet[Game]" = weakref.WeakSet()
 
@@ -90,6 +97,22 @@ def load(name: str) -> "Game":
     from games.base.user_files import run_file
 
     return game_in(run_file(file[0]), *file)
+
+
+def games_in_range(name: str) -> dict[str, tuple[int, ...]]:
+    """The names that one such as ``kalah:3,1..6`` stands for, with their numbers. Or else none."""
+    start = found.end(1) if (found := _FILE.fullmatch(name := name.strip())) else 0
+    pieces = _RANGE.split(name[start:])
+    ends = [*zip(map(int, pieces[1::3]), map(int, pieces[2::3]), strict=True)]
+    ranges = [range(first, last + 1) or range(first, last - 1, -1) for first, last in ends]
+    if prod(map(len, ranges)) > MAX_ROWS:
+        raise LimitError(f"the ranges in {quoted(name)} make over {MAX_ROWS:,} games")
+
+    def named(values: tuple[int, ...]) -> str:
+        filled = (text + str(value) for text, value in zip(pieces[:-1:3], values, strict=True))
+        return name[:start] + "".join(filled) + pieces[-1]
+
+    return {named(values): values for values in product(*ranges) if ranges}
 
 
 def file_named(name: str) -> tuple[Path, list[str]] | None:
@@ -121,6 +144,10 @@ def read_name(name: str) -> tuple[Entry, dict[str, str]]:
     family, *arguments = re.split(r"[:(]", name.strip().lower().removesuffix(")"), maxsplit=1)
     family = re.sub(r"[\s_,-]", "", family)
     entry = CATALOG.get(_ALIASES.get(family, family))
+    if family in _VERBS:
+        raise InputError(
+            f"{family} has a solver of its own: run `solver {family}`, or import solver.{family}"
+        )
     if entry is None:
         known = ", ".join([*CATALOG, "open_spiel:NAME"])
         raise InputError(f"unknown game {quoted(name)}; the games are {known}, or your FILE.py")

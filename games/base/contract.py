@@ -19,6 +19,8 @@ from games.base.text import quoted
 
 State = NDArray[Any]
 MoveList = NDArray[np.int64]
+PartList = NDArray[np.integer[Any]]
+"""A row for each of some states."""
 Heuristic = Callable[[State], float]
 
 
@@ -37,13 +39,15 @@ NO_KEY = -1
 CELLS_LIMIT = 32_767
 MOVES_LIMIT = 4096
 PLIES_LIMIT = 10_000
-SCORE_LIMIT = 250_000
+SCORE_LIMIT = 100_000_000
+SMALL_SCORE_LIMIT = 250_000
+"""Up to this ``max_score``, a table entry takes half the room."""
 STATE_BYTES_LIMIT = 4096
 WEIGHT_LIMIT = 10**9
 
 LOOKS = ("grid", "chequered", "hexagons", "lines", "holes", "edges", "pits")
 
-# In a win/loss game a sooner win is a larger number, and all of them are above any score.
+# In a win/loss game a sooner win is a larger number.
 WIN = 520_000
 _NEARLY_ALL = 0.9999
 
@@ -183,9 +187,14 @@ class Game:
     The table then uses it in place of ``canonical``, so it should merge symmetric twins itself.
     """
     canonical: Callable[[State], None] | None = None
-    """Turn a position, in place, into the one that stands for all its symmetric twins."""
+    """Turn a position, in place, into the one that stands for all its symmetric twins.
+
+    It may clear a running score that is ``banked``.
+    """
     swap_players: Callable[[State], None] | None = None
     """Turn a position, in place, into the same one with the players exchanged."""
+    parts: Callable[[State, PartList], int] | None = None
+    """In an impartial game: write each independent part to a row of zeros, and return how many."""
     banked: Callable[[State], int] | None = None
     """The lead that the mover already has, which ``key`` may then leave out."""
     bounds: Callable[[State], tuple[int, int]] | None = None
@@ -239,6 +248,8 @@ class Game:
                 raise RulesError(f"{self.name}: {name} must be a function")
         if self.weight is not None and not callable(self.weight):
             raise RulesError(f"{self.name}: weight must be a function of a state and a move")
+        if self.parts is not None and not callable(self.parts):
+            raise RulesError(f"{self.name}: parts must be a function of a state and rows to write")
         if self.is_simultaneous is not None and not callable(self.is_simultaneous):
             raise RulesError(f"{self.name}: is_simultaneous must be a function of a state")
         if not isinstance(self.counters, int) or not 0 <= self.counters < initial.size:
@@ -293,9 +304,19 @@ def weight_fault(weight: object) -> str | None:
     return f"weight must be a whole number from 1 to {WEIGHT_LIMIT:,}, not {shown}{advice}"
 
 
-def in_points(game: Game, score: int) -> float:
+def in_points(game: Game, score: float) -> float:
     """A score as people count it."""
     return score if game.score_scale == 1 else score / game.score_scale
+
+
+def most_parts(game: Game) -> int:
+    """The rows that ``parts`` is given."""
+    return max(64, min(game.initial.size, 256))
+
+
+def may_drop_lead(game: Game) -> bool:
+    """Whether a position's twin by ``canonical`` has its value only apart from ``banked``."""
+    return game.banked is not None and not declared(game.canonical)
 
 
 def compared_size(game: Game) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from itertools import takewhile
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -32,6 +33,7 @@ MAX_COUNTER = 1_000_000
 
 _PIECES = {letter: piece for piece, letter in LETTERS.items()}
 _CASTLING = {"K": ("e1", "h1"), "Q": ("e1", "a1"), "k": ("e8", "h8"), "q": ("e8", "a8")}
+_BY_FILE = str.maketrans("HAha", "KQkq")  # Shredder-FEN names each rook's file.
 _WRAPPING = "\ufeff\"'“”‘’[]() \t\r\n"  # noqa: RUF001
 _OPCODE = re.compile(r"[A-Za-z]\w+")
 
@@ -75,7 +77,10 @@ def write_fen(state: State) -> str:
 
 def _fields(text: str) -> list[str]:
     """FEN's six fields. EPD gives the last two as operations, or not at all."""
-    text = re.sub(r"(?i)^fen\b", "", text.strip(_WRAPPING)).strip(_WRAPPING)
+    text = text.strip(_WRAPPING)
+    if len(text.split()) == 1:
+        text = _from_address(text)
+    text = re.sub(r"(?i)^(position\s+)?(fen\b:?)?", "", text).strip(_WRAPPING)
     if text.lower() in ("start", "startpos"):
         return START.split()
     first, *later = (part.split() for part in re.sub(r'"[^"]*("|$)', " ", text).split(";"))
@@ -93,6 +98,13 @@ def _fields(text: str) -> list[str]:
     operations = {op[0]: " ".join(op[1:]) for op in (first[4 + len(counters) :], *later) if op}
     defaults = [operations.get("hmvc", "0"), operations.get("fmvn", "1")]
     return [*first[:4], *counters, *defaults[len(counters) :]]
+
+
+def _from_address(text: str) -> str:
+    """A FEN as a web address spells it, alone or in the whole address."""
+    spaced = re.sub("[_+]", " ", unquote(text))
+    found = re.search(r"(?<=[/=])(\w+/){7}\w+ [^?&#]*", spaced) if "://" in text else None
+    return found[0] if found else spaced
 
 
 def _read_placement(placement: str) -> Marks:
@@ -123,9 +135,13 @@ def _place(state: State, marks: Marks) -> None:
 def _read_castling(state: State, field: str, marks: Marks) -> None:
     if field == "-":
         return
-    if len({*field} & _CASTLING.keys()) != len(field):
-        raise InputError(f"the castling rights must be some of KQkq, or -, not {quoted(field)}")
-    for right in field:
+    rights = field.translate(_BY_FILE)
+    if len({*rights} & _CASTLING.keys()) != len(rights):
+        raise InputError(
+            f"the castling rights must be some of KQkq or HAha, or -, not {quoted(field)}"
+            + "; Chess960 is not played" * bool(re.fullmatch("(?i)[a-h]*[b-g][a-h]*", field))
+        )
+    for right in rights:
         king, rook = _CASTLING[right]
         if (marks.get(king), marks.get(rook)) != (("K", "R") if right.isupper() else ("k", "r")):
             raise InputError(

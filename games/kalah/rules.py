@@ -36,6 +36,12 @@ def pit(side: int, index: int) -> int:
     return side >> 8 * index & 255
 
 
+def pits(side: int) -> tuple[int, ...]:
+    """The seeds in each pit of a side, in sowing order. A narrower board's last pits are empty."""
+    near = pit(side, 0), pit(side, 1), pit(side, 2), pit(side, 3)
+    return (*near, pit(side, 4), pit(side, 5), pit(side, 6), pit(side, 7))
+
+
 def seeds(side: int) -> int:
     """The seeds on a side: the multiplication sums every byte into the top one."""
     return side * EVERY_BYTE >> 56 & 255
@@ -101,14 +107,14 @@ def make_play(holes: int, captures_empty: bool) -> Callable[[State, int], None]:
     return play
 
 
-def make_state(pits: Sequence[Sequence[int]], stores: Sequence[int], mover: int) -> State:
+def make_state(rows: Sequence[Sequence[int]], stores: Sequence[int], mover: int) -> State:
     """A state from the first and the second player's pits and stores."""
-    sides = [_side(pits[mover]), _side(pits[1 - mover])]
+    sides = [_side(rows[mover]), _side(rows[1 - mover])]
     return np.array([*sides, stores[mover], stores[1 - mover], mover], np.int64)
 
 
-def _side(pits: Sequence[int]) -> int:
-    return word(sum(count << 8 * index for index, count in enumerate(pits)))
+def _side(row: Sequence[int]) -> int:
+    return word(sum(count << 8 * index for index, count in enumerate(row)))
 
 
 @cache

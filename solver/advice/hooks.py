@@ -12,7 +12,7 @@ from games.base.contract import State, compares_in_part
 from games.base.symmetry import Symmetry, declared, symmetry, turns_of
 from solver.advice.trials import Seen, Trials
 
-BANKED = "banked"
+BANKED, PARTS = "banked", "parts"
 FOLDS = CANONICAL, SWAP_PLAYERS = "canonical", "swap_players"
 """Those that a job which visits every position heeds."""
 
@@ -131,7 +131,9 @@ def suggested_hooks(trials: Trials, usable: Collection[str]) -> Iterator[str]:
         if not each.worth and _splits_positions(trials, each.cell):
             cell = _cell(trials, each.cell)
             yield f"removing {cell}, which never affects play but splits positions"
-    if not scores:  # A key takes the place of a symmetry.
+    if PARTS in usable and not game.parts and _falls_into_parts(trials):
+        yield "`parts`, since the game seems to be impartial and to fall into independent parts"
+    if not scores:  # Clearing the score takes the place of a symmetry.
         yield from _symmetry(trials, [each for each in found if isinstance(each, _Turn)])
     for swap in [each for each in found if isinstance(each, _Exchange)][:1]:
         yield f"a `swap_players` that {swap.name}, and flips {_cell(trials, swap.turn)}"
@@ -189,10 +191,11 @@ def _imply_others(shape: tuple[int, ...], names: list[str]) -> bool:
 
 
 def _banking(trials: Trials, scores: list[_Tally], turn: int | None) -> str:
+    """The two lines that keep a running score from splitting positions."""
     cells = [_cell(trials, each.cell) for each in scores]
     if len(cells) > _MOST_CELLS_NAMED:
         kept = f"the {len(cells)} cells from {cells[0]} to {cells[-1]} that hold the score"
-        return f"`banked`, the mover's lead, with a `key` that leaves out {kept}"
+        return f"`banked`, the mover's lead, with a `canonical` that clears {kept}"
     terms = (
         f"{'+' if each.worth > 0 else '-'} int({cell})"
         for each, cell in zip(scores, cells, strict=True)
@@ -200,10 +203,28 @@ def _banking(trials: Trials, scores: list[_Tally], turn: int | None) -> str:
     lead = " ".join(terms).removeprefix("+ ")
     lead = f"({lead})" if len(cells) > 1 else lead
     mover = "player(state)" if turn is None else _cell(trials, turn)
+    first, last = scores[0].cell, scores[-1].cell
+    step = f":{last - first}" * (last - first > 1)
+    flat = "state" if trials.root.ndim == 1 else "state.ravel()"
     return (
-        f"`banked=lambda state: {lead} * (-1 if {mover} else 1)`, "
-        f"with a `key` that leaves out the running score in {' and '.join(cells)}"
+        "keeping the running score apart from the position, with "
+        f"`banked=lambda state: {lead} * (-1 if {mover} else 1)` and "
+        f"`canonical=lambda state: {flat}[{first}:{last + 1}{step}].fill(0)`"
     )
+
+
+def _falls_into_parts(trials: Trials) -> bool:
+    """Whether the last to move wins, both make the same moves, and some never block each other."""
+    changes, is_split = defaultdict[int, set[bytes]](set), False
+    for seen in (trials.look(state) for seed in (0, 1) for state, _ in trials.random_game(seed)):
+        if seen.score not in (None, 2 * seen.player - 1):
+            return False
+        cells = _rows(seen) ^ seen.state.ravel()
+        changes[seen.player] |= {*map(bytes, cells)}
+        # Cells that one move changes are linked. Those that every move does, as the turn, are not.
+        links = (cells != 0)[:, (cells != 0).any(axis=0) & ~(cells != 0).all(axis=0)]
+        is_split |= not np.linalg.matrix_power(links.T @ links, links.shape[1]).all()
+    return is_split and not changes[0].isdisjoint(changes[1])
 
 
 def _splits_positions(trials: Trials, cell: int) -> bool:

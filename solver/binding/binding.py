@@ -12,13 +12,16 @@ import numpy as np
 from games.base.contract import (
     CHANCE,
     FIRST,
+    SMALL_SCORE_LIMIT,
     Endgames,
     Game,
     Heuristic,
     MoveList,
+    PartList,
     Repetition,
     State,
     compared_size,
+    most_parts,
     values_ends,
 )
 from games.base.errors import InputError, RulesError, SolverError
@@ -40,6 +43,7 @@ from solver.binding.guards import (
     guarded,
     is_wide_key,
     key_as_pair,
+    on_zeros,
     sees_child,
     with_child,
 )
@@ -137,6 +141,8 @@ class Binding:
             special = special if heuristic else {"LEARNS_ORDER": learns_order(game)}
         if game.is_simultaneous:
             special |= _hooks(game, "is_simultaneous", "banked") | {"HAS_ROUNDS": True}
+        if game.max_score > SMALL_SCORE_LIMIT and not heuristic:
+            special |= {"HAS_LARGE_SCORES": True, "KEY_WORDS": 2}
         self._names = _required(game) | special
         self._users = functions_of(game, {"": heuristic} if heuristic else {}, only_users=True)
         review(game, self._users)
@@ -161,7 +167,7 @@ class Binding:
         names = other._names = {n: v for n, v in self._names.items() if n not in claims}
         for claim in claims:
             names |= _WITHOUT.get(claim, {})
-        if "key" in claims:
+        if "key" in claims and "HAS_LARGE_SCORES" not in names:
             other.key_words = names["KEY_WORDS"] = min(2, names["STATE_WORDS"])
         if "max_score" in claims:
             names |= {"MAX_SCORE": self.game.max_score + 1, "IS_WIN_LOSS": False}
@@ -228,6 +234,7 @@ class Binding:
         arrays = {
             State: np.dtype((game.initial.dtype, game.initial.shape)),
             MoveList: np.dtype((np.int64, (game.max_moves,))),
+            PartList: np.dtype((game.initial.dtype, (most_parts(game), *game.initial.shape))),
         }
         places = _ANY_WORKSPACE.layout(self.layout)
         library = Library(learning, _RECORDS, self._names.get("LEARNS_ORDER", False))
@@ -406,6 +413,7 @@ def _required(game: Game) -> dict[str, Any]:
         "HAS_BOUNDS": game.bounds is not None,
         "IS_WIN_LOSS": game.is_win_loss,
         **_hooks(game, "weight"),
+        **({"parts": on_zeros(game.parts)} if game.parts else {}),
         **(_priority(game.priority) if game.priority else {}),
         **(_repetition(game, game.repetition) if game.repetition else {}),
     }

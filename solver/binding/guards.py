@@ -19,12 +19,14 @@ from games.base.contract import (
     WEIGHT_LIMIT,
     WIN,
     Game,
+    PartList,
     State,
+    most_parts,
 )
 from solver.binding.chance import has_chance
 from solver.binding.faults import MOST_ESTIMATE, UnforeseenChance, WrongAnswer
 from solver.binding.interpreting import Fallback
-from solver.binding.referee import MOVE, MOVE_LIST, NEW_STATE, STATE, Referee
+from solver.binding.referee import MOVE, MOVE_LIST, NEW_STATE, PART_LIST, STATE, Referee
 from solver.core.values import SLOWEST_WIN, sign
 from solver.jit.intrinsics import exact_word
 from solver.jit.snapshot import Dialect, Refereed
@@ -53,6 +55,7 @@ FORMS = {
     "heuristic": Form((STATE,), float, is_advice=True),
     "play": Form((STATE, MOVE), None),
     **dict.fromkeys(("canonical", "swap_players"), Form((STATE,), None)),
+    "parts": Form((STATE, PART_LIST), int),
 }
 
 
@@ -107,6 +110,7 @@ def with_checked_answer(game: Game, name: str, rule: Rule, most_score: int) -> R
         "player": (0, 1),
         "moves": (0, game.max_moves),
         "candidates": (0, game.max_moves),
+        "parts": (0, most_parts(game)),
         "score": (-most_score, most_score),
         "banked": (-SCORE_LIMIT, SCORE_LIMIT),
         "weight": (1, WEIGHT_LIMIT),
@@ -176,6 +180,14 @@ def with_child(priority: Rule) -> Rule:
         return priority(state, move)
 
     return priority if sees_child(priority) else without_child
+
+
+def on_zeros(parts: Rule) -> Rule:
+    def write_parts(state: State, out: PartList) -> Any:
+        out.fill(0)
+        return parts(state, out)
+
+    return write_parts
 
 
 def is_wide_key(game: Game) -> bool:

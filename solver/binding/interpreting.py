@@ -19,7 +19,15 @@ from games.base.adapters import Adapted, adapted
 from games.base.contract import Game
 from solver.binding.faults import Mistake
 from solver.binding.obstacles import Obstacle, in_one_line
-from solver.binding.referee import MOVE, MOVE_LIST, NEW_STATE, Referee, RuleFailure
+from solver.binding.referee import (
+    MOVE,
+    MOVE_LIST,
+    NEW_STATE,
+    PART_LIST,
+    Referee,
+    RuleFailure,
+    array_for,
+)
 from solver.jit.refereeing import PYTHON_RULES
 from solver.support.digests import Opaque, digest
 from solver.support.memory import free_memory
@@ -120,8 +128,8 @@ class PythonRule:
     def __init__(self, game: Game, referee: Referee, mark: Adapted | None) -> None:
         self._on_bytes = mark.on_bytes if mark else None
         self._like, self._referee, kinds = game.initial, referee, referee.parameters
-        self._out = np.zeros(game.max_moves, np.int64)
-        self._has_move, self._lists = MOVE in kinds, MOVE_LIST in kinds
+        self._out = array_for(game, PART_LIST if PART_LIST in kinds else MOVE_LIST)
+        self._has_move, self._lists = MOVE in kinds, kinds[-1] in (MOVE_LIST, PART_LIST)
         self._written = len(kinds) - 1 if self._lists or NEW_STATE in kinds else 0
         self._answers: dict[object, tuple[Any, bytes]] = {}
         self._room, self._recalled = _MEMORY_SHARE * free_memory(), 0
@@ -160,7 +168,7 @@ class PythonRule:
     def _argument(self, kind: str, word: int) -> Any:
         if kind == MOVE:
             return np.int64(word)
-        if kind == MOVE_LIST:
+        if kind in (MOVE_LIST, PART_LIST):
             return self._out
         memory = bytearray(ctypes.string_at(word, self._like.nbytes))
         return np.ndarray(self._like.shape, self._like.dtype, memory)

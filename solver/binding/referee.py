@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from games.base.contract import Game, State
+from games.base.contract import Game, State, most_parts
 from games.base.errors import RulesError
 from solver.binding.faults import Mistake, raised_at, raised_by
 from solver.jit.records import Words
@@ -25,7 +25,8 @@ from solver.jit.semantics.doubts import Doubt
 from solver.support.memory import OutOfMemory
 
 STATE, MOVE, MOVE_LIST, NEW_STATE = "state", "move", "list of moves", "new state"
-"""What an argument can be. A rule writes the last two."""
+PART_LIST = "list of parts"
+"""What an argument can be. A rule writes the last three."""
 
 _SLOW_SECONDS = 2.0
 _SHOWN = 12  # Numbers.
@@ -49,6 +50,14 @@ def referees_errors() -> Iterator[None]:
         yield
     except Overruled as overruled:
         raise (overruled.error or overruled) from None
+
+
+def array_for(game: Game, kind: str) -> State:
+    """A new one for an argument of this kind."""
+    if kind == MOVE_LIST:
+        return np.zeros(game.max_moves, np.int64)
+    rows = (most_parts(game),) if kind == PART_LIST else ()
+    return np.zeros((*rows, *game.initial.shape), game.initial.dtype)
 
 
 class Referee:
@@ -144,7 +153,7 @@ class Referee:
         """What a call did, in plain numbers."""
         if self._is_cut_short:
             return min(answer, 1)
-        if MOVE_LIST in self.parameters:
+        if self.parameters[-1] in (MOVE_LIST, PART_LIST):
             return arguments[-1][:answer].tolist()
         if self._answer is None:
             return arguments[0 if self._is_in_place else -1].ravel().tolist()
@@ -155,7 +164,7 @@ class Referee:
     def _argument(self, kind: str, word: int) -> Any:
         if kind == MOVE:
             return np.int64(word)
-        like = self._game.initial if kind != MOVE_LIST else np.empty(self._game.max_moves, np.int64)
+        like = array_for(self._game, kind)
         memory = (ctypes.c_char * like.nbytes).from_address(word)
         return np.frombuffer(memoryview(memory), like.dtype).reshape(like.shape)
 

@@ -82,9 +82,14 @@ def is_settled(state: State, prover: int, goal: int, trusted: Words) -> bool:
     return side * (rules.banked(state) + load_byte(entry)) >= goal
 
 
-def by_key(state: State, prover: int, goal: int, label: Words) -> int:
-    """Label a position by its key. The tag says whose turn it is, and what is still to be won."""
-    label[0], label[1] = rules.key(state)
+def tag_of(state: State, prover: int, goal: int) -> int:
+    """What a shared label leaves out: whose turn it is, and what is still to be won."""
     is_provers = rules.player(state) == prover
     to_win = goal - (1 if is_provers else -1) * rules.banked(state)
-    return UNSHARED if label[0] == NO_KEY else 2 * (to_win + 2 * SCORE_LIMIT) + is_provers
+    return 2 * (to_win + 2 * SCORE_LIMIT) + is_provers
+
+
+def by_key(state: State, prover: int, goal: int, label: Words) -> int:
+    """Label a position by its key, and return its tag."""
+    label[0], label[1] = rules.key(state)
+    return UNSHARED if label[0] == NO_KEY else tag_of(state, prover, goal)

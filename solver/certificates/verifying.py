@@ -259,13 +259,13 @@ def _poll_or_settle(state: State, prover: int, goal: int, trusted: Words) -> boo
 
 
 def _by_symmetry(game: Game) -> Callable[..., int]:
-    player, canonical = game.player, game.canonical
+    canonical = game.canonical
 
     def by_symmetry(state: State, prover: int, goal: int, label: State) -> int:
         for cell in range(state.size):
             label.flat[cell] = state.flat[cell]
         canonical(label)  # type: ignore[misc]
-        return int(player(state) == prover)  # A twin may have the players exchanged.
+        return trust.tag_of(state, prover, goal)
 
     return by_symmetry
 

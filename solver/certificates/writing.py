@@ -57,7 +57,7 @@ from solver.support.watch import COMPILING, Watch
 PROVER, GOAL, BY_KEY, BY_SYMMETRY, IS_TREE, TOP, PLY, DEPTH, OPENED, CHOSEN = range(10)
 
 _BATCH = 1 << 16  # The positions between two returns to Python.
-_TAG_MASK = (1 << 22) - 1
+_TAG_MASK = (1 << 30) - 1
 _TRIAL_NODES = 20  # What the search may spend on whether a convenient move is good enough.
 _EASY, _HARD = 1, 8  # The guessed cost of a reply that the game's bounds settle, and of another.
 # The nodes that a search may take, for each position that its certificate may have.
@@ -335,7 +335,7 @@ def _hash(work: Workspace, walk: _Walk, state: State) -> tuple[int, int]:
     else:
         if task[BY_SYMMETRY]:
             rules.canonical(state, work.scratch.state)
-            state = work.scratch.state
+            tag, state = trust.tag_of(state, task[PROVER], task[GOAL]), work.scratch.state
         for word in range(rules.STATE_WORDS):
             hashed = mix(hashed, state_word(state, word))
     hashed, is_shared = mix(hashed, tag & 1), not task[IS_TREE] and tag != UNSHARED

@@ -229,11 +229,11 @@ def _ending(position: "Position", side: int) -> str:
         return "The game is a draw."
     winner = "You win" if (score > 0) == (side == 0) else "The engine wins"
     margin = abs(score) / position.game.score_scale
-    return f"{winner}." if position.game.is_win_loss else f"{winner} by {margin:g}."
+    return f"{winner}." if position.game.is_win_loss else f"{winner} by {margin:.10g}."
 
 
 def _final_score(position: "Position") -> str:
-    return f"The score is {(position.score or 0) / position.game.score_scale:g}."
+    return f"The score is {(position.score or 0) / position.game.score_scale:.10g}."
 
 
 def add_match(verbs: Verbs) -> None:

@@ -58,6 +58,18 @@ def add_position(parser: Parser, *, batches: bool = False) -> None:
     parser.add_argument("--moves", default="", metavar='"M M"', help="play these moves first")
 
 
+def add_csv_rows(parser: Parser) -> None:
+    about = "for a range such as kalah:3,1..6: write the rows to FILE, or else print them"
+    parser.add_argument("--csv", nargs="?", const="-", metavar="FILE", help=about)
+
+
+def rows_asked(options: Options) -> dict[str, tuple[int, ...]]:
+    """The games of a table, if that is what is wanted, with their numbers from the ranges."""
+    from games.base.catalog import games_in_range
+
+    return games_in_range(options.game) or ({options.game: ()} if options.csv is not None else {})
+
+
 def add_database(parser: Parser) -> None:
     parser.add_argument("--database", metavar="SEEDS", help="the endgame database; 0 for none")
 

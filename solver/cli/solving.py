@@ -3,16 +3,20 @@
 import argparse
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import solver
 from games.base.errors import InputError
 from games.base.text import quoted, words
 from solver.cli import shared
+from solver.cli.ranges import Rows
 from solver.cli.shared import Options, Verbs
 
 if TYPE_CHECKING:
+    from games.base.contract import Game
     from solver.results import Result
+
+_SAVED = "value lower upper exact outcome plies nimber fraction best_move trusted nodes seconds"
 
 
 def add_solve(verbs: Verbs) -> None:
@@ -20,10 +24,12 @@ def add_solve(verbs: Verbs) -> None:
     shared.add_position(parser, batches=True)
     parser.add_argument("--all-moves", action="store_true", help="value every move too")
     parser.add_argument("--outcome-only", action="store_true", help="prove only who wins")
+    parser.add_argument("--nimber", action="store_true", help="find the Sprague-Grundy value")
     parser.add_argument("--seconds", type=float, metavar="S", help="then report the bounds so far")
     parser.add_argument("--profile", action="store_true", help="report where the effort went")
     parser.add_argument("--certificate", metavar="FILE", help="write a proof for `solver verify`")
     shared.add_trust(parser)
+    shared.add_csv_rows(parser)
     shared.add_database(parser)
     shared.add_table(parser)
     shared.add_threads(parser)
@@ -37,15 +43,27 @@ def run_solve(options: Options) -> int:
     from solver.engine.methods.chooser import Chooser
     from solver.solving import solve_with
 
+    games = shared.rows_asked(options)
     for name in ("certificate", "checkpoint", "cluster") if options.input is not None else ():
         if getattr(options, name) is not None:
             raise InputError(f"a {name} is for one position, not --input; see solver label")
-    game = solver.load(options.game)
+    for name in ("certificate", "checkpoint", "input") if games else ():
+        if getattr(options, name) is not None:
+            raise InputError(f"--{name} is for one game, and not for a range or --csv")
     settings = Settings(*(getattr(options, name) for name in Settings._fields))
-    names = ("all_moves", "outcome_only", "seconds", "certificate", "trust")
+    names = ("all_moves", "outcome_only", "nimber", "seconds", "certificate", "trust")
     request = {name: getattr(options, name) for name in names}
-    solve = partial(solve_with, Chooser(game, settings), **request)
-    return shared.report_results(options, game, solve)
+    if not games:
+        game = solver.load(options.game)
+        solve = partial(solve_with, Chooser(game, settings), **request)
+        return shared.report_results(options, game, solve)
+
+    def row(game: "Game") -> dict[str, Any]:
+        chooser = Chooser(game, settings)
+        return solve_with(chooser, options.position, moves=options.moves, **request).as_dict()
+
+    shown = ["value", "nimber" if options.nimber else "plies", "best_move", "seconds"]
+    return Rows(options, shown, _SAVED.split()).report(games, row)
 
 
 def add_verify(verbs: Verbs) -> None:
@@ -205,9 +223,9 @@ def add_checkpoint(verbs: Verbs) -> None:
 
 def run_checkpoint(options: Options) -> int:
     found = solver.read_checkpoint(options.folder)
-    value = f"is {found.lower:g}"
+    value = f"is {found.lower:.10g}"
     if found.lower != found.upper:
-        value = f"lies between {found.lower:g} and {found.upper:g}"
+        value = f"lies between {found.lower:.10g} and {found.upper:.10g}"
     words = (
         f"{found.game} at {found.position}: the value {value}.\n"
         f"{found.jobs:,} jobs have searched {found.nodes:,} nodes in {found.seconds:,.1f} s."

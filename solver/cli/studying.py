@@ -6,12 +6,16 @@ They are ``games``, ``check``, ``count``, ``sizes``, ``sweep`` and ``tree``.
 import re
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import solver
 from games.base.catalog import CATALOG, read_name
 from games.base.errors import InputError
 from games.base.text import quoted, whole_number
 from solver.cli import shared
+from solver.cli.ranges import Rows
 from solver.cli.shared import Options, Verbs
 
 _IN_ASCII = str.maketrans(
@@ -52,23 +56,20 @@ def add_count(verbs: Verbs) -> None:
     parser.add_argument("--samples", metavar="N", help="estimate the tree from N random games")
     parser.add_argument("--seed", default=0, metavar="N", help="for those games")
     parser.add_argument("--legal", action="store_true", help="count a Go board's legal positions")
+    shared.add_csv_rows(parser)
     shared.add_threads(parser)
 
 
 def run_count(options: Options) -> int:
     if options.legal:
         return _run_legal(options)
-    found = solver.count(
-        solver.load(options.game),
-        options.position,
-        moves=options.moves,
-        depth=options.depth,
-        tree=options.tree,
-        symmetry=options.symmetry,
-        samples=options.samples,
-        seed=options.seed,
-        threads=options.threads,
-    )
+    names = ("position", "moves", "depth", "tree", "symmetry", "samples", "seed", "threads")
+    given = {name: getattr(options, name) for name in names}
+    count: Callable[..., Any] = partial(solver.count, **given)
+    if games := shared.rows_asked(options):
+        rows = Rows(options, ["total", "seconds"], ["total", "exact", "seconds"])
+        return rows.report(games, lambda game: {"game": game.name} | count(game).as_dict())
+    found = count(solver.load(options.game))
     return shared.report(options, found.as_dict(), found)
 
 
@@ -79,7 +80,7 @@ def _run_legal(options: Options) -> int:
     entry, parameters = read_name(options.game)
     if entry is not CATALOG["go"] or not parameters.keys() >= {"rows", "columns"}:
         raise InputError("--legal counts the positions of a Go board, given as go:ROWS,COLUMNS")
-    others = ("position", "moves", "depth", "symmetry", "tree", "samples")
+    others = ("position", "moves", "depth", "symmetry", "tree", "samples", "csv")
     if given := [name for name in others if getattr(options, name)]:
         raise InputError(f"--legal counts the whole board, so it takes no --{given[0]}")
     start = time.perf_counter()

@@ -107,11 +107,10 @@ def check_entry(node: Node, depth: int, value: int) -> None:
         raise ValueError("store takes a whole number from -INFINITY to INFINITY")
 
 
-def fit_for_entry(node: Node, lower: int, upper: int) -> tuple[int, int]:
-    """The bounds to store. A number that overflowed its bits could pass for a true proof's."""
+def check_table_move(node: Node) -> None:
+    """A number that overflowed its bits could pass for a true proof's."""
     if node.table_move < 0:
         raise ValueError("a node's table_move is a slot, and cannot be negative")
-    return max(-INFINITY, min(lower, INFINITY)), max(-INFINITY, min(upper, INFINITY))
 
 
 def explain_binding(module: dict[str, Any]) -> None:

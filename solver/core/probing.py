@@ -14,7 +14,7 @@ from games.base.errors import RulesError
 from solver.core import rules, table
 from solver.core.deepening import start_deepening
 from solver.core.layers import LIMIT, START, locate, read_entry
-from solver.core.misuse import check_entry, check_state, fit_for_entry
+from solver.core.misuse import check_entry, check_state, check_table_move
 from solver.core.repetition import has_twins, path_hash
 from solver.core.values import (
     INFINITY,
@@ -27,7 +27,13 @@ from solver.core.values import (
     add_distance,
 )
 from solver.core.workspace import Node, Workspace
-from solver.jit.intrinsics import FAULTY_STATE, note_faulty_state, prefetch, state_word
+from solver.jit.intrinsics import (
+    FAULTY_STATE,
+    exact_word,
+    note_faulty_state,
+    prefetch,
+    state_word,
+)
 from solver.jit.vectors import bits_in_use, packed_words
 
 
@@ -131,7 +137,7 @@ def _cells_fit(state: State, width: int) -> bool:
 
 def _hash_cells(state: State, width: int) -> tuple[int, int]:
     """Each width has its own seed, since the same words mean other cells at another."""
-    hashed, cells_a_word = (SPREAD * width, width), 64 // width
+    hashed, cells_a_word = (exact_word(SPREAD) * width, width), 64 // width
     for first in range(0, rules.STATE_WORDS, cells_a_word):
         count = min(cells_a_word, rules.STATE_WORDS - first)
         hashed = table.mix(hashed, packed_words(state, first, count, width))
@@ -210,15 +216,14 @@ def _probe_table(work: Workspace, node: Node, depth: int) -> None:
     node.table_move = table.NO_MOVE
     if node.hash == table.NO_HASH:
         return
-    data = table.probe(work.table, node.hash, node.second_hash)
+    data, lower, upper = table.probe(work.table, node.hash, node.second_hash)
     node.table_move = table.move_of(data)
     serves = table.depth_of(data) == _stored_depth(depth)
     if rules.IS_ESTIMATING:
         serves |= work.reuses_deeper != 0 and depth < table.depth_of(data) <= MAX_DEPTH
         work.evaluations += serves and data & table.ESTIMATED != 0
-    data = select(serves, data, table.NOTHING_KNOWN)
-    node.lower = max(node.lower, _from_table(node, table.lower_of(data)))
-    node.upper = min(node.upper, _from_table(node, table.upper_of(data)))
+    node.lower = max(node.lower, select(serves, _from_table(node, lower), -INFINITY))
+    node.upper = min(node.upper, select(serves, _from_table(node, upper), INFINITY))
 
 
 def store(
@@ -251,11 +256,11 @@ def store_bounds(work: Workspace, node: Node, depth: int) -> None:
         priority = min(depth, table.MAX_PRIORITY)
     lower, upper = _to_table(node, node.lower), _to_table(node, node.upper)
     if rules.CHECKS_STEPS:
-        lower, upper = fit_for_entry(node, lower, upper)
+        check_table_move(node)
     data = table.pack(lower, upper, node.table_move, _stored_depth(depth), priority)
     if rules.IS_ESTIMATING and work.evaluations != node.evaluations_before:
         data |= table.ESTIMATED
-    table.store(work.table, node.hash, node.second_hash, data)
+    table.store(work.table, node.hash, node.second_hash, data, lower, upper)
 
 
 def probe_root(work: Workspace, depth: int) -> None:

@@ -5,7 +5,7 @@ see ``jit/linking.py``. A hook that the game lacks keeps the default below. Wher
 for a hook, its default means nothing, and the kernels test the flag first.
 """
 
-from games.base.contract import MoveList, State
+from games.base.contract import MoveList, PartList, State
 
 MAX_MOVES = 0
 MAX_PLIES = 0
@@ -32,6 +32,8 @@ LEARNS_ORDER = False
 """Whether proofs order their moves as ``learning.py`` describes."""
 HAS_SMALL_CELLS = False
 """Whether the state is a board of words that each, as a rule, hold no more than a byte would."""
+HAS_LARGE_SCORES = False
+"""Whether table entries need room for large bounds. See ``table.py``."""
 HAS_CHANCE = False
 HAS_ROUNDS = False
 """Whether two simultaneous moves, a *round*, are taken as one. See ``graph/state_space.py``."""
@@ -109,6 +111,10 @@ def canonical(state: State, twin: State) -> None:
 
 def swap_players(state: State, twin: State) -> None:
     """Make ``twin`` the same position with the players exchanged."""
+
+
+def parts(state: State, out: PartList) -> int:
+    return 0
 
 
 def banked(state: State) -> int:

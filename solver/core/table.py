@@ -12,6 +12,9 @@ Hashing is a bijection and the slot holds the whole hash, so a one-word key is i
 An entry with a two-word hash takes two slots, which carry the same data. A slot is read and
 written with one instruction. If a processor tears that, the XOR no longer gives the hash, as in
 Hyatt and Mann's lockless table.
+
+Where scores are too large for 20 bits, every entry takes two slots. Its data is then marked by
+bit 63, and the second slot has the bounds instead, in 31 bits each.
 """
 
 import math
@@ -41,7 +44,10 @@ BOUND_MASK, BYTE_MASK, MAX_PRIORITY = (1 << 20) - 1, 255, 63
 ESTIMATED = 1 << 62  # The bounds rest on a heuristic.
 NO_MOVE = 255
 NO_HASH = 0
-EMPTY = 0  # Bounds are stored plus INFINITY + 1, so no entry's data is 0.
+_EDGE = BOUND_MASK // 2  # It stands for INFINITY.
+EMPTY = 0  # Bounds are stored plus _EDGE + 1, so no entry's data is 0.
+_LARGE, _LARGE_BITS = word(1 << 63), 31
+_WIDEST = 2 * INFINITY << _LARGE_BITS
 NOTHING_KNOWN = 1 | BOUND_MASK << UPPER_AT | NO_MOVE << MOVE_AT  # The widest bounds, and no move.
 _SAME_POSITION, _FREE, _UNTOUCHABLE = -2, -1, MAX_PRIORITY + 1  # As replacement priorities.
 
@@ -149,9 +155,11 @@ class Table:
 
     def entries(self) -> NDArray[Any]:
         """Each slot in use, decoded into ``key``, ``depth``, ``lower``, ``upper`` and ``move``."""
-        check, data = self._array[self._array[..., 1] != EMPTY].T
+        slots = self._array.reshape(-1, 2)
+        used = np.flatnonzero((slots[:, 1] != EMPTY) & (np.roll(slots[:, 1], 1) >= 0))
+        (check, data), large = slots[used].T, _large_bounds(slots[(used + 1) % len(slots), 1])
         move = np.where(move_of(data) == NO_MOVE, -1, move_of(data))
-        columns = [check ^ data, depth_of(data), lower_of(data), upper_of(data), move]
+        columns = [check ^ data, depth_of(data), *np.where(data < 0, large, _bounds(data)), move]
         names = ("key", "depth", "lower", "upper", "move")
         return np.rec.fromarrays(columns, dtype=[(name, np.int64) for name in names])
 
@@ -234,16 +242,23 @@ def mix(hashed: tuple[int, int], key_word: int) -> tuple[int, int]:
 
 
 def pack(lower: int, upper: int, move: int, depth: int, priority: int) -> int:
-    bounds = (lower + INFINITY + 1) | (upper + INFINITY + 1) << UPPER_AT
+    """An entry's data. A bound that does not fit is weakened."""
+    bounds = _within(lower, _EDGE) + _EDGE + 1 | _within(upper, _EDGE) + _EDGE + 1 << UPPER_AT
     return bounds | min(move, NO_MOVE) << MOVE_AT | depth << DEPTH_AT | priority << PRIORITY_AT
 
 
-def lower_of(data: Any) -> Any:
-    return (data & BOUND_MASK) - INFINITY - 1
+def _within(bound: int, most: int) -> int:
+    return max(-most, min(bound, most))
 
 
-def upper_of(data: Any) -> Any:
-    return (data >> UPPER_AT & BOUND_MASK) - INFINITY - 1
+def _bounds(data: Any) -> tuple[Any, Any]:
+    lower, upper = (data & BOUND_MASK) - _EDGE - 1, (data >> UPPER_AT & BOUND_MASK) - _EDGE - 1
+    beyond = INFINITY - _EDGE
+    return lower - beyond * (lower == -_EDGE), upper + beyond * (upper == _EDGE)
+
+
+def _large_bounds(both: Any) -> tuple[Any, Any]:
+    return (both & (1 << _LARGE_BITS) - 1) - INFINITY, (both >> _LARGE_BITS) - INFINITY
 
 
 def move_of(data: Any) -> Any:
@@ -264,24 +279,28 @@ def bucket_of(table: Handle, hashed: int) -> int:
     return int(table.address + BUCKET_BYTES * multiply_high(hashed, table.buckets))
 
 
-def probe(table: Handle, hashed: int, second: int) -> int:
-    """The data stored for a hash (and any second word), or else ``NOTHING_KNOWN``."""
+def probe(table: Handle, hashed: int, second: int) -> tuple[int, int, int]:
+    """The data stored for a hash (and any second word), or ``NOTHING_KNOWN``; then its bounds."""
     table.probes += 1
-    bucket, found = bucket_of(table, hashed), NOTHING_KNOWN
+    bucket, found, large = bucket_of(table, hashed), NOTHING_KNOWN, _WIDEST
     for slot in range(0, SLOTS, rules.KEY_WORDS):
         entry = bucket + slot * SLOT_BYTES
         check, data = load_pair(entry)
-        found = select((check ^ data == hashed) & _second_matches(entry, second, data), data, found)
+        is_here = check ^ data == hashed
+        if rules.HAS_LARGE_SCORES:
+            check, both = load_pair(entry + SLOT_BYTES)
+            is_here &= (check ^ data ^ both == second) & (data < 0)
+            large = select(is_here, both, large)
+        elif rules.KEY_WORDS == 2:
+            is_here &= load_pair(entry + SLOT_BYTES) == (second ^ data, data)
+        found = select(is_here, data, found)
     table.hits += found != NOTHING_KNOWN
-    return found
+    lower, upper = _large_bounds(large) if rules.HAS_LARGE_SCORES else _bounds(found)
+    return found, lower, upper
 
 
-def _second_matches(entry: int, second: int, data: int) -> bool:
-    return rules.KEY_WORDS == 1 or load_pair(entry + SLOT_BYTES) == (second ^ data, data)
-
-
-def store(table: Handle, hashed: int, second: int, data: int) -> None:
-    """Store data over the position's old entry, or else where the policy says."""
+def store(table: Handle, hashed: int, second: int, data: int, lower: int, upper: int) -> None:
+    """Store data, packed from these bounds, over the position's old entry or as the policy says."""
     bucket = bucket_of(table, hashed)
     guarded = SLOTS // 2 if table.policy == TWO_TIER else SLOTS
     # A slot's claim to stay is ``priority * SLOTS + slot``, so that a minimum finds the weakest.
@@ -306,13 +325,16 @@ def store(table: Handle, hashed: int, second: int, data: int) -> None:
         elif table.policy == TWO_TIER and outranked:
             weakest = guarded + (hashed & (guarded - rules.KEY_WORDS))
         table.evictions += 1
-    _write(bucket + weakest * SLOT_BYTES, hashed, second, data)
 
-
-def _write(entry: int, hashed: int, second: int, data: int) -> None:
-    store_pair(entry, hashed ^ data, data)
-    if rules.KEY_WORDS == 2:
+    entry = bucket + weakest * SLOT_BYTES
+    if rules.HAS_LARGE_SCORES:
+        data |= _LARGE
+        both = _within(lower, INFINITY) + INFINITY
+        both |= _within(upper, INFINITY) + INFINITY << _LARGE_BITS
+        store_pair(entry + SLOT_BYTES, second ^ data ^ both, both)
+    elif rules.KEY_WORDS == 2:
         store_pair(entry + SLOT_BYTES, second ^ data, data)
+    store_pair(entry, hashed ^ data, data)
 
 
 def report_counts(table: Handle) -> None:

@@ -2,7 +2,7 @@
 
 ::
 
-    0 .. SCORE_LIMIT        a score, in the game's own unit
+    0 .. SCORE_LIMIT        a score, in the game's own unit; or where only winning counts:
     0 .. CERTAIN - 1        in a depth-limited search: a heuristic's value, times CERTAIN
     above CERTAIN .. WIN    a win, in WIN - value plies from the root (mate-distance scoring)
     INFINITY                better than anything
@@ -19,7 +19,7 @@ from solver.core import rules
 
 CERTAIN = 498_960  # Has many divisors, so that simple fractions are exact.
 SLOWEST_WIN = WIN - PLIES_LIMIT
-INFINITY = (1 << 19) - 1
+INFINITY = (1 << 30) - 1
 
 # Two depths that mean "to the end of the game". A proof's wins carry their distance and a
 # textbook kernel's do not, so the table must keep them apart.
@@ -39,7 +39,7 @@ def sign(value: float) -> int:
 
 
 def add_distance(value: int, plies: int) -> int:
-    """The value of the same win or loss, coming ``plies`` later. Other values do not change."""
+    """The value of the same win or loss, coming ``plies`` later. A score is no such value."""
     return value - plies * sign(value) if CERTAIN < abs(value) < INFINITY else value
 
 
@@ -66,7 +66,8 @@ def rounded_mean(weighted_sum: int, total_weight: int) -> int:
 
 def least_sum(mean: int, total_weight: int) -> int:
     """The least weighted sum whose ``rounded_mean`` is ``mean``."""
-    return mean * total_weight - total_weight // 2
+    near = max(-2 * CERTAIN, min(mean, 2 * CERTAIN))  # As good as infinite, with no overflow.
+    return near * total_weight - total_weight // 2
 
 
 def quickest_beta(lower: int, upper: int) -> int:

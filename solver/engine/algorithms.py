@@ -181,12 +181,12 @@ class Algorithm:
         return from_root
 
     @cached_property
-    def entry(self) -> Callable[..., int]:
-        """An ``Entry`` that takes the extras too."""
+    def entry(self) -> Callable[..., float]:
+        """Like an ``Entry``, but it takes the extras too, and does not round a mean."""
         from_root = self.from_root
 
-        def entry(work: Workspace, depth: int, alpha: int, beta: int, *extras: Any) -> int:
-            return round(float(from_root(work, depth, alpha, beta, extras, STACK_BYTES)))
+        def entry(work: Workspace, depth: int, alpha: int, beta: int, *extras: Any) -> float:
+            return float(from_root(work, depth, alpha, beta, extras, STACK_BYTES))
 
         return entry
 
@@ -198,15 +198,19 @@ class Algorithm:
             raise InputError(f"{self.name} needs {quoted(missing[0])}; give it as {example}")
         return tuple(_checked_extra(name, values[name]) for name in self.extras)
 
-    def compile(self, binding: Binding, *, as_estimate: bool = False) -> Entry:
-        """``as_estimate`` puts the result of a kernel that only solves on a search's scale."""
+    def unrounded(self, binding: Binding) -> Callable[[Workspace, int, int, int], float]:
         self.require_suited(binding.game)
         extras = self.checked_extras({})
         kinds = [numba.int64] * 3 + [*map(numba.typeof, extras)]
         program = binding.compile(self.entry, *kinds, own=self.own)
+        return lambda *arguments: program(*arguments, *extras)
+
+    def compile(self, binding: Binding, *, as_estimate: bool = False) -> Entry:
+        """``as_estimate`` puts the result of a kernel that only solves on a search's scale."""
+        search = self.unrounded(binding)
 
         def entry(work: Workspace, depth: int, alpha: int, beta: int) -> int:
-            value: int = program(work, depth, alpha, beta, *extras)
+            value = round(search(work, depth, alpha, beta))
             return _as_estimate(work, value) if as_estimate and self.only_solves else value
 
         return entry

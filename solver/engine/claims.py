@@ -19,8 +19,8 @@ from games.base.position import Position
 from solver.binding.binding import Binding
 from solver.binding.check.callers import functions_of, has_users_rules
 from solver.binding.check.checks import can_forget_history
-from solver.binding.check.contract import value_in_words
-from solver.core.values import INFINITY, add_distance
+from solver.binding.check.contract import one_ply_earlier, value_in_words
+from solver.core.values import INFINITY
 from solver.db.identity import own_hooks
 from solver.engine.labeller import Labeller
 from solver.engine.proof import Proof
@@ -248,7 +248,9 @@ class Confirmer:
             if watch.stopped:
                 return False
             if max(side * bound for bound in team.bounds) < least:
-                claimed = f"{result.lower:+g} to {result.upper:+g}, by the move {result.best_move}"
+                claimed = (
+                    f"{result.lower:+.10g} to {result.upper:+.10g}, by the move {result.best_move}"
+                )
                 raise Contradicted(root, claimed, "not")
         return True
 
@@ -259,7 +261,8 @@ class Confirmer:
             parent, position = position, position.play(name)
             if value is None or (after := _value(team, position, watch)) is None:
                 return False
-            worth = add_distance(after if position.player == parent.player else -after, 1)
+            after_for_mover = after if position.player == parent.player else -after
+            worth = one_ply_earlier(self._game, after_for_mover)
             if worth != value and not (self._game.repetition and value == 0):
                 claimed, true = (value_in_words(self._game, each) for each in (worth, value))
                 raise Contradicted(parent, f"{claimed}, by the move {name}", true)
@@ -326,10 +329,10 @@ def _value(team: Team, position: Position, watch: Watch, nodes: int = 1 << 40) -
 
 
 def _in_words(result: Result) -> str:
-    value = f"{result.lower:+g}" if result.exact else f"a {result.outcome}"
+    value = f"{result.lower:+.10g}" if result.exact else f"a {result.outcome}"
     is_told = result.plies and result.plies <= result.position.game.max_plies
     return f"{value} in {result.plies} plies" if is_told else value
 
 
 def _of_move(name: str, value: float, plies: int | None) -> str:
-    return f"{value:+g}{f' in {plies} plies' if plies else ''} for the move {name}"
+    return f"{value:+.10g}{f' in {plies} plies' if plies else ''} for the move {name}"

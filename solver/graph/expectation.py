@@ -109,7 +109,7 @@ def expect(
 
     # Step 1. Go forwards, to find every position and move.
     try:
-        graph, scores, gains = _explore(found, spotter)
+        graph, scores, gains = explore(found, spotter)
     except LimitError as error:
         advice = "; use search for an estimate" * (not game.is_simultaneous)
         raise type(error)(f"{game.name} does not fit: {error}{advice}") from None
@@ -137,7 +137,7 @@ def expect(
     return Expectations(graph, bounds, places, gains)
 
 
-def _explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers, Integers]:
+def explore(found: PositionSet, spotter: Spotter) -> tuple[Graph, Integers, Integers]:
     """With the first player's score in each finished game, and any gains."""
     watch, pieces, ply = found.space.watch, list[list[Any]](), 0
     watch.activity, watch.unit = "finding every position", "positions"

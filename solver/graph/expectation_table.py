@@ -1,18 +1,23 @@
 """The solution table of a game with chance, and probing it for a result."""
 
+import dataclasses
 import itertools
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import CHANCE, FIRST, SECOND, Game, State
+from games.base.foreign import ForeignNotation
 from games.base.position import Position, listed_moves, viewpoint
 from solver.binding.chance import cannot_serve
-from solver.graph.expectation import TOLERANCE, expect
+from solver.graph.expectation import TOLERANCE, expect, explore
+from solver.graph.fractions import MAX_POSITIONS, Fractions
 from solver.graph.key_tables import KeyTable
 from solver.graph.packing import CANONICAL, Packing
 from solver.graph.position_sets import PositionSet
@@ -184,7 +189,26 @@ class ExpectationTable(SolvedPositions):
         """``None`` if the root is absent. Every move is valued, since that costs nothing."""
         if (result := self.bounds_so_far(root)) and not result.exact:
             self._warn()
+        if result and result.exact and not is_brief:
+            return dataclasses.replace(result, fraction=self._fraction(root))
         return result
+
+    def _fraction(self, root: Position) -> Fraction | None:
+        is_rounded = isinstance(self.game.notation, ForeignNotation)  # Its odds were floats.
+        if len(self) > MAX_POSITIONS or self.game.is_simultaneous or is_rounded:
+            return None
+        found, fractions = self._fractions
+        score = fractions.of(int(found.add_states(root.state)[0]))
+        return score and score * (1 - 2 * viewpoint(root)) / self.game.score_scale
+
+    @cached_property
+    def _fractions(self) -> tuple[PositionSet, Fractions]:
+        """The moves are found again, since a table does not keep them."""
+        found = PositionSet(self.space, self.parts[0].packing, self.states())
+        graph, scores, _ = explore(found, Spotter(()))
+        found.members.reindex(len(found))
+        bounds = self.look_up(found.rows(range(len(found)))["state"]).values
+        return found, Fractions(graph, scores, bounds["lower"], bounds["upper"])
 
     def bounds_so_far(self, root: Position) -> Result | None:
         start, game, player = time.perf_counter(), self.game, viewpoint(root)

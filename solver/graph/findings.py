@@ -11,6 +11,7 @@ from games.base.contract import SECOND, State
 from solver.graph.solved import SolvedPositions
 from solver.graph.state_space import rows_of
 from solver.jit.records import Words
+from solver.results import Result
 from solver.support.watch import Watch
 
 PENDING = -1
@@ -32,6 +33,15 @@ class Findings(NamedTuple):
         move_values = iter(self.move_values.tolist())
         for value, count in zip(self.values.tolist(), self.counts.tolist(), strict=True):
             yield [] if count == PENDING else [value, *islice(move_values, count)]
+
+
+def findings_of(result: Result, all_moves: bool) -> Findings:
+    root, scale = result.position, result.position.game.score_scale
+    moves = {} if root.is_over else root.moves
+    by_move = [round(result.moves[name] * scale) if all_moves else 0 for name in moves]
+    columns = [round(result.lower * scale)], [len(moves)], [*moves.values()], by_move
+    values, counts, numbers, move_values = (np.array(each, np.int64) for each in columns)
+    return Findings(values, counts, numbers, move_values, result.nodes, result.trusted)
 
 
 def joined(parts: list[Findings]) -> Findings:

@@ -147,12 +147,12 @@ class StateSpace:
     def pack(self, packing: Packing, rows: Rows, *, are_normal: bool = False) -> Packed:
         keys, count = np.empty((len(rows), packing.words), np.int64), len(rows)
         made = Packed(keys.ravel(), np.empty(count, bool), np.empty(count, np.int8), rows.copy())
-        self._call(_pack, packing, _twins(packing), made, are_normal)
+        self.call(_pack, packing, _twins(packing), made, are_normal)
         return made._replace(keys=keys)
 
     def unpack(self, packing: Packing, keys: Keys) -> Rows:
         rows = np.empty(len(keys), self._no_rows.dtype)
-        self._call(_unpack, packing, keys.flatten(), rows)
+        self.call(_unpack, packing, keys.flatten(), rows)
         return rows
 
     def repack(self, keys: Keys, old: Packing, wider: Packing) -> Keys:
@@ -162,7 +162,7 @@ class StateSpace:
 
     def leads(self, rows: Rows) -> Words:
         """In a game with rounds: what the first player has banked in each."""
-        self._call(_leads, None, rows, leads := np.empty(len(rows), np.int64))
+        self.call(_leads, None, rows, leads := np.empty(len(rows), np.int64))
         return leads
 
     # Making moves.
@@ -195,7 +195,7 @@ class StateSpace:
         keys, rows = (made.children[:0], parents) if parents.ndim == 1 else (parents, self._no_rows)
         given = np.require(keys, requirements=("C", "W")).ravel(), np.ascontiguousarray(rows)
         twins = _twins(packing), _twins(packing)
-        done, moves, misfits = self._call(_expand, packing, *twins, *given, made, wanted)
+        done, moves, misfits = self.call(_expand, packing, *twins, *given, made, wanted)
         if done and made.degrees[done - 1] == _UNEVEN:
             last: Rows = (
                 rows[done - 1 :] if len(rows) else self.unpack(packing, keys[done - 1 : done])
@@ -212,7 +212,7 @@ class StateSpace:
         room = most + min(len(parents) * most, _WORDS_A_CALL // state_words(self.game))
         degrees, moves = np.empty(len(parents), np.int64), np.empty(room, np.int64)
         made = Successors(degrees, moves, np.empty(room, parents.dtype))
-        done, count = self._call(_successors, None, np.ascontiguousarray(parents), made)
+        done, count = self.call(_successors, None, np.ascontiguousarray(parents), made)
         return Successors(degrees[:done], moves[:count], made.children[:count])
 
     # Running the kernels.
@@ -221,7 +221,8 @@ class StateSpace:
         """Before threads start, so that the wait is put down to compiling."""
         self.expand(packing, np.zeros((0, packing.words), np.int64))
 
-    def _call(self, kernel: Callable[..., Any], packing: Packing | None, *arguments: Any) -> Any:
+    def call(self, kernel: Callable[..., Any], packing: Packing | None, *arguments: Any) -> Any:
+        """Run a kernel that takes a workspace, then any packing's fields, and then these."""
         constants = packing.constants if packing else {}
         arguments = (packing.fields, *arguments) if packing else arguments
         if (name := (kernel, *constants.values())) not in self._kernels:

@@ -13,10 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from games.base.catalog import is_built_in
-from games.base.contract import Game, State, compares_in_part
+from games.base.contract import Game, State, compares_in_part, may_drop_lead
 from games.base.errors import RulesError
 from games.base.position import Position
-from games.base.symmetry import declared
 from solver.graph.packing import CANONICAL, SWAP_PLAYERS, SYMMETRIES, Packing, Symmetries
 from solver.graph.position_sets import Batch, PositionSet, breadth_first
 from solver.graph.state_space import Expansion, Rows, StateSpace, rows_of
@@ -58,7 +57,7 @@ def confirmed_folding(
     game, names = space.game, [name for name in symmetries_of(space.game) if name in wanted]
     if compares_in_part(game):  # Whether a win may repeat is then decided from whole states.
         names = []
-    if game.banked and not (declared(game.canonical) or space.has_rounds):  # It may drop the lead.
+    if may_drop_lead(game) and not space.has_rounds:
         names = [name for name in names if name != CANONICAL]
     if not names or is_built_in(game):
         return Folding(Packing.of(game, space.random_play(roots), (*names,), calls_canonical), ())

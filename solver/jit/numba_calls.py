@@ -178,7 +178,7 @@ def _parts(parameter: Any) -> list[Any]:
         return [types.voidptr] + [types.int64] * 2 * int(parameter.ndim)
     if isinstance(parameter, types.BaseTuple):
         return [part for item in parameter for part in _parts(item)]
-    return [types.int64]
+    return [] if parameter is types.none else [types.int64]
 
 
 def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) -> Any:
@@ -200,6 +200,8 @@ def _assemble(context: Any, builder: Any, parameter: Any, words: Iterator[Any]) 
     if isinstance(parameter, types.Float):
         real = builder.bitcast(next(words), ir.DoubleType())
         return context.cast(builder, real, types.float64, parameter)
+    if parameter is types.none:
+        return context.get_dummy_value()
     return context.cast(builder, next(words), types.int64, parameter)
 
 
@@ -269,7 +271,7 @@ def _words(arguments: Sequence[Any]) -> Iterator[int]:
             yield from _words(argument)
         elif isinstance(argument, float):
             yield int(np.float64(argument).view(np.int64))
-        else:
+        elif argument is not None:
             yield int(argument)
 
 
@@ -286,6 +288,8 @@ def checked(kind: Any, argument: Any) -> Any:
             return argument
     elif isinstance(kind, types.Float):
         return float(argument)
+    elif kind is types.none:
+        return None
     else:
         return bool(argument) if kind is types.boolean else operator.index(argument)
     raise TypeError(f"this function was compiled for {kind}, and is given something else")

@@ -17,6 +17,8 @@ from solver.binding.check.checks import check_functions
 from solver.binding.check.contract import value_in_words
 from solver.binding.check.playtest import Playtest, Step
 from solver.binding.faults import Check, Fault, Mistake
+from solver.engine.methods.base import Request, Settings
+from solver.engine.methods.nimbers import SumOfParts
 from solver.graph.counters import CounterAudit
 from solver.graph.expectation_table import margin_of_error
 from solver.graph.matrices import mixes_of
@@ -46,7 +48,7 @@ def check(game: Game, *, effort: int = 10_000, seed: int = 0, progress: bool = T
     try:
         if has_chance(game):
             return _check_expectations(game, found, playtest, progress)
-        tests = _twin_fault, _counter_fault, _search_fault
+        tests = _twin_fault, _counter_fault, _search_fault, _parts_fault
         fault = next(filter(None, (test(game, playtest, progress) for test in tests)), None)
     except RulesError as error:
         fault = playtest.fault(Mistake("search", "solve", f"solve refuses the game: {error}"))
@@ -89,6 +91,18 @@ def _search_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | Non
             found, right = value_in_words(game, value), value_in_words(game, expected)
             message = f"solve finds {found} for the mover, but plain minimax finds {right}"
             return playtest.fault(Mistake("search", "solve", message), step)
+    return None
+
+
+def _parts_fault(game: Game, playtest: Playtest, progress: bool) -> Fault | None:
+    try:
+        if game.parts:
+            watch = Watch(seconds=_SOLVE_SECONDS, progress=progress)
+            SumOfParts(game, Settings()).solve(
+                Position(game, game.initial.copy()), Request(), watch
+            )
+    except RulesError as error:
+        return playtest.fault(Mistake("parts", "parts", str(error).removeprefix(f"{game.name}: ")))
     return None
 
 

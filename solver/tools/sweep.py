@@ -15,6 +15,7 @@ from games.base.errors import InputError, LimitError
 from games.base.position import MovesLike, Position, PositionLike
 from games.base.reading import read_position
 from games.base.text import AsJson, InWords, quoted, whole_number, words
+from solver.binding.chance import cannot_serve, has_chance
 from solver.binding.heuristics import choose_heuristic
 from solver.core.table import BUCKET_BYTES, POLICIES, Table
 from solver.core.values import MAX_DEPTH
@@ -30,7 +31,6 @@ from solver.tools.timing import (
     Run,
     SearchTimer,
     check_algorithms,
-    check_games,
     check_outputs,
     checked_budget,
 )
@@ -130,7 +130,8 @@ def sweep(
     cut off after ``seconds``. ``csv`` and ``plot`` name files to write, and are checked first.
     """
     root = read_position(game, position, moves=moves)
-    check_games([game], "sweep")
+    if has_chance(game):
+        raise cannot_serve(game, "sweep")
     if root.is_over:
         raise InputError(f"there is nothing to search in {quoted(root)}: the game is over")
     depth = None if depth is None else whole_number(depth, "depth", 1, MAX_DEPTH)

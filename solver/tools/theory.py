@@ -8,16 +8,26 @@ from functools import partial
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
+from games.base.catalog import games_in_range
 from games.base.contract import Game
 from games.base.errors import InputError, LimitError
 from games.base.position import checked_game
 from games.base.reading import read_position
 from games.base.text import InWords, whole_number
+from solver.binding.chance import cannot_serve, has_chance
 from solver.binding.frameworks.loading import load
 from solver.binding.heuristics import choose_heuristic
 from solver.core.table import Table
 from solver.core.values import MAX_DEPTH
-from solver.engine.algorithms import ALGORITHMS, SOLVE, Algorithm, AlgorithmLike, choose_algorithm
+from solver.engine.algorithms import (
+    ALGORITHMS,
+    CHANCE_ALGORITHMS,
+    SOLVE,
+    Algorithm,
+    AlgorithmLike,
+    choose_algorithm,
+    usual_algorithm,
+)
 from solver.graph.position_sets import PositionSet
 from solver.graph.state_space import StateSpace
 from solver.results import resting_on
@@ -31,7 +41,6 @@ from solver.tools.timing import (
     SearchTimer,
     Stopwatch,
     check_algorithms,
-    check_games,
     check_outputs,
     checked_budget,
 )
@@ -138,21 +147,25 @@ def time_against_theory(
     plot: PathLike | None = None,
     progress: bool = True,
 ) -> Timings:
-    """Solve each game, or search it to each of the ``depths``, in four ways.
+    """Solve each game, or search it to each of the ``depths``, in four ways, or with dice in two.
 
     ``algorithm`` adds another, or several: a name as for ``search``, or a kernel of your own.
     Each search starts with an empty ``table`` of that size, and is cut off after ``seconds``.
     ``csv`` and ``plot`` name files to write, and are checked before the work starts.
     """
-    family = [load(g) if isinstance(g, str) else checked_game(g) for g in _listed(games, "games")]
-    check_games(family, "time_against_theory")
+    family = [game for given in _listed(games, "games") for game in _games_in(given)]
+    for game in family:
+        if game.is_simultaneous:
+            raise cannot_serve(game, "time_against_theory")
+        if has_chance(game) != has_chance(family[0]):
+            raise InputError("games with dice have other searches, so time them by themselves")
     limits: list[int | None] = [None]
     if depths is not None:
         limits = [whole_number(d, "a depth", 1, MAX_DEPTH) for d in _listed(depths, "depths")]
     if len(family) * len(limits) > MAX_ROWS:
         raise LimitError(f"the games times the depths must be at most {MAX_ROWS}")
     budget = checked_budget(seconds)
-    searches = _searches(algorithm, depths is not None)
+    searches = _searches(algorithm, depths is not None, family[0])
     check_outputs(csv, plot)
 
     memory = Table(table)
@@ -166,6 +179,12 @@ def time_against_theory(
     return timings
 
 
+def _games_in(given: object) -> list[Game]:
+    if not isinstance(given, str):
+        return [checked_game(given)]
+    return [*map(load, islice(games_in_range(given) or [given], MAX_ROWS + 1))]
+
+
 def _listed(given: object, what: str) -> list[object]:
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     items = [*islice(given, MAX_ROWS + 1)] if is_many else [given]  # type: ignore[call-overload]
@@ -174,14 +193,17 @@ def _listed(given: object, what: str) -> list[object]:
     return items
 
 
-def _searches(added: object, has_depth: bool) -> dict[str, Algorithm]:
+def _searches(added: object, has_depth: bool, game: Game) -> dict[str, Algorithm]:
     searches = {name: ALGORITHMS[algorithm] for name, algorithm in _TEXTBOOK.items()}
-    searches["production"] = ALGORITHMS["pvs"] if has_depth else SOLVE
+    if has_chance(game):
+        searches = {"expectiminimax": CHANCE_ALGORITHMS["expectiminimax"]}
+    searches["production"] = usual_algorithm(game) if has_depth else SOLVE
     others = [*map(choose_algorithm, [] if added is None else _listed(added, "algorithms"))]
     check_algorithms(others, has_depth)
     if len(others) > MAX_ADDED:
         raise LimitError(f"at most {MAX_ADDED} algorithms can be added")
     for other in others:
+        other.require_suited(game)
         is_taken = searches.get(other.name, other) is not other
         searches[f"your {other.name}" if is_taken else other.name] = other
     return searches

@@ -9,18 +9,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from games.base.contract import Game, Heuristic, in_points
-from games.base.errors import InputError
+from games.base.contract import Heuristic, in_points
+from games.base.errors import InputError, LimitError
 from games.base.position import Position
 from games.base.text import quoted
 from solver.binding.binding import Binding, set_root
-from solver.binding.chance import cannot_serve
+from solver.binding.chance import has_chance
 from solver.core.table import Table
 from solver.core.values import INFINITY, TO_THE_END, sign
-from solver.core.workspace import NO_LIMIT, equip, reset
-from solver.engine.algorithms import ALGORITHMS, Algorithm, Entry
+from solver.core.workspace import NO_LIMIT, TOO_LONG, equip, reset
+from solver.engine.algorithms import SOLVE, Algorithm
 from solver.engine.claims import Confirmer, Names
+from solver.engine.methods.base import Request, Settings
+from solver.engine.methods.expectation import Expectation
 from solver.engine.search import IterativeDeepening
 from solver.support.files import PathLike, check_writable
 from solver.support.plots import check_plottable
@@ -71,7 +74,7 @@ class SearchTimer:
         self._root, self._progress = root, progress
         self._binding = Binding(root.game, heuristic, is_timed=True)
         self._work = self._binding.workspace()
-        self._entries: dict[Algorithm, Entry] = {}
+        self._entries: dict[Algorithm, Callable[..., Any]] = {}
         self._solved: Run | None = None
 
     def confirm(self) -> Names:
@@ -91,6 +94,8 @@ class SearchTimer:
         max_nodes: int = NO_LIMIT,
     ) -> Run:
         """Search to ``depth``, or else to the end of the game or for ``max_nodes``."""
+        if algorithm is SOLVE and has_chance(self._root.game):
+            return self._visit_every_position(seconds)
         work, has_table = self._work, algorithm.uses_table
         task = self._root.game.name + (f" depth {depth}" if depth else "")
         method = algorithm.name + (f" with {table}" if has_table else "")
@@ -129,17 +134,38 @@ class SearchTimer:
             self._solved = run
         return run
 
+    def _visit_every_position(self, seconds: float) -> Run:
+        """As ``solve`` does where there is chance. Its nodes are the positions."""
+
+        def once() -> Run:
+            method = Expectation(self._root.game, Settings(threads=1))
+            found = method.solve(self._root, Request(), Watch(seconds=seconds))
+            no_table: Any = dict.fromkeys(
+                ("policy", "table_bytes", "hit_rate", "evictions", "fill")
+            )
+            facts: Any = {name: getattr(found, name) for name in ("nodes", "seconds", "value")}
+            return Run(algorithm=SOLVE.name, reuse=None, finished=found.exact, **no_table, **facts)
+
+        once()  # It loads its kernels as it goes.
+        return _quickest(once)
+
     def _search(
         self, algorithm: Algorithm, depth: int | None, watch: Stopwatch
     ) -> Callable[[], float | None]:
         """Returns a function that gives the root's value, if any, to call off the clock."""
-        work, root, entry = self._work, self._root, self._entry(algorithm)
+        work, root, entry = self._work, self._root, self._entry(algorithm, depth)
         work.stop = watch.stop_address
         if depth is None:
             set_root(work, root)
-            value = entry(work, TO_THE_END, -INFINITY, INFINITY)
-            value = sign(value) if root.game.is_win_loss else value
-            return lambda: None if work.halted else in_points(root.game, int(value))
+            try:
+                value = entry(work, TO_THE_END, -INFINITY, INFINITY)
+            except LimitError as error:  # Dice may go on for ever, and then the tree has no end.
+                if has_chance(root.game) and str(error) == TOO_LONG:
+                    return lambda: None
+                raise
+            if not has_chance(root.game):
+                value = sign(value) if root.game.is_win_loss else round(value)
+            return lambda: None if work.halted else in_points(root.game, value)
         deepening, depths = IterativeDeepening(root, watch), algorithm.depths(depth, False)
         deepening.run(work, entry, depths, None)
 
@@ -149,9 +175,10 @@ class SearchTimer:
 
         return read_value
 
-    def _entry(self, algorithm: Algorithm) -> Entry:
+    def _entry(self, algorithm: Algorithm, depth: int | None) -> Callable[..., Any]:
         if algorithm not in self._entries:
-            self._entries[algorithm] = algorithm.compile(self._binding)
+            build = algorithm.unrounded if depth is None else algorithm.compile
+            self._entries[algorithm] = build(self._binding)
         return self._entries[algorithm]
 
 
@@ -163,16 +190,11 @@ def _quickest(once: Callable[[], Run]) -> Run:
     return min(runs, key=lambda run: (not run.finished, run.seconds))
 
 
-def check_games(games: list[Game], tool: str) -> None:
-    for game in games:
-        if ALGORITHMS["alpha-beta"].objection(game):  # Every search is timed beside it.
-            raise cannot_serve(game, tool)
-
-
 def check_algorithms(algorithms: list[Algorithm], has_depth: bool) -> None:
     """They must all be able to do the one task, and be told apart in the results."""
     for algorithm in algorithms:
-        if algorithm.only_solves if has_depth else algorithm.only_estimates:
+        needs_depth = algorithm.only_estimates or algorithm.rounds_means
+        if algorithm.only_solves if has_depth else needs_depth:
             task = "takes no depth, reuse or heuristic" if has_depth else "cannot solve a game"
             raise InputError(f"{algorithm.name} {task}")
         if sum(other.name == algorithm.name for other in algorithms) > 1:

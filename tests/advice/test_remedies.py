@@ -100,7 +100,7 @@ def test_no_symmetry_that_is_false_ignored_or_idle(tmp_path):
 
 def test_following_a_running_score_keeps_the_value_and_saves_nodes():
     line = advice(game := prizes(24))
-    assert "leaves out the running score in state[3]; or `--outcome-only`" in line
+    assert "state[3:4].fill(0)`; or `--outcome-only`" in line
     tuned = prizes(24, **typed(line), key=lambda state: 100 * state[0] + 2 * state[1] + state[2])
     before, after = (solver.solve(each, threads=1) for each in (game, tuned))
     assert after.value == before.value and after.nodes < before.nodes / 2
@@ -212,4 +212,4 @@ def test_a_long_solve_is_advised_once_above_its_bar(monkeypatch):
     monkeypatch.setattr(watch, "_LONG_SECONDS", 0)
     monkeypatch.setattr(watch.Watch, "_draw", stop_at_the_third)
     solver.solve(prizes(400), threads=1)
-    assert terminal.getvalue().count("What might help: `banked") == 1
+    assert terminal.getvalue().count("What might help: keeping the running score") == 1

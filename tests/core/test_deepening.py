@@ -131,3 +131,9 @@ def test_the_outcome_is_told_before_the_distance(monkeypatch, capsys):
 def test_hex_after_a_corner():
     result = solver.solve(solver.load(f"{EXAMPLES / 'hex.py'}:5"), moves="a1")
     assert (result.value, result.plies) == (1, 13)
+
+
+@pytest.mark.slow
+def test_the_acute_corner_loses_hex():
+    game = solver.load(f"{EXAMPLES / 'hex.py'}:5")
+    assert solver.solve(game, moves="a1", outcome_only=True).outcome == "win"  # Beck's theorem.

@@ -65,7 +65,22 @@ def test_generated_games_agree_with_exact_fractions(seed):
     prover, naive = solver.Solver(game), expectiminimax(game)
     for root in roots:
         for position in reachable(root).values():
-            assert_is_enclosed(position, prover.solve(position), naive)
+            assert_is_enclosed(position, result := prover.solve(position), naive)
+            exact = side(position) * naive(position)
+            assert result.fraction == (exact if exact.denominator < 10**100 else None)
+
+
+def test_a_fraction_is_printed_stored_or_not(command, tmp_path):
+    (file := tmp_path / "eight.py").write_text(
+        "import solver\n"
+        "def play(state, face): state[0] += face\n"
+        "game = solver.Game(initial=[0], player=lambda s: solver.CHANCE if s[0] < 8 else 0,\n"
+        "    moves=lambda s: range(1, 7 if s[0] < 8 else 1), play=play, score=lambda s: s[0] == 8)"
+    )
+    assert "or exactly 450295/1679616." in command.text("solve", file)
+    command.text("db", "build", file)
+    assert command.json("solve", file)["fraction"] == "450295/1679616"
+    assert solver.solve(PIG).fraction is None  # It can go round for ever.
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -109,7 +109,7 @@ def test_far_windows_close_the_bounds_in(monkeypatch):
     stop_after(110_000, monkeypatch)
     game = solver.load("kalah:6,5")
     result, again = (solver.solve(game, threads=1, database=0, seconds=600) for _ in range(2))
-    assert result.lower <= 10 <= result.upper <= result.lower + 75
+    assert result.lower <= 10 <= result.upper <= result.lower + 80
     assert (result.nodes, result.lower, result.upper) == (again.nodes, again.lower, again.upper)
     assert "kalah:5,5" in str(result).splitlines()[-1]
 

@@ -11,7 +11,7 @@ import solver
 from solver.db.identity import rules_of
 
 from foreign import COURSE, Grid, Pile, Strip, quietly
-from helpers import run_python
+from helpers import outside_data, run_python
 
 pytestmark = quietly
 
@@ -123,3 +123,8 @@ def test_stored_work_serves_another_process(write, command):
     """
     found = json.loads(run_python("-c", script, cwd=".", PYTHONHASHSEED=7))
     assert found == [solved["value"], 0, True, 2]
+
+
+@pytest.mark.parametrize(("name", "value"), [("py-class-game", -1), ("py-function-game", 1)])
+def test_files_that_people_have_brought(name, value):
+    assert solver.solve(solver.load(outside_data(f"../inputs/{name}.py"))).value == value

@@ -21,7 +21,7 @@ BUILT_IN = [
     *("kalah:3,3,pie=true", "kalah:3,3,sowing=relay,order=store-first,pie=true"),
     *("connect4", "connect4:base=0", "connect4:12,4", "connect4:4,4,base=0", "connect4:4,15"),
     *("chess", "checkers", "go:3,3", "go:1,4", "go:4,1", "go:12,5", "go:3,19"),
-    *("pig:6", "pig"),
+    *("pig:6", "pig", "goofspiel:4", "goofspiel", "oshi-zumo:6,2", "oshi-zumo"),
 ]
 EXAMPLES = [
     f"{name}.py"

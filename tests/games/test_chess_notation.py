@@ -29,6 +29,13 @@ def read(text=None, moves=()):
         (f'[FEN "{START}"]', START),
         (f"{START} ;D1 20 ;D2 400", START),
         (f"{ROOKS}\tB  qK -", f"{ROOKS} b Kq - 0 1"),
+        (f"{ROOKS} w HAha - 0 1", f"{ROOKS} w KQkq - 0 1"),
+        (f"position fen {START}", START),
+        (f"Fen: {START}", START),
+        (START.replace(" ", "_"), START),
+        (START.replace(" ", "+").replace("/", "%2F"), START),
+        (f"https://example.org/analysis/standard/{START.replace(' ', '_')}?color=white", START),
+        (f"https://example.org/?fen={START.replace(' ', '%20')}&flip=true", START),
         (f"{ROOKS} w - - 7", f"{ROOKS} w - - 7 1"),
         (f"{ROOKS} w - - 7 0", f"{ROOKS} w - - 7 1"),
         (f"{ROOKS} w - - hmvc 7; fmvn 30;", f"{ROOKS} w - - 7 30"),
@@ -65,7 +72,8 @@ def test_ways_to_write_a_position(text, fen):
         ("4k3/5P2/3N4/8/8/8/8/4K3 b - -", "from d6 and f7 at once"),
         (f"{ROOKS} x - -", "w or b"),
         (f"{ROOKS} w KK -", "some of KQkq"),
-        (f"{ROOKS} w HAha -", "some of KQkq"),
+        (f"{ROOKS} w GBgb -", "Chess960 is not played"),
+        (f"{ROOKS} w KH -", "some of KQkq"),
         ("4k3/8/8/8/8/8/8/R3K3 w K -", "White's king on e1 and rook on h1"),
         ("r2k4/8/8/8/8/8/8/4K3 w q -", "Black's king on e8 and rook on a8"),
         (f"{ROOKS} w - e3", "on rank 6"),
@@ -139,6 +147,17 @@ def test_a_file_keeps_its_good_lines(tmp_path):
 def test_ways_to_write_a_move(name, spellings):
     position = read(BUSY)
     assert {str(position.play(text)) for text in spellings} == {str(position.play(name))}
+
+
+def test_castling_by_file_has_python_chesss_lines():
+    assert (
+        solver.count(solver.load("chess"), f"{ROOKS} w HAha -", depth=2, tree=True).by_ply[2] == 568
+    )
+
+
+def test_a_file_of_addresses(command, tmp_path):
+    (file := tmp_path / "mate.fen").write_text("k7/8/1K6/8/8/8/8/7R_w_-_-_0_1\n")
+    assert command.json("solve", "chess", "--input", file)["plies"] == 1
 
 
 def test_a_capital_b_is_a_bishop():

@@ -119,7 +119,7 @@ def test_ctrl_c_stops_the_linear_program(monkeypatch):
 
     pressed, stopped, stop = threading.Event(), threading.Event(), Watch.stop
     monkeypatch.setattr(Watch, "stop", lambda watch: (stop(watch), stopped.set()))
-    monkeypatch.setattr("solver.special.matrix.solving.optimum", interrupted_optimum)
+    monkeypatch.setattr("solver.support.linear_programs.optimum", interrupted_optimum)
     with pytest.raises(KeyboardInterrupt):
         solver.solve_matrix(np.random.default_rng(0).normal(size=(200, 200)))
     assert ended.result(60) is None

@@ -193,10 +193,23 @@ def test_numbered_moves_may_include_rolls(moves):
     assert str(solver.read_position(PIG, moves=moves)) == "4 0 3 second"
 
 
+def test_timing_against_theory(solitaire):
+    (row,) = solver.time_against_theory(solitaire, seconds=60).rows
+    assert {name: trial.value for name, trial in row.trials.items()} == dict.fromkeys(
+        ["expectiminimax", "production"], pytest.approx(solver.solve(solitaire).value)
+    )
+    (endless,) = solver.time_against_theory(PIG, seconds=60).rows
+    assert [trial.finished for trial in endless.trials.values()] == [False, True]
+    assert endless.trials["production"].nodes == endless.reachable
+    (row,) = solver.time_against_theory(PIG, depths=[6], seconds=60).rows
+    assert row.trials["expectiminimax"].nodes == solver.count(PIG, depth=6, tree=True).total
+    with pytest.raises(solver.InputError, match="by themselves"):
+        solver.time_against_theory([PIG, "tictactoe"])
+
+
 def test_the_other_tools_refuse_by_name(solitaire):
     for name, call in {
         "sweep": lambda: solver.sweep(PIG),
-        "time_against_theory": lambda: solver.time_against_theory([PIG]),
         "the normal form": lambda: solver.normal_form(PIG),
         "a certificate": lambda: solver.verify(PIG, "absent"),
         "a cluster": lambda: solver.label(PIG, [], cluster="local"),

@@ -16,10 +16,10 @@ from games.base.bits import word
 from games.base.contract import MOVES_LIMIT, Game, Heuristic, MoveList, State
 from games.base.symmetry import declared
 from solver.binding.faults import TAKE_A_LIST, Mistake, raised_at, raised_by
-from solver.binding.guards import FORMS, guarded, key_as_pair, with_child
+from solver.binding.guards import FORMS, guarded, key_as_pair, on_zeros, with_child
 from solver.binding.interpreting import note_obstacles, review
 from solver.binding.obstacles import obstacles_in
-from solver.binding.referee import MOVE, MOVE_LIST, STATE, RuleFailure, referees_errors
+from solver.binding.referee import MOVE, RuleFailure, array_for, referees_errors
 from solver.jit.compiler import CompilerError, compile_function
 from solver.jit.refereeing import sampling_every_call
 from solver.jit.snapshot import is_ours, things_read
@@ -129,13 +129,14 @@ class Compiled:
     """
 
     def __init__(self, game: Game, functions: Mapping[str, Function]) -> None:
-        state = numba.typeof(game.initial.copy())
-        kinds = {STATE: state, MOVE: numba.int64, MOVE_LIST: numba.int64[::1]}
         self._entries = {}
         review(game, functions)
         for name, function in functions.items():
             guard = guarded_alone(game, form := name.partition(" ")[0], function)
-            signature = [kinds[each] for each in FORMS[form].parameters]
+            signature = [
+                numba.int64 if kind == MOVE else numba.typeof(array_for(game, kind))
+                for kind in FORMS[form].parameters
+            ]
             try:
                 self._entries[name] = compile_function(guard, signature)
             except (CompilerError, MemoryError):
@@ -159,4 +160,5 @@ def guarded_alone(game: Game, name: str, function: Function) -> Function:
     """A guard for code that is no kernel: ``play`` and ``canonical`` work in place."""
     if name == "key":
         return guarded(game, name, function, key_as_pair(game))
-    return guarded(game, name, function, with_child(function) if name == "priority" else None)
+    adapt = {"priority": with_child, "parts": on_zeros}.get(name)
+    return guarded(game, name, function, adapt(function) if adapt else None)

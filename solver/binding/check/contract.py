@@ -24,6 +24,7 @@ from solver.binding.chance import ChanceFound, has_chance, trait_of
 from solver.binding.check.callers import UNWRITTEN, Caller, Function, Plain, too_many_moves
 from solver.binding.faults import MOST_ESTIMATE, Mistake, definition, raised_by
 from solver.binding.guards import sees_child
+from solver.binding.referee import PART_LIST, array_for
 from solver.jit.refereeing import StateChanged
 
 _NUMBER = Real | np.bool_
@@ -87,6 +88,8 @@ class Contract:
             facts.key = self._key(state)
         if game.canonical:
             facts.twin = self._changed("canonical", state)
+        if game.parts:
+            self._check_parts(state)
         if game.swap_players and facts.player != CHANCE:
             self._check_exchange(self._changed("swap_players", state), facts.player)
         return facts
@@ -96,6 +99,13 @@ class Contract:
         if self._player(twin) != 1 - mover:
             message = "swap_players must give the turn to the other player"
             raise Mistake("swap_players", "swap_players", message)
+
+    def _check_parts(self, state: State) -> None:
+        """That they add up to the position is for ``engine/methods/nimbers.py`` to test."""
+        count = self._ask("parts", state, out := array_for(self._game, PART_LIST))
+        if not isinstance(count, int | np.integer) or not 0 <= count <= len(out):
+            wanted = f"fill rows of `out` and return how many, from 0 to {len(out)}"
+            raise Mistake("type", "parts", f"parts must {wanted}, not {quoted(count)}")
 
     def _player(self, state: State) -> int:
         player = self._ask("player", state)

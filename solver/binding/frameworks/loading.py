@@ -37,6 +37,11 @@ def load(name: Any) -> Game:
     if not isinstance(name, str | os.PathLike):
         return _from_object(name)
     text = os.fsdecode(name)
+    if games := catalog.games_in_range(text):
+        raise InputError(
+            f"a range names several games, which only `solver solve` and `solver count` take; "
+            f"name one, such as {quoted(next(iter(games)))}"
+        )
     if found := _OPEN_SPIEL.fullmatch(text):
         return _from_object(game_named(found[1]))
     if file := catalog.file_named(text):

@@ -92,7 +92,7 @@ class Coordinator:
             if edge is None:
                 break
             line.append((position.state, move))
-            position, value = position.after(move), edge.sign * add_distance(value, -1)
+            position, value = position.after(move), edge.sign * add_distance(value, -edge.plies)
         job = Job(position.state, position.history, value, value, 0, max_moves - len(line))
         for move in self._line_from(job, watch) if job.line_length else ():
             line.append((position.state, move))

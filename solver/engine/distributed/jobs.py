@@ -154,9 +154,10 @@ def _list_children(work: Workspace, children: Words) -> int:
             probe_proof(work, child)
         priority = rules.priority(root.state, work.moves[0, slot], child.state)
         insert(work, root, child, slot, priority)
+    plies = -1 if rules.IS_WIN_LOSS else 0  # A child counts a win's distance from itself.
     for rank in range(count):
         child = queued_child(work, root, rank)
         children[rank, 0] = work.moves[0, child.slot]
-        children[rank, 1] = add_distance(child.lower, -1)
-        children[rank, 2] = add_distance(child.upper, -1)
+        children[rank, 1] = add_distance(child.lower, plies)
+        children[rank, 2] = add_distance(child.upper, plies)
     return finish(work, count)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from games.base.contract import WIN
+from games.base.contract import WIN, may_drop_lead
 from games.base.errors import RulesError
 from games.base.position import Position
 from games.base.text import quoted
@@ -44,21 +44,21 @@ class Edge(NamedTuple):
     child: Branch
     sign: int
     """1 if the same player moves again, or else -1."""
+    plies: int
+    """What the move adds to a value's distance: 0 where values are scores."""
 
     @property
     def bounds(self) -> tuple[int, int]:
         """For the parent's mover."""
-        ends = (
-            add_distance(self.sign * bound, 1) for bound in (self.child.lower, self.child.upper)
-        )
-        lower, upper = sorted(ends)
+        ends = self.child.lower, self.child.upper
+        lower, upper = sorted(add_distance(self.sign * bound, self.plies) for bound in ends)
         return lower, upper
 
     def test_of_child(self, beta: int) -> "NullWindowTest":
         """The test that decides whether this move is worth ``beta`` to the parent."""
         # Each branch counts a win's distance from itself, and the child is a ply nearer the end.
         # Part 3 of ``kernels.py`` derives the 1 - beta.
-        beta = add_distance(beta, -1)
+        beta = add_distance(beta, -self.plies)
         return NullWindowTest(self.child, beta if self.sign > 0 else 1 - beta)
 
 
@@ -93,7 +93,7 @@ def key_of(position: Position) -> str:
 def representative(position: Position) -> Position:
     """The symmetric twin that stands for a position. Where history matters, it is itself."""
     game = position.game
-    if game.canonical and not game.repetition:
+    if game.canonical and not game.repetition and not may_drop_lead(game):
         position = Position(game, position.state.copy())
         with np.errstate(over="ignore"):
             game.canonical(position.state)
@@ -132,7 +132,8 @@ class Planner:
 
     def _find_edge(self, parent: Position, move: int) -> Edge:
         child = parent.after(move)
-        return Edge(self._find(child), 1 if child.player == parent.player else -1)
+        sign = 1 if child.player == parent.player else -1
+        return Edge(self._find(child), sign, int(parent.game.is_win_loss))
 
     def _read_answers(self) -> None:
         """Grow the tree downwards, and only then pass bounds up it, from the deepest."""

@@ -8,7 +8,7 @@ from xxhash import xxh3_128
 
 from games.base.contract import WIN
 from games.base.position import Position
-from solver.core.values import add_distance
+from solver.binding.check.contract import one_ply_earlier
 from solver.engine.distributed.jobs import Answer
 from solver.engine.distributed.planner import key_of, representative
 
@@ -95,7 +95,7 @@ class _Minimax:
             values = []
             for child in map(position.after, position.moves.values()):
                 side = 1 if child.player == position.player else -1
-                values.append(add_distance(side * self._search(child, limit), 1))
+                values.append(one_ply_earlier(child.game, side * self._search(child, limit)))
             value = max(values)
         self._known[key] = value
         return value

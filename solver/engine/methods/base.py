@@ -12,12 +12,14 @@ from solver.support.files import PathLike
 from solver.support.watch import Watch
 
 # What a game may have, and what a caller may want. Each reads as it does in a refusal.
-TRAITS = CHANCE, SIMULTANEOUS, DRAWS_BY_REPETITION = (
+TRAITS = CHANCE, SIMULTANEOUS, DRAWS_BY_REPETITION, PARTS = (
     "chance",
     chance.SIMULTANEOUS,
     "draws by repetition",
+    "parts",
 )
-WANTS = OUTCOME, CERTIFICATE, PROFILE, CHECKPOINT, CLUSTER, DATABASE = (
+WANTS = NIMBER, OUTCOME, CERTIFICATE, PROFILE, CHECKPOINT, CLUSTER, DATABASE = (
+    "a nimber",
     "a solve of the outcome only",
     "a certificate",
     "a profile",
@@ -49,6 +51,7 @@ class Request(NamedTuple):
     """The caller has an estimate to fall back on, so a method may pass where it would be slow."""
     is_brief: bool = False
     """Of the best line only the first move is wanted, so a method may leave out the rest."""
+    nimber: bool = False
 
 
 class Batch(NamedTuple):
@@ -75,7 +78,7 @@ class Method:
     @classmethod
     def serves(cls, case: frozenset[str]) -> bool:
         """``case`` has the game's traits and the caller's wants."""
-        return cls.needs <= case <= cls.needs | cls.allows
+        return cls.needs <= case <= cls.needs | cls.allows | {PARTS}  # Any may ignore a claim.
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
         """The value and a best move, and if asked every move's value. ``None`` passes it on.

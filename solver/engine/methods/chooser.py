@@ -2,8 +2,6 @@
 
 from itertools import combinations
 
-import numpy as np
-
 from games.base.contract import Game
 from games.base.errors import InputError
 from games.base.position import Position, checked_game
@@ -16,16 +14,19 @@ from solver.engine.methods import base
 from solver.engine.methods.base import Batch, Method, Request, Settings
 from solver.engine.methods.expectation import Equilibria, Expectation
 from solver.engine.methods.jobs import Jobs
+from solver.engine.methods.nimbers import Nimbers, SumOfParts
 from solver.engine.methods.profiling import ProfiledSearch
 from solver.engine.methods.retrograde import Retrograde
 from solver.engine.methods.search import Search
 from solver.engine.methods.stored import Stored
-from solver.graph.findings import Findings, joined
+from solver.graph.findings import Findings, findings_of, joined
 from solver.results import Result
 from solver.support.watch import Watch, checked_threads
 
 METHODS: list[type[Method]] = [
     Stored,
+    SumOfParts,
+    Nimbers,
     Expectation,
     Equilibria,
     Retrograde,
@@ -42,6 +43,8 @@ def case_of(game: Game, settings: Settings, request: Request) -> frozenset[str]:
         base.CHANCE: has_chance(game) and not game.is_simultaneous,
         base.SIMULTANEOUS: game.is_simultaneous,
         base.DRAWS_BY_REPETITION: game.repetition and game.repetition.rule == "draw",
+        base.PARTS: game.parts,
+        base.NIMBER: request.nimber,
         base.OUTCOME: request.outcome_only,
         base.CERTIFICATE: request.is_certified,
         base.PROFILE: settings.profile,
@@ -89,11 +92,14 @@ class Chooser:
                 return found
         rows = enumerate(batch.states)
         positions = (Position(self.game, each, batch.histories.get(row, ())) for row, each in rows)
-        return joined([self._findings_of(each, all_moves, watch.rest()) for each in positions])
+        results = (self.solve(each, Request(all_moves), watch.rest()) for each in positions)
+        return joined([findings_of(result, all_moves) for result in filter(None, results)])
 
     def remedies(self, request: Request) -> frozenset[str]:
         """The hooks that the method would heed, and the options that the caller has yet to try."""
         game, case = self.game, case_of(self.game, self._settings, request)
+        if request.nimber or SumOfParts.serves(case):
+            return frozenset({hooks.PARTS, hooks.CANONICAL})
         is_analysed = _first_to_serve(case) in (Expectation, Equilibria, Retrograde)
         is_folded = is_analysed and not game.is_simultaneous
         is_tabled = not is_analysed and not game.repetition
@@ -106,6 +112,7 @@ class Chooser:
         facts = {
             remedies.REWRITING: run_as_python(game, functions_of(game, {})),
             hooks.BANKED: is_tabled,
+            hooks.PARTS: SumOfParts.serves(case | {base.PARTS}),
             hooks.CANONICAL: is_folded or shares_twins,
             hooks.SWAP_PLAYERS: is_folded,
             remedies.OUTCOME: could_add(base.OUTCOME),
@@ -114,15 +121,6 @@ class Chooser:
             remedies.ESTIMATE: not game.is_simultaneous,
         }
         return frozenset(name for name, holds in facts.items() if holds)
-
-    def _findings_of(self, root: Position, all_moves: bool, watch: Watch) -> Findings:
-        result, scale = self.solve(root, Request(all_moves), watch), self.game.score_scale
-        assert result is not None
-        moves = {} if root.is_over else root.moves
-        by_move = [round(result.moves[name] * scale) if all_moves else 0 for name in moves]
-        columns = [round(result.lower * scale)], [len(moves)], [*moves.values()], by_move
-        values, counts, numbers, move_values = (np.array(each, np.int64) for each in columns)
-        return Findings(values, counts, numbers, move_values, result.nodes, result.trusted)
 
 
 def _first_to_serve(case: frozenset[str]) -> type[Method] | None:

@@ -39,7 +39,7 @@ class Expectation(Method):
         self._table: ExpectationTable | None = None
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result:
-        if self._table and (known := self._table.answer(root)):
+        if self._table and (known := self._table.answer(root, is_brief=request.is_brief)):
             return known
         found, counts = list[ExpectationTable](), [0]
 
@@ -53,10 +53,10 @@ class Expectation(Method):
             with contextlib.nullcontext() if request.is_hurried else advising(root, self._hooks):
                 watch.run(job)
         except KeyboardInterrupt:
-            raise Interrupted(self._result(root, found, counts[-1], watch)) from None
+            raise Interrupted(self._result(root, request, found, counts[-1], watch)) from None
         if found and not watch.stopped:
             self._table = found[0]
-        return self._result(root, found, counts[-1], watch)
+        return self._result(root, request, found, counts[-1], watch)
 
     def solve_many(self, batch: Batch, all_moves: bool, watch: Watch) -> Findings | None:
         def job() -> Findings | None:
@@ -68,11 +68,20 @@ class Expectation(Method):
         return watch.run(job) if len(batch.states) else None
 
     def _result(
-        self, root: Position, found: list[ExpectationTable], positions: int, watch: Watch
+        self,
+        root: Position,
+        request: Request,
+        found: list[ExpectationTable],
+        positions: int,
+        watch: Watch,
     ) -> Result:
         table = found[0] if found else None
         widest = in_points(self.game, self.game.max_score)
-        result = table and (table.bounds_so_far(root) if watch.stopped else table.answer(root))
+        result = table and (
+            table.bounds_so_far(root)
+            if watch.stopped
+            else table.answer(root, is_brief=request.is_brief)
+        )
         return dataclasses.replace(
             result
             or ExpectedResult(

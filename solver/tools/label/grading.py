@@ -43,7 +43,7 @@ class Grade(InWords, AsJson):
             f"and the mean regret is {self.mean_regret:.4g}."
         )
         worst = (
-            f"  In {each.position}, {each.move} is {each.regret:g} worse than {each.best_move}"
+            f"  In {each.position}, {each.move} is {each.regret:.10g} worse than {each.best_move}"
             for each in self.blunders
         )
         return "\n".join([summary, *worst])

@@ -8,7 +8,7 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
-from games.base.contract import CHANCE, SCORE_LIMIT, WIN, Game, in_points
+from games.base.contract import CHANCE, SMALL_SCORE_LIMIT, WIN, Game, in_points
 from games.base.errors import InputError
 from games.base.position import Position, viewpoint
 from games.base.text import quoted
@@ -216,7 +216,7 @@ class LeafScale(Scale):
     def __init__(self, outline: list[Branch]) -> None:
         self.outline = outline
         self._leaves = sorted({_checked_leaf(node.leaf) for node in outline if not node.children})
-        self._is_ranked = any(leaf % 1 or abs(leaf) > SCORE_LIMIT for leaf in self._leaves)
+        self._is_ranked = any(leaf % 1 or abs(leaf) > SMALL_SCORE_LIMIT for leaf in self._leaves)
         self._zero = bisect_left(self._leaves, 0)
 
     def score(self, leaf: object) -> int:
@@ -228,7 +228,7 @@ class LeafScale(Scale):
         if self._is_ranked:
             is_leaf = 0 <= rank < len(self._leaves)
             return self._leaves[rank] if is_leaf else math.copysign(math.inf, rank)
-        return value if abs(value) <= SCORE_LIMIT + 1 else math.copysign(math.inf, value)
+        return value if abs(value) <= SMALL_SCORE_LIMIT + 1 else math.copysign(math.inf, value)
 
     def label(self, value: float) -> str:
         return written(self.number(value))

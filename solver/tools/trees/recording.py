@@ -94,7 +94,7 @@ class Recorder:
     def workspace(self, table: Table) -> Workspace:
         return new_workspace(layout(self.game, is_compiled=False), table)
 
-    def trace(self, entry: Callable[..., int]) -> Callable[..., int]:
+    def trace(self, entry: Callable[..., float]) -> Callable[..., int]:
         own, extras = self._algorithm.own, self._algorithm.checked_extras({})
         snapshot = _Wrapping(self._wrap, {rules: self._binding.names(own)})
         plain = self._binding.explained(snapshot.freeze(entry).value, own)
@@ -103,7 +103,7 @@ class Recorder:
             self._begin(work)
             self.value = 0
             with np.errstate(over="ignore"):
-                rounded = int(plain(work, *numbers, *extras))
+                rounded = round(float(plain(work, *numbers, *extras)))
             if not self.value % 1:  # Otherwise ``_note_result`` has kept a mean's fraction.
                 self.value = rounded
             self._end(work)

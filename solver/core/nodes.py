@@ -247,7 +247,7 @@ def outcome_window(low_sum: int, high_sum: int, own: int, rest: int) -> tuple[in
     """
     low = (low_sum - rest * CERTAIN) // own  # Rounded down.
     high = -(-(high_sum + rest * CERTAIN) // own)  # Rounded up.
-    return max(low, -INFINITY), min(high, INFINITY)
+    return low if low >= -CERTAIN else -INFINITY, high if high <= CERTAIN else INFINITY
 
 
 # Leaves. ``values.py`` gives the scale.

@@ -5,6 +5,7 @@ database and the transposition table.
 """
 
 import ctypes
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,6 @@ from solver.core.values import (
 from solver.core.workspace import Node, Workspace
 from solver.jit.intrinsics import (
     FAULTY_STATE,
-    exact_word,
     note_faulty_state,
     prefetch,
     state_word,
@@ -137,7 +137,8 @@ def _cells_fit(state: State, width: int) -> bool:
 
 def _hash_cells(state: State, width: int) -> tuple[int, int]:
     """Each width has its own seed, since the same words mean other cells at another."""
-    hashed, cells_a_word = (exact_word(SPREAD) * width, width), 64 // width
+    seed: Any = np.int64(SPREAD) * width  # NumPy's product wraps as Python too.
+    hashed, cells_a_word = (seed, width), 64 // width
     for first in range(0, rules.STATE_WORDS, cells_a_word):
         count = min(cells_a_word, rules.STATE_WORDS - first)
         hashed = table.mix(hashed, packed_words(state, first, count, width))

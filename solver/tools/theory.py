@@ -218,7 +218,8 @@ def _measure(
     depth: int | None,
 ) -> Timing:
     plies = depth and min(depth, game.max_plies)
-    sampled = count(game, depth=plies, samples=_RANDOM_GAMES, progress=progress)
+    longest = plies or (game.max_plies if has_chance(game) else None)  # Dice may never end a game.
+    sampled = count(game, depth=longest, samples=_RANDOM_GAMES, progress=progress)
     timer = SearchTimer(
         read_position(game), choose_heuristic(game, None) if depth else None, progress
     )

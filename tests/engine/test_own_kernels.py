@@ -224,7 +224,7 @@ def faulty(work, node, mistake, weight, notes):
         steps.store(work, node, 0, 0)
     elif mistake == 8:
         steps.probe(work, node, 0)
-        steps.store(work, node, 0, 10**9)
+        steps.store(work, node, 0, 10**10)
     elif mistake == 9:
         steps.note_best(work, node, node)
     elif mistake == 10:

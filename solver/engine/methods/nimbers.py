@@ -30,6 +30,7 @@ Line = list[State]
 
 _RANDOM_GAMES, _RANDOM_PLIES = 16, 400  # No game is begun once they have had so many plies.
 _CONFIRMING_SECONDS = 0.2
+_MOST_DOUBTS = 5  # After the bare rules have run out of time so often, a solver stops trying.
 
 
 class Nimbers(Method):
@@ -43,6 +44,7 @@ class Nimbers(Method):
         check_if_new(game)
         self._claims = tuple(name for name in CLAIMS if getattr(game, name))
         self._table: NimberTable | None = None
+        self._doubts = 0
 
     def solve(self, root: Position, request: Request, watch: Watch) -> Result | None:
         before, found = len(self._table or ()), [_unproven(root)]
@@ -71,7 +73,8 @@ class Nimbers(Method):
 
     def _solved(self, root: Position, watch: Watch) -> tuple[NimberTable, tuple[str, ...]]:
         """A table that has the root, and the claims that it could not do without."""
-        game, lines = self.game, _random_games(root)
+        is_tried = self._table is not None and (self._doubts >= _MOST_DOUBTS or not self._claims)
+        game, lines = self.game, [] if is_tried else _random_games(root)
         if game.repetition:
             raise InputError(f"{game.name} has no nimber, since it has a rule on repetition")
         if self._table is None:
@@ -80,13 +83,13 @@ class Nimbers(Method):
         table = self._table
         table.watch, watch.unit, watch.report = watch, "positions", lambda: (len(table), "")
         bare = NimberTable(game, (), table.turn, watch, _CONFIRMING_SECONDS)
-        trusted: tuple[str, ...] = ()
+        trusted = self._claims if is_tried else ()
         stages = [*_last_first(lines), np.vstack([table.options(root.state)[1], [root.state]])]
         for states in stages:
             try:
                 true = bare.nimbers(states) if self._claims and not trusted else None
             except Stopped:
-                true, trusted = None, self._claims
+                true, trusted, self._doubts = None, self._claims, self._doubts + 1
             claimed = table.nimbers(states)
             if true is not None and (wrong := np.flatnonzero(claimed != true)).size:
                 raise self._false_claim(states[wrong[0]], claimed[wrong[0]], true[wrong[0]])

@@ -4,6 +4,7 @@ Most entries of a table over sizes take less time than compiling would. So there
 run the rules, which give the same answers: ``PlainRules`` as Python, and ``CompiledRules``.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.workspace import Workspace
 from solver.graph.position_sets import PositionSet
-from solver.graph.state_space import Rows, StateSpace, rows_of
+from solver.graph.state_space import Rows, StateSpace, Successors, rows_of
 from solver.jit.intrinsics import copy_state
 from solver.jit.records import Words
 from solver.support.watch import Watch
@@ -49,7 +50,7 @@ class PlainRules:
         """How many moves each has, then all those moves, and the states after them."""
         out, degrees, moves = np.zeros(self._game.max_moves, np.int64), [], []
         list_moves, play, is_drawn = self._game.moves, self._game.play, self._game.is_drawn
-        for state in _read_only(states):
+        for state in _to_read(states):
             count = _count(list_moves(state, out), out)
             degrees.append(count := 0 if count and is_drawn and is_drawn(state) else count)
             moves += out[:count].tolist()
@@ -59,21 +60,23 @@ class PlainRules:
         return np.array(degrees, np.int64), numbers, children
 
     def movers(self, states: State) -> NDArray[Any]:
-        return np.array([*map(self._game.player, _read_only(states))], np.float64)
+        return np.array([*map(self._game.player, _to_read(states))], np.float64)
 
     def scores(self, finished: State) -> NDArray[Any]:
         """For the first player."""
         game, out = self._game, np.zeros(self._game.max_moves, np.int64)
-        drawn = (game.is_drawn and game.moves(state, out) for state in _read_only(finished))
-        pairs = zip(_read_only(finished), drawn, strict=True)
-        return np.array([0 if is_drawn else game.score(state) for state, is_drawn in pairs], float)
+        scores = [
+            0 if game.is_drawn and game.moves(state, out) else game.score(state)
+            for state in _to_read(finished)
+        ]
+        return np.array(scores, np.float64)
 
     def parts(self, states: State) -> tuple[Words, State]:
         """How many parts each has, and then all those parts."""
         assert self._game.parts
         sizes, found = [], [states[:0]]
         out = np.zeros((most_parts(self._game), *states.shape[1:]), states.dtype)
-        for state in _read_only(states):
+        for state in _to_read(states):
             out.fill(0)
             sizes.append(_count(self._game.parts(state, out), out))
             found.append(out[: sizes[-1]].copy())
@@ -86,9 +89,11 @@ class PlainRules:
         return twins
 
 
-def _read_only(states: State) -> State:
-    (view := states.view()).flags.writeable = False
-    return view
+def _to_read(states: State) -> Iterator[State]:
+    """A rule may make a trial move in each, but must take it back."""
+    yield from (copies := states.copy())
+    if not np.array_equal(copies, states):
+        raise ValueError("a rule changes the state")
 
 
 def _count(answer: Any, out: NDArray[Any]) -> int:
@@ -115,8 +120,8 @@ class CompiledRules:
         return states
 
     def successors(self, states: State) -> tuple[Words, Words, State]:
-        waiting, pieces = rows_of(self._game, states), []
-        while len(waiting):
+        waiting, pieces = rows_of(self._game, states), list[Successors]()
+        while len(waiting) or not pieces:
             pieces.append(self._space.successors(waiting))
             waiting = waiting[len(pieces[-1].degrees) :]
         degrees, moves, children = zip(*pieces, strict=True)

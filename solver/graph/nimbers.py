@@ -8,8 +8,9 @@ That needs the players to alternate, the last to move to win, and play to end. E
 wherever the table goes. So is impartiality: a position must keep its nimber if the turn is passed.
 """
 
+import contextlib
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 import numba
@@ -28,6 +29,7 @@ from solver.support.memory import require_memory
 from solver.support.watch import COMPILING, Watch
 
 Answer = TypeVar("Answer")
+Flags = NDArray[np.bool_]
 Rules = PlainRules | CompiledRules
 
 CLAIMS = PARTS, CANONICAL = "parts", "canonical"
@@ -79,35 +81,38 @@ class NimberTable:
         return len(self._rules)
 
     def nimbers(self, states: State) -> Words:
-        first, nimbers = self._solved, self._unchecked_nimbers(states)
+        first, (nimbers, is_live) = self._solved, self._unchecked_nimbers(states)
         for rows in self._batches(first, self._solved) if self.turn is not None else ():
-            self._require_impartial(self._rules.states(rows), self._nimbers[rows.start : rows.stop])
+            self._require_impartial(rows, is_live[rows.start - first : rows.stop - first])
         return nimbers
 
     def options(self, state: State) -> tuple[Words, State]:
         """A position's moves, and the states after them."""
         return self._ask(lambda rules: rules.successors(state[None]))[1:]
 
-    def _require_impartial(self, states: State, nimbers: NDArray[np.int32]) -> None:
+    def _require_impartial(self, rows: range, is_live: Flags) -> None:
+        """A finished game need only stay so, since its state may name its winner."""
+        states, nimbers = self._rules.states(rows), self._nimbers[rows.start : rows.stop][is_live]
+        live, finished = states[is_live], states[~is_live]
+        degrees = self._ask(lambda rules: rules.successors(finished ^ self.turn))[0]
+        for state in finished[degrees > 0][:1]:
+            raise NoNimber(self._game, "it is partisan: only the other player can move", state)
         try:
-            passed = self._unchecked_nimbers(states ^ self.turn)
+            passed, _ = self._unchecked_nimbers(live ^ self.turn)
         except NoNimber as fault:
-            why = "it is partisan: it ends otherwise if the other player is to move"
+            why = "it is partisan: it ends otherwise if the turn is passed"
             raise NoNimber(self._game, why, fault.state) from None
         for row in np.flatnonzero(passed != nimbers)[-1:]:
-            why = (
-                f"this position is *{nimbers[row]} for its mover, but *{passed[row]} for the other"
-            )
-            raise NoNimber(self._game, f"it is partisan: {why}", states[row])
+            why = f"this is *{nimbers[row]} for its mover, but *{passed[row]} for the other player"
+            raise NoNimber(self._game, f"it is partisan: {why}", live[row])
 
-    def _unchecked_nimbers(self, states: State) -> Words:
+    def _unchecked_nimbers(self, states: State) -> tuple[Words, Flags]:
+        """Theirs, and which of the rows that they add to the table have a move."""
         sizes, rows = self._split(states)
-        if self._solved < len(self):
-            self._solve_new_rows()
-        sums: Words = np.bitwise_xor.reduceat(self._nimbers[rows], np.cumsum(sizes) - sizes)
-        return sums
+        is_live = self._solve_new_rows() if self._solved < len(self) else np.zeros(0, bool)
+        return np.bitwise_xor.reduceat(self._nimbers[rows], np.cumsum(sizes) - sizes), is_live
 
-    def _solve_new_rows(self) -> None:
+    def _solve_new_rows(self) -> Flags:
         # Step 1. Go forwards, to find every part and its options.
         pieces, done, ply, options = [], self._solved, 0, 0
         while done < len(self):
@@ -135,6 +140,7 @@ class NimberTable:
         if self.watch.stopped:
             raise Stopped
         self._solved = done
+        return np.asarray(degrees > 0)
 
     def _expand(self, states: State) -> tuple[Words, State]:
         """Each one's number of moves, and then the states after those, if play there is normal."""
@@ -169,11 +175,12 @@ class NimberTable:
         if self.watch.stopped or self._spent > self._seconds:
             raise Stopped
         if isinstance(self._rules, PlainRules) and self._spent <= _PLAIN_SECONDS:
-            try:
-                with np.errstate(all="raise"):
-                    return self._timed(task)
-            except (Exception, SystemExit):  # The guards tell a fault from a harmless wrap.
-                pass
+            wraps = list[object]()  # The guards can tell a fault from a hash, and word it.
+            noting = np.errstate(all="call", call=lambda *what: wraps.append(what))
+            with contextlib.suppress(Exception, SystemExit), noting:
+                answer = self._timed(task)
+                if not wraps:
+                    return answer
         if isinstance(self._rules, PlainRules):
             met = self._rules.states(range(len(self)))
             self._rules = CompiledRules(self._game, met, self.watch)
@@ -186,7 +193,7 @@ class NimberTable:
             self._spent += time.thread_time() - start
         return answer
 
-    def _batches(self, first: int, end: int) -> Any:
+    def _batches(self, first: int, end: int) -> Iterator[range]:
         while first < end:
             size = _PLAIN_BATCH if isinstance(self._rules, PlainRules) else _COMPILED_BATCH
             yield range(first, first := min(first + size, end))

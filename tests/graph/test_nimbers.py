@@ -265,6 +265,26 @@ def test_the_turn_may_follow_from_the_board_and_pieces_may_have_colours():
         assert solver.solve(cram(mark), nimber=True).nimber == int(DAWSONS_KAYLES[9])
 
 
+def test_the_state_may_name_the_winner_and_moves_may_be_tried(way):
+    def moves(state):
+        legal = []
+        for taken in (1, 2):
+            state[0] -= taken
+            if state[0] >= 0:
+                legal.append(taken)
+            state[0] += taken
+        return legal
+
+    def play(state, taken):
+        state[0] -= taken
+        state[2] = (1 - 2 * state[1]) * (state[0] == 0)
+        state[1] ^= 1
+
+    rules = {"player": lambda state: state[1], "score": lambda state: state[2]}
+    game = solver.Game(initial=[20, 0, 0], moves=moves, play=play, **rules)
+    assert solver.solve(game, nimber=True).nimber == 20 % 3
+
+
 def test_a_stop_leaves_no_nimber_and_the_solver_usable():
     finder = solver.Solver(dataclasses.replace(row(40, (1, 2)), parts=None))
     stopped = finder.solve(nimber=True, seconds=0)

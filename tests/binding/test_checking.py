@@ -142,8 +142,8 @@ def test_what_numba_cannot_compile(write, command, edit, words, line):
 @pytest.mark.slow
 def test_other_verbs_name_the_line_too(write, command):
     edit, words, line = UNCOMPILABLE[0]
-    error = command.error("solve", write(edit))
-    assert f"mine.py, line {line}" in error and words in error
+    status, _, notice = command("solve", write(edit))
+    assert status == 0 and f"mine.py, line {line}" in notice and words in notice
 
 
 @pytest.mark.parametrize("verb", [["solve"], ["count"], ["search", "--depth", 2], ["normal-form"]])

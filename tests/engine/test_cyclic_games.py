@@ -26,9 +26,10 @@ def test_deepening_agrees_with_minimax(rule, most):
             assert prover.solve(root, outcome_only=True).outcome == result.outcome
 
 
-def test_jobs_value_every_move_as_one_search_does(tmp_path):
+@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 60), marks=pytest.mark.slow)])
+def test_jobs_value_every_move_as_one_search_does(seeds, tmp_path):
     game = cyclic_graphs("draw", 20)
-    for seed in range(60):
+    for seed in seeds:
         whole = solver.solve(game, [seed, 0], all_moves=True)
         split = solver.solve(
             game, [seed, 0], all_moves=True, checkpoint=tmp_path / str(seed), job_nodes=1

@@ -77,7 +77,7 @@ def write_fen(state: State) -> str:
 
 def _fields(text: str) -> list[str]:
     """FEN's six fields. EPD gives the last two as operations, or not at all."""
-    text = text.strip(_WRAPPING)
+    text = re.sub("[\u2013\u2014]", "-", text.strip(_WRAPPING))  # A word processor's dashes.
     if len(text.split()) == 1:
         text = _from_address(text)
     text = re.sub(r"(?i)^(position\s+)?(fen\b:?)?", "", text).strip(_WRAPPING)

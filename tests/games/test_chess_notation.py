@@ -32,6 +32,7 @@ def read(text=None, moves=()):
         (f"{ROOKS} w HAha - 0 1", f"{ROOKS} w KQkq - 0 1"),
         (f"position fen {START}", START),
         (f"Fen: {START}", START),
+        (START.replace("-", "\u2013"), START),
         (START.replace(" ", "_"), START),
         (START.replace(" ", "+").replace("/", "%2F"), START),
         (f"https://example.org/analysis/standard/{START.replace(' ', '_')}?color=white", START),
@@ -158,6 +159,12 @@ def test_castling_by_file_has_python_chesss_lines():
 def test_a_file_of_addresses(command, tmp_path):
     (file := tmp_path / "mate.fen").write_text("k7/8/1K6/8/8/8/8/7R_w_-_-_0_1\n")
     assert command.json("solve", "chess", "--input", file)["plies"] == 1
+
+
+@pytest.mark.parametrize("text", [f"fen,\n{START},\n", f'Report\n""\nfen\n{START}\n'])
+def test_one_column_as_a_spreadsheet_saves_it(text, tmp_path):
+    (file := tmp_path / "one.csv").write_text(text)
+    assert [str(line.position) for line in read_positions(solver.load("chess"), file)] == [START]
 
 
 def test_a_capital_b_is_a_bishop():

@@ -115,7 +115,8 @@ def split_cells(
 
     def fit(separator: str) -> float:
         rows = [row.cells[:_SAMPLED] for row in islice(_rows(lines, separator), _SAMPLED)]
-        return sum(_weight([*filter(None, cells)], is_value) for cells in rows if cells[1:])
+        least = 1 if all(line.endswith(separator) for line in sample) else 2  # Cells in a row.
+        return sum(_weight([*filter(None, row)], is_value) for row in rows if len(row) >= least)
 
     separator = max(used, key=fit, default=",")
     return [*_rows(lines, separator)], separator
@@ -128,7 +129,7 @@ def _weight(cells: list[str], is_value: Callable[[str], bool]) -> float:
 
 
 def _has_cells(line: str) -> bool:
-    return bool(line.strip()) and not _COMMENT.match(line)
+    return line.strip() not in ("", '""') and not _COMMENT.match(line)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:

@@ -27,8 +27,8 @@ def running_on(build):
         while not is_over.wait(0.0001):
             turn += 1
             with numba_internals.compiler_lock:
-                for each in programs:
-                    each._change_to(each._general if turn % 2 else each._specialised)
+                for each in programs:  # Rules that run as Python are never specialised.
+                    each._change_to((not turn % 2 and each._specialised) or each._general)
 
     with (
         mock.patch.multiple(linking, Program=Program, _programs={}),

@@ -49,6 +49,13 @@ TWISTED = {
 }
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [2015, 2022], ids=["padded, as Python", "false bounds and a ban"])
+def test_games_that_have_found_faults(seed, tmp_path):
+    design = designs.design_of(seed)
+    assert compare(design, twist_of(design), tmp_path, "general", certifies=False).differences == []
+
+
 @pytest.mark.parametrize("seed", TWISTED, ids=TWISTED.values())
 def test_a_twisted_game_gets_no_wrong_answer(seed, tmp_path):
     twist = twist_of(DESIGNS[seed])

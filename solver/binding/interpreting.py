@@ -131,6 +131,8 @@ class PythonRule:
         self._out = array_for(game, PART_LIST if PART_LIST in kinds else MOVE_LIST)
         self._has_move, self._lists = MOVE in kinds, kinds[-1] in (MOVE_LIST, PART_LIST)
         self._written = len(kinds) - 1 if self._lists or NEW_STATE in kinds else 0
+        # A new state is written in whole words, as machine code would: keys are made from those.
+        self._padding = bytes(-game.initial.nbytes % 8 * (NEW_STATE in kinds))
         self._answers: dict[object, tuple[Any, bytes]] = {}
         self._room, self._recalled = _MEMORY_SHARE * free_memory(), 0
 
@@ -146,6 +148,7 @@ class PythonRule:
                 self._confirm(known, words)
         answer, written = known
         if written:
+            written += self._padding
             ctypes.memmove(words[self._written], written, len(written))
         return answer
 

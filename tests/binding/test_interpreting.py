@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import solver
+from solver.graph import state_space
 
 import oracles
 from helpers import outside_data, run_python, start_python
@@ -177,3 +178,22 @@ def test_ctrl_c(path):
 
 def test_a_class_with_a_constant():
     assert solver.solve(solver.load(outside_data("../inputs/nojit-objects.py"))).value == -1
+
+
+def test_a_new_state_is_padded_with_zeros_whatever_the_memory_held():
+    def play(state, move):
+        state[0] -= int(format(move, "d"))
+
+    game = solver.Game(
+        initial=np.array([5, 0, 0], np.int16),
+        player=lambda state: 0,
+        moves=lambda state: range(1, min(state[0], 2) + 1),
+        play=play,
+        score=lambda state: 0,
+    )
+    space, roots = state_space.StateSpace(game), state_space.rows_of(game, game.initial)
+    dirty = np.full(8 * game.max_moves, 255, np.uint8).view(roots.dtype)
+    made = state_space.Successors(*np.zeros((2, game.max_moves), np.int64), dirty)
+    with pytest.warns(RuntimeWarning, match="play"):
+        assert space.call(state_space._successors, None, roots, made) == (1, 2)
+    assert dirty["state"][:2, 0].tolist() == [4, 3] and not dirty["padding"][:2].any()

@@ -157,7 +157,7 @@ def test_a_containers_limits(case, monkeypatch, tmp_path):
 
 
 CLOSED_ON_WINDOWS = """
-import errno, io, os, stat, sys
+import errno, io, os, shutil, stat, sys
 sys.path.insert(0, "scripts")
 from pipes import end_with_the_reader
 from solver.cli import main

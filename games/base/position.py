@@ -261,6 +261,12 @@ def replies_to(position: Position) -> dict[str, int]:
     return model.moves
 
 
+def cells_of(position: Position) -> list[list[Position]]:
+    """In a simultaneous position: for each of the mover's moves, the position after each reply."""
+    replies, halves = replies_to(position).values(), map(position.after, position.moves.values())
+    return [[*map(half.after, replies)] for half in halves]
+
+
 def as_seen(position: Position) -> Position:
     """A copy for its mover. Whatever the opponent has chosen unseen, it shows their first move."""
     if start := position.hidden_from:

@@ -107,9 +107,9 @@ def make_play(holes: int, captures_empty: bool) -> Callable[[State, int], None]:
     return play
 
 
-def make_state(rows: Sequence[Sequence[int]], stores: Sequence[int], mover: int) -> State:
+def make_state(pits: Sequence[Sequence[int]], stores: Sequence[int], mover: int) -> State:
     """A state from the first and the second player's pits and stores."""
-    sides = [_side(rows[mover]), _side(rows[1 - mover])]
+    sides = [_side(pits[mover]), _side(pits[1 - mover])]
     return np.array([*sides, stores[mover], stores[1 - mover], mover], np.int64)
 
 

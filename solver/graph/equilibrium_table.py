@@ -5,13 +5,14 @@ is asked for. A stored value leaves out what is ``banked``, so ``canonical`` may
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import SECOND, State
-from games.base.position import Position, replies_to
+from games.base.position import Position, cells_of, replies_to
 from games.base.symmetry import declared
 from solver.graph.components import EPSILON, Floats
 from solver.graph.expectation import TOLERANCE
@@ -61,8 +62,8 @@ class EquilibriumTable(ExpectationTable):
 
     def _rounds(self, states: State) -> Iterator[tuple[Choice, Choice] | None]:
         """For each simultaneous position, the mover's side and the opponent's, if it is held."""
-        first = self._all_successors(rows_of(self.game, states))
-        second = self._all_successors(first.children)
+        first = self.space.all_successors(rows_of(self.game, states))
+        second = self.space.all_successors(first.children)
         found, ends = self.look_up(second.children["state"]), np.r_[0, np.cumsum(second.degrees)]
         rows = np.r_[0, np.cumsum(first.degrees)]
         for state, start, stop in zip(states, rows, rows[1:], strict=False):
@@ -76,12 +77,6 @@ class EquilibriumTable(ExpectationTable):
             bounds = _seen_by(Position(self.game, state).player, found.values[cells])
             mixes = mixes_of(*bounds)
             yield _sides(mixes, bounds, first.moves[start:stop], second.moves[cells[0]])
-
-    def _all_successors(self, rows: Rows) -> Successors:
-        pieces = [self.space.successors(rows)]
-        while len(rows := rows[len(pieces[-1].degrees) :]):
-            pieces.append(self.space.successors(rows))
-        return Successors(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def bounds_so_far(self, root: Position) -> Result | None:
         """Half-way through a round, the answer makes no use of what the mover has chosen."""
@@ -133,11 +128,7 @@ class EquilibriumTable(ExpectationTable):
     def follows(self, position: Position, children: list[Position]) -> tuple[bool, int | None]:
         if not children or not position.is_simultaneous:
             return super().follows(position, children)
-        replies, halves = (
-            replies_to(position).values(),
-            map(position.after, position.moves.values()),
-        )
-        cells = [half.after(reply) for half in halves for reply in replies]
+        cells = chain.from_iterable(cells_of(position))
         found, side = self.look_up(states_of(position, *cells)), position.player
         lower, upper = _seen_by(side, found.values[0])
         mixes = mixes_of(*_seen_by(side, found.values[1:].reshape(len(children), -1)))

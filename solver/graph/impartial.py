@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from games.base.contract import Game, State, most_parts
+from solver.binding.guards import on_zeros
+from solver.binding.referee import PART_LIST, array_for
 from solver.core import rules
 from solver.core.nodes import finish
 from solver.core.workspace import Workspace
 from solver.graph.position_sets import PositionSet
-from solver.graph.state_space import Rows, StateSpace, Successors, rows_of
+from solver.graph.state_space import Rows, StateSpace, rows_of
 from solver.jit.intrinsics import copy_state
 from solver.jit.records import Words
 from solver.support.watch import Watch
@@ -75,10 +77,9 @@ class PlainRules:
         """How many parts each has, and then all those parts."""
         assert self._game.parts
         sizes, found = [], [states[:0]]
-        out = np.zeros((most_parts(self._game), *states.shape[1:]), states.dtype)
+        parts, out = on_zeros(self._game.parts), array_for(self._game, PART_LIST)
         for state in _to_read(states):
-            out.fill(0)
-            sizes.append(_count(self._game.parts(state, out), out))
+            sizes.append(_count(parts(state, out), out))
             found.append(out[: sizes[-1]].copy())
         return np.array(sizes, np.int64), np.concatenate(found)
 
@@ -120,13 +121,8 @@ class CompiledRules:
         return states
 
     def successors(self, states: State) -> tuple[Words, Words, State]:
-        waiting, pieces = rows_of(self._game, states), list[Successors]()
-        while len(waiting) or not pieces:
-            pieces.append(self._space.successors(waiting))
-            waiting = waiting[len(pieces[-1].degrees) :]
-        degrees, moves, children = zip(*pieces, strict=True)
-        states = np.concatenate([each["state"] for each in children])
-        return np.concatenate(degrees), np.concatenate(moves), states
+        degrees, moves, children = self._space.all_successors(rows_of(self._game, states))
+        return degrees, moves, children["state"]
 
     def movers(self, states: State) -> NDArray[Any]:
         return self._numbers(_movers, states)

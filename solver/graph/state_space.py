@@ -215,6 +215,12 @@ class StateSpace:
         done, count = self.call(_successors, None, np.ascontiguousarray(parents), made)
         return Successors(degrees[:done], moves[:count], made.children[:count])
 
+    def all_successors(self, parents: Rows) -> Successors:
+        pieces = [self.successors(parents)]
+        while len(parents := parents[len(pieces[-1].degrees) :]):
+            pieces.append(self.successors(parents))
+        return Successors(*map(np.concatenate, zip(*pieces, strict=True)))
+
     # Running the kernels.
 
     def compile_for(self, packing: Packing) -> None:

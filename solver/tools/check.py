@@ -10,7 +10,7 @@ import numpy as np
 
 from games.base.contract import CHANCE, WIN, Game, in_points
 from games.base.errors import InputError, LimitError, RulesError
-from games.base.position import Position, checked_game, replies_to, viewpoint
+from games.base.position import Position, cells_of, checked_game, viewpoint
 from games.base.text import whole_number
 from solver.binding.chance import has_chance, restarting_for_chance
 from solver.binding.check.checks import check_functions
@@ -152,11 +152,7 @@ def _backed_up(position: Position, value_of: Callable[[Position], float]) -> flo
     if position.score is not None:
         return in_points(position.game, position.score * (1 - 2 * viewpoint(position)))
     if position.is_simultaneous:
-        replies, halves = (
-            replies_to(position).values(),
-            map(position.after, position.moves.values()),
-        )
-        cells = np.array([[value_of(half.after(reply)) for reply in replies] for half in halves])
+        cells = np.array([[*map(value_of, row)] for row in cells_of(position)])
         return math.nan if np.isnan(cells).any() else mixes_of(cells, cells).lower
     values = [value_of(position.after(move)) for move in position.moves.values()]
     if position.player == CHANCE:

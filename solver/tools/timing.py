@@ -139,7 +139,7 @@ class SearchTimer:
 
         def once() -> Run:
             method = Expectation(self._root.game, Settings(threads=1))
-            found = method.solve(self._root, Request(), Watch(seconds=seconds))
+            found = method.solve(self._root, Request(is_brief=True), Watch(seconds=seconds))
             no_table: Any = dict.fromkeys(
                 ("policy", "table_bytes", "hit_rate", "evictions", "fill")
             )

@@ -78,7 +78,9 @@ class Nimbers(Method):
         if game.repetition:
             raise InputError(f"{game.name} has no nimber, since it has a rule on repetition")
         if self._table is None:
-            turn = _turn_bits(game, lines + _random_games(Position(game, game.initial.copy())))
+            start = Position(game, game.initial.copy())  # A late root may show too few moves.
+            others = [] if np.array_equal(root.state, start.state) else _random_games(start)
+            turn = _turn_bits(game, lines + others)
             self._table = NimberTable(game, self._claims, turn, watch)
         table = self._table
         table.watch, watch.unit, watch.report = watch, "positions", lambda: (len(table), "")

@@ -257,14 +257,13 @@ class Confirmer:
     def _keeps_its_value(self, result: Result, team: Team, watch: Watch) -> bool:
         """Whether each move of the best line is seen to be a best one."""
         position, value = result.position, _value(team, result.position, watch)
-        may_go_round = self._game.repetition and self._game.repetition.rule == "draw"
         for name in result.line:
             parent, position = position, position.play(name)
             if value is None or (after := _value(team, position, watch)) is None:
                 return False
             after_for_mover = after if position.player == parent.player else -after
             worth = one_ply_earlier(self._game, after_for_mover)
-            if worth != value and not (may_go_round and value == 0):
+            if worth != value:
                 claimed, true = (value_in_words(self._game, each) for each in (worth, value))
                 raise Contradicted(parent, f"{claimed}, by the move {name}", true)
             value = after

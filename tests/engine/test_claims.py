@@ -202,3 +202,24 @@ def test_the_bounds_that_come_with_an_outcome_are_confirmed():
     timid = dataclasses.replace(game, candidates=lambda state, out: min(1, moves(state, out)))
     with pytest.raises(solver.RulesError, match="candidates"):
         solver.solve(timid, outcome_only=True)
+
+
+@pytest.mark.parametrize("rule", ["draw", "forbidden"])
+def test_a_drawn_game_is_not_given_a_losing_move(rule):
+    def moves(state):  # From 0, the way through 1 loses and the way through 2 draws.
+        return [to for to in range(1, 5) if max(0, to - 2) == state[0]]
+
+    def play(state, move):
+        state[0], state[1] = move, 1 - state[1]
+
+    game = solver.Game(
+        initial=[0, 0],
+        player=lambda state: state[1],
+        moves=moves,
+        play=play,
+        score=lambda state: -1 if state[0] == 3 else 0,
+        repetition=solver.Repetition(rule=rule),
+        bounds=lambda state: (0, 0) if state[0] == 1 else (-1, 1),
+    )
+    with pytest.raises(solver.RulesError, match="what bounds says is false"):
+        solver.solve(game)

@@ -9,6 +9,7 @@ import contextlib
 import logging
 import os
 import shutil
+import ssl
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -43,6 +44,40 @@ class _Worker(_WithoutHttp, distributed.Worker):  # type: ignore[misc]
     pass
 
 
+class _Socket(ssl.SSLSocket):
+    """Python 3.14 leaves one connection's error in OpenSSL's queue, where it fails the rest."""
+
+    def send(self, *arguments: Any) -> int:
+        with self._clearing_errors():
+            return super().send(*arguments)
+
+    def read(self, *arguments: Any) -> bytes:
+        with self._clearing_errors():
+            return super().read(*arguments)
+
+    @contextlib.contextmanager
+    def _clearing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ConnectionError:
+            with contextlib.suppress(ssl.SSLError):  # Python empties the queue as it refuses this.
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).set_ciphers("none such")
+            raise
+
+
+class _Security(distributed.Security):  # type: ignore[misc]
+    def get_connection_args(self, role: str) -> Any:
+        return _with_own_sockets(super().get_connection_args(role))
+
+    def get_listen_args(self, role: str) -> Any:
+        return _with_own_sockets(super().get_listen_args(role))
+
+
+def _with_own_sockets(options: dict[str, Any]) -> dict[str, Any]:
+    options["ssl_context"].sslsocket_class = _Socket
+    return options
+
+
 @contextlib.contextmanager
 def local_cluster(workers: int, databases: Iterable[Path]) -> Iterator[Any]:
     security = _new_key()
@@ -72,7 +107,7 @@ def local_cluster(workers: int, databases: Iterable[Path]) -> Iterator[Any]:
 
 def _new_key() -> Any:
     try:
-        return distributed.Security.temporary()
+        return _Security.temporary()
     except ImportError:
         raise SolverError(
             "a local cluster needs cryptography to keep other users out: "

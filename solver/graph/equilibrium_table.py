@@ -23,7 +23,7 @@ from solver.graph.solved import Found, states_of
 from solver.graph.state_space import Rows, StateSpace, Successors, rows_of
 from solver.graph.twins import Folding, confirmed_folding
 from solver.jit.records import Words
-from solver.results import ExpectedResult, Result
+from solver.results import Result
 
 
 class Choice(NamedTuple):
@@ -89,18 +89,13 @@ class EquilibriumTable(ExpectationTable):
         mixes = [_by_name(*pair, pair[1].mix) for pair in zip(names, sides, strict=True)]
         own, scale = int(start is not root), self.game.score_scale
         lower, upper = sides[own].lower / scale, sides[own].upper / scale
-        value, likeliest = value_between(self.game, lower, upper), max(mixes[own].values())
-        sure = [name for name, chance in mixes[own].items() if chance == likeliest == 1]
+        sure = [name for name, chance in mixes[own].items() if chance == 1]
         by_move = _by_name(names[own], sides[own], self._values_of(sides[own]) / scale)
-        return ExpectedResult(
-            position=root,
-            value=value,
-            lower=lower,
-            upper=upper,
-            exact=value is not None,
-            outcome=self._outcome(root, lower, upper),
-            best_move=sure[0] if sure else None,
-            line=(*sure,),
+        return self._result(
+            root,
+            lower,
+            upper,
+            (*sure,),
             moves={name: worth for name, worth in by_move.items() if not np.isnan(worth)},
             strategies=(mixes[start.player], mixes[1 - start.player]),
             trusted=trusted,

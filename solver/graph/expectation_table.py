@@ -218,26 +218,34 @@ class ExpectationTable(SolvedPositions):
         if (trusted := self.trusted_from(root.state)) is None:
             return None
         (lower, upper), *by_move = (self._in_points(each, player) for each in found.values)
-        value, line = value_between(game, lower, upper), self._best_line(root)
         moves = {n: value_between(game, *each) for n, each in zip(legal, by_move, strict=True)}
+        return self._result(
+            root,
+            lower,
+            upper,
+            self._best_line(root),
+            moves={name: worth for name, worth in moves.items() if worth is not None},
+            trusted=trusted,
+            seconds=time.perf_counter() - start,
+        )
+
+    def _result(
+        self, root: Position, lower: float, upper: float, line: tuple[str, ...], **fields: Any
+    ) -> Result:
+        value = value_between(self.game, lower, upper)
+        # Short of a sure win or loss, a good expectation does not say how the game will end.
+        is_sure = root.is_over or (self.game.is_win_loss and lower == upper and abs(lower) == 1)
         return ExpectedResult(
             position=root,
             value=value,
             lower=lower,
             upper=upper,
             exact=value is not None,
-            outcome=self._outcome(root, lower, upper),
+            outcome=outcome_of(lower, upper) if is_sure else None,
             best_move=line[0] if line else None,
             line=line,
-            moves={name: worth for name, worth in moves.items() if worth is not None},
-            trusted=trusted,
-            seconds=time.perf_counter() - start,
+            **fields,
         )
-
-    def _outcome(self, root: Position, lower: float, upper: float) -> str | None:
-        """Short of a sure win or loss, a good expectation does not say how the game will end."""
-        is_sure = root.is_over or (self.game.is_win_loss and lower == upper and abs(lower) == 1)
-        return outcome_of(lower, upper) if is_sure else None
 
     def _in_points(self, entry: Any, player: int) -> tuple[float, float]:
         """Its bounds, for a player."""

@@ -77,7 +77,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     tolerate_any_bytes()
-    atexit.register(gc.freeze)  # Or Python would search all of Numba for garbage on the way out.
+    # Or Python would search all of Numba for garbage, often as it loads and again on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         if sys.stdout is None:
             raise InputError("standard output is closed")

@@ -16,7 +16,7 @@ import platformdirs
 
 from games.base.atomic import replacing
 
-MAX_FILES = 2000
+MAX_FILES = 10_000  # Some 200 MB.
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -59,5 +59,6 @@ def once(name: str, check: Callable[[], None]) -> None:
 
 @functools.cache
 def _prune_once(folder: Path) -> None:
-    for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-MAX_FILES]:
-        path.unlink()
+    if len(os.listdir(folder)) > MAX_FILES:
+        for path in sorted(folder.iterdir(), key=os.path.getmtime)[: -MAX_FILES // 2]:
+            path.unlink()

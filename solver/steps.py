@@ -1,4 +1,4 @@
-"""The steps that a kernel is made of, for writing your own. See ``docs/guide/own-kernels.md``."""
+"""The steps that a kernel is made of, for writing your own. See ``docs/guide/kernels.md``."""
 
 from solver.core.nodes import (
     child_depth,

@@ -1,7 +1,7 @@
 """The store: a folder for each database, of files that hold a page of header and then a payload.
 
 A file is written whole under another name and then renamed, and never changes afterwards. So a
-reader needs no lock. ``docs/guide/databases.md`` gives the layout.
+reader needs no lock. ``docs/internals/formats.md`` gives the layout.
 """
 
 import contextlib

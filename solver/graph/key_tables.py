@@ -6,7 +6,7 @@ The top bits then choose a bucket, so a record need not hold them::
     | the rest of the first word | the other words | the value |
 
 Each takes only the bytes that it needs, low byte first. The records lie bucket after bucket, and a
-*directory* has the first row of each. ``docs/guide/databases.md`` gives the stored format.
+*directory* has the first row of each. ``docs/internals/formats.md`` gives the stored format.
 """
 
 from collections.abc import Sequence

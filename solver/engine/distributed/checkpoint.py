@@ -1,4 +1,4 @@
-"""A solve's answers on disk, in SQLite. ``docs/guide/long-solves.md`` gives the format."""
+"""A solve's answers on disk, in SQLite. ``docs/internals/formats.md`` gives the format."""
 
 import contextlib
 import json

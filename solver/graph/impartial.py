@@ -105,10 +105,10 @@ class CompiledRules:
     """The same methods. It takes over the states that have been ``met``, which keep their rows."""
 
     def __init__(self, game: Game, met: State, watch: Watch) -> None:
-        self._game, self._space = game, StateSpace(game, watch, keeps_counters=True)
-        self._found = PositionSet.of(self._space, met if len(met) else game.initial)
+        self._game, self.space = game, StateSpace(game, watch, keeps_counters=True)
+        self._found = PositionSet.of(self.space, met if len(met) else game.initial)
         if not len(met):
-            self._found = PositionSet(self._space, self._found.packing)
+            self._found = PositionSet(self.space, self._found.packing)
 
     def __len__(self) -> int:
         return len(self._found)
@@ -121,7 +121,7 @@ class CompiledRules:
         return states
 
     def successors(self, states: State) -> tuple[Words, Words, State]:
-        degrees, moves, children = self._space.all_successors(rows_of(self._game, states))
+        degrees, moves, children = self.space.all_successors(rows_of(self._game, states))
         return degrees, moves, children["state"]
 
     def movers(self, states: State) -> NDArray[Any]:
@@ -132,7 +132,7 @@ class CompiledRules:
 
     def _numbers(self, kernel: Any, states: State) -> Words:
         numbers = np.empty(len(states), np.int64)
-        self._space.call(kernel, None, rows_of(self._game, states), numbers)
+        self.space.call(kernel, None, rows_of(self._game, states), numbers)
         return numbers
 
     def parts(self, states: State) -> tuple[Words, State]:
@@ -140,13 +140,13 @@ class CompiledRules:
         sizes, found, done = np.empty(len(rows), np.int64), [states[:0]], 0
         while done < len(rows):
             out = np.empty(_BYTES_A_CALL + most_parts(self._game) * like.nbytes, np.uint8)
-            more, used = self._space.call(_parts, None, rows[done:], sizes[done:], out, like.nbytes)
+            more, used = self.space.call(_parts, None, rows[done:], sizes[done:], out, like.nbytes)
             found.append(out[:used].view(like.dtype).reshape(-1, *like.shape))
             done += more
         return sizes, np.concatenate(found)
 
     def canonical(self, states: State) -> State:
-        self._space.call(_canonical, None, rows := rows_of(self._game, states))
+        self.space.call(_canonical, None, rows := rows_of(self._game, states))
         twins: State = rows["state"]
         return twins
 

@@ -184,6 +184,7 @@ class NimberTable:
         if isinstance(self._rules, PlainRules):
             met = self._rules.states(range(len(self)))
             self._rules = CompiledRules(self._game, met, self.watch)
+        self._rules.space.watch = self.watch  # The table may outlive the job that it began in.
         return self._timed(task)
 
     def _timed(self, task: Callable[[Rules], Answer]) -> Answer:

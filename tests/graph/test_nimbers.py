@@ -11,6 +11,7 @@ import pytest
 
 import solver
 from solver.graph import nimbers
+from solver.support.watch import Watch
 
 from helpers import ROOT, outside_data, random_game
 
@@ -290,3 +291,14 @@ def test_a_stop_leaves_no_nimber_and_the_solver_usable():
     stopped = finder.solve(nimber=True, seconds=0)
     assert (stopped.exact, stopped.nimber) == (False, None) and "`parts`" in str(stopped)
     assert finder.solve([1] * 5 + [0] * 36, nimber=True).nimber == 4
+
+
+def test_a_kept_table_heeds_only_its_latest_watch(monkeypatch):
+    monkeypatch.setattr(nimbers, "_PLAIN_SECONDS", -1)
+    game, first = solver.load(f"{ROOT}/scripts/examples/nim.py:1,2,4"), Watch()
+    table = nimbers.NimberTable(game, (), None, first)
+    assert table.nimbers(game.initial[None]).tolist() == [1 ^ 2 ^ 4]
+    first.stop()
+    table.watch = Watch()
+    assert table.nimbers(solver.read_position(game, "1 2 3 1").state[None]).tolist() == [0]
+    assert table.nimbers(solver.read_position(game, "1 2 4 1").state[None]).tolist() == [7]

@@ -203,7 +203,8 @@ class Program:
         self._kernels = [symbol for symbol in parts.units[0].exports if symbol != ENTRY]
         self._general: Image | None = None
         self._specialised: Image | None = None
-        self._seconds_run, self._asking = 0.0, threading.Lock()
+        self._seconds_run, self._running_since = 0.0, list[float]()
+        self._timing = threading.Lock()  # Held for good once the specialised build is asked for.
 
         if name and (unit := cached_unit(name)):
             self._adopt(unit)
@@ -220,16 +221,26 @@ class Program:
     def __call__(self, *arguments: Any) -> Any:
         if self._specialised or not self._finished:
             return self._call(arguments)
-        start, left = time.perf_counter(), max(0, _patience() - self._seconds_run)
-        timer = threading.Timer(left, self._specialise_elsewhere)
-        timer.daemon = True
-        if left < math.inf and not self._asking.locked():
-            timer.start()
+        patience = _patience()
+        self._running_since.append(start := time.perf_counter())
         try:
+            if patience < math.inf and self._timing.acquire(blocking=False):
+                threading.Thread(target=self._time_calls, args=[patience], daemon=True).start()
             return self._call(arguments)
         finally:
-            timer.cancel()
+            self._running_since.remove(start)
             self._seconds_run += time.perf_counter() - start
+
+    def _time_calls(self, patience: float) -> None:
+        """Specialise once they have taken so long in all. A thread for each would slow them."""
+        while True:
+            running = sum(time.perf_counter() - start for start in self._running_since.copy())
+            if (left := patience - self._seconds_run - running) <= 0:
+                return self._specialise_elsewhere()
+            time.sleep(left)
+            self._timing.release()
+            if not (self._running_since and self._timing.acquire(blocking=False)):
+                return  # The next call starts another.
 
     def _call(self, arguments: Sequence[Any]) -> Any:
         return numba_calls.call(self._entry, self._result, arguments)
@@ -250,8 +261,6 @@ class Program:
 
     def _specialise_elsewhere(self) -> None:
         """In another process, which delays neither this one's compiling nor its exit."""
-        if not self._asking.acquire(blocking=False):
-            return
         try:
             with ThreadPoolExecutor(1) as lasting:  # Python's exit waits for this one's compiling.
                 job = lasting.submit(self._job).result()

@@ -11,7 +11,7 @@ import solver
 from solver.binding.binding import Binding
 from solver.core.values import INFINITY, TO_THE_END
 from solver.engine.algorithms import ALGORITHMS
-from solver.jit import backend, linking
+from solver.jit import backend, linking, passes
 from solver.jit.compiler import on_compile
 from solver.jit.linking import SETTING
 
@@ -52,6 +52,7 @@ def test_a_long_search_is_specialised_while_it_runs(setting, monkeypatch, tmp_pa
         "frozen": {"frozen": True},
         "no executable": {"executable": None},
     }
+    passes.load_compiler()  # Python's search for Numba's extensions would fail on the odd path.
     for name, value in changes.get(setting, {}).items():
         monkeypatch.setattr(sys, name, value, raising=False)
     monkeypatch.setattr(linking, "_programs", {})

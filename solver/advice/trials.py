@@ -12,7 +12,8 @@ from numba.extending import is_jitted
 
 from games.base.contract import CHANCE, Game, State
 from games.base.position import Position
-from solver.jit.snapshot import Snapshot, Traits, things_read
+from solver.jit.origins import things_read
+from solver.jit.snapshot import Snapshot, Traits
 
 Guess = TypeVar("Guess")
 

@@ -19,8 +19,8 @@ import games
 import solver
 from games.base.adapters import adapted
 from games.base.text import AsJson, InWords
+from solver.jit.origins import undecorated
 from solver.jit.refereeing import StateChanged
-from solver.jit.snapshot import undecorated
 
 _LIBRARY_FOLDERS = tuple(f"{package.__path__[0]}{os.sep}" for package in (solver, games, numba, np))
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))

@@ -15,9 +15,9 @@ import numpy as np
 
 from games.base.errors import RulesError
 from solver.binding.faults import SourceLine, definition, refusal
+from solver.jit.origins import functions_reached, is_pythons, is_users_object, library_name
 from solver.jit.scopes import outer_values
 from solver.jit.semantics.inference import REFUSALS
-from solver.jit.snapshot import functions_reached, is_pythons, is_users_object, library_name
 from solver.jit.sources import definition_of, dotted_name
 
 _OBJECTS = "keep numbers in tuples and arrays, in place of the {}"

@@ -1,7 +1,7 @@
 """Format 3 of the store's files: a description in JSON, and then some arrays.
 
 A large bundle is mapped, and each of its pages is checked when it is first needed. So a look-up
-starts at once, and still never reads a damaged byte. ``docs/internals/formats.md`` gives the layout.
+starts at once, and still never reads a damaged byte. ``docs/internals/formats.md`` has the layout.
 """
 
 import json

@@ -30,7 +30,8 @@ from solver.core.values import SLOWEST_WIN, FirstPlayerValue, sign
 from solver.core.workspace import Node, Workspace
 from solver.jit.intrinsics import stack_address
 from solver.jit.numba_internals import STACK_BYTES
-from solver.jit.snapshot import fingerprint, functions_called, is_in, undecorated
+from solver.jit.origins import is_in, undecorated
+from solver.jit.snapshot import fingerprint, functions_called
 
 AlgorithmLike = str | Callable[..., Any]
 Entry = Callable[[Workspace, int, int, int], int]

@@ -11,11 +11,10 @@ import enum
 import hashlib
 import inspect
 import operator
-import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -30,12 +29,17 @@ from solver.jit.declared import Declared, declared_types
 from solver.jit.intrinsics import NATIVE_FUNCTIONS, Function
 from solver.jit.numba_calls import OpenFunction
 from solver.jit.open_types import OpenConstant
+from solver.jit.origins import (
+    home_of,
+    is_ours,
+    is_pythons,
+    is_users_object,
+    library_name,
+    undecorated,
+)
 from solver.jit.passes import FrozenModule
 from solver.jit.scopes import DottedName, outer_values, read_code
 
-# Their versions are part of every fingerprint, so a name is enough to identify their functions.
-_LIBRARIES = {"builtins", "math", "numba", "numpy", "operator", "_operator", "random"}
-_LIBRARIES |= {"collections", "copy", "heapq", "_heapq", "itertools"}
 _PLAIN = bool, int, float, str, bytes
 _BUILT_IN = *_PLAIN, tuple, list, set, frozenset, dict, np.ndarray, enum.Enum
 _OPERATORS = {f"__{name.rstrip('_')}__" for name in operator.__all__}
@@ -150,10 +154,11 @@ class Snapshot:
 
     def freeze(self, value: Any, paths: frozenset[DottedName] = frozenset()) -> Frozen:
         """Of a module, only what lies along ``paths`` is kept: what the code at hand reads."""
-        value = value if is_jitted(value) else undecorated(value)
-        if is_jitted(value):  # Its machine code has no checks, so start again from its Python.
-            with self._speaking(Dialect.NUMBA):
-                return self._freeze_function(value.py_func, declared_types(value))
+        if callable(value):
+            value = value if is_jitted(value) else undecorated(value)
+            if is_jitted(value):  # Its machine code has no checks, so start again from its Python.
+                with self._speaking(Dialect.NUMBA):
+                    return self._freeze_function(value.py_func, declared_types(value))
         if isinstance(value, Frozen):
             return value
         if isinstance(value, Refereed):
@@ -215,7 +220,7 @@ class Snapshot:
         with self._visiting(method):
             paths = _below(own_name, read_code(function.__code__)[1])
             scope = {"_method": function, "_owner": self._freeze_attributes(method.__self__, paths)}
-        parameters, scope["__name__"] = ", ".join(names), _home(function)
+        parameters, scope["__name__"] = ", ".join(names), home_of(function)
         bound = eval(f"lambda {parameters}: _method(_owner, {parameters})", scope)
         bound.__defaults__ = function.__defaults__
         return self.freeze(bound)
@@ -272,7 +277,7 @@ class Snapshot:
         whole = _combine(None, described, defaults, keywords, *parts.values())
 
         scope = {name: part.value for name, part in parts.items()}
-        scope |= {"__name__": _home(function), "__builtins__": builtins}
+        scope |= {"__name__": home_of(function), "__builtins__": builtins}
         cells = {name: CellType(scope.get(name)) for name in code.co_freevars}
         clone = FunctionType(code, scope, function.__name__, defaults.value, (*cells.values(),))
         clone.__kwdefaults__, clone.__module__ = function.__kwdefaults__, __name__
@@ -317,18 +322,16 @@ class NumbaSnapshot(Snapshot):
 
 def _overridden(value: Any) -> str | None:
     """A method by which a user's class departs from the number or container that it is."""
-    base = next((each for each in _BUILT_IN if isinstance(value, each)), None)
-    for kind in type(value).__mro__ if base else ():
+    if type(value) in (*_BUILT_IN, OpenConstant) or not isinstance(value, _BUILT_IN):
+        return None
+    base = next(each for each in _BUILT_IN if isinstance(value, each))
+    for kind in type(value).__mro__:
         for name, member in vars(kind).items():
-            is_operator = name in _OPERATORS or f"__{name[3:]}" in _OPERATORS  # Or reflected.
-            is_used = is_operator or (hasattr(base, name) and not name.startswith("_"))
-            if is_used and isinstance(member, FunctionType) and not is_pythons(member):
-                return name
+            if isinstance(member, FunctionType) and not is_pythons(member):
+                is_operator = name in _OPERATORS or f"__{name[3:]}" in _OPERATORS  # Or reflected.
+                if is_operator or (hasattr(base, name) and not name.startswith("_")):
+                    return name
     return None
-
-
-def is_pythons(function: object) -> bool:
-    return _home(function).partition(".")[0] in sys.stdlib_module_names
 
 
 def _refilled(dictionary: dict[Any, Any], values: list[Any]) -> dict[Any, Any]:
@@ -368,58 +371,7 @@ def functions_called(function: Callable[..., Any]) -> list[FunctionType]:
     return snapshot.found
 
 
-def _home(function: Any) -> str:
-    """The module that a function was written in. ``functools.wraps`` changes ``__module__``."""
-    return str(getattr(function, "__globals__", {}).get("__name__"))
-
-
-def is_ours(function: object) -> bool:
-    """Whether a function is the project's own, whose code is compiled with no checks."""
-    return _home(function).partition(".")[0] in ("solver", "games") and not adapted(function)
-
-
-def is_in(function: object, package: str) -> bool:
-    return f"{_home(function)}.".startswith(f"{package}.")
-
-
-def is_users_object(value: object) -> bool:
-    """Whether it is a plain class or instance, and nothing that Numba has a type for."""
-    kind = value if isinstance(value, type) else type(value)
-    if issubclass(kind, enum.Enum | tuple | BaseException) or hasattr(value, "_numba_type_"):
-        return False
-    is_library = kind.__module__.partition(".")[0] in _LIBRARIES
-    return not is_library and (type(value) is type or not callable(value))
-
-
-def functions_reached(function: Callable[..., Any]) -> list[Any]:
-    """A user's function and its helpers, as they were written."""
-    found = [undecorated(function)]
-    for each in found:  # The list grows as it is read.
-        for _, value in _outer_reads(each):
-            helper = undecorated(value)
-            is_plain = isinstance(helper, FunctionType | MethodType) and not is_pythons(helper)
-            if is_plain and not library_name(helper) and helper not in found:
-                found.append(helper)
-    return [each for each in found if hasattr(each, "__code__") and not is_ours(each)]
-
-
-def things_read(function: Callable[..., Any]) -> Iterator[tuple[str, Any]]:
-    """The outer values that a user's function and its helpers read, each with its dotted name."""
-    return (read for each in functions_reached(function) for read in _outer_reads(each))
-
-
-def _outer_reads(function: Any) -> Iterator[tuple[str, Any]]:
-    is_sealed = (original := adapted(function)) and original.obstacle
-    if not hasattr(function, "__code__") or is_ours(function) or is_sealed:
-        return
-    scope = outer_values(function)
-    for first, *attributes in sorted(read_code(function.__code__)[1]):
-        name, value = first, scope.get(first)
-        while attributes and (isinstance(value, ModuleType) or is_users_object(value)):
-            name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
-        yield name, value
-
-
+@lru_cache(maxsize=1 << 14)  # Each new job freezes the same kernels again.
 def _below(name: str, paths: frozenset[DottedName]) -> frozenset[DottedName]:
     return frozenset(path[1:] for path in paths if path[:1] == (name,))
 
@@ -428,22 +380,6 @@ def _combine(value: Any, description: object, *parts: Frozen) -> Frozen:
     text = repr((description, [part.fingerprint for part in parts]))
     fingerprint = hashlib.sha256(text.encode()).hexdigest()[:32]
     return Frozen(value, fingerprint, all(part.cacheable for part in parts))
-
-
-def undecorated(value: Any) -> Any:
-    """The Python inside a wrapper of Numba's or of ours. Other decorators are part of the code."""
-    is_own_wrapper = is_ours(value if isinstance(value, FunctionType) else type(value).__call__)
-    return getattr(value, "py_func", value) if is_jitted(value) or is_own_wrapper else value
-
-
-def library_name(value: Any) -> str | None:
-    name = getattr(value, "__name__", None)
-    home = name if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-    if isinstance(value, FunctionType | MethodType):
-        home = _home(value)
-    if isinstance(value, np.ufunc):
-        home = home or "numpy"
-    return f"{home}.{name}" if name and home and home.split(".")[0] in _LIBRARIES else None
 
 
 @cache

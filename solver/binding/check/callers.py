@@ -21,8 +21,8 @@ from solver.binding.interpreting import note_obstacles, review
 from solver.binding.obstacles import obstacles_in
 from solver.binding.referee import MOVE, RuleFailure, array_for, referees_errors
 from solver.jit.compiler import CompilerError, compile_function
+from solver.jit.origins import is_ours, things_read
 from solver.jit.refereeing import sampling_every_call
-from solver.jit.snapshot import is_ours, things_read
 
 Function = Callable[..., Any]
 Caller = Callable[..., Any]  # Takes a function's name, then its arguments.

@@ -26,6 +26,7 @@ from solver.jit.idioms.typed import UNCHANGING, pythons_own
 from solver.jit.intrinsics import NATIVE_FUNCTIONS
 from solver.jit.ir_library import IRLibrary
 from solver.jit.numba_internals import WORD, call_external, unrolling
+from solver.jit.origins import is_ours
 from solver.jit.semantics import library
 from solver.jit.semantics.arithmetic import TOO_NARROW, Number, Use
 from solver.jit.semantics.classes import (
@@ -49,7 +50,6 @@ from solver.jit.semantics.numbers import (
     span_of,
 )
 from solver.jit.semantics.variables import is_integer, is_nothing, maybe_unassigned, reads
-from solver.jit.snapshot import is_ours
 
 _UNASSIGNED = "a variable may be read before it is assigned"
 _SET_ORDER = "the order of a set is Python's own; go through sorted(...) of it, or use a list"

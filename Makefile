@@ -27,10 +27,12 @@ lint: .venv/lint
 	$(BIN)/lint-imports --no-cache --no-logo
 
 # A .venv that an old Python made would keep that Python, so it is cleared.
+# pip writes no bytecode for an editable package, and Python may have been told not to.
 .venv/base: pyproject.toml
 	$(if $(call is_recent,$(PYTHON)),,$(error $(TOO_OLD)))
 	$(PYTHON) -m venv $(if $(call is_recent,$(BIN)/python),,--clear) .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q solver games
 	touch $@
 
 .venv/test .venv/lint: .venv/base

@@ -23,6 +23,13 @@ def private_databases(tmp_path, monkeypatch):
     monkeypatch.setenv("SOLVER_CACHE_DIR", str(tmp_path / "databases"))
 
 
+@pytest.fixture(autouse=True)
+def fewer_builds(request, monkeypatch):
+    """A specialised build seldom repays a quick test. ``builds.py`` asks for one outright."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("SOLVER_SPECIALISE_AFTER", "2")
+
+
 class Command:
     """Runs the ``solver`` command in this process."""
 

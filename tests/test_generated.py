@@ -36,6 +36,13 @@ SAMPLE = {
 @pytest.mark.parametrize("seed", SAMPLE)
 def test_a_compiled_game_agrees_with_the_naive_solver(seed, tmp_path):
     assert SAMPLE[seed].items() <= dataclasses.asdict(DESIGNS[seed]).items()
+    build = {7: "specialised", 38: "changing"}.get(seed, "general")
+    assert compare(DESIGNS[seed], Twist(), tmp_path, build, certifies=False) == (POSITIONS, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SAMPLE)
+def test_so_do_its_certificates_and_other_builds(seed, tmp_path):
     assert compare(DESIGNS[seed], Twist(), tmp_path, BUILDS[seed % 3]) == (POSITIONS, [])
 
 

@@ -26,12 +26,13 @@ def mover_values(kernels, work, position):
     return values | {name: getattr(kernels, name)(work, position) for name in FOR_MOVER}
 
 
-def test_every_kernel_on_every_position_of_tictactoe():
+@pytest.mark.parametrize("step", [7, pytest.param(1, marks=pytest.mark.slow)])
+def test_every_kernel_on_the_positions_of_tictactoe(step):
     expected = oracles.tictactoe_positions()
     assert len(expected) == 5478
     kernels, prover = solver.compile(TICTACTOE), solver.Solver(TICTACTOE)
     work = kernels.workspace()
-    for board, (value, plies) in expected.items():
+    for board, (value, plies) in [*expected.items()][::step]:
         position = solver.read_position(TICTACTOE, board)
         for_mover = value * (1 - 2 * position.player)
         assert set(mover_values(kernels, work, position).values()) == {for_mover}, board

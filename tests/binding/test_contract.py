@@ -120,16 +120,17 @@ def test_solve_plays_the_rule_as_written(game):
 
 
 @pytest.mark.parametrize("game", FAMILIES)
-def test_a_solution_is_right_or_refuses(game):
+@pytest.mark.parametrize("seeds", [50, pytest.param(150, marks=pytest.mark.slow)])
+def test_a_solution_is_right_or_refuses(game, seeds):
     wins = 0
-    for seed in range(150):
+    for seed in range(seeds):
         with contextlib.suppress(solver.InputError, solver.RulesError):
             solution = solver.solve_all(game, [seed, 0, 0])
             for position in random_game(game, seed):
                 with contextlib.suppress(solver.InputError):
                     assert_right(result := solution.solve(position, all_moves=seed % 2))
                     wins += bool(result.value and result.line)
-    assert wins > 5  # Refusing everything would pass otherwise.
+    assert wins > seeds // 30  # Refusing everything would pass otherwise.
 
 
 @pytest.mark.slow

@@ -168,9 +168,10 @@ def test_random_games(game, path):
 
 
 @pytest.mark.parametrize("most", [1, 5])
-def test_random_games_with_cycles(most, path):
+@pytest.mark.parametrize("seeds", [10, pytest.param(25, marks=pytest.mark.slow)])
+def test_random_games_with_cycles(most, seeds, path):
     game = cyclic_games.cyclic_graphs("draw", most)
-    for seed in range(25):
+    for seed in range(seeds):
         root = solver.read_position(game, [seed, 0])
         value = cyclic_games.minimax(root) * (1 - 2 * root.player)
         assert certify(game, path, root).proven(game) == value, seed

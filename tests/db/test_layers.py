@@ -38,6 +38,7 @@ def test_layers_agree_with_one_analysis():
     assert_labels_as(BOARD, solver.solve_all(BOARD), step=40)
 
 
+@pytest.mark.slow
 def test_margins_and_extra_turns_in_layers():
     game = dataclasses.replace(random_games.MARGINS, is_layered=True)
     for seed in range(6):
@@ -57,7 +58,9 @@ def test_layers_leave_out_what_is_stored():
     assert_labels_as(TICTACTOE, solver.solve_all(TICTACTOE))
 
 
-@pytest.mark.parametrize("writes", [1, 6, 10, 11, 16, 19])
+@pytest.mark.parametrize(
+    "writes", [10, 11, *(pytest.param(each, marks=pytest.mark.slow) for each in (1, 6, 16, 19))]
+)
 @pytest.mark.parametrize("is_damaged", [False, True])
 def test_a_build_goes_on_from_its_last_file(writes, is_damaged, monkeypatch):
     with as_if_large():

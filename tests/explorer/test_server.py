@@ -88,7 +88,7 @@ def test_refusals(command, tmp_path):
     [
         ("tictactoe", 5478),
         ("pig:10", 2304),
-        (f"{ROOT}/scripts/examples/quixo.py:3", 32_027),
+        pytest.param(f"{ROOT}/scripts/examples/quixo.py:3", 32_027, marks=pytest.mark.slow),
         pytest.param("kalah:4,3", 849_460, marks=pytest.mark.slow),
     ],
 )

@@ -1,6 +1,7 @@
 """What every game must satisfy. Hooks are checked against minimax over the rules alone."""
 
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
@@ -44,6 +45,11 @@ LARGE = [
 ]
 
 
+@cache
+def with_oracle(name):
+    return solver.load(name), Oracle()
+
+
 def sample(game, games=12):
     return [position for seed in range(games) for position in random_game(game, seed)]
 
@@ -74,7 +80,7 @@ def test_rules_and_notation(name):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_hooks_tell_the_truth(name):
-    game, oracle, by_key = solver.load(name), Oracle(), defaultdict(set)
+    (game, oracle), by_key = with_oracle(name), defaultdict(set)
 
     def timed(value, plies):
         return value * (WIN - plies) if game.is_win_loss else value
@@ -100,7 +106,7 @@ def test_hooks_tell_the_truth(name):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_the_solver_agrees_with_minimax(name):
-    game, oracle = solver.load(name), Oracle()
+    game, oracle = with_oracle(name)
     prover = solver.Solver(game)
     for position in sample(game):
         result = prover.solve(position, all_moves=True)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 import solver
 
 from helpers import ROOT
@@ -10,7 +12,8 @@ PAGE = (ROOT / "docs" / "guide" / "tuning.md").read_text()
 EXAMPLE = ROOT / "scripts" / "examples" / "connect4_tuned.py"
 
 
-def test_the_nodes_at_each_step():
+def test_the_nodes_at_each_step(monkeypatch):
+    monkeypatch.setenv("SOLVER_SPECIALISE_AFTER", "inf")  # Either build visits the same nodes.
     results = [solver.solve(solver.load(f"{EXAMPLE}:5,5,{step}"), threads=1) for step in range(7)]
     assert {result.value for result in results} == {0}
     stated = re.findall(r"^\| \d \| [^|]+ \| ([\d,]+) \|", PAGE, re.MULTILINE)
@@ -25,5 +28,6 @@ def test_the_functions_shown_are_the_examples():
     assert not [code for code in shown if " ".join(code.split()) not in source]
 
 
+@pytest.mark.slow
 def test_the_hooks_claim_nothing_false():
     assert solver.check(solver.load(f"{EXAMPLE}:5,4"), effort=1000).passed

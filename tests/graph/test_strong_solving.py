@@ -122,16 +122,17 @@ def test_against_iteration(most, hooks):
             assert result.moves.keys() == result.position.moves.keys()
 
 
-def test_files_are_the_same_on_any_number_of_threads():
-    for game in (example("quixo.py:3"), example("ur.py:1")):
-        contents = set()
-        for threads in (1, 2, 5):
-            with as_if_large():
-                built = solver.db.build(game, threads=threads)
-            contents.add(b"".join(map(type(built.path).read_bytes, built.path.glob("*.solverdb"))))
-            assert solver.db.verify(game).passed
-            solver.db.remove(game)
-        assert len(contents) == 1
+@pytest.mark.parametrize("counts", [(1, 5), pytest.param((1, 2, 3), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["quixo.py:3", "ur.py:1"])
+def test_files_are_the_same_on_any_number_of_threads(name, counts):
+    game, contents = example(name), set()
+    for threads in counts:
+        with as_if_large():
+            built = solver.db.build(game, threads=threads)
+        contents.add(b"".join(map(type(built.path).read_bytes, built.path.glob("*.solverdb"))))
+        assert solver.db.verify(game).passed
+        solver.db.remove(game)
+    assert len(contents) == 1
 
 
 def test_quixo_by_every_verb(tmp_path, command):

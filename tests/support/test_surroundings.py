@@ -198,7 +198,7 @@ def test_what_windows_maps(size, may_be_replaced, is_mapped, monkeypatch, tmp_pa
         monkeypatch.setattr(store, name, value)
     found = store.read(path, header, Watch(), may_be_replaced=may_be_replaced)
     assert np.array_equal(found, payload) and not found.flags.writeable
-    assert any(path.name in file.path for file in psutil.Process().open_files()) == is_mapped
+    assert (str(path) in [file.path for file in psutil.Process().open_files()]) == is_mapped
 
 
 def test_macos_is_asked_to_empty_the_drives_cache(monkeypatch, tmp_path):

@@ -118,9 +118,13 @@ def test_counts_outgrow_a_word():
     assert solver.count(game, tree=True).games == 3**100
 
 
+@slow
+def test_a_count_that_could_never_fit_is_refused(command):
+    assert "memory" in command.error("count", "chess", "--depth", 30)
+
+
 def test_the_command(command):
     assert command.json("count", "checkers", "--tree", "--depth", 4)["by_ply"][-1] == 1469
     assert "5,478 positions" in command.text("count", "tictactoe")
     assert "give a depth" in command.error("count", "chess")
-    assert "memory" in command.error("count", "chess", "--depth", 30)
     assert "symmetry" in command.error("count", "tictactoe", "--tree", "--symmetry")

@@ -120,6 +120,11 @@ class Binding:
         self._names = places_of(game, heuristic, self._users)
         self.key_words: int = self._names["KEY_WORDS"]
 
+    @property
+    def runs_as_python(self) -> bool:
+        """Whether any rule does. That is sure only once something has been compiled."""
+        return bool(run_as_python(self.game, self._users))
+
     def without(self, claims: Collection[str]) -> "Binding":
         """The same rules, for a proof that believes none of these hooks, or not ``max_score``."""
         other = copy.copy(self)
@@ -201,7 +206,7 @@ class Binding:
         shortcuts = {name: self._names[name] for name in _LATER if name in self._names}
 
         def linked() -> Program:
-            is_slow = bool(run_as_python(game, self._users))
+            is_slow = self.runs_as_python
             known, later = names | {"RUNS_AS_PYTHON": is_slow}, None if is_slow else shortcuts
             definitions = Definitions(rules, known, _FIXED, arrays, places, library, later)
             return link(entry, signature, definitions, own is not None)
@@ -233,7 +238,7 @@ class Binding:
 
     def explained(self, entry: Callable[..., Any], own: OwnKernel | None) -> Callable[..., Any]:
         """The entry point, with whatever goes wrong in a user's code told in one line."""
-        alone = ONE_AT_A_TIME if run_as_python(self.game, self._users) else contextlib.nullcontext()
+        alone = ONE_AT_A_TIME if self.runs_as_python else contextlib.nullcontext()
 
         @functools.wraps(entry, updated=())
         def call(*arguments: Any) -> Any:

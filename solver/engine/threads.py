@@ -86,6 +86,8 @@ class Team:
     def compile(self) -> None:
         if self._compiled is None:
             self._compiled = self.binding.compile(_run_task, *[numba.int64] * 3)
+            if self.binding.runs_as_python:  # A helper would lock out the leader, and its clock.
+                self.threads = 1
 
     def equipped(self) -> Workspace:
         """The leader's workspace, with the table and the database, for other kernels to use."""

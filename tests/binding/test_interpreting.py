@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import solver
+from solver.engine import threads
 from solver.graph import state_space
 
 import oracles
@@ -197,3 +198,21 @@ def test_a_new_state_is_padded_with_zeros_whatever_the_memory_held():
     with pytest.warns(RuntimeWarning, match="play"):
         assert space.call(state_space._successors, None, roots, made) == (1, 2)
     assert dirty["state"][:2, 0].tolist() == [4, 3] and not dirty["padding"][:2].any()
+
+
+@pytest.mark.filterwarnings("ignore:.*as Python")
+def test_no_helper_thread_can_keep_a_search_past_its_time(monkeypatch):
+    monkeypatch.setattr(threads, "_SOLO_NODES", 1)
+    monkeypatch.setattr(threads, "start_thread", lambda job: pytest.fail("a helper was started"))
+
+    def play(state, word):
+        state[0], state[1] = state[0] - len(word), 1 - state[1]
+
+    game = solver.Game(
+        initial=[21, 0],
+        player=lambda state: state[1],
+        moves=lambda state: ["a", "bb"][: state[0]],
+        play=play,
+        score=lambda state: 1 if state[1] else -1,
+    )
+    assert solver.solve(game, threads=3).value == -1

@@ -133,11 +133,15 @@ def test_a_rule_is_asked_about_each_position_once():
         asked[tuple(state)] += 1
         return Heap().takes(state[0])
 
-    searcher = solver.Solver(take_away(moves=moves))
+    searcher = solver.Solver(take_away(moves=moves), table=(table := solver.Table("1MB")))
     searcher.solve([3, 0])
     asked.clear()
-    result = searcher.solve(outcome_only=True, all_moves=True)
-    assert result.value == -1 and result.nodes > 2 * len(asked) > 0
+    results = []
+    for _ in range(3):  # Each search meets every position again.
+        table.clear()
+        results.append(searcher.solve(outcome_only=True, all_moves=True))
+    assert {result.value for result in results} == {-1}
+    assert sum(result.nodes for result in results) > 2 * len(asked) > 0
     assert asked.total() < 1.1 * len(asked)  # A few answers are asked for again, as a check.
 
 

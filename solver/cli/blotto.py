@@ -128,13 +128,14 @@ def _described(found: "Equilibrium") -> str:
     bounds = f"between {_number(found.lower)} and {_number(found.upper)}"
     verdict = f"The gap did not close: the first player's value is proven to lie {bounds}."
     first, second = found.strategies
+    shown = {"First": first, "Second": second}
     if first == second:
+        shown = {"Either player": first}
         least = f"this mix is proven only to get at least {_number(found.lower)}"
         verdict = f"The gap did not close: the value is 0 by symmetry, but {least}."
     if found.value is not None:
         gap = found.upper - found.lower
         verdict = f"The first player's value is {_number(found.value)}, to within {gap:.0e}."
-    shown = {"Either player": first} if first == second else {"First": first, "Second": second}
     lines = [verdict]
     for (name, mix), exploit in zip(shown.items(), found.exploits, strict=False):
         lines.append(f"{name} mixes {len(mix)} plans:\n{_rows(mix)}")

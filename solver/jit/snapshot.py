@@ -322,7 +322,8 @@ class NumbaSnapshot(Snapshot):
 
 def _overridden(value: Any) -> str | None:
     """A method by which a user's class departs from the number or container that it is."""
-    if type(value) in (*_BUILT_IN, OpenConstant) or not isinstance(value, _BUILT_IN):
+    is_common = type(value) in (*_BUILT_IN, OpenConstant)  # They override nothing, so save a look.
+    if is_common or not isinstance(value, _BUILT_IN):
         return None
     base = next(each for each in _BUILT_IN if isinstance(value, each))
     for kind in type(value).__mro__:

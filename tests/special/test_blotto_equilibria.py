@@ -108,6 +108,12 @@ def test_a_written_strategy_verifies(command, tmp_path):
     assert "value is 0," in command.text("blotto", "solve", "--units", 10, "--weights", "1,2,3,4")
 
 
+def test_only_equal_armies_are_called_fair_without_a_proof(command):
+    game = "blotto", "solve", "--units", 100, "--weights", "1,2,3,4,5,6,7,8,9,10", "--seconds", 0
+    assert "0 by symmetry" in command(*game)[1]
+    assert "proven to lie between" in command(*game, "--opponent-units", 90)[1]
+
+
 def test_a_pure_strategy_is_exploited():
     found = blotto.verify([[1, 2, 3, 4, 1]])
     worst = naive_guarantee([((1, 2, 3, 4), 1)], 10, [1, 2, 3, 4], "score")

@@ -50,7 +50,18 @@ def compile_unit(
     variables = (each.name for each in module.global_variables)
     names = tuple(exports), tuple(imports), tuple(variables)
     bitcode = b"" if is_final else module.as_bitcode()
-    return Unit(machine.emit_object(module), bitcode, *names)
+    return Unit(_object_file(module, machine), bitcode, *names)
+
+
+def _object_file(module: Any, machine: Any) -> bytes:
+    """With no unwind tables, since Numba raises by returning a status.
+
+    Loading would register each with libgcc, whose index of them can crash in a long process.
+    """
+    for function in module.functions:
+        if not function.is_declaration:
+            function.add_function_attribute("nounwind")
+    return bytes(machine.emit_object(module))
 
 
 def _optimise(module: Any, machine: Any, is_final: bool) -> Any:

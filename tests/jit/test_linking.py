@@ -11,7 +11,7 @@ import solver
 from solver.binding.binding import Binding
 from solver.core.values import INFINITY, TO_THE_END
 from solver.engine.algorithms import ALGORITHMS
-from solver.jit import backend, linking, passes
+from solver.jit import backend, linking, numba_internals, passes
 from solver.jit.compiler import on_compile
 from solver.jit.linking import SETTING
 
@@ -111,3 +111,13 @@ LARGE = np.arange(300_000)
 
 def test_an_array_too_large_for_numba_to_copy():
     assert solver.solve(take_away(1, score=lambda state: LARGE[state[0] + 1])).value == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the crash is in libgcc")
+@pytest.mark.parametrize("is_final", [False, True])
+def test_a_unit_has_no_unwind_table_to_register(is_final):
+    source = "declare void @other()\ndefine void @calls() {\n call void @other()\n ret void\n}"
+    module = backend.llvm.parse_assembly(source)
+    unit = backend.compile_unit(numba_internals.target(), [module], ["calls"], is_final=is_final)
+    assert unit.imports == ("other",)  # A call that might unwind, for all that LLVM knows.
+    assert b".eh_frame" not in unit.machine_code

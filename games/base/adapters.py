@@ -17,8 +17,8 @@ class Adapted(NamedTuple):
     """All else that decides what the adapter does. It is part of a stored format."""
     obstacle: str = ""
     """Why it cannot be compiled, if that is known. Then nothing looks inside the adapter."""
-    on_bytes: Callable[..., tuple[int, bytes]] | None = None
-    """The same rule without arrays: from a state's bytes, to its answer and what it writes."""
+    on_bytes: Callable[..., bytes] | None = None
+    """The same rule without arrays: from a state's bytes, to those that it writes."""
 
 
 def adapting(rule: Any, *details: Any) -> Callable[[Function], Function]:

@@ -6,6 +6,7 @@ so a rule is asked about a position, or a position and a move, once.
 
 import ctypes
 import itertools
+import sys
 import threading
 import uuid
 import warnings
@@ -33,11 +34,13 @@ from solver.support.digests import Opaque, digest
 from solver.support.memory import free_memory
 
 Function = Callable[..., Any]
+Effect = bytes | float | tuple[int, int]
+"""What a rule wrote, which is a list or a state, or else its answer."""
 
 ONE_AT_A_TIME = threading.RLock()
 """Held by a kernel that calls Python. Threads would only fight over the interpreter's lock."""
 
-_MEMORY_SHARE, _BYTES_AN_ANSWER = 1 / 8, 200  # For each rule; and beside the answer's own bytes.
+_MEMORY_SHARE, _BYTES_AN_ANSWER = 1 / 8, 120  # For each rule; and beside the answer itself.
 _ASKED_AGAIN = 1024  # One remembered answer in so many.
 
 
@@ -133,61 +136,64 @@ class PythonRule:
         self._written = len(kinds) - 1 if self._lists or NEW_STATE in kinds else 0
         # A new state is written in whole words, as machine code would: keys are made from those.
         self._padding = bytes(-game.initial.nbytes % 8 * (NEW_STATE in kinds))
-        self._answers: dict[object, tuple[Any, bytes]] = {}
+        self._source = ctypes.c_char * game.initial.nbytes
+        most = self._out.nbytes if self._lists else game.initial.nbytes + len(self._padding)
+        self._target, self._item_bytes = ctypes.c_char * most, self._out[0].nbytes
+        self._effects: dict[bytes, Effect] = {}
+        """By state and move. In tuples, these would keep the garbage collector busy."""
         self._room, self._recalled = _MEMORY_SHARE * free_memory(), 0
 
     def __call__(self, *words: int) -> Any:
-        state = ctypes.string_at(words[0], self._like.nbytes)
-        question = (state, words[1]) if self._has_move else state
-        if (known := self._answers.get(question)) is None:
-            known = self._ask_briefly(state, words) if self._on_bytes else self._ask(words)
-            self._remember(question, known)
+        state = self._source.from_address(words[0]).raw
+        question = state + words[1].to_bytes(8, signed=True) if self._has_move else state
+        if (effect := self._effects.get(question)) is None:
+            effect = self._ask_briefly(state, words) if self._on_bytes else self._ask(words)
+            self._remember(question, effect)
         else:
             self._recalled += 1
             if not self._recalled % _ASKED_AGAIN or self._recalled.bit_count() == 1:
-                self._confirm(known, words)
-        answer, written = known
-        if written:
-            written += self._padding
-            ctypes.memmove(words[self._written], written, len(written))
-        return answer
+                self._confirm(effect, words)
+        if not isinstance(effect, bytes):
+            return effect
+        self._target.from_address(words[self._written]).raw = effect + self._padding
+        return len(effect) // self._item_bytes if self._lists else 0
 
-    def _ask_briefly(self, state: bytes, words: tuple[int, ...]) -> tuple[Any, bytes]:
+    def _ask_briefly(self, state: bytes, words: tuple[int, ...]) -> Effect:
         assert self._on_bytes
         try:
-            known = self._on_bytes(state, words[1]) if self._has_move else self._on_bytes(state)
+            written = self._on_bytes(state, words[1]) if self._has_move else self._on_bytes(state)
         except (Exception, SystemExit) as error:
             raise self._referee.failure(error, state) from error
-        return known if known[0] <= len(self._out) else self._ask(words)
+        return written if len(written) <= ctypes.sizeof(self._target) else self._ask(words)
 
-    def _ask(self, words: tuple[int, ...]) -> tuple[Any, bytes]:
-        """The answer, and what the rule wrote."""
+    def _ask(self, words: tuple[int, ...]) -> Effect:
         arguments = [*map(self._argument, self._referee.parameters, words)]
         answer = self._referee.ask(arguments)
         if self._lists:
-            return answer, self._out[:answer].tobytes()
-        return (0, arguments[self._written].tobytes()) if answer is None else (answer, b"")
+            return self._out[:answer].tobytes()
+        effect: Effect = arguments[self._written].tobytes() if answer is None else answer
+        return effect
 
     def _argument(self, kind: str, word: int) -> Any:
         if kind == MOVE:
             return np.int64(word)
         if kind in (MOVE_LIST, PART_LIST):
             return self._out
-        memory = bytearray(ctypes.string_at(word, self._like.nbytes))
+        memory = bytearray(self._source.from_address(word))
         return np.ndarray(self._like.shape, self._like.dtype, memory)
 
-    def _remember(self, question: object, known: tuple[Any, bytes]) -> None:
+    def _remember(self, question: bytes, effect: Effect) -> None:
         if self._referee.is_advice:  # It may be random.
             return
-        self._room -= _BYTES_AN_ANSWER + self._like.nbytes + len(known[1])
+        self._room -= _BYTES_AN_ANSWER + len(question) + sys.getsizeof(effect)
         if self._room < 0:
-            self._answers.clear()
+            self._effects.clear()
             self._room = _MEMORY_SHARE * free_memory()
-        self._answers[question] = known
+        self._effects[question] = effect
 
-    def _confirm(self, known: tuple[Any, bytes], words: tuple[int, ...]) -> None:
+    def _confirm(self, effect: Effect, words: tuple[int, ...]) -> None:
         """Nothing stops Python from keeping part of a position outside the state."""
-        if self._ask(words) != known:
+        if self._ask(words) != effect:
             name = self._referee.name
             message = (
                 f"{name} gives two answers for one position; keep all that changes in the state"

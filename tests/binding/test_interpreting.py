@@ -145,6 +145,19 @@ def test_a_rule_is_asked_about_each_position_once():
     assert asked.total() < 1.1 * len(asked)  # A few answers are asked for again, as a check.
 
 
+@pytest.mark.parametrize("names", [(-1,), (-1, 255, -(2**63)), (2**32, 0, 2**63 - 1)])
+def test_moves_of_any_size_are_remembered_apart_and_may_fill_the_list(names):
+    def moves(state):
+        return [int(format(name, "d")) for name in names[: state[0]]]
+
+    def play(state, move):
+        state += -1 - names.index(int(format(move, "d"))), 1 - 2 * state[1]
+
+    searcher = solver.Solver(take_away(moves=moves, play=play, max_moves=len(names)))
+    for size in range(12):
+        assert searcher.solve([size, 0]).value == (1 if size % (len(names) + 1) else -1)
+
+
 def test_a_rule_with_a_memory_is_refused():
     calls = []
 

@@ -101,14 +101,14 @@ def _is_simultaneous(table: Positions) -> Callable[[State], bool]:
     return is_simultaneous
 
 
-def _on_bytes(table: Positions) -> dict[str, Callable[..., tuple[int, bytes]]]:
+def _on_bytes(table: Positions) -> dict[str, Callable[..., bytes]]:
     """Arrays would cost as much as the other framework's own work."""
 
-    def moves(key: Key) -> tuple[int, bytes]:
+    def moves(key: Key) -> bytes:
         places = table.opened(key).places
-        return len(places), struct.pack(f"={len(places)}q", *places)
+        return struct.pack(f"={len(places)}q", *places)
 
-    return {"moves": moves, "play": lambda key, move: (0, table.child(key, move))}
+    return {"moves": moves, "play": table.child}
 
 
 def _player(state: State) -> int:
